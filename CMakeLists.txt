@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(ktsim VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(GTest REQUIRED)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+
+function(ktsim_library name directory)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/cli/")
+  add_library(ktsim_${name} STATIC ${sources})
+  add_library(ktsim::${name} ALIAS ktsim_${name})
+  target_include_directories(ktsim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+endfunction()
+
+ktsim_library(isa isa)
+target_link_libraries(ktsim_isa PUBLIC fmt::fmt hwy::hwy)

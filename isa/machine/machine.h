@@ -1,0 +1,42 @@
+// The machine description: everything about the hardware that a user can set.
+#pragma once
+
+#include "isa/machine/errata.h"
+#include "isa/machine/mesh_map.h"
+
+namespace ktsim {
+
+/// The defaults are those of the KohakuTPU tops. Each member is a key of a machine file.
+struct Machine {
+  MeshMap map;
+  bool pumped = false;     ///< The array runs at twice the clock, two K blocks an issue.
+  double clock_mhz = 300;  ///< Turns cycles into time. It changes no count.
+
+  // Latencies, in cycles.
+  int dram_read_latency = 30;   ///< From a read's address to its first beat.
+  int dram_write_latency = 10;  ///< From a write's last beat to its response.
+  int host_access_cycles = 8;   ///< From one control-register access to the next.
+  int fifo_latency = 3;         ///< From a write into a synchronous FIFO until it can be read.
+  int async_fifo_latency = 3;   ///< The same for the FIFOs on the DRAM channels.
+
+  // Queue depths. A FIFO holds two words more than its depth, in its output stages.
+  int router_queue_depth = 512;       ///< Each router input.
+  int instruction_queue_depth = 512;  ///< A unit's instructions.
+  int receive_queue_depth = 512;      ///< A unit's inbound data.
+  int signal_queue_depth = 16;        ///< A unit's unsent completions.
+  int drain_queue_depth = 128;        ///< A cluster's results; issue stops 16 short of it.
+  int memory_queue_depth = 64;        ///< A port's reads, and its writes; busy 4 short of it.
+  int write_slots = 16;               ///< Write bursts that a memory port holds at once.
+  int dispatch_queue_depth = 16;      ///< The dispatch agent's outbound flits, and its mailbox.
+
+  // Capacities, each a power of two. An index past one wraps.
+  int tile_capacity = 4096;   ///< Sub-tiles in a cluster's accumulator.
+  int l1_banks = 2;           ///< Banks in each L1 side of a cluster.
+  int l1_bank_entries = 256;  ///< Entries in each of them.
+
+  Errata errata;
+
+  friend bool operator==(const Machine&, const Machine&) = default;
+};
+
+}  // namespace ktsim

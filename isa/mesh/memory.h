@@ -1,0 +1,31 @@
+// Device memory as the models see it: bytes behind 40-bit addresses.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <unordered_map>
+
+#include "isa/mesh/address.h"
+
+namespace ktsim {
+
+/// The whole address space, zero until written. Only written pages take room.
+class SparseMemory {
+ public:
+  static constexpr std::size_t kPageBytes = 4096;
+
+  /// Both wrap at the end of the address space.
+  void read(Address from, std::span<std::byte> out) const;
+  void write(Address to, std::span<const std::byte> bytes);
+
+  /// The page that holds `address`, made if it is new. It stays put for the memory's life.
+  std::span<std::byte> page(Address address);
+
+ private:
+  using Page = std::array<std::byte, kPageBytes>;
+
+  std::unordered_map<std::uint64_t, std::unique_ptr<Page>> pages_;
+};
+
+}  // namespace ktsim

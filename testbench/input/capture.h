@@ -1,0 +1,77 @@
+// A capture: a machine, and the host's writes, rounds and reads in order.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "isa/base/word.h"
+#include "isa/machine/machine.h"
+#include "isa/mesh/address.h"
+
+namespace ktsim {
+
+/// Sets the dispatch credit.
+struct Seed {
+  int credit = 0;
+};
+/// Sends `count` staged flits, from slot `base` on, to a node.
+struct Kick {
+  NodeId node;
+  int base = 0;
+  int count = 0;
+};
+/// Polls until a node has signalled `count` more times.
+struct Await {
+  NodeId node;
+  int count = 0;
+};
+struct Barrier {};
+using Step = std::variant<Seed, Kick, Await, Barrier>;
+
+/// One round, as the compiler emits it. Every kick lies within `slots` and the staging slots.
+struct Artifact {
+  /// A staging slot: the low 256 bits of a flit, and the header bits above them, if any.
+  struct Slot {
+    Word payload;
+    std::uint32_t header = 0;
+  };
+
+  std::string name;
+  std::vector<Slot> slots;
+  std::vector<Step> steps;
+};
+
+/// Copies bytes to the device.
+struct WriteOp {
+  Address address;
+  std::span<const std::byte> bytes;  ///< Kept alive by `Capture::storage`.
+};
+/// Appends device bytes to the output.
+struct ReadOp {
+  Address address;
+  std::uint64_t size = 0;
+};
+using Op = std::variant<WriteOp, Artifact, ReadOp>;
+
+struct Capture {
+  std::string source;  ///< The file that messages name.
+  std::string about;
+  Machine machine;
+  std::vector<Op> ops;
+  std::vector<std::shared_ptr<const void>> storage;
+
+  /// Appends a write of bytes that the capture then owns.
+  void add_write(Address address, std::vector<std::byte> bytes);
+};
+
+/// Reads a capture directory, its `capture.json`, or a bare artifact, which becomes one round on
+/// the default machine. Throws `InputError`, naming the file, the operation's index and the cause.
+Capture load_capture(const std::filesystem::path& path);
+
+}  // namespace ktsim
