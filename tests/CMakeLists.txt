@@ -1,0 +1,55 @@
+# One executable and one CTest entry a layer; `--gtest_filter` picks tests within one.
+
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+function(ktsim_tests name directory)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name} ${sources})
+  target_compile_definitions(${name} PRIVATE KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock rapidcheck)
+  if(TARGET ktsim AND ktsim_test_support IN_LIST ARGN)
+    add_dependencies(${name} ktsim)
+  endif()
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endfunction()
+
+ktsim_tests(ktsim_isa_tests isa ktsim::isa GTest::gtest_main)
+
+# An object library, so that its main() wins over the one in SystemC's library.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+set(has_main OFF)
+foreach(source IN LISTS support_sources)
+  if(source MATCHES "main\\.cpp$")
+    set(has_main ON)
+  endif()
+endforeach()
+if(NOT has_main)
+  file(CONFIGURE OUTPUT main.cpp CONTENT [[
+#include <gtest/gtest.h>
+extern "C" __attribute__((weak)) int sc_main(int, char**) { return 0; }
+__attribute__((weak)) int main(int c, char** v) { testing::InitGoogleTest(&c, v); return RUN_ALL_TESTS(); }
+]])
+  list(APPEND support_sources ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
+endif()
+add_library(ktsim_test_support OBJECT ${support_sources})
+target_compile_definitions(ktsim_test_support PUBLIC
+  KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  KTSIM_COMMAND="${PROJECT_BINARY_DIR}/ktsim")
+target_link_libraries(ktsim_test_support PUBLIC ktsim::testbench GTest::gmock rapidcheck)
+
+ktsim_tests(ktsim_model_tests sc_models ktsim_test_support)
+ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support)
+
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+if(bench_sources)
+  add_executable(ktsim_bench ${bench_sources})
+  target_compile_definitions(ktsim_bench PRIVATE KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # benchmark_main comes first, since SystemC's library has a main() too.
+  target_link_libraries(ktsim_bench PRIVATE benchmark::benchmark_main ktsim::testbench)
+endif()
