@@ -1,0 +1,25 @@
+// Chooses a datapath by profile and tuning.
+#include "isa/numerics/arithmetic.h"
+
+#include <utility>
+
+#include "isa/numerics/plain.h"
+#include "isa/numerics/reference.h"
+
+namespace ktsim {
+
+std::unique_ptr<MatrixArithmetic> make_matrix_arithmetic(Numerics numerics, const Errata& errata,
+                                                         Tuning /*tuning*/) {
+  std::unique_ptr<MatrixArithmetic> rtl = std::make_unique<numerics::PlainMatrix>(errata);
+  if (numerics == Numerics::kReference) return numerics::make_reference_matrix(std::move(rtl));
+  return rtl;
+}
+
+std::unique_ptr<LaneArithmetic> make_lane_arithmetic(Numerics numerics, const Errata& errata,
+                                                     Tuning /*tuning*/) {
+  std::unique_ptr<LaneArithmetic> rtl = std::make_unique<numerics::PlainLanes>(errata);
+  if (numerics == Numerics::kReference) return numerics::make_reference_lanes(std::move(rtl));
+  return rtl;
+}
+
+}  // namespace ktsim
