@@ -15,6 +15,11 @@ namespace ktsim {
 /// `base`. Throws `InputError`.
 Machine load_machine(const std::string& preset_or_path, Machine base = {});
 
+/// The same, and appends a line to `notes` for each thing that a board file lacks, or has and
+/// cannot be used. A command should show them.
+Machine load_machine(const std::string& preset_or_path, Machine base,
+                     std::vector<std::string>& notes);
+
 /// Sets one key from text. Errata are `errata.<hazard-id>`; `-` and `_` are alike in every key.
 /// `map` takes a preset, a map file, or rows split by `/`. Throws `InputError`, which for an
 /// unknown key names the nearest known one.

@@ -6,20 +6,15 @@
 #include <filesystem>
 #include <memory>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
 namespace ktsim {
 
-inline constexpr std::uint64_t kMaxBinaryFileBytes = std::uint64_t{1} << 32;
-inline constexpr std::uint64_t kMaxTextFileBytes = std::uint64_t{1} << 30;
+inline constexpr std::uint64_t kMaxFileBytes = std::uint64_t{1} << 32;
 
 /// Reads a file or a pipe. Throws `InputError`, as the others here do.
 std::vector<std::byte> read_bytes(const std::filesystem::path& path);
-
-/// Reads UTF-8 text, less its byte-order mark.
-std::string read_text(const std::filesystem::path& path,
-                      std::uint64_t max_bytes = kMaxTextFileBytes);
 
 /// A file's bytes, valid as long as a copy of `owner` lives.
 struct FileView {
@@ -28,6 +23,15 @@ struct FileView {
 };
 
 /// Maps a file where it can be mapped, so that nothing is copied, and reads it where not.
-FileView view_file(const std::filesystem::path& path);
+FileView view_file(const std::filesystem::path& path, std::uint64_t max_bytes = kMaxFileBytes);
+
+/// A file's text, valid as long as a copy of `owner` lives.
+struct TextView {
+  std::string_view text;
+  std::shared_ptr<const void> owner;
+};
+
+/// Drops UTF-8's byte-order mark, and refuses UTF-16 by name.
+TextView view_text(const std::filesystem::path& path, std::uint64_t max_bytes = kMaxFileBytes);
 
 }  // namespace ktsim

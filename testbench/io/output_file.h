@@ -28,6 +28,7 @@ class OutputFile {
 
  private:
   void open_temporary();
+  void check_open() const;
   void flush();
   void write_through(std::string_view text);
   [[noreturn]] void fail(int error);

@@ -1,0 +1,145 @@
+// Turns an artifact's wide integers into staging slots, and checks its steps.
+#include "testbench/input/artifact_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "isa/base/error.h"
+#include "testbench/input/text.h"
+
+namespace ktsim {
+namespace {
+
+using Kind = JsonValue::Kind;
+
+constexpr int kStagingSlots = 128;
+constexpr std::uint64_t kMaxCoordinate = 15;
+constexpr std::uint64_t kMaxCount = 0xFFFF;  // The agent's credit, length and count registers.
+constexpr std::size_t kPayloadHexDigits = 64;
+constexpr std::size_t kFlitHexDigits = 72;
+
+bool is_decimal(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+Artifact::Slot slot_from_digits(std::string_view digits, int base) {
+  // As many digits as fit 64 bits in either base.
+  constexpr std::size_t kDigitsAtOnce = 15;
+  std::array<std::uint64_t, 5> limbs{};
+  while (!digits.empty()) {
+    const std::string_view group = digits.substr(0, kDigitsAtOnce);
+    digits.remove_prefix(group.size());
+    std::uint64_t carry = 0;
+    const char* end = group.data() + group.size();
+    if (std::from_chars(group.data(), end, carry, base).ptr != end) {
+      throw InputError("a string must hold the flit in hex, as in \"0x1f\"");
+    }
+    std::uint64_t scale = 1;
+    for (std::size_t i = 0; i < group.size(); ++i) scale *= static_cast<std::uint64_t>(base);
+    for (std::uint64_t& limb : limbs) {
+      const auto sum = static_cast<__uint128_t>(limb) * scale + carry;
+      limb = static_cast<std::uint64_t>(sum);
+      carry = static_cast<std::uint64_t>(sum >> 64);
+    }
+    if (carry != 0 || limbs[4] >> 32 != 0) throw InputError("wider than a flit's 288 bits");
+  }
+  return {{{limbs[0], limbs[1], limbs[2], limbs[3]}}, static_cast<std::uint32_t>(limbs[4])};
+}
+
+Artifact::Slot slot_from_string(std::string_view text) {
+  const bool prefixed = text.starts_with("0x") || text.starts_with("0X");
+  if (prefixed) text.remove_prefix(2);
+  if (text.empty()) throw InputError("the string has no digits");
+  // Decimal never has a leading zero, and at these lengths is too small to hold an opcode.
+  const bool padded =
+      text.front() == '0' || text.size() == kPayloadHexDigits || text.size() == kFlitHexDigits;
+  if (!prefixed && !padded && is_decimal(text)) {
+    throw InputError(fmt::format(
+        "the string {} could be decimal or hex; drop the quotes or put 0x first", excerpt(text)));
+  }
+  return slot_from_digits(text, 16);
+}
+
+Artifact::Slot read_flit(const JsonValue& json) {
+  if (json.kind == Kind::kString) return slot_from_string(trim(json.text));
+  if (json.kind != Kind::kNumber) {
+    throw InputError(fmt::format("must be an integer or a hex string, not {}", json.describe()));
+  }
+  if (json.text.front() == '-') throw InputError(json.describe() + " is negative");
+  if (!is_decimal(json.text)) {
+    throw InputError(json.describe() +
+                     " is a float, so a tool has rounded its low bits away; export the artifact "
+                     "again, with flits as integers or hex strings");
+  }
+  return slot_from_digits(json.text, 10);
+}
+
+NodeId read_node(const JsonValue& x, const JsonValue& y) {
+  return {static_cast<std::uint8_t>(x.as_unsigned("x", kMaxCoordinate)),
+          static_cast<std::uint8_t>(y.as_unsigned("y", kMaxCoordinate))};
+}
+
+int read_count(const JsonValue& json, std::string_view what) {
+  return static_cast<int>(json.as_unsigned(what, kMaxCount));
+}
+
+void check_kick(const Kick& kick, std::size_t flits) {
+  const int end = kick.base + kick.count;
+  if (end > kStagingSlots) {
+    throw InputError(fmt::format("a kick of {} from slot {} runs past slot {}, the last",
+                                 kick.count, kick.base, kStagingSlots - 1));
+  }
+  if (static_cast<std::size_t>(end) > flits) {
+    throw InputError(fmt::format("a kick of {} from slot {} runs past the artifact's {} flits",
+                                 kick.count, kick.base, flits));
+  }
+}
+
+Step read_step(const JsonValue& json, std::size_t flits) {
+  const auto& words = json.as_array("a step");
+  if (words.empty()) throw InputError("the step is empty");
+  const std::string& name = words[0].as_string("a step's name");
+  const auto is = [&](std::string_view known, std::size_t count, std::string_view arguments) {
+    if (!same_name(name, known)) return false;
+    if (words.size() == count + 1) return true;
+    throw InputError(fmt::format("the form of this step is [\"{}\"{}]", known, arguments));
+  };
+  if (is("seed", 1, ", credit")) return Seed{read_count(words[1], "credit")};
+  if (is("kick", 4, ", x, y, base, count")) {
+    const Kick kick{read_node(words[1], words[2]), read_count(words[3], "base"),
+                    read_count(words[4], "count")};
+    check_kick(kick, flits);
+    return kick;
+  }
+  if (is("await", 3, ", x, y, count")) {
+    return Await{read_node(words[1], words[2]), read_count(words[3], "count")};
+  }
+  if (is("barrier", 0, "")) return Barrier{};
+  throw InputError(
+      fmt::format("unknown step {}; the steps are seed, kick, await and barrier", excerpt(name)));
+}
+
+}  // namespace
+
+Artifact read_artifact(const JsonValue& json) {
+  json.require(Kind::kObject, "an artifact");
+  Artifact artifact;
+  // The compiler's `machine` is the name of the kernel, not a description of hardware.
+  if (const JsonValue* name = json.find("machine")) artifact.name = name->as_string("'machine'");
+
+  const auto& flits = json.at("flits").as_array("'flits'");
+  artifact.slots.reserve(flits.size());
+  for (std::size_t i = 0; i < flits.size(); ++i) {
+    artifact.slots.push_back(within("flit", i, [&] { return read_flit(flits[i]); }));
+  }
+  const auto& steps = json.at("steps").as_array("'steps'");
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    artifact.steps.push_back(within("step", i, [&] { return read_step(steps[i], flits.size()); }));
+  }
+  return artifact;
+}
+
+}  // namespace ktsim

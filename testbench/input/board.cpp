@@ -1,0 +1,86 @@
+// Draws a map from a board's lists of coordinates, or reads a card's nominal clocks.
+#include "testbench/input/board.h"
+
+#include <fmt/core.h>
+
+#include <cstddef>
+#include <string_view>
+
+#include "isa/base/error.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/input/text.h"
+
+namespace ktsim {
+namespace {
+
+constexpr std::uint64_t kMaxRouters = 14;  // With both borders, the 16 values of a coordinate.
+constexpr std::string_view kFree = "xxx";
+
+using Grid = std::vector<std::vector<std::string_view>>;
+
+void place(Grid& grid, const JsonValue& pair, std::string_view token) {
+  const auto& xy = pair.as_array("a coordinate");
+  if (xy.size() != 2) throw InputError("a coordinate must be [x, y]");
+  const std::size_t x = xy[0].as_unsigned("x", grid.front().size() - 1);
+  const std::size_t y = xy[1].as_unsigned("y", grid.size() - 1);
+  if (grid[y][x] != kFree) throw InputError(fmt::format("({},{}) is listed twice", x, y));
+  grid[y][x] = token;
+}
+
+MeshMap read_topology(const JsonValue& board) {
+  const std::size_t columns = board.at("ncol").as_unsigned("'ncol'", kMaxRouters) + 2;
+  const std::size_t rows = board.at("nrow").as_unsigned("'nrow'", kMaxRouters) + 2;
+  Grid grid(rows, std::vector(columns, kFree));
+  const auto place_all = [&](std::string_view key, std::string_view token) {
+    const auto& pairs = board.at(key).as_array(excerpt(key));
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      within(key, i, [&] { place(grid, pairs[i], token); });
+    }
+  };
+  place_all("clusters", "mat");
+  place_all("ports", "mag");
+  if (board.find("vectors") != nullptr) place_all("vectors", "vec");
+
+  std::string text;
+  for (const auto& row : grid) {
+    for (const std::string_view token : row) text.append(token).push_back(' ');
+    text += '\n';
+  }
+  return within("as a map", [&] { return MeshMap::parse(text); });
+}
+
+std::vector<std::string> apply_topology(Machine& machine, const JsonValue& board) {
+  machine.map = read_topology(board);
+  std::vector<std::string> notes{
+      "only the topology is taken, since a board file's capacities are those of older bitstreams"};
+  if (const JsonValue* split = board.find("accumulators"); split && !split->children.empty()) {
+    notes.emplace_back("a cluster is now one node, so the accumulators' nodes are left empty");
+  }
+  return notes;
+}
+
+std::vector<std::string> apply_clocks(Machine& machine, const JsonValue& outputs) {
+  const JsonValue& clock = outputs.at("noc").at("nominal_mhz");
+  clock.require(JsonValue::Kind::kNumber, "'nominal_mhz'");
+  set_key(machine, "clock_mhz", clock.text);
+  // Only a pumped array has a doubled clock.
+  machine.pumped = outputs.find("mat2x") != nullptr;
+  return {
+      fmt::format("a multimesh board lists no units, so it sets only clock_mhz={} and "
+                  "pumped={}; choose the mesh with the key 'map'",
+                  machine.clock_mhz, machine.pumped)};
+}
+
+}  // namespace
+
+bool is_board(const JsonValue& json) {
+  return json.find("ports") != nullptr || json.find("wizard_outputs") != nullptr;
+}
+
+std::vector<std::string> apply_board(Machine& machine, const JsonValue& board) {
+  if (board.find("ports") != nullptr) return apply_topology(machine, board);
+  return within("wizard_outputs",
+                [&] { return apply_clocks(machine, board.at("wizard_outputs")); });
+}
+
+}  // namespace ktsim

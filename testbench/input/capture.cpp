@@ -1,0 +1,152 @@
+// Reads a capture's operations, and checks them against its data file.
+#include "testbench/input/capture.h"
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <limits>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "isa/base/error.h"
+#include "testbench/input/artifact_reader.h"
+#include "testbench/input/json.h"
+#include "testbench/input/machine_keys.h"
+#include "testbench/input/text.h"
+#include "testbench/io/input_file.h"
+
+namespace ktsim {
+namespace {
+
+constexpr std::string_view kFormat = "ktsim-capture";
+constexpr std::uint64_t kVersion = 1;
+constexpr std::uint64_t kMaxCaptureBytes = std::uint64_t{1} << 30;
+constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 32;
+
+void check_format(const JsonValue& root) {
+  const std::string& format = root.at("format").as_string("'format'");
+  if (!same_name(format, kFormat)) {
+    throw InputError(fmt::format("the format is {}, not '{}'", excerpt(format), kFormat));
+  }
+  const auto version = root.at("version").as_unsigned("'version'", std::numeric_limits<int>::max());
+  if (version > kVersion) {
+    throw InputError(fmt::format("{} version {} is newer than this ktsim, which reads version {}",
+                                 kFormat, version, kVersion));
+  }
+  if (version < kVersion) throw InputError(fmt::format("{} has no version {}", kFormat, version));
+}
+
+class CaptureReader {
+ public:
+  explicit CaptureReader(const std::filesystem::path& file)
+      : data_path_(file.parent_path() / "data.bin") {
+    capture_.source = file.string();
+  }
+
+  Capture read(std::string_view text) && {
+    const JsonValue root = parse_json(
+        text, {"ops", "op", [this](const JsonValue& op, std::size_t i) { take_op(op, i); }});
+    root.require(JsonValue::Kind::kObject, "a capture");
+    if (root.find("format") == nullptr && root.find("ops") == nullptr) {
+      if (root.find("flits") == nullptr && root.find("steps") == nullptr) {
+        throw InputError("neither a capture, which has 'ops', nor an artifact, which has 'flits'");
+      }
+      capture_.ops.emplace_back(read_artifact(root));
+      return std::move(capture_);
+    }
+
+    check_format(root);
+    if (const JsonValue* about = root.find("about")) capture_.about = about->as_string("'about'");
+    const JsonValue& machine = root.at("machine");
+    within("machine", [&] { set_keys(capture_.machine, machine); });
+    root.at("ops").require(JsonValue::Kind::kArray, "'ops'");
+    if (first_error_) std::rethrow_exception(first_error_);
+    return std::move(capture_);
+  }
+
+ private:
+  void take_op(const JsonValue& op, std::size_t index) {
+    if (first_error_) return;
+    try {
+      capture_.ops.push_back(within("op", index, [&] { return read_op(op); }));
+    } catch (const InputError&) {
+      // Held back: a newer version, which the file may give last, is the better explanation.
+      first_error_ = std::current_exception();
+    }
+  }
+
+  Op read_op(const JsonValue& op) {
+    op.require(JsonValue::Kind::kObject, "an op");
+    const std::string& name = op.at("op").as_string("'op'");
+    if (same_name(name, "run")) return read_artifact(op.at("artifact"));
+    if (same_name(name, "write")) return read_write(op);
+    if (!same_name(name, "read")) {
+      throw InputError(
+          fmt::format("unknown op {}; the ops are write, run and read", excerpt(name)));
+    }
+    const ReadOp read = read_range(op);
+    output_bytes_ += read.size;
+    if (output_bytes_ > kMaxOutputBytes) {
+      throw InputError(fmt::format("the reads add up to {} bytes, over the limit of {}",
+                                   output_bytes_, kMaxOutputBytes));
+    }
+    return read;
+  }
+
+  static ReadOp read_range(const JsonValue& op) {
+    const Address address{op.at("addr").as_unsigned("'addr'", kAddressSpace - 1)};
+    const std::uint64_t size = op.at("size").as_unsigned("'size'", kAddressSpace);
+    if (address.value + size > kAddressSpace) {
+      throw InputError(fmt::format("{} bytes at {} run past the end of the 40-bit address space",
+                                   size, to_string(address)));
+    }
+    return {address, size};
+  }
+
+  WriteOp read_write(const JsonValue& op) {
+    const auto [address, size] = read_range(op);
+    const std::uint64_t offset = op.at("offset").as_unsigned("'offset'", kMaxFileBytes);
+    if (!data_) {
+      FileView file = view_file(data_path_);
+      data_ = file.bytes;
+      capture_.storage.push_back(std::move(file.owner));
+    }
+    if (offset + size > data_->size()) {
+      throw InputError(
+          fmt::format("needs {} bytes from offset {}, but {} has only {}; is it cut short?", size,
+                      offset, data_path_.string(), data_->size()));
+    }
+    return {address, data_->subspan(offset, size)};
+  }
+
+  Capture capture_;
+  std::filesystem::path data_path_;
+  std::optional<std::span<const std::byte>> data_;  // Opened by the first write.
+  std::uint64_t output_bytes_ = 0;
+  std::exception_ptr first_error_;
+};
+
+std::filesystem::path capture_file(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return path;
+  std::filesystem::path file = path / "capture.json";
+  if (std::filesystem::exists(file, error) || error) return file;
+  throw InputError(fmt::format("{}: the directory has no capture.json", path.string()));
+}
+
+}  // namespace
+
+void Capture::add_write(Address address, std::vector<std::byte> bytes) {
+  const auto owned = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
+  storage.push_back(owned);
+  ops.emplace_back(WriteOp{address, *owned});
+}
+
+Capture load_capture(const std::filesystem::path& path) {
+  const std::filesystem::path file = capture_file(path);
+  const TextView json = view_text(file, kMaxCaptureBytes);
+  return within(file.string(), [&] { return CaptureReader(file).read(json.text); });
+}
+
+}  // namespace ktsim

@@ -1,0 +1,174 @@
+// Builds a `JsonValue` from nlohmann's SAX events, which carry the text of a wide number.
+#include "testbench/input/json.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "isa/base/error.h"
+#include "testbench/input/text.h"
+
+namespace ktsim {
+namespace {
+
+using Kind = JsonValue::Kind;
+
+std::string_view name_of(Kind kind) {
+  constexpr std::array<std::string_view, 6> kNames{"null",     "true or false", "a number",
+                                                   "a string", "an array",      "an object"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+class TreeBuilder {
+ public:
+  explicit TreeBuilder(const JsonStream& stream) : stream_(stream) {}
+
+  JsonValue take_root() { return std::move(root_); }
+
+  bool null() { return leaf(Kind::kNull, "null"); }
+  bool boolean(bool value) { return leaf(Kind::kBoolean, value ? "true" : "false"); }
+  bool number_integer(std::int64_t value) { return leaf(Kind::kNumber, std::to_string(value)); }
+  bool number_unsigned(std::uint64_t value) { return leaf(Kind::kNumber, std::to_string(value)); }
+  bool number_float(double /*rounded*/, const std::string& text) {
+    return leaf(Kind::kNumber, text);
+  }
+  bool string(const std::string& text) { return leaf(Kind::kString, text); }
+  static bool binary(const nlohmann::json::binary_t& /*bytes*/) { return false; }
+  bool start_array(std::size_t /*size*/) { return open(Kind::kArray); }
+  bool start_object(std::size_t /*size*/) { return open(Kind::kObject); }
+  bool end_array() { return close(); }
+  bool end_object() { return close(); }
+  bool key(const std::string& name) {
+    key_ = name;
+    return true;
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& token,
+                   const nlohmann::json::exception& error) {
+    // Drop the library's error number, and cut its echo of a token that can be any length.
+    std::string cause = error.what();
+    cause.erase(0, cause.find("] ") + 2);
+    if (const auto at = cause.rfind("'" + token + "'"); at != std::string::npos) {
+      cause.replace(at, token.size() + 2, excerpt(token));
+    }
+    fail("not valid JSON: " + cause);
+  }
+
+ private:
+  [[nodiscard]] bool streaming() const {
+    return stream_.take && open_.size() >= 2 && open_[1].kind == Kind::kArray &&
+           same_name(open_[1].key, stream_.key);
+  }
+
+  [[noreturn]] void fail(const std::string& cause) const {
+    if (!streaming()) throw InputError(cause);
+    throw InputError(fmt::format("{} {}: {}", stream_.element_name, streamed_, cause));
+  }
+
+  JsonValue make(Kind kind, std::string text) {
+    if (open_.size() == 2) held_outside_element_ = held_;
+    if (++held_ > kMaxJsonValues) fail(fmt::format("more than {} JSON values", kMaxJsonValues));
+    return {kind, std::exchange(key_, {}), std::move(text), {}};
+  }
+
+  bool leaf(Kind kind, std::string text) { return add(make(kind, std::move(text))); }
+
+  bool open(Kind kind) {
+    if (open_.size() == kMaxJsonDepth) {
+      fail(fmt::format("JSON nested more than {} deep", kMaxJsonDepth));
+    }
+    open_.push_back(make(kind, {}));
+    return true;
+  }
+
+  bool close() {
+    JsonValue value = std::move(open_.back());
+    open_.pop_back();
+    return add(std::move(value));
+  }
+
+  bool add(JsonValue&& value) {
+    if (open_.empty()) {
+      root_ = std::move(value);
+    } else if (open_.size() == 2 && streaming()) {
+      stream_.take(value, streamed_++);
+      held_ = held_outside_element_;
+    } else {
+      open_.back().children.push_back(std::move(value));
+    }
+    return true;
+  }
+
+  const JsonStream& stream_;
+  JsonValue root_;
+  std::vector<JsonValue> open_;  // Arrays and objects that have yet to end, outermost first.
+  std::string key_;
+  std::size_t streamed_ = 0;
+  std::size_t held_ = 0;
+  std::size_t held_outside_element_ = 0;
+};
+
+}  // namespace
+
+void JsonValue::require(Kind wanted, std::string_view what) const {
+  if (kind == wanted) return;
+  throw InputError(fmt::format("{} must be {}, not {}", what, name_of(wanted), describe()));
+}
+
+const std::string& JsonValue::as_string(std::string_view what) const {
+  require(Kind::kString, what);
+  return text;
+}
+
+const std::vector<JsonValue>& JsonValue::as_array(std::string_view what) const {
+  require(Kind::kArray, what);
+  return children;
+}
+
+std::uint64_t JsonValue::as_unsigned(std::string_view what, std::uint64_t max) const {
+  std::uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (kind == Kind::kNumber && error == std::errc() && stop == end && value <= max) return value;
+  throw InputError(
+      fmt::format("{} must be an integer from 0 to {}, not {}", what, max, describe()));
+}
+
+const JsonValue* JsonValue::find(std::string_view name) const {
+  const JsonValue* found = nullptr;
+  for (const JsonValue& member : children) {
+    if (!same_name(member.key, name)) continue;
+    if (found != nullptr) throw InputError(fmt::format("the key '{}' is given twice", name));
+    found = &member;
+  }
+  return found;
+}
+
+const JsonValue& JsonValue::at(std::string_view name) const {
+  if (const JsonValue* member = find(name)) return *member;
+  throw InputError(fmt::format("the key '{}' is missing", name));
+}
+
+std::string JsonValue::describe() const {
+  switch (kind) {
+    case Kind::kString: return "the string " + excerpt(text);
+    case Kind::kArray:
+    case Kind::kObject: return std::string(name_of(kind));
+    default: return excerpt(text);
+  }
+}
+
+JsonValue parse_json(std::string_view text, const JsonStream& stream) {
+  // The parser would take a NUL as the end, and never see what follows it.
+  if (const auto at = text.find('\0'); at != std::string_view::npos) {
+    throw InputError(fmt::format("not valid JSON: byte {} is a NUL", at));
+  }
+  TreeBuilder builder(stream);
+  nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &builder);
+  return builder.take_root();
+}
+
+}  // namespace ktsim

@@ -1,0 +1,313 @@
+// The one table of machine keys, which drives reading, checking, writing and documenting them.
+#include "testbench/input/machine_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <variant>
+
+#include "isa/base/error.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/input/presets.h"
+#include "testbench/input/text.h"
+
+namespace ktsim {
+namespace {
+
+using Kind = JsonValue::Kind;
+
+constexpr std::string_view kErrataGroup = "errata";
+constexpr int kMaxLatency = 100000;
+constexpr int kMaxDepth = 65536;
+
+struct Map {};
+struct Switch {
+  bool Machine::*member;
+};
+struct Erratum {
+  bool Errata::*member;
+};
+struct Integer {
+  int Machine::*member;
+  int min;
+  int max;
+};
+struct PowerOfTwo {
+  int Machine::*member;
+  int max;
+  std::string_view why_no_larger = {};
+};
+struct Real {
+  double Machine::*member;
+  double min;
+  double max;
+};
+
+struct Key {
+  std::string_view name;
+  std::variant<Map, Switch, Erratum, Integer, PowerOfTwo, Real> field;
+  std::string_view meaning;
+};
+
+// clang-format off
+constexpr auto kKeys = std::to_array<Key>({
+    {"map", Map{},
+     "what sits at each coordinate of the mesh"},
+    {"pumped", Switch{&Machine::pumped},
+     "clusters run their array at twice the clock, two K blocks an issue"},
+    {"clock_mhz", Real{&Machine::clock_mhz, 1, 10000},
+     "turns cycles into time, and changes no count"},
+
+    {"dram_read_latency", Integer{&Machine::dram_read_latency, 1, kMaxLatency},
+     "cycles from a read's address to its first beat"},
+    {"dram_write_latency", Integer{&Machine::dram_write_latency, 1, kMaxLatency},
+     "cycles from a write's last beat to its response"},
+    {"host_access_cycles", Integer{&Machine::host_access_cycles, 3, kMaxLatency},
+     "cycles from one control-register access to the next"},
+    {"fifo_latency", Integer{&Machine::fifo_latency, 1, 64},
+     "cycles from a write into a synchronous FIFO until it can be read"},
+    {"async_fifo_latency", Integer{&Machine::async_fifo_latency, 1, 64},
+     "the same for the FIFOs on the DRAM channels"},
+
+    {"router_queue_depth", Integer{&Machine::router_queue_depth, 2, kMaxDepth},
+     "flits queued at each router input"},
+    {"instruction_queue_depth", Integer{&Machine::instruction_queue_depth, 2, kMaxDepth},
+     "instructions queued at a unit"},
+    {"receive_queue_depth", Integer{&Machine::receive_queue_depth, 2, kMaxDepth},
+     "inbound data flits queued at a unit"},
+    {"signal_queue_depth", Integer{&Machine::signal_queue_depth, 2, kMaxDepth},
+     "completions that a unit has yet to send"},
+    {"drain_queue_depth", Integer{&Machine::drain_queue_depth, 24, kMaxDepth},
+     "result words queued in a cluster; issue stops 16 short of it"},
+    {"memory_queue_depth", Integer{&Machine::memory_queue_depth, 5, kMaxDepth},
+     "a memory port's reads, and its writes; the port is busy 4 short of it"},
+    {"write_slots", Integer{&Machine::write_slots, 1, 256},
+     "write bursts that a memory port holds at once"},
+    {"dispatch_queue_depth", Integer{&Machine::dispatch_queue_depth, 2, kMaxDepth},
+     "the dispatch agent's outbound flits, and its mailbox"},
+
+    {"tile_capacity", PowerOfTwo{&Machine::tile_capacity, 65536},
+     "sub-tiles in a cluster's accumulator"},
+    {"l1_banks", PowerOfTwo{&Machine::l1_banks, 2, "an instruction names a bank with one bit"},
+     "banks in each L1 side of a cluster"},
+    {"l1_bank_entries",
+     PowerOfTwo{&Machine::l1_bank_entries, 256, "an instruction names an entry with eight bits"},
+     "entries in each L1 bank"},
+
+    {"errata.any-all-stale-select", Erratum{&Errata::any_all_stale_select},
+     "ANY and ALL reduce the predicate register that the previous ALU or VRED word named"},
+    {"errata.chain-operands-replaced", Erratum{&Errata::chain_operands_replaced},
+     "a chain's beats in flight take the opcodes and constants of the chain that follows"},
+    {"errata.completion-before-data", Erratum{&Errata::completion_before_data},
+     "a unit signals completion while its writes are still on their way to memory"},
+    {"errata.d4-scoreboard-wraps", Erratum{&Errata::d4_scoreboard_wraps},
+     "a reader does not wait for a D4 chain of more than 112 elements"},
+    {"errata.exp2-wraps", Erratum{&Errata::exp2_wraps},
+     "exp2's exponent wraps for arguments between 128 and 256 in magnitude"},
+    {"errata.expsum-stale-mask", Erratum{&Errata::expsum_stale_mask},
+     "EXPSUM masks its vector result with the previous ALU word's predicate mode"},
+    {"errata.fp16-convert-lags", Erratum{&Errata::fp16_convert_lags},
+     "an fp16 VCVT takes each chunk from the one before it"},
+    {"errata.fp32-store-drops-low-half", Erratum{&Errata::fp32_store_drops_low_half},
+     "an fp32 VST writes a chunk's upper eight elements over its lower eight"},
+    {"errata.multiply-tie-rounds-away", Erratum{&Errata::multiply_tie_rounds_away},
+     "a product that is an exact tie rounds away from zero instead of to even"},
+    {"errata.predicate-not-ready", Erratum{&Errata::predicate_not_ready},
+     "a predicated word does not wait for the compare that sets its predicate"},
+    {"errata.pump-odd-nk", Erratum{&Errata::pump_odd_nk},
+     "a pumped sweep over an odd number of K blocks can add a stray product to sub-tile 0"},
+    {"errata.pump-zero-block", Erratum{&Errata::pump_zero_block},
+     "in a pumped pair of blocks, one of zeros truncates its partner's small values"},
+    {"errata.shuffle-not-predicated", Erratum{&Errata::shuffle_not_predicated},
+     "VSHUF ignores its predicate and writes every lane"},
+});
+// clang-format on
+
+static_assert(std::ranges::count_if(kKeys,
+                                    [](const Key& key) {
+                                      return std::holds_alternative<Erratum>(key.field);
+                                    }) == sizeof(Errata),
+              "every erratum needs a key");
+
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+const Key& find_key(std::string_view name) {
+  for (const Key& key : kKeys) {
+    if (same_name(key.name, name)) return key;
+  }
+  std::vector<std::string> names;
+  names.reserve(kKeys.size());
+  for (const Key& key : kKeys) names.emplace_back(key.name);
+  throw InputError(fmt::format("unknown machine key {}; the nearest is '{}'", excerpt(name),
+                               nearest_name(name, names)));
+}
+
+std::string range_of(const Key& key) {
+  using Text = std::string;
+  return std::visit(
+      Overloaded{
+          [](Map) { return Text("a preset, a map file or rows"); },
+          [](Switch) { return Text("true or false"); },
+          [](Erratum) { return Text("true or false"); },
+          [](Integer field) {
+            return fmt::format("an integer from {} to {}", field.min, field.max);
+          },
+          [](PowerOfTwo field) { return fmt::format("a power of two up to {}", field.max); },
+          [](Real field) { return fmt::format("a number from {} to {}", field.min, field.max); }},
+      key.field);
+}
+
+[[noreturn]] void refuse(const Key& key, std::string_view shown, std::string_view why = {}) {
+  throw InputError(fmt::format("{} must be {}, not {}{}{}", key.name, range_of(key), shown,
+                               why.empty() ? "" : ": ", why));
+}
+
+template <typename Number>
+Number parse_number(const Key& key, std::string_view text) {
+  Number value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) refuse(key, excerpt(text));
+  return value;
+}
+
+template <typename Number>
+Number parse_between(const Key& key, std::string_view text, Number min, Number max) {
+  const auto value = parse_number<Number>(key, text);
+  if (value >= min && value <= max) return value;
+  refuse(key, excerpt(text));
+}
+
+int parse_power_of_two(const Key& key, std::string_view text, const PowerOfTwo& field) {
+  const int value = parse_number<int>(key, text);
+  if (value > field.max) refuse(key, excerpt(text), field.why_no_larger);
+  if (value < 1 || !std::has_single_bit(static_cast<unsigned>(value))) refuse(key, excerpt(text));
+  return value;
+}
+
+bool parse_switch(const Key& key, std::string_view text) {
+  const auto is_text = [text](std::string_view word) { return same_name(word, text); };
+  if (std::ranges::any_of(std::array{"true", "on", "yes", "1"}, is_text)) return true;
+  if (std::ranges::any_of(std::array{"false", "off", "no", "0"}, is_text)) return false;
+  refuse(key, excerpt(text));
+}
+
+void set_from_text(Machine& machine, const Key& key, std::string_view text) {
+  std::visit(
+      Overloaded{[&](Map) { machine.map = within(key.name, [&] { return map_from_text(text); }); },
+                 [&](Switch f) { machine.*f.member = parse_switch(key, text); },
+                 [&](Erratum f) { machine.errata.*f.member = parse_switch(key, text); },
+                 [&](Integer f) { machine.*f.member = parse_between(key, text, f.min, f.max); },
+                 [&](PowerOfTwo f) { machine.*f.member = parse_power_of_two(key, text, f); },
+                 [&](Real f) { machine.*f.member = parse_between(key, text, f.min, f.max); }},
+      key.field);
+}
+
+nlohmann::ordered_json value_of(const Machine& machine, const Key& key) {
+  using Json = nlohmann::ordered_json;
+  return std::visit(Overloaded{[&](Map) { return Json(machine.map.rows()); },
+                               [&](Erratum field) { return Json(machine.errata.*field.member); },
+                               [&](auto field) { return Json(machine.*field.member); }},
+                    key.field);
+}
+
+void set_from_json(Machine& machine, const Key& key, const JsonValue& value) {
+  const bool is_map = std::holds_alternative<Map>(key.field);
+  if (is_map && value.kind == Kind::kArray) {
+    std::string rows;
+    for (const JsonValue& row : value.children) rows += row.as_string("a row of the map") + '\n';
+    machine.map = within(key.name, [&] { return MeshMap::parse(rows); });
+    return;
+  }
+  const bool is_switch =
+      std::holds_alternative<Switch>(key.field) || std::holds_alternative<Erratum>(key.field);
+  const Kind wanted = is_map ? Kind::kString : is_switch ? Kind::kBoolean : Kind::kNumber;
+  if (value.kind != wanted) refuse(key, value.describe());
+  set_from_text(machine, key, value.text);
+}
+
+}  // namespace
+
+MeshMap map_from_text(std::string_view text) {
+  if (const std::optional<Preset> preset = find_preset(text)) return preset->map;
+  if (text.find_first_of("/\n") == std::string_view::npos) {
+    throw InputError(
+        fmt::format("{} is no preset, file or list of rows; the nearest preset is '{}'",
+                    excerpt(text), nearest_name(text, machine_presets())));
+  }
+  return within(excerpt(text) + ", read as rows", [&] { return map_from_rows(text); });
+}
+
+void set_keys(Machine& machine, const JsonValue& object) {
+  std::vector<const Key*> given;
+  const auto set = [&](std::string_view name, const JsonValue& value) {
+    const Key& key = find_key(name);
+    if (std::ranges::count(given, &key) != 0) {
+      throw InputError(fmt::format("the key '{}' is given twice", key.name));
+    }
+    given.push_back(&key);
+    set_from_json(machine, key, value);
+  };
+  object.require(Kind::kObject, "a machine");
+  for (const JsonValue& member : object.children) {
+    if (!same_name(member.key, kErrataGroup)) {
+      set(member.key, member);
+      continue;
+    }
+    member.require(Kind::kObject, "'errata'");
+    for (const JsonValue& erratum : member.children) {
+      set(fmt::format("{}.{}", kErrataGroup, erratum.key), erratum);
+    }
+  }
+}
+
+void set_key(Machine& machine, std::string_view key, std::string_view value) {
+  const Key& found = find_key(trim(key));
+  std::error_code error;
+  if (std::holds_alternative<Map>(found.field) && !find_preset(value) &&
+      std::filesystem::exists(value, error)) {
+    machine.map = load_machine(std::string(value), machine).map;
+  } else {
+    set_from_text(machine, found, trim(value));
+  }
+}
+
+nlohmann::ordered_json to_json(const Machine& machine) {
+  nlohmann::ordered_json json;
+  for (const Key& key : kKeys) {
+    auto& slot =
+        std::holds_alternative<Erratum>(key.field)
+            ? json[std::string(kErrataGroup)][std::string(key.name.substr(kErrataGroup.size() + 1))]
+            : json[std::string(key.name)];
+    slot = value_of(machine, key);
+  }
+  return json;
+}
+
+std::vector<MachineKey> machine_keys() {
+  const Machine defaults;
+  std::vector<MachineKey> keys;
+  keys.reserve(kKeys.size());
+  for (const Key& key : kKeys) {
+    const std::string value = std::visit(
+        Overloaded{[](Map) { return std::string(kDefaultPreset); },
+                   [&](Erratum field) { return fmt::format("{}", defaults.errata.*field.member); },
+                   [&](auto field) { return fmt::format("{}", defaults.*field.member); }},
+        key.field);
+    keys.push_back({std::string(key.name), value, range_of(key), std::string(key.meaning)});
+  }
+  return keys;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,67 @@
+// Forgiving comparison of names, and safe quoting.
+#include "testbench/input/text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace ktsim {
+namespace {
+
+constexpr std::size_t kMaxShown = 48;
+
+char fold(char c) {
+  if (c >= 'A' && c <= 'Z') return static_cast<char>(c - 'A' + 'a');
+  return c == '-' ? '_' : c;
+}
+
+/// Insertions and deletions only. A part of a name is then nearer to that name than to a short
+/// one, which substitutions could reach as cheaply.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t next =
+          fold(c) == fold(b[j - 1]) ? diagonal : std::min(row[j], row[j - 1]) + 1;
+      diagonal = std::exchange(row[j], next);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+bool same_name(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, fold, fold);
+}
+
+std::string nearest_name(std::string_view name, std::span<const std::string> names) {
+  name = name.substr(0, kMaxShown);
+  // As a share of both lengths, or short names would win whenever nothing is close.
+  return *std::ranges::min_element(names, {}, [name](const std::string& known) {
+    return static_cast<double>(edit_distance(name, known)) /
+           static_cast<double>(name.size() + known.size());
+  });
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\r\n";
+  const auto first = text.find_first_not_of(kBlank);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlank) - first + 1);
+}
+
+std::string excerpt(std::string_view text) {
+  std::size_t size = std::min(text.size(), kMaxShown);
+  // Never cut a UTF-8 sequence.
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+  std::string shown(text.substr(0, size));
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return "'" + shown + (size < text.size() ? "...'" : "'");
+}
+
+}  // namespace ktsim

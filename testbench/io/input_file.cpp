@@ -1,0 +1,112 @@
+// Whole-file input over POSIX descriptors.
+#include "testbench/io/input_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "isa/base/error.h"
+
+namespace ktsim {
+namespace {
+
+constexpr std::size_t kFirstPipeRead = std::size_t{64} << 10;
+
+class InputFile {
+ public:
+  InputFile(std::filesystem::path path, std::uint64_t max_bytes)
+      : path_(std::move(path)),
+        max_bytes_(max_bytes),
+        descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) fail(errno);
+  }
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile() { ::close(descriptor_); }
+
+  [[nodiscard]] std::optional<FileView> map() const {
+    const std::size_t size = known_size();
+    if (size == 0) return std::nullopt;
+    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+    if (start == MAP_FAILED) return std::nullopt;
+    return FileView{{static_cast<const std::byte*>(start), size},
+                    std::shared_ptr<void>(start, [size](void* mapped) { ::munmap(mapped, size); })};
+  }
+
+  [[nodiscard]] std::vector<std::byte> read() const {
+    // The spare byte lets the read that finds the end do so without growing the vector.
+    std::vector<std::byte> bytes(std::max(known_size() + 1, kFirstPipeRead));
+    std::size_t size = 0;
+    while (true) {
+      const ssize_t count = ::read(descriptor_, bytes.data() + size, bytes.size() - size);
+      if (count == 0) break;
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail(errno);
+      size += static_cast<std::size_t>(count);
+      check_size(size);
+      if (size == bytes.size()) bytes.resize(std::min<std::uint64_t>(2 * size, max_bytes_ + 1));
+    }
+    bytes.resize(size);
+    return bytes;
+  }
+
+ private:
+  /// 0 for a pipe or a device.
+  [[nodiscard]] std::size_t known_size() const {
+    struct stat status {};
+    if (::fstat(descriptor_, &status) != 0) fail(errno);
+    const auto size = S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
+    check_size(size);
+    return size;
+  }
+
+  void check_size(std::uint64_t size) const {
+    if (size <= max_bytes_) return;
+    throw InputError(
+        fmt::format("{}: larger than the limit of {} bytes", path_.string(), max_bytes_));
+  }
+
+  [[noreturn]] void fail(int error) const {
+    throw InputError(
+        fmt::format("{}: cannot read: {}", path_.string(), std::generic_category().message(error)));
+  }
+
+  std::filesystem::path path_;
+  std::uint64_t max_bytes_;
+  int descriptor_;
+};
+
+}  // namespace
+
+std::vector<std::byte> read_bytes(const std::filesystem::path& path) {
+  return InputFile(path, kMaxFileBytes).read();
+}
+
+FileView view_file(const std::filesystem::path& path, std::uint64_t max_bytes) {
+  const InputFile file(path, max_bytes);
+  if (auto mapped = file.map()) return *std::move(mapped);
+  const auto bytes = std::make_shared<const std::vector<std::byte>>(file.read());
+  return {*bytes, bytes};
+}
+
+TextView view_text(const std::filesystem::path& path, std::uint64_t max_bytes) {
+  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+  FileView file = view_file(path, max_bytes);
+  std::string_view text(reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size());
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw InputError(fmt::format("{}: the text is UTF-16; save it as UTF-8", path.string()));
+  }
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
+  return {text, std::move(file.owner)};
+}
+
+}  // namespace ktsim
