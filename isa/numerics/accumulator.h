@@ -35,7 +35,7 @@ float to_float(Accumulator value);
 Accumulator to_accumulator(float value);
 
 /// True if no operands, paired or not, can put a term's exponent outside 1 to 127.
-constexpr bool anchor_is_safe(int anchor) { return anchor >= 18 && anchor <= 56; }
+constexpr bool anchor_is_safe(int anchor) { return anchor >= 17 && anchor <= 56; }
 /// True if the term's exponent is outside 1 to 127, so that `round_term` wraps it.
 bool term_wraps(BlockProduct product);
 
