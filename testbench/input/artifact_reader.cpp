@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "isa/agent/registers.h"
 #include "isa/base/error.h"
 #include "testbench/input/text.h"
 
@@ -15,32 +15,35 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
-constexpr int kStagingSlots = 128;
 constexpr std::uint64_t kMaxCoordinate = 15;
 constexpr std::uint64_t kMaxCount = 0xFFFF;  // The agent's credit, length and count registers.
 constexpr std::size_t kPayloadHexDigits = 64;
 constexpr std::size_t kFlitHexDigits = 72;
 
 bool is_decimal(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+  // Without an early exit, the loop is vectorised.
+  unsigned char highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - '0'));
+  return highest <= 9;
 }
 
-Artifact::Slot slot_from_digits(std::string_view digits, int base) {
-  // As many digits as fit 64 bits in either base.
-  constexpr std::size_t kDigitsAtOnce = 15;
+/// `digits` are all valid in the base.
+template <std::uint64_t kBase>
+Artifact::Slot slot_from_digits(std::string_view digits) {
+  // As many digits as fit 64 bits, and the base to that power.
+  constexpr std::size_t kGroup = kBase == 10 ? 19 : 15;
+  constexpr std::uint64_t kScale =
+      kBase == 10 ? 10'000'000'000'000'000'000U : std::uint64_t{1} << 60;
   std::array<std::uint64_t, 5> limbs{};
-  while (!digits.empty()) {
-    const std::string_view group = digits.substr(0, kDigitsAtOnce);
-    digits.remove_prefix(group.size());
+  for (std::size_t size = digits.size() % kGroup; !digits.empty(); size = kGroup) {
     std::uint64_t carry = 0;
-    const char* end = group.data() + group.size();
-    if (std::from_chars(group.data(), end, carry, base).ptr != end) {
-      throw InputError("a string must hold the flit in hex, as in \"0x1f\"");
+    for (const char c : digits.substr(0, size)) {
+      const int digit = kBase == 10 || c <= '9' ? c - '0' : (c | 0x20) - 'a' + 10;
+      carry = carry * kBase + static_cast<std::uint64_t>(digit);
     }
-    std::uint64_t scale = 1;
-    for (std::size_t i = 0; i < group.size(); ++i) scale *= static_cast<std::uint64_t>(base);
+    digits.remove_prefix(size);
     for (std::uint64_t& limb : limbs) {
-      const auto sum = static_cast<__uint128_t>(limb) * scale + carry;
+      const auto sum = static_cast<__uint128_t>(limb) * kScale + carry;
       limb = static_cast<std::uint64_t>(sum);
       carry = static_cast<std::uint64_t>(sum >> 64);
     }
@@ -52,7 +55,9 @@ Artifact::Slot slot_from_digits(std::string_view digits, int base) {
 Artifact::Slot slot_from_string(std::string_view text) {
   const bool prefixed = text.starts_with("0x") || text.starts_with("0X");
   if (prefixed) text.remove_prefix(2);
-  if (text.empty()) throw InputError("the string has no digits");
+  if (text.empty() || text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
+    throw InputError("a string must hold the flit in hex, as in \"0x1f\"");
+  }
   // Decimal never has a leading zero, and at these lengths is too small to hold an opcode.
   const bool padded =
       text.front() == '0' || text.size() == kPayloadHexDigits || text.size() == kFlitHexDigits;
@@ -60,7 +65,7 @@ Artifact::Slot slot_from_string(std::string_view text) {
     throw InputError(fmt::format(
         "the string {} could be decimal or hex; drop the quotes or put 0x first", excerpt(text)));
   }
-  return slot_from_digits(text, 16);
+  return slot_from_digits<16>(text);
 }
 
 Artifact::Slot read_flit(const JsonValue& json) {
@@ -74,7 +79,7 @@ Artifact::Slot read_flit(const JsonValue& json) {
                      " is a float, so a tool has rounded its low bits away; export the artifact "
                      "again, with flits as integers or hex strings");
   }
-  return slot_from_digits(json.text, 10);
+  return slot_from_digits<10>(json.text);
 }
 
 NodeId read_node(const JsonValue& x, const JsonValue& y) {

@@ -1,14 +1,16 @@
-// Builds a `JsonValue` from nlohmann's SAX events, which carry the text of a wide number.
+// Builds a `JsonValue` from nlohmann's SAX events, keeping each number as text.
 #include "testbench/input/json.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "isa/base/error.h"
+#include "testbench/input/integer_lifter.h"
 #include "testbench/input/text.h"
 
 namespace ktsim {
@@ -24,14 +26,17 @@ std::string_view name_of(Kind kind) {
 
 class TreeBuilder {
  public:
-  explicit TreeBuilder(const JsonStream& stream) : stream_(stream) {}
+  TreeBuilder(const IntegerLifter& input, const JsonStream& stream)
+      : input_(input), stream_(stream) {}
 
   JsonValue take_root() { return std::move(root_); }
 
   bool null() { return leaf(Kind::kNull, "null"); }
   bool boolean(bool value) { return leaf(Kind::kBoolean, value ? "true" : "false"); }
   bool number_integer(std::int64_t value) { return leaf(Kind::kNumber, std::to_string(value)); }
-  bool number_unsigned(std::uint64_t value) { return leaf(Kind::kNumber, std::to_string(value)); }
+  bool number_unsigned(std::uint64_t /*stand_in*/) {
+    return leaf(Kind::kNumber, std::string(input_.integer()));
+  }
   bool number_float(double /*rounded*/, const std::string& text) {
     return leaf(Kind::kNumber, text);
   }
@@ -46,15 +51,16 @@ class TreeBuilder {
     return true;
   }
 
-  bool parse_error(std::size_t /*position*/, const std::string& token,
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                    const nlohmann::json::exception& error) {
-    // Drop the library's error number, and cut its echo of a token that can be any length.
-    std::string cause = error.what();
-    cause.erase(0, cause.find("] ") + 2);
-    if (const auto at = cause.rfind("'" + token + "'"); at != std::string::npos) {
-      cause.replace(at, token.size() + 2, excerpt(token));
-    }
-    fail("not valid JSON: " + cause);
+    // The library's own position and echo count stand-ins, so only its diagnosis is kept.
+    std::string_view cause = error.what();
+    const auto dash = cause.find(" - ");
+    cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
+    cause = cause.substr(0, std::min(cause.find("; last read"), cause.find(" parsing '")));
+    const std::string_view read = input_.consumed();
+    fail(fmt::format("not valid JSON at line {}, column {}: {}", std::ranges::count(read, '\n') + 1,
+                     read.size() - (read.rfind('\n') + 1), cause));
   }
 
  private:
@@ -102,6 +108,7 @@ class TreeBuilder {
     return true;
   }
 
+  const IntegerLifter& input_;
   const JsonStream& stream_;
   JsonValue root_;
   std::vector<JsonValue> open_;  // Arrays and objects that have yet to end, outermost first.
@@ -166,8 +173,9 @@ JsonValue parse_json(std::string_view text, const JsonStream& stream) {
   if (const auto at = text.find('\0'); at != std::string_view::npos) {
     throw InputError(fmt::format("not valid JSON: byte {} is a NUL", at));
   }
-  TreeBuilder builder(stream);
-  nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &builder);
+  IntegerLifter input(text);
+  TreeBuilder builder(input, stream);
+  nlohmann::json::sax_parse(input.begin(), input.end(), &builder);
   return builder.take_root();
 }
 

@@ -246,7 +246,7 @@ MeshMap map_from_text(std::string_view text) {
         fmt::format("{} is no preset, file or list of rows; the nearest preset is '{}'",
                     excerpt(text), nearest_name(text, machine_presets())));
   }
-  return within(excerpt(text) + ", read as rows", [&] { return map_from_rows(text); });
+  return within(excerpt(text) + " is no file, and as rows", [&] { return map_from_rows(text); });
 }
 
 void set_keys(Machine& machine, const JsonValue& object) {
