@@ -6,6 +6,9 @@
 
 namespace ktsim {
 
+/// A synchronous FIFO holds this many words more than its depth, in its output registers.
+inline constexpr int kFifoOutputStages = 2;
+
 /// The defaults are those of the KohakuTPU tops. Each member is a key of a machine file.
 struct Machine {
   MeshMap map;
@@ -19,7 +22,7 @@ struct Machine {
   int fifo_latency = 3;         ///< From a write into a synchronous FIFO until it can be read.
   int async_fifo_latency = 3;   ///< The same for the FIFOs on the DRAM channels.
 
-  // Queue depths. A FIFO holds two words more than its depth, in its output stages.
+  // Queue depths.
   int router_queue_depth = 512;       ///< Each router input.
   int instruction_queue_depth = 512;  ///< A unit's instructions.
   int receive_queue_depth = 512;      ///< A unit's inbound data.

@@ -18,6 +18,9 @@ struct Address {
   /// The start of the word that holds this byte: memory ignores the low five bits.
   [[nodiscard]] constexpr Address word_aligned() const { return {value & ~(kWordBytes - 1)}; }
 
+  [[nodiscard]] constexpr std::uint64_t packed() const { return value; }
+  static constexpr Address unpack(std::uint64_t bits) { return {bits % kAddressSpace}; }
+
   friend constexpr auto operator<=>(Address, Address) = default;
   friend constexpr Address operator+(Address base, std::uint64_t bytes) {
     return {(base.value + bytes) % kAddressSpace};

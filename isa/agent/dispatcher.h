@@ -1,0 +1,68 @@
+// The dispatch agent's state: staging, credit, node status and the mailbox.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include "isa/agent/registers.h"
+#include "isa/events/blockage.h"
+#include "isa/machine/machine.h"
+#include "isa/mesh/flit.h"
+
+namespace ktsim {
+
+class Dispatcher {
+ public:
+  struct Staged {
+    int slot = 0;
+    Flit flit;
+  };
+
+  explicit Dispatcher(const Machine& machine) : machine_(machine) {}
+
+  [[nodiscard]] std::uint64_t read(Register offset) const;
+  void write(Register offset, std::uint64_t value);
+
+  [[nodiscard]] bool running() const { return program_.running; }
+  /// True while a dispatch has flits left and credit for one.
+  [[nodiscard]] bool can_dispatch() const { return running() && program_.credit != 0; }
+  /// The next flit of the dispatch, addressed to what `PROG_DST` holds now.
+  Staged take_staged();
+  /// Each flit that was taken costs one.
+  void spend_credit();
+  /// The flit that a write of `TX_KICK` has released, once.
+  std::optional<Flit> take_raw_flit() { return std::exchange(raw_ready_, std::nullopt); }
+
+  /// Counts a signal. Anything else goes to the mailbox, or is lost if that is full.
+  void receive(const Flit& flit);
+
+  [[nodiscard]] std::optional<Blockage> blockage() const;
+
+ private:
+  using FlitRegisters = std::array<std::uint64_t, kRegistersAFlit>;
+  static constexpr std::size_t kNodes = 256;
+
+  void kick();
+  [[nodiscard]] std::uint64_t capabilities() const;
+
+  const Machine& machine_;
+  std::array<FlitRegisters, kStagingSlots> staging_{};
+  std::array<NodeStatus, kNodes> nodes_{};
+  ProgramStatus program_;
+  NodeId destination_;
+  std::uint16_t length_ = 0;
+  std::uint16_t base_ = 0;
+  int slot_ = 0;
+  std::uint16_t signals_ = 0;
+  std::uint64_t ctrl_ = 0;
+  std::uint64_t irq_enable_ = 0;
+  FlitRegisters raw_{};
+  std::optional<Flit> raw_ready_;
+  std::deque<Flit> mailbox_;
+  bool mailbox_overflowed_ = false;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,54 @@
+// Decodes read requests and builds their responses.
+#include "isa/agent/memory_read.h"
+
+#include <algorithm>
+
+namespace ktsim {
+
+MemoryRead::MemoryRead(const Flit& request, NodeId port)
+    : asked_(request.header), request_(decode<ReadRequest>(request.payload)), port_(port) {}
+
+int MemoryRead::bursts() const { return request_.stream ? std::max(request_.count, 1) : 1; }
+
+int MemoryRead::burst_words() const {
+  if (is_plain()) return request_.len + 1;
+  return quantises() ? static_cast<int>(kFp16EntryBytes / kWordBytes) : entry_words();
+}
+
+Address MemoryRead::burst_address(int burst) const {
+  return request_.addr.word_aligned() +
+         static_cast<std::size_t>(burst * burst_words()) * kWordBytes;
+}
+
+int MemoryRead::entry_words() const {
+  constexpr int kWhole = kEntryWords;
+  const int asked = request_.entry_words;
+  return quantises() || asked == 0 || asked > kWhole ? kWhole : asked;
+}
+
+std::array<Word, kEntryWords> MemoryRead::make_entry(const Context& context,
+                                                     std::span<const std::byte> burst) const {
+  if (quantises()) {
+    Entry entry;
+    context.matrix().quantise(burst, {&entry, 1});
+    return pack_entry(entry, request_.b_layout ? Side::kB : Side::kA);
+  }
+  std::array<Word, kEntryWords> words{};
+  std::ranges::copy(burst, std::as_writable_bytes(std::span(words)).begin());
+  return words;
+}
+
+Header MemoryRead::entry_header(int entry, int receiver, int word) const {
+  return {receiver == 0 ? requester() : peer_at(request_.peers, receiver - 1),
+          port_,
+          FlitType::kReadResponse,
+          static_cast<std::uint8_t>(asked_.txn + entry),
+          word + 1 == entry_words(),
+          static_cast<std::uint8_t>(word)};
+}
+
+Header MemoryRead::plain_header(int word) const {
+  return {requester(), port_, FlitType::kReadResponse, asked_.txn, word == request_.len};
+}
+
+}  // namespace ktsim

@@ -1,0 +1,88 @@
+// The dispatch agent's control registers: their offsets and their fields.
+#pragma once
+
+#include <cstdint>
+
+#include "isa/base/fields.h"
+#include "isa/mesh/address.h"
+#include "isa/mesh/payloads.h"
+
+namespace ktsim {
+
+inline constexpr int kStagingSlots = 128;
+inline constexpr int kRegisterBytes = 8;
+/// A flit takes five registers: the payload, low part first, then the header.
+inline constexpr int kRegistersAFlit = 5;
+
+/// A byte offset in the control window. Any offset may be used; one that is not listed reads 0.
+enum class Register : std::uint16_t {
+  kCtrl = 0x00,
+  kStatus = 0x08,
+  kCaps = 0x10,
+  kIrqEnable = 0x20,
+  kProgDst = 0x40,
+  kProgLen = 0x48,
+  kProgKick = 0x50,
+  kProgStat = 0x58,
+  kProgCred = 0x60,
+  kProgBase = 0x68,
+  kSigDone = 0x70,
+  kTxFlit = 0x100,
+  kTxKick = 0x140,
+  kTxStatus = 0x148,
+  kRxFlit = 0x180,
+  kRxPop = 0x1C0,
+  kRxStatus = 0x1C8,
+  kNodeStatus = 0x1000,
+  kStaging = 0x2000,
+};
+
+/// The register `index` places after `first`.
+constexpr Register operator+(Register first, int index) {
+  return static_cast<Register>(static_cast<int>(first) + index * kRegisterBytes);
+}
+
+constexpr Register node_status_register(NodeId node) {
+  return Register::kNodeStatus + node.packed();
+}
+constexpr Register staging_register(int slot) {
+  return Register::kStaging + slot * kRegistersAFlit;
+}
+
+/// What the agent remembers of the signals from one node.
+struct NodeStatus {
+  SignalCode code{};
+  std::uint32_t argument = 0;
+  std::uint16_t count = 0;
+  bool seen = false;
+
+  static constexpr auto fields() {
+    return std::tuple{
+        field("code", &NodeStatus::code, 63, 56),
+        field("argument", &NodeStatus::argument, 55, 24),
+        field("count", &NodeStatus::count, 23, 8),
+        field("seen", &NodeStatus::seen, 0),
+    };
+  }
+};
+
+struct ProgramStatus {
+  bool running = false;
+  std::uint16_t left = 0;  ///< It rests at 1.
+  std::uint16_t credit = 0;
+
+  static constexpr auto fields() {
+    return std::tuple{
+        field("running", &ProgramStatus::running, 0),
+        field("left", &ProgramStatus::left, 16, 1),
+        field("credit", &ProgramStatus::credit, 32, 17),
+    };
+  }
+};
+
+template <class Record>
+constexpr Record decode_register(std::uint64_t value) {
+  return decode<Record>({{value}});
+}
+
+}  // namespace ktsim

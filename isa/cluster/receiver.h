@@ -1,0 +1,54 @@
+// What a cluster makes of the words that reach it: read responses and `CU_DATA` bursts.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "isa/cluster/instruction.h"
+#include "isa/cluster/sweep.h"
+#include "isa/mesh/payloads.h"
+
+namespace ktsim {
+
+/// It checks neither sender nor `last`, so two bursts that interleave are stored as a mixture.
+class ClusterReceiver {
+ public:
+  /// What one flit completes.
+  struct Effect {
+    std::optional<L1Place> entry;  ///< Write `assembled` there.
+    std::optional<int> sub_tile;   ///< Add `accumulators` to it.
+    std::optional<Flit> ack;
+  };
+
+  ClusterReceiver(const Machine& machine, NodeId self) : machine_(machine), self_(self) {}
+
+  /// A response lands in the side and bank of the FILL that is running, whoever asked for it.
+  std::optional<L1Place> take_response(const Flit& flit, const ClusterInstruction& fill);
+  Effect take_burst_flit(const Flit& flit);
+
+  [[nodiscard]] Entry assembled(Side side) const { return assembler_.entry(side); }
+  [[nodiscard]] const std::array<Word, 2>& accumulators() const { return accumulators_; }
+  /// True between the descriptor and the last word of a burst for the tile.
+  [[nodiscard]] bool tile_burst_open() const {
+    return words_left_ > 0 && burst_.buffer == kBufferTile;
+  }
+  /// True if a burst was refused since the last call. That makes the next completion a fault.
+  bool take_fault() { return std::exchange(fault_, false); }
+
+ private:
+  void open(const Flit& flit);
+  std::optional<L1Place> assemble(L1Place place, int word_index, const Word& word);
+
+  const Machine& machine_;
+  NodeId self_;
+  EntryAssembler assembler_;
+  std::array<Word, 2> accumulators_{};
+  BurstDescriptor burst_;  ///< Its offset follows the words.
+  Header opener_;
+  int words_left_ = 0;
+  bool refused_ = false;
+  bool fault_ = false;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,86 @@
+// Walks a GEMM's issues and hands them to the arithmetic a row at a time.
+#include "isa/cluster/sweep.h"
+
+#include <algorithm>
+
+namespace ktsim {
+namespace {
+
+/// From the accumulator's read of a sub-tile until its write can be read.
+constexpr int kAccumulatorReuseCycles = 5;
+
+}  // namespace
+
+Sweep::Sweep(const Context& context, const ClusterInstruction& gemm)
+    : context_(&context),
+      gemm_(gemm),
+      blocks_an_issue_(context.machine().pumped ? 2 : 1),
+      passes_((gemm.blocks() + blocks_an_issue_ - 1) / blocks_an_issue_) {}
+
+bool Sweep::is_narrow() const { return sub_tiles() < kAccumulatorReuseCycles; }
+
+int Sweep::pace() const {
+  return gemm_.blocks() == 1 ? 1 : (kAccumulatorReuseCycles + sub_tiles() - 1) / sub_tiles();
+}
+
+L1Place Sweep::operand(Side side, int issue) const {
+  const int block = issue / sub_tiles() * blocks_an_issue_;
+  const int sub_tile = issue % sub_tiles();
+  const bool a = side == Side::kA;
+  const int group = a ? sub_tile / gemm_.columns() : sub_tile % gemm_.columns();
+  return L1Place::of(context_->machine(), side, a ? gemm_.abank : gemm_.bbank,
+                     (a ? gemm_.aoff : gemm_.boff) + group * gemm_.blocks() + block);
+}
+
+int Sweep::operand_count(Side side) const {
+  return (side == Side::kA ? gemm_.rows() : gemm_.columns()) * gemm_.blocks();
+}
+
+void Sweep::run(int first, int end, const Entry* a, const Entry* b, Tile& tile) const {
+  while (first < end) first += run_row(first, end - first, a, b, tile);
+}
+
+int Sweep::run_row(int issue, int count, const Entry* a, const Entry* b, Tile& tile) const {
+  const MatrixArithmetic& matrix = context_->matrix();
+  const int bank_size = context_->machine().l1_bank_entries;
+  const int stride = gemm_.blocks();
+  const int block = issue / sub_tiles() * blocks_an_issue_;
+  const int sub_tile = issue % sub_tiles();
+  const int a_entry = operand(Side::kA, issue).entry;
+  const int b_entry = operand(Side::kB, issue).entry;
+  const int b_next = (b_entry + 1) & (bank_size - 1);
+
+  // The flag that marks a lone last block reaches the merge one issue late, so the first such
+  // issue still sees a pair, unless a gap before it gave the flag time.
+  const bool whole_pair = blocks_an_issue_ == 2 && block + 1 < stride;
+  const bool false_pair = blocks_an_issue_ == 2 && !whole_pair && block > 0 && sub_tile == 0 &&
+                          pace() == 1 && context_->errata().pump_odd_nk;
+
+  // A row ends where the tile's row does, and where the bank or the tile wraps.
+  const int b_last = whole_pair ? std::max(b_entry, b_next) : b_entry;
+  count = std::min({false_pair ? 1 : count, gemm_.columns() - sub_tile % gemm_.columns(),
+                    (bank_size - 1 - b_last) / stride + 1,
+                    tile.capacity() - (sub_tile & (tile.capacity() - 1))});
+
+  const bool apart = gemm_.acc && matrix.sums_chained_gemm_apart();
+  const BlockRow row{a + a_entry,
+                     b + b_entry,
+                     static_cast<std::size_t>(stride),
+                     apart ? &tile.partial(sub_tile) : &tile[sub_tile],
+                     static_cast<std::size_t>(count),
+                     gemm_.anchor,
+                     block == 0 && (apart || !gemm_.acc)};
+  if (whole_pair || false_pair) {
+    matrix.accumulate_pair(row, {a + ((a_entry + 1) & (bank_size - 1)), b + b_next, false_pair});
+  } else {
+    matrix.accumulate(row);
+  }
+  if (apart && issue >= last_pass()) {
+    for (int index = sub_tile; index < sub_tile + count; ++index) {
+      matrix.add(tile[index], tile.partial(index));
+    }
+  }
+  return count;
+}
+
+}  // namespace ktsim

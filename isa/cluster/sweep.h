@@ -1,0 +1,59 @@
+// What a GEMM computes: its issues, in order, each one A entry times one B entry into a sub-tile.
+#pragma once
+
+#include "isa/cluster/instruction.h"
+#include "isa/cluster/tile.h"
+#include "isa/machine/context.h"
+
+namespace ktsim {
+
+/// An entry of a cluster's L1. In a smaller L1 than the fields can name, both parts alias.
+struct L1Place {
+  Side side{};
+  int bank = 0;
+  int entry = 0;
+
+  static constexpr L1Place of(const Machine& machine, Side side, int bank, int entry) {
+    return {side, bank & (machine.l1_banks - 1), entry & (machine.l1_bank_entries - 1)};
+  }
+  friend constexpr bool operator==(L1Place, L1Place) = default;
+};
+
+/// K is the outermost loop, then the rows of sub-tiles, then the columns. A double-pumped issue
+/// takes two K blocks.
+class Sweep {
+ public:
+  Sweep(const Context& context, const ClusterInstruction& gemm);
+
+  [[nodiscard]] const ClusterInstruction& instruction() const { return gemm_; }
+  [[nodiscard]] int sub_tiles() const { return gemm_.rows() * gemm_.columns(); }
+  [[nodiscard]] int issues() const { return sub_tiles() * passes_; }
+  /// The issues from here on are the last pass over the tile, one a sub-tile.
+  [[nodiscard]] int last_pass() const { return issues() - sub_tiles(); }
+  /// An issue that opens a sub-tile emits nothing, though the drain queue counts it.
+  [[nodiscard]] bool emits_words() const { return gemm_.emit && (gemm_.acc || passes_ > 1); }
+  /// True if the tile is so small that one issue's sum is not back before the next needs it.
+  [[nodiscard]] bool is_narrow() const;
+  /// The cycles from one issue to the next.
+  [[nodiscard]] int pace() const;
+
+  /// The entry that an issue reads on one side. A pumped issue also reads the one after it.
+  [[nodiscard]] L1Place operand(Side side, int issue) const;
+  /// The first of the entries that the whole sweep reads on one side, and how many there are.
+  [[nodiscard]] L1Place first_operand(Side side) const { return operand(side, 0); }
+  [[nodiscard]] int operand_count(Side side) const;
+
+  /// Performs the issues from `first` up to `end`. `a` and `b` are the two banks that it reads.
+  void run(int first, int end, const Entry* a, const Entry* b, Tile& tile) const;
+
+ private:
+  /// Performs as many of `count` issues as one call of the arithmetic can, and says how many.
+  int run_row(int issue, int count, const Entry* a, const Entry* b, Tile& tile) const;
+
+  const Context* context_;
+  ClusterInstruction gemm_;
+  int blocks_an_issue_;
+  int passes_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,61 @@
+// Builds a cluster's requests and bursts.
+#include "isa/cluster/transfers.h"
+
+#include "isa/mesh/payloads.h"
+#include "isa/mesh/unit_protocol.h"
+
+namespace ktsim {
+namespace {
+
+constexpr std::uint8_t kDrainTag = 2;
+
+}  // namespace
+
+std::optional<Flit> fill_request(const ClusterInstruction& fill, NodeId self, NodeId memory_port) {
+  for (int index = 0; index < fill.npeer; ++index) {
+    if (peer_at(fill.peers, index).packed() <= self.packed()) return std::nullopt;
+  }
+  const ReadRequest request{.addr = fill.addr,
+                            .len = kEntryWords - 1,
+                            .quantise = !fill.preq,
+                            .b_layout = fill.sel == Side::kB,
+                            .stream = true,
+                            .count = fill.count(),  // The field keeps the low eight bits.
+                            .peers = fill.peers,
+                            .npeer = fill.npeer};
+  return Flit{
+      {memory_port, self, FlitType::kReadRequest, static_cast<std::uint8_t>(fill.eoff), true},
+      encode(request)};
+}
+
+DrainTarget::DrainTarget(const ClusterInstruction& instruction, NodeId self, NodeId memory_port)
+    : instruction_(instruction),
+      header_(burst_header(self, instruction.dnode ? instruction.dst : memory_port, kDrainTag,
+                           instruction.dfin, instruction.dmesh)) {}
+
+std::optional<Address> DrainTarget::address(int index) const {
+  if (is_node()) return std::nullopt;
+  return instruction_.addr + static_cast<std::uint64_t>(index) * kWordBytes;
+}
+
+Flit DrainTarget::descriptor(int first, int count) const {
+  Flit flit{header_, {}};
+  if (const auto start = address(first)) {
+    flit.header.type = FlitType::kWriteRequest;
+    flit.payload = encode(WriteRequest{*start, count - 1});
+  } else {
+    const int offset = static_cast<std::uint16_t>(instruction_.addr.value / kWordBytes) + first;
+    flit.payload = encode(BurstDescriptor{instruction_.dbuf, offset, count - 1, instruction_.dflags,
+                                          instruction_.dack});
+  }
+  return flit;
+}
+
+Flit DrainTarget::data(const Word& word, bool last) const {
+  Flit flit{header_, word};
+  if (!is_node()) flit.header.type = FlitType::kWriteData;
+  flit.header.last = last;
+  return flit;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,33 @@
+// The flits that a cluster sends for a FILL and for a drain.
+#pragma once
+
+#include <optional>
+
+#include "isa/cluster/instruction.h"
+#include "isa/mesh/flit.h"
+
+namespace ktsim {
+
+/// The one streaming read of a FILL. Of the clusters that share a fetch only the lowest asks.
+std::optional<Flit> fill_request(const ClusterInstruction& fill, NodeId self, NodeId memory_port);
+
+/// Where drained words go: the destination fields of a DRAIN or of an emitting GEMM.
+class DrainTarget {
+ public:
+  DrainTarget() = default;
+  DrainTarget(const ClusterInstruction& instruction, NodeId self, NodeId memory_port);
+
+  [[nodiscard]] bool is_node() const { return instruction_.dnode; }
+  /// Where word `index` of the drain lands, if that is in memory.
+  [[nodiscard]] std::optional<Address> address(int index) const;
+
+  /// The flit that opens a burst of `count` words, from word `first` of the drain on.
+  [[nodiscard]] Flit descriptor(int first, int count) const;
+  [[nodiscard]] Flit data(const Word& word, bool last) const;
+
+ private:
+  ClusterInstruction instruction_;
+  Header header_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,44 @@
+// The one stream of observations, which counters, checks and traces subscribe to.
+#pragma once
+
+#include <functional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "isa/events/events.h"
+
+namespace ktsim {
+
+/// An event that nobody subscribes to costs one branch. A subscriber must stay alive for as long
+/// as the models run, and may not keep the references within an event.
+class EventStream {
+ public:
+  template <class Event>
+  void subscribe(std::function<void(const Event&)> subscriber) {
+    std::get<Subscribers<Event>>(subscribers_).push_back(std::move(subscriber));
+  }
+
+  /// Subscribes `observer.on(const Event&)` for each of the event types.
+  template <class... Events, class Observer>
+  void attach(Observer& observer) {
+    (subscribe<Events>([&observer](const Events& event) { observer.on(event); }), ...);
+  }
+
+  template <class Event>
+  void emit(const Event& event) const {
+    for (const auto& subscriber : std::get<Subscribers<Event>>(subscribers_)) subscriber(event);
+  }
+
+ private:
+  template <class Event>
+  using Subscribers = std::vector<std::function<void(const Event&)>>;
+  template <class... Events>
+  using Lists = std::tuple<Subscribers<Events>...>;
+
+  Lists<RoundBegan, RoundEnded, TimeReached, FlitMoved, Dispatched, CreditChanged, InstructionBegan,
+        InstructionEnded, KernelStepBegan, ActivityChanged, BankAccessed, MemoryAccessed, Saturated>
+      subscribers_;
+};
+
+}  // namespace ktsim

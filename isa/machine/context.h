@@ -1,0 +1,43 @@
+// What all parts of one simulated machine share.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "isa/events/stream.h"
+#include "isa/machine/machine.h"
+#include "isa/numerics/arithmetic.h"
+
+namespace ktsim {
+
+inline constexpr std::int64_t kDefaultStepLimit = 10'000'000;
+
+/// It must outlive the models that are built on it.
+class Context {
+ public:
+  /// The `reference` profile turns every erratum off. `step_limit` bounds one RUN of a vector
+  /// core: each kernel word is a step, and so is each word that a VFILL or VDRAIN moves.
+  explicit Context(Machine machine = {}, Numerics numerics = Numerics::kRtl,
+                   std::int64_t step_limit = kDefaultStepLimit);
+
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const Errata& errata() const { return machine_.errata; }
+  [[nodiscard]] std::int64_t step_limit() const { return step_limit_; }
+  [[nodiscard]] const MatrixArithmetic& matrix() const { return *matrix_; }
+  [[nodiscard]] const LaneArithmetic& lanes() const { return *lanes_; }
+
+  [[nodiscard]] EventStream& events() { return events_; }
+  template <class Event>
+  void emit(const Event& event) const {
+    events_.emit(event);
+  }
+
+ private:
+  Machine machine_;
+  std::int64_t step_limit_;
+  std::unique_ptr<MatrixArithmetic> matrix_;
+  std::unique_ptr<LaneArithmetic> lanes_;
+  EventStream events_;
+};
+
+}  // namespace ktsim

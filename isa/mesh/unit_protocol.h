@@ -1,0 +1,40 @@
+// The flits with which any unit answers: completions, acknowledgements and control replies.
+#pragma once
+
+#include <cstdint>
+
+#include "isa/machine/mesh_map.h"
+#include "isa/mesh/flit.h"
+#include "isa/mesh/payloads.h"
+
+namespace ktsim {
+
+/// What a unit hands its port when an instruction retires.
+struct Result {
+  std::uint32_t value = 0;
+  bool fault = false;
+};
+
+/// The signal that answers the instruction whose header is `asked`.
+Flit completion_flit(NodeId self, const Header& asked, Result result);
+
+/// The signal with which a burst's receiver acknowledges it.
+Flit data_received_flit(NodeId self, NodeId to, std::uint8_t txn, int buffer);
+
+/// The header of a burst's flits. A non-zero `final_node` marks it for the interlink.
+Header burst_header(NodeId self, NodeId to, std::uint8_t local_txn, NodeId final_node, int mesh);
+
+/// What a unit's port can be asked for.
+struct UnitStatus {
+  NodeKind kind{};
+  int queue_depth = 0;
+  int queued = 0;
+  bool busy = false;
+  std::uint32_t retired = 0;
+  std::uint32_t busy_cycles = 0;
+  std::uint64_t debug = 0;
+};
+
+Flit control_reply_flit(NodeId self, const Flit& request, const UnitStatus& status);
+
+}  // namespace ktsim

@@ -1,0 +1,64 @@
+// What each kernel word does to a vector core's registers.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "isa/machine/context.h"
+#include "isa/vector/sequencer.h"
+#include "isa/vector/state.h"
+
+namespace ktsim {
+
+/// The L1 words that hold one chunk: one of fp16, two of fp32.
+using ChunkWords = std::array<Word, 2>;
+constexpr int words_a_chunk(DataType type) { return type == DataType::kFp32 ? 2 : 1; }
+
+/// Only ALU words stop at the vector length. The others move whole chunks.
+class VectorDatapath {
+ public:
+  VectorDatapath(const Context& context, NodeId node) : context_(context), node_(node) {}
+
+  [[nodiscard]] VectorState& state() { return state_; }
+  [[nodiscard]] const VectorState& state() const { return state_; }
+
+  /// A whole chain at once, in program order.
+  void run_chain(const Chain& chain);
+
+  /// The vector operands of a chain's first word, from one chunk on.
+  [[nodiscard]] std::array<Operand, 3> operands_of(const Chain& chain, int chunk) const;
+  /// Passes chunks through one stage. `values` holds what the stage before it gave, and gets the
+  /// result. If the stage is a compare, `compared` gets the outcome for each chunk, and else zero.
+  void run_stage(const Stage& stage, std::array<Operand, 3> vectors, std::span<Chunk> values,
+                 std::span<LaneMask> compared) const;
+  void write_lanes(int vd, int chunk, const Chunk& value, LaneMask lanes);
+  void write_predicate(int pr, int chunk, LaneMask value, LaneMask lanes);
+
+  /// One chunk of a VLD.
+  void load(const VectorInstruction& word, int chunk, const ChunkWords& words);
+  /// One chunk of a VST, whose first word goes to L1 word `to`.
+  ChunkWords store(const VectorInstruction& word, int chunk, int to, Cycle cycle);
+
+  /// VCVT, VSHUF and VBCAST.
+  void move(const KernelStep& step, Cycle cycle);
+  /// VRED.
+  void reduce(const KernelStep& step);
+
+ private:
+  void convert(const KernelStep& step, Cycle cycle);
+  void shuffle(const VectorInstruction& word);
+  void broadcast(const VectorInstruction& word);
+  [[nodiscard]] bool test_predicate(const KernelStep& step) const;
+
+  const Context& context_;
+  NodeId node_;
+  VectorState state_;
+};
+
+/// SUMSQ, DOT and EXPSUM use half of the tree's lanes for their leaves, so a beat is half a chunk.
+constexpr bool folds_half_chunks(Reduction kind) { return kind >= Reduction::kSumSq; }
+constexpr bool broadcasts_to_scalar(const VectorInstruction& word) {
+  return word.op == VectorOp::kBcast && word.sa != Source::kScalar;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,56 @@
+// The flits that a vector core sends for VFILL and VDRAIN, and the bursts that it receives.
+#pragma once
+
+#include <optional>
+
+#include "isa/mesh/flit.h"
+#include "isa/mesh/payloads.h"
+#include "isa/vector/state.h"
+
+namespace ktsim {
+
+/// A VFILL asks for each word on its own. The tag is the low byte of the L1 word.
+Flit word_read_flit(NodeId self, NodeId memory_port, Address from, int to_word);
+/// A VDRAIN writes each word on its own, with these two flits.
+Flit word_write_flit(NodeId self, NodeId memory_port, Address to);
+Flit word_data_flit(NodeId self, NodeId memory_port, const Word& word);
+
+/// The one burst of a VDRAIN to a node. The descriptor's base holds what the word has no room for.
+class PeerBurst {
+ public:
+  PeerBurst() = default;
+  PeerBurst(NodeId self, const VectorInstruction& drain, const Descriptor& descriptor);
+
+  [[nodiscard]] int words() const { return burst_.len + 1; }
+  [[nodiscard]] Flit descriptor() const { return {header_, encode(burst_)}; }
+  [[nodiscard]] Flit data(const Word& word, bool last) const;
+
+ private:
+  Header header_;
+  BurstDescriptor burst_;
+};
+
+/// A burst that is out of range, or that another sender's flit gets into, is dropped from there on
+/// and is not acknowledged.
+class VectorReceiver {
+ public:
+  struct Effect {
+    std::optional<int> l1_word;  ///< Write the flit's payload there.
+    std::optional<Flit> ack;
+    bool fault = false;
+    bool ends_acked_burst = false;  ///< Also when this very flit has spoilt it.
+  };
+
+  explicit VectorReceiver(NodeId self) : self_(self) {}
+
+  Effect take_burst_flit(const Flit& flit);
+
+ private:
+  NodeId self_;
+  NodeId sender_;
+  BurstDescriptor burst_;  ///< Its offset follows the words.
+  int words_left_ = 0;
+  bool dropped_ = false;
+};
+
+}  // namespace ktsim
