@@ -27,9 +27,9 @@ class EntryAssembler {
   [[nodiscard]] Entry entry(Side side) const;
 
  private:
-  /// Side A keeps lane `l`, element `k` at `32l + k`; side B at `4k + l`.
-  std::array<std::int8_t, kEntryLanes * kBlockLength> values_{};
-  std::array<std::uint8_t, kEntryLanes> scales_{};
+  /// The last four words, as they would have come for `side_`.
+  std::array<Word, kEntryWords> words_{};
+  Side side_ = Side::kA;
 };
 
 }  // namespace ktsim

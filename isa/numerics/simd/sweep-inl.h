@@ -7,6 +7,7 @@
 #define KTSIM_SIMD_SWEEP_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -37,38 +38,48 @@ HWY_INLINE Floats scale_factor(Ints scales, int offset) {
                    splat((127 - offset) << kFp32FractionBits));
 }
 
-/// The rows of an A entry that one vector of a sub-tile covers, each repeated across its columns.
-/// A B entry's pairs then need only a broadcast, which the load does for free.
-struct SpreadRows {
-  HWY_INLINE SpreadRows(const Entry& a, std::size_t first_element) {
-    const Ints rows = hn::ShiftRight<2>(hn::Iota(IntTag(), static_cast<int>(first_element)));
-    const Shorts bytes = hn::BitCast(ShortTag(), rows * splat(0x0404'0404) + splat(0x0302'0100));
+/// The part of a row that is worked on at once: one vector of each of a few sub-tiles. From dot
+/// product to sum is one long chain of dependent instructions, more of which overlap when each
+/// step is a short loop of its own.
+struct Batch {
+  static constexpr std::size_t kMost = 32;
+  using Vectors = std::array<Ints, kMost>;
+
+  std::size_t first_element;
+  std::size_t first_issue;
+  std::size_t count;
+
+  /// The row of the sub-tile, and so the lane of A, that each element is in.
+  [[nodiscard]] HWY_INLINE Ints rows() const {
+    return hn::ShiftRight<2>(hn::Iota(IntTag(), static_cast<int>(first_element)));
+  }
+};
+
+HWY_INLINE Shorts pairs_at(const Entry& entry, std::size_t pair) {
+  return hn::LoadDup128(ShortTag(), &entry.values[Entry::index(0, 2 * pair)]);
+}
+
+/// With each of A's pairs repeated along its row, B's need only a broadcast, which a load does.
+HWY_INLINE void dot_products(const Batch& batch, const Entry& a, const Entry* b,
+                             std::size_t b_stride, Batch::Vectors& dots) {
+  const Shorts bytes =
+      hn::BitCast(ShortTag(), batch.rows() * splat(0x0404'0404) + splat(0x0302'0100));
+  std::array<Shorts, kPairsInBlock> spread;
+#pragma GCC unroll 16
+  for (std::size_t p = 0; p < kPairsInBlock; ++p) {
+    spread[p] = hn::TableLookupBytes(pairs_at(a, p), bytes);
+  }
+  for (std::size_t n = 0; n < batch.count; ++n) {
+    const Entry& columns = b[(batch.first_issue + n) * b_stride];
+    std::array sums{splat(0), splat(0), splat(0), splat(0)};
 #pragma GCC unroll 16
     for (std::size_t p = 0; p < kPairsInBlock; ++p) {
-      pairs[p] = hn::TableLookupBytes(pairs_at(a, p), bytes);
+      Ints& sum = sums[p % sums.size()];
+      sum = add_pair_products(sum, spread[p], pairs_at(columns, p));
     }
-    scales = scales_of(a, rows);
+    dots[n] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
-
-  static HWY_INLINE Shorts pairs_at(const Entry& entry, std::size_t p) {
-    return hn::LoadDup128(ShortTag(), &entry.values[Entry::index(0, 2 * p)]);
-  }
-
-  [[nodiscard]] HWY_INLINE Ints dot(const Entry& b) const {
-    // Two sums halve the chain of dependent instructions.
-    Ints even = splat(0);
-    Ints odd = splat(0);
-#pragma GCC unroll 8
-    for (std::size_t p = 0; p < kPairsInBlock; p += 2) {
-      even = add_pair_products(even, pairs[p], pairs_at(b, p));
-      odd = add_pair_products(odd, pairs[p + 1], pairs_at(b, p + 1));
-    }
-    return even + odd;
-  }
-
-  std::array<Shorts, kPairsInBlock> pairs;
-  Ints scales;
-};
+}
 
 /// `BlockProduct`s, whose exponents still lack the anchor.
 struct Products {
@@ -76,10 +87,9 @@ struct Products {
   Ints exponent;
 };
 
-HWY_INLINE Products multiply(const SpreadRows& a, const Entry& b) {
-  const Ints scales = column_scales(b);
-  const Ints eighths = ((a.scales & splat(7)) | splat(8)) * ((scales & splat(7)) | splat(8));
-  return {a.dot(b) * eighths, hn::ShiftRight<3>(a.scales) + hn::ShiftRight<3>(scales)};
+HWY_INLINE Products scale_dots(Ints dots, Ints a_scales, Ints b_scales) {
+  const Ints eighths = ((a_scales & splat(7)) | splat(8)) * ((b_scales & splat(7)) | splat(8));
+  return {dots * eighths, hn::ShiftRight<3>(a_scales) + hn::ShiftRight<3>(b_scales)};
 }
 
 HWY_INLINE Ints round_term(Products products, int anchor) {
@@ -88,17 +98,17 @@ HWY_INLINE Ints round_term(Products products, int anchor) {
                  as_floats(power));
 }
 
-HWY_INLINE Ints single_term(const SpreadRows& a, const Entry& b, int anchor) {
+HWY_INLINE Ints single_term(Ints dots, Ints a_scales, Ints b_scales, int anchor) {
 #if HWY_NATIVE_FMA
-  const Floats dot = hn::ConvertTo(FloatTag(), a.dot(b));
-  const Floats scale = scale_factor(a.scales, anchor) * scale_factor(column_scales(b), 0);
+  const Floats dot = hn::ConvertTo(FloatTag(), dots);
+  const Floats scale = scale_factor(a_scales, anchor) * scale_factor(b_scales, 0);
   // The product can be 25 bits long. Fused onto a number whose last bit is worth the term's last,
   // it is rounded just once, and in the right place.
   const Floats magic = as_floats((as_ints(dot * scale) & splat(kFp32Infinity)) +
                                  splat(kSpareBits << kFp32FractionBits | 0x40'0000));
   return as_ints(hn::MulAdd(dot, scale, magic) - magic);
 #else
-  return round_term(multiply(a, b), anchor);
+  return round_term(scale_dots(dots, a_scales, b_scales), anchor);
 #endif
 }
 
@@ -117,34 +127,59 @@ HWY_INLINE Products merge_pair(Products first, Products next) {
           hn::Max(first.exponent, next.exponent)};
 }
 
-HWY_INLINE void add_term(Ints term, bool overwrite, float* tile) {
-  store(overwrite ? term : add_accumulators(load(tile), term), tile);
-}
-
-/// The anchor must be safe. The row is a copy, which stores to the tile cannot alias.
-HWY_INLINE void sweep_row(const BlockRow row) {
-  for (std::size_t first = 0; first < kLanes; first += kWidth) {
-    const SpreadRows a(*row.a, first);
-    for (std::size_t h = 0; h < row.count; ++h) {
-      add_term(single_term(a, row.b[h * row.b_stride], row.anchor), row.overwrite,
-               &row.out[h].values[first]);
+HWY_INLINE void add_terms(const Batch& batch, const Batch::Vectors& terms, const BlockRow& row) {
+  SubTile* const out = row.out + batch.first_issue;
+  if (row.overwrite) {
+    for (std::size_t n = 0; n < batch.count; ++n) {
+      store(terms[n], &out[n].values[batch.first_element]);
     }
+    return;
+  }
+  for (std::size_t n = 0; n < batch.count; ++n) {
+    float* const held = &out[n].values[batch.first_element];
+    store(add_accumulators(load(held), terms[n]), held);
   }
 }
 
-HWY_INLINE void sweep_paired_row(const BlockRow row, const PairedBlock next, bool zeros_shift) {
-  for (std::size_t first = 0; first < kLanes; first += kWidth) {
-    const SpreadRows a(*row.a, first);
-    const SpreadRows next_a(*next.a, first);
-    for (std::size_t h = 0; h < row.count; ++h) {
-      Products own = multiply(a, row.b[h * row.b_stride]);
-      Products partner = multiply(next_a, next.b[h * row.b_stride]);
-      if (!zeros_shift) {
-        own = with_zeros_lowest(own);
-        partner = with_zeros_lowest(partner);
-      }
-      add_term(round_term(merge_pair(own, partner), row.anchor), row.overwrite,
-               &row.out[h].values[first]);
+HWY_INLINE void sweep_batch(const Batch& batch, const BlockRow& row) {
+  Batch::Vectors terms;
+  dot_products(batch, *row.a, row.b, row.b_stride, terms);
+  const Ints a_scales = scales_of(*row.a, batch.rows());
+  for (std::size_t n = 0; n < batch.count; ++n) {
+    const Entry& b = row.b[(batch.first_issue + n) * row.b_stride];
+    terms[n] = single_term(terms[n], a_scales, column_scales(b), row.anchor);
+  }
+  add_terms(batch, terms, row);
+}
+
+HWY_INLINE void sweep_batch(const Batch& batch, const BlockRow& row, const PairedBlock& next,
+                            bool zeros_shift) {
+  Batch::Vectors terms;
+  Batch::Vectors partners;
+  dot_products(batch, *row.a, row.b, row.b_stride, terms);
+  dot_products(batch, *next.a, next.b, row.b_stride, partners);
+  const Ints own_scales = scales_of(*row.a, batch.rows());
+  const Ints partner_scales = scales_of(*next.a, batch.rows());
+  for (std::size_t n = 0; n < batch.count; ++n) {
+    const std::size_t offset = (batch.first_issue + n) * row.b_stride;
+    Products own = scale_dots(terms[n], own_scales, column_scales(row.b[offset]));
+    Products partner = scale_dots(partners[n], partner_scales, column_scales(next.b[offset]));
+    if (!zeros_shift) {
+      own = with_zeros_lowest(own);
+      partner = with_zeros_lowest(partner);
+    }
+    terms[n] = round_term(merge_pair(own, partner), row.anchor);
+  }
+  add_terms(batch, terms, row);
+}
+
+/// The anchor must be safe. `pairing` is nothing, or the paired block and `pump-zero-block`. The
+/// arguments are copies, which stores to the tile cannot alias.
+template <class... Pairing>
+HWY_INLINE void sweep_row(const BlockRow row, const Pairing... pairing) {
+  for (std::size_t issue = 0; issue < row.count; issue += Batch::kMost) {
+    for (std::size_t element = 0; element < kLanes; element += kWidth) {
+      sweep_batch({element, issue, std::min(row.count - issue, Batch::kMost)}, row, pairing...);
     }
   }
 }

@@ -42,4 +42,10 @@ std::vector<SimdTarget> supported_targets() {
   return targets;
 }
 
+std::optional<SimdTarget> best_target() {
+  const auto targets = supported_targets();
+  if (targets.empty()) return std::nullopt;
+  return targets.front();
+}
+
 }  // namespace ktsim::numerics

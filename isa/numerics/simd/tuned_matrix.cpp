@@ -36,7 +36,7 @@ class TunedMatrix final : public PlainMatrix {
     if (!anchor_is_safe(row.anchor) || next.replaces) {
       return PlainMatrix::accumulate_pair(row, next);
     }
-    sweep_paired_row(row, next, errata().pump_zero_block);
+    sweep_row(row, next, errata().pump_zero_block);
   }
 
   void add(SubTile& into, const SubTile& addend) const override {

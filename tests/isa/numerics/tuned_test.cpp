@@ -288,6 +288,22 @@ TEST_P(TunedForm, ConvertsFp32) {
   }
 }
 
+TEST_P(TunedForm, PacksAndUnpacksEntries) {
+  const EntryCodec plain = plain_codec();
+  const EntryCodec tuned = tuned_codec(GetParam());
+  for (int round = 0; round < 1000; ++round) {
+    const Side side = round % 2 == 0 ? Side::kA : Side::kB;
+    EntryWords words;
+    for (Word& word : words) {
+      for (std::uint64_t& limb : word.limbs)
+        limb = std::uint64_t{draw.bits(32)} << 32 | draw.bits(32);
+    }
+    const Entry entry = plain.unpack(words, side);
+    ASSERT_EQ(tuned.unpack(words, side), entry);
+    ASSERT_EQ(tuned.pack(entry, side), plain.pack(entry, side));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Targets, TunedForm, testing::ValuesIn(supported_targets()),
                          [](const auto& test) { return std::string(target_name(test.param)); });
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(TunedForm);
