@@ -37,6 +37,8 @@ if(command_sources)
   add_executable(ktsim ${command_sources})
   target_compile_definitions(ktsim PRIVATE KTSIM_VERSION="${PROJECT_VERSION}")
   target_link_libraries(ktsim PRIVATE ktsim::testbench CLI11::CLI11)
+  # Loading libhwy calibrates a timer for 4 ms, and only Highway's headers are used.
+  target_link_options(ktsim PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 endif()
 
 if(KTSIM_BUILD_TESTS)
