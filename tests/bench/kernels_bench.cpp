@@ -7,7 +7,6 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <random>
@@ -29,8 +28,9 @@ namespace ktsim::numerics::HWY_NAMESPACE {
 /// Runs the sweep's dot-product step on registers alone, and returns the multiply-adds done.
 std::int64_t pair_products_flat_out(int rounds) {
   // Enough independent sums to hide the latency. Each is its own operand, so nothing is invariant.
-  std::array<Ints, 14> sums;
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = hn::Iota(IntTag(), rounds + i);
+  constexpr int kSums = 14;
+  Ints sums[kSums];
+  for (int i = 0; i < kSums; ++i) sums[i] = hn::Iota(IntTag(), rounds + i);
   const Shorts factor = hn::Iota(ShortTag(), rounds);
   for (int round = 0; round < rounds; ++round) {
 #pragma GCC unroll 14
@@ -40,7 +40,7 @@ std::int64_t pair_products_flat_out(int rounds) {
 #pragma GCC unroll 14
   for (const Ints sum : sums) all = all ^ sum;
   benchmark::DoNotOptimize(hn::GetLane(hn::SumOfLanes(IntTag(), all)));
-  return static_cast<std::int64_t>(sums.size() * 2 * kWidth) * rounds;
+  return static_cast<std::int64_t>(kSums * 2 * kWidth) * rounds;
 }
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE

@@ -43,7 +43,8 @@ HWY_INLINE Floats scale_factor(Ints scales, int offset) {
 /// step is a short loop of its own.
 struct Batch {
   static constexpr std::size_t kMost = 32;
-  using Vectors = std::array<Ints, kMost>;
+  /// No `std::array`, whose constructor is not compiled for the target.
+  using Vectors = Ints[kMost];
 
   std::size_t first_element;
   std::size_t first_issue;
@@ -64,7 +65,7 @@ HWY_INLINE void dot_products(const Batch& batch, const Entry& a, const Entry* b,
                              std::size_t b_stride, Batch::Vectors& dots) {
   const Shorts bytes =
       hn::BitCast(ShortTag(), batch.rows() * splat(0x0404'0404) + splat(0x0302'0100));
-  std::array<Shorts, kPairsInBlock> spread;
+  Shorts spread[kPairsInBlock];
 #pragma GCC unroll 16
   for (std::size_t p = 0; p < kPairsInBlock; ++p) {
     spread[p] = hn::TableLookupBytes(pairs_at(a, p), bytes);

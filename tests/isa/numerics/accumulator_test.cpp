@@ -58,8 +58,10 @@ TEST(Accumulator, LostBitsNeverBorrow) {
 TEST(Accumulator, AddsLikeSignsWithCorrectRounding) {
   Operands draw;
   for (int round = 0; round < 50'000; ++round) {
-    const float a = std::ldexp(1.0F + kUlp * draw.fraction(14), draw.between(-12, 12));
-    const float b = std::ldexp(1.0F + kUlp * draw.fraction(14), draw.between(-12, 12));
+    const float a =
+        std::ldexp(1.0F + kUlp * static_cast<float>(draw.fraction(14)), draw.between(-12, 12));
+    const float b =
+        std::ldexp(1.0F + kUlp * static_cast<float>(draw.fraction(14)), draw.between(-12, 12));
     ASSERT_EQ(sum(a, b), round_significand(double{a} + b, 15)) << a << " + " << b;
   }
 }
