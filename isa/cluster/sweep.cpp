@@ -4,12 +4,6 @@
 #include <algorithm>
 
 namespace ktsim {
-namespace {
-
-/// From the accumulator's read of a sub-tile until its write can be read.
-constexpr int kAccumulatorReuseCycles = 5;
-
-}  // namespace
 
 Sweep::Sweep(const Context& context, const ClusterInstruction& gemm)
     : context_(&context),

@@ -7,6 +7,12 @@
 
 namespace ktsim {
 
+/// One A entry times one B entry.
+inline constexpr int kMacsAnIssue = kEntryLanes * kEntryLanes * kBlockLength;
+
+/// From the accumulator's read of a sub-tile until its write can be read.
+inline constexpr int kAccumulatorReuseCycles = 5;
+
 /// An entry of a cluster's L1. In a smaller L1 than the fields can name, both parts alias.
 struct L1Place {
   Side side{};

@@ -18,12 +18,21 @@ namespace ktsim {
 struct RoundBegan {
   Cycle cycle;
   std::size_t round = 0;
+  std::size_t op = 0;  ///< Its index among the capture's operations.
 };
 
 /// The host has seen the round's last await met, or has given up. `cycle` is the first after it.
 struct RoundEnded {
   Cycle cycle;
   std::size_t round = 0;
+};
+
+/// The host writes or reads device memory, between rounds.
+struct HostAccessed {
+  std::size_t op = 0;
+  bool write = false;
+  Address address;
+  std::uint64_t bytes = 0;
 };
 
 /// Models run a few cycles ahead of one another, so events come nearly, not exactly, in order.

@@ -25,6 +25,12 @@ class EventStream {
     (subscribe<Events>([&observer](const Events& event) { observer.on(event); }), ...);
   }
 
+  /// For an event that takes work to build.
+  template <class Event>
+  [[nodiscard]] bool observed() const {
+    return !std::get<Subscribers<Event>>(subscribers_).empty();
+  }
+
   template <class Event>
   void emit(const Event& event) const {
     for (const auto& subscriber : std::get<Subscribers<Event>>(subscribers_)) subscriber(event);
@@ -36,8 +42,9 @@ class EventStream {
   template <class... Events>
   using Lists = std::tuple<Subscribers<Events>...>;
 
-  Lists<RoundBegan, RoundEnded, TimeReached, FlitMoved, Dispatched, CreditChanged, InstructionBegan,
-        InstructionEnded, KernelStepBegan, ActivityChanged, BankAccessed, MemoryAccessed, Saturated>
+  Lists<RoundBegan, RoundEnded, HostAccessed, TimeReached, FlitMoved, Dispatched, CreditChanged,
+        InstructionBegan, InstructionEnded, KernelStepBegan, ActivityChanged, BankAccessed,
+        MemoryAccessed, Saturated>
       subscribers_;
 };
 

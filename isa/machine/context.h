@@ -22,11 +22,16 @@ class Context {
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] const Errata& errata() const { return machine_.errata; }
+  [[nodiscard]] Numerics numerics() const { return numerics_; }
   [[nodiscard]] std::int64_t step_limit() const { return step_limit_; }
   [[nodiscard]] const MatrixArithmetic& matrix() const { return *matrix_; }
   [[nodiscard]] const LaneArithmetic& lanes() const { return *lanes_; }
 
   [[nodiscard]] EventStream& events() { return events_; }
+  template <class Event>
+  [[nodiscard]] bool observed() const {
+    return events_.observed<Event>();
+  }
   template <class Event>
   void emit(const Event& event) const {
     events_.emit(event);
@@ -34,6 +39,7 @@ class Context {
 
  private:
   Machine machine_;
+  Numerics numerics_;
   std::int64_t step_limit_;
   std::unique_ptr<MatrixArithmetic> matrix_;
   std::unique_ptr<LaneArithmetic> lanes_;

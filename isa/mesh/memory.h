@@ -10,6 +10,9 @@
 
 namespace ktsim {
 
+/// DRAM moves two words a beat, from an even word on.
+inline constexpr std::size_t kBeatBytes = 2 * kWordBytes;
+
 /// The whole address space, zero until written. Only written pages take room.
 class SparseMemory {
  public:

@@ -43,6 +43,10 @@ class VectorDatapath {
   void move(const KernelStep& step, Cycle cycle);
   /// VRED.
   void reduce(const KernelStep& step);
+  /// The predicate register that an ANY or ALL reads.
+  [[nodiscard]] int tested_predicate(const KernelStep& step) const {
+    return context_.errata().any_all_stale_select ? step.latches.pr : step.instruction.pr;
+  }
 
  private:
   void convert(const KernelStep& step, Cycle cycle);

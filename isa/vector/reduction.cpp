@@ -90,7 +90,7 @@ void VectorDatapath::reduce(const KernelStep& step) {
 }
 
 bool VectorDatapath::test_predicate(const KernelStep& step) const {
-  const int pr = context_.errata().any_all_stale_select ? step.latches.pr : step.instruction.pr;
+  const int pr = tested_predicate(step);
   bool any = false;
   bool all = true;
   for (int chunk = 0; chunk < state_.chunks(); ++chunk) {

@@ -21,7 +21,6 @@ class PeerBurst {
   PeerBurst() = default;
   PeerBurst(NodeId self, const VectorInstruction& drain, const Descriptor& descriptor);
 
-  [[nodiscard]] int words() const { return burst_.len + 1; }
   [[nodiscard]] Flit descriptor() const { return {header_, encode(burst_)}; }
   [[nodiscard]] Flit data(const Word& word, bool last) const;
 

@@ -1,0 +1,85 @@
+// Builds and binds the modules of a mesh.
+#include "sc_models/accelerator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sc_models/cluster.h"
+#include "sc_models/vector_core.h"
+
+namespace ktsim {
+namespace {
+
+std::string module_name(const LinkEnd& end) {
+  const char* kind = end.is_router                       ? "router"
+                     : end.kind == NodeKind::kCluster    ? "cluster"
+                     : end.kind == NodeKind::kVectorCore ? "vector"
+                                                         : "memory";
+  return fmt::format("{}_{}_{}", kind, end.at.x, end.at.y);
+}
+
+}  // namespace
+
+Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& context)
+    : sc_core::sc_module(name),
+      context_(context),
+      memory_agent_("memory_agent", context),
+      dispatch_agent_("dispatch_agent", context) {
+  control.bind(dispatch_agent_.control);
+  memory_agent_.dram_reads.socket.bind(dram_reads);
+  memory_agent_.dram_writes.socket.bind(dram_writes);
+  dispatch_agent_.mesh.out.bind(memory_agent_.dispatch_port().in);
+  memory_agent_.dispatch_port().out.bind(dispatch_agent_.mesh.in);
+
+  const std::vector<Link> links = mesh_links(context.machine().map);
+  add_routers(links);
+  for (const NodeId node : context.machine().map.units()) add_unit(node);
+  for (const Link& link : links) {
+    const std::string link_name = module_name(link.from) + "_to_" + module_name(link.to);
+    MeshLink& module =
+        *links_.emplace_back(std::make_unique<MeshLink>(link_name.c_str(), context, link));
+    port_at(link.from).out.bind(module.in);
+    module.out.bind(port_at(link.to).in);
+  }
+}
+
+std::vector<Blockage> Accelerator::blockages() const {
+  std::vector<Blockage> all;
+  for (const auto& [node, unit] : units_) {
+    if (const auto blockage = unit->blockage()) all.push_back(*blockage);
+  }
+  if (const auto blockage = dispatch_agent_.blockage()) all.push_back(*blockage);
+  return all;
+}
+
+void Accelerator::add_routers(const std::vector<Link>& links) {
+  std::map<NodeId, std::vector<Direction>> attached;
+  for (const Link& link : links) {
+    if (link.from.is_router) attached[link.from.at].push_back(link.from.port);
+  }
+  for (const auto& [at, ports] : attached) {
+    const std::string router_name = module_name({at, NodeKind::kEmpty, true});
+    routers_[at] = std::make_unique<Router>(router_name.c_str(), context_.machine(), at, ports);
+  }
+}
+
+void Accelerator::add_unit(NodeId node) {
+  const NodeKind kind = context_.machine().map.kind(node);
+  const std::string unit_name = module_name({node, kind});
+  if (kind == NodeKind::kCluster) {
+    units_[node] = std::make_unique<Cluster>(unit_name.c_str(), context_, node);
+  } else {
+    units_[node] = std::make_unique<VectorCore>(unit_name.c_str(), context_, node);
+  }
+}
+
+FlitPort& Accelerator::port_at(const LinkEnd& end) {
+  if (end.is_router) return routers_.at(end.at)->port(end.port);
+  if (end.is_unit()) return units_.at(end.at)->port.mesh;
+  const std::vector<NodeId>& ports = context_.machine().map.memory_ports();
+  return memory_agent_.port(
+      static_cast<std::size_t>(std::ranges::find(ports, end.at) - ports.begin()));
+}
+
+}  // namespace ktsim

@@ -1,0 +1,47 @@
+// The whole accelerator as one module: a mesh, built from a machine description.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "sc_models/dispatch_agent.h"
+#include "sc_models/memory_agent.h"
+#include "sc_models/mesh_link.h"
+#include "sc_models/router.h"
+#include "sc_models/unit_port.h"
+
+namespace ktsim {
+
+/// `DispatchAgent` describes the control socket, and `DramChannel` the two DRAM sockets.
+class Accelerator final : public sc_core::sc_module {
+ public:
+  tlm::tlm_target_socket<kControlBits> control{"control"};
+  tlm::tlm_initiator_socket<kDramBits> dram_reads{"dram_reads"};
+  tlm::tlm_initiator_socket<kDramBits> dram_writes{"dram_writes"};
+
+  /// The context must outlive it.
+  Accelerator(const sc_core::sc_module_name& name, const Context& context);
+
+  [[nodiscard]] const sc_core::sc_event& status_changed() const {
+    return dispatch_agent_.status_changed();
+  }
+  /// True while a read or a write is on its way through the memory agent.
+  [[nodiscard]] bool memory_busy() const { return memory_agent_.busy(); }
+  /// What each part waits for, once the kernel has run out of events.
+  [[nodiscard]] std::vector<Blockage> blockages() const;
+
+ private:
+  void add_routers(const std::vector<Link>& links);
+  void add_unit(NodeId node);
+  FlitPort& port_at(const LinkEnd& end);
+
+  const Context& context_;
+  MemoryAgent memory_agent_;
+  DispatchAgent dispatch_agent_;
+  std::map<NodeId, std::unique_ptr<Router>> routers_;
+  std::map<NodeId, std::unique_ptr<Unit>> units_;
+  std::vector<std::unique_ptr<MeshLink>> links_;
+};
+
+}  // namespace ktsim

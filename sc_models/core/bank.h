@@ -1,0 +1,44 @@
+// A bank of L1, and the port through which a unit's timing reaches one.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "isa/base/zeroed_array.h"
+#include "isa/machine/context.h"
+
+namespace ktsim {
+
+/// A bank does not order accesses: the unit makes them in the order in which the RAM sees them.
+class BankPort {
+ public:
+  virtual ~BankPort() = default;
+
+  virtual void write(int entry, std::span<const std::byte> bytes, Cycle cycle) = 0;
+  /// Reads in place: returns the start of the bank, in which the caller finds `access`'s entries.
+  virtual const std::byte* read(const BankAccess& access) = 0;
+};
+
+class Bank final : public BankPort {
+ public:
+  Bank(const Context& context, BankId id);
+
+  /// An `Entry` in a cluster, a `Word` in a vector core.
+  [[nodiscard]] std::size_t entry_bytes() const { return entry_bytes_; }
+  [[nodiscard]] std::span<std::byte> storage() { return std::as_writable_bytes(lines_.span()); }
+
+  void write(int entry, std::span<const std::byte> bytes, Cycle cycle) override;
+  const std::byte* read(const BankAccess& access) override;
+
+ private:
+  const Context& context_;
+  BankId id_;
+  std::size_t entry_bytes_;
+  /// The unit of allocation, which gives entries their alignment.
+  struct alignas(Entry) Line {
+    std::array<std::byte, alignof(Entry)> bytes;
+  };
+  ZeroedArray<Line> lines_;
+};
+
+}  // namespace ktsim

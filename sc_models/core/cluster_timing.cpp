@@ -1,0 +1,199 @@
+// A cluster's sequencer, and the order in which its blocks see one another's registers.
+#include "sc_models/core/cluster_timing.h"
+
+#include <utility>
+
+namespace ktsim {
+namespace {
+
+/// After an instruction's last cycle come a closing state and the register of its completion.
+constexpr Cycles kRetireDelay = 2;
+/// A sweep starts by a strobe that is a register, and issues from the cycle after that.
+constexpr Cycles kDecisionToIssue = 2;
+
+}  // namespace
+
+ClusterTiming::ClusterTiming(const Context& context, NodeId node, Wire& wire,
+                             std::vector<BankPort*> banks)
+    : UnitTiming(context, node, NodeKind::kCluster, wire),
+      tile_(context, node),
+      receiver_(context.machine(), node),
+      drain_(context.machine(), tile_, target_, agenda()),
+      writer_(target_, agenda()),
+      array_(context, std::move(banks), tile_, drain_, agenda()) {}
+
+void ClusterTiming::step(Cycle cycle, bool may_send) {
+  const Flags flags{state_ == State::kFillStart || state_ == State::kFilling, drain_.busy(),
+                    writer_.idle(), !peer_sub_tile_ && !ack_};
+  const bool sets_target =
+      state_ == State::kDrainWait || (state_ == State::kGemmWait && instruction_.emit);
+  note(activity(cycle, flags), cycle);
+
+  if (may_send) send_next(cycle);
+  array_.step(cycle);
+  if (state_from_ <= cycle) sequence(cycle, flags);
+  agenda().at(state_from_);
+  writer_.step(drain_.step(cycle, writer_.has_room()), flags.drain_busy);
+  // Words that are still queued follow the new target.
+  if (sets_target) target_ = DrainTarget(instruction_, node(), memory_port());
+
+  add_from_peer(cycle, flags);
+  if (const Flit* flit = received(cycle)) receive(*flit, cycle, flags);
+}
+
+Activity ClusterTiming::activity(Cycle cycle, const Flags& flags) const {
+  if (array_.issuing()) return Activity::kBusy;
+  if (!flags.writer_idle && !link_is_free(cycle)) return blocked_activity();
+  switch (state_) {
+    case State::kIdle: return flags.writer_idle ? Activity::kIdle : Activity::kBusy;
+    case State::kFillStart:
+    case State::kFilling: return Activity::kWaitsForMemory;
+    case State::kGemmWait:
+    case State::kDrainWait: return Activity::kWaitsForResults;
+    case State::kDraining:
+      return flags.drain_busy || !flags.writer_idle || !writes_hold_completion(cycle)
+                 ? Activity::kBusy
+                 : Activity::kWaitsForMemory;
+    default: return Activity::kBusy;
+  }
+}
+
+void ClusterTiming::send_next(Cycle cycle) {
+  std::optional<Flit>& flit = ack_ ? ack_ : request_ ? request_ : writer_.flit();
+  if (!flit) return;
+  send(*flit, cycle);
+  flit.reset();
+  agenda().again();
+}
+
+void ClusterTiming::sequence(Cycle cycle, const Flags& flags) {
+  switch (state_) {
+    case State::kIdle:
+      if (const auto payload = take_instruction(cycle)) begin(*payload, cycle);
+      break;
+    case State::kFillStart:
+      if (request_) break;
+      request_ = fill_request(instruction_, node(), memory_port());
+      enter(State::kFilling, cycle + 1);
+      break;
+    case State::kFilling:
+      if (entries_received_ != instruction_.count()) break;
+      fill_cycles_ += cycle - fill_began_;
+      finish(cycle);
+      break;
+    case State::kGemmWait: try_gemm(cycle, flags); break;
+    case State::kDrainWait: try_drain(cycle); break;
+    case State::kDrainStart:
+      drain_.start(instruction_);
+      enter(State::kDraining, cycle + 1);
+      break;
+    case State::kDraining:
+      if (!flags.drain_busy && flags.writer_idle && !writes_hold_completion(cycle)) finish(cycle);
+      break;
+    case State::kRetiring:
+      retire({executed_, receiver_.take_fault()}, cycle);
+      enter(State::kIdle, cycle + 1);
+      break;
+  }
+}
+
+void ClusterTiming::begin(const Word& payload, Cycle cycle) {
+  instruction_ = decode<ClusterInstruction>(payload);
+  switch (instruction_.op) {
+    case ClusterOp::kFill:
+      entries_received_ = 0;
+      fill_began_ = cycle;
+      enter(State::kFillStart, cycle + 1);
+      break;
+    case ClusterOp::kGemm: enter(State::kGemmWait, cycle + 1); break;
+    case ClusterOp::kDrain: enter(State::kDrainWait, cycle + 1); break;
+    default: enter(State::kRetiring, cycle + kRetireDelay); break;
+  }
+}
+
+void ClusterTiming::try_gemm(Cycle cycle, const Flags& flags) {
+  const Sweep sweep(context(), instruction_);
+  // A narrow tile comes round to its first sub-tile before the last sweep's sums are written.
+  const Cycle free_at = sweep.is_narrow() ? array_.all_free_at() : array_.array_free_at();
+  agenda().at(free_at);
+  if (cycle < free_at || (instruction_.emit && flags.drain_busy) || peer_open_) return;
+  if (instruction_.emit) drain_.restart();
+  array_.start(sweep, cycle + kDecisionToIssue);
+  finish(cycle + kDecisionToIssue);
+}
+
+void ClusterTiming::try_drain(Cycle cycle) {
+  const Cycle free_at = instruction_.fuse ? cycle : array_.all_free_at();
+  agenda().at(free_at);
+  if (free_at <= cycle && !peer_open_) enter(State::kDrainStart, cycle + 1);
+}
+
+void ClusterTiming::enter(State state, Cycle at) {
+  state_ = state;
+  state_from_ = at;
+  agenda().again();
+}
+
+void ClusterTiming::finish(Cycle last_cycle) {
+  ++executed_;
+  enter(State::kRetiring, last_cycle + kRetireDelay);
+}
+
+void ClusterTiming::add_from_peer(Cycle cycle, const Flags& flags) {
+  const bool wanted = receiver_.tile_burst_open() || peer_sub_tile_;
+  if (!wanted && !peer_open_ && !peer_granted_) return;
+  const bool granted = peer_open_ && (peer_granted_ || array_.all_free_at() <= cycle);
+  agenda().at(array_.all_free_at());
+  if (peer_sub_tile_ && peer_granted_ && !flags.drain_busy) {
+    tile_.add_raw(*peer_sub_tile_, receiver_.accumulators());
+    array_.use_accumulator(cycle + 1);
+    peer_sub_tile_.reset();
+    agenda().again();
+  }
+  if (wanted != peer_open_ || granted != peer_granted_) agenda().again();
+  peer_open_ = wanted;
+  peer_granted_ = granted;
+}
+
+void ClusterTiming::receive(const Flit& flit, Cycle cycle, const Flags& flags) {
+  if (flit.header.type == FlitType::kReadResponse) {
+    if (!flags.filling) return;
+    if (const auto place = receiver_.take_response(flit, instruction_)) {
+      store(*place, cycle);
+      if (++entries_received_ == instruction_.count()) agenda().again();
+    }
+  } else if (flit.header.type == FlitType::kData) {
+    if (!flags.takes_bursts) return;
+    const ClusterReceiver::Effect effect = receiver_.take_burst_flit(flit);
+    if (effect.entry) store(*effect.entry, cycle);
+    peer_sub_tile_ = effect.sub_tile;
+    ack_ = effect.ack;
+    agenda().again();
+  }
+  pop_received(cycle);
+}
+
+void ClusterTiming::store(L1Place place, Cycle cycle) {
+  array_.write(place, receiver_.assembled(place.side), cycle);
+}
+
+std::optional<Blockage> ClusterTiming::instruction_blockage() const {
+  using enum Blockage::Reason;
+  if (state_ == State::kFilling) {
+    return Blockage{node(), kFillEntries, entries_received_, instruction_.count()};
+  }
+  if (state_ != State::kDraining) return Blockage{node(), peer_open_ ? kPeerBurst : kDrainQueue};
+  if (!drain_.busy()) return Blockage{node(), kWriteAcks, 0, unacknowledged_writes(kNever)};
+  if (!instruction_.fuse || drain_.popped() >= instruction_.count()) {
+    return Blockage{node(), kDrainQueue};
+  }
+  return Blockage{node(), kEmittedWords, drain_.popped(), instruction_.count()};
+}
+
+std::uint64_t ClusterTiming::debug_counter(Cycle cycle) const {
+  const Cycles filling = fill_cycles_ + (state_ == State::kFilling ? cycle - fill_began_ : 0);
+  return static_cast<std::uint64_t>(array_.busy_cycles(cycle)) << 32 |
+         static_cast<std::uint32_t>(filling);
+}
+
+}  // namespace ktsim

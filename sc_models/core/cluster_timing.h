@@ -1,0 +1,81 @@
+// When a cluster takes, runs and retires its instructions.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "isa/cluster/receiver.h"
+#include "sc_models/core/burst_writer.h"
+#include "sc_models/core/drain_queue.h"
+#include "sc_models/core/sweep_engine.h"
+#include "sc_models/core/unit_timing.h"
+
+namespace ktsim {
+
+/// The sequencer runs one instruction at a time, but a GEMM retires as its sweep starts. So the
+/// array, the drain queue and the burst writer each go on beside it, with no interlock on L1.
+class ClusterTiming final : public UnitTiming {
+ public:
+  /// `banks` holds side A's, then side B's.
+  ClusterTiming(const Context& context, NodeId node, Wire& wire, std::vector<BankPort*> banks);
+
+ private:
+  enum class State : std::uint8_t {
+    kIdle,
+    kFillStart,
+    kFilling,
+    kGemmWait,
+    kDrainWait,
+    kDrainStart,
+    kDraining,
+    kRetiring,
+  };
+
+  /// The registers that more than one block reads, as they stand at the start of a cycle.
+  struct Flags {
+    bool filling;
+    bool drain_busy;
+    bool writer_idle;
+    bool takes_bursts;
+  };
+
+  void step(Cycle cycle, bool may_send) override;
+  [[nodiscard]] std::optional<Blockage> instruction_blockage() const override;
+  [[nodiscard]] std::uint64_t debug_counter(Cycle cycle) const override;
+
+  [[nodiscard]] Activity activity(Cycle cycle, const Flags& flags) const;
+  void send_next(Cycle cycle);
+  void sequence(Cycle cycle, const Flags& flags);
+  void begin(const Word& payload, Cycle cycle);
+  void try_gemm(Cycle cycle, const Flags& flags);
+  void try_drain(Cycle cycle);
+  void enter(State state, Cycle at);
+  void finish(Cycle last_cycle);
+  void add_from_peer(Cycle cycle, const Flags& flags);
+  void receive(const Flit& flit, Cycle cycle, const Flags& flags);
+  void store(L1Place place, Cycle cycle);
+
+  Tile tile_;
+  DrainTarget target_;
+  ClusterReceiver receiver_;
+  DrainQueue drain_;
+  BurstWriter writer_;
+  SweepEngine array_;
+
+  State state_ = State::kIdle;
+  Cycle state_from_ = kLongAgo;
+  ClusterInstruction instruction_;
+  std::uint8_t entries_received_ = 0;  ///< Eight bits, so a FILL of more than 255 never ends.
+  std::uint16_t executed_ = 0;
+  Cycle fill_began_;
+  Cycles fill_cycles_ = 0;
+
+  std::optional<Flit> ack_;
+  std::optional<Flit> request_;
+
+  std::optional<int> peer_sub_tile_;  ///< An inbound sub-tile that waits for the accumulator.
+  bool peer_open_ = false;            ///< A burst for the tile holds off GEMM and DRAIN.
+  bool peer_granted_ = false;         ///< And the last sweep has left the accumulator to it.
+};
+
+}  // namespace ktsim

@@ -1,0 +1,138 @@
+// Arbitration for DRAM, and the shared paths of read and write data.
+#include "sc_models/core/dram_port.h"
+
+namespace ktsim {
+namespace {
+
+/// The arbiters see a request through a register.
+constexpr Cycles kRequestRegister = 1;
+/// A granted request passes a register on its way into its channel's FIFO.
+constexpr Cycles kGrantRegister = 1;
+/// The write path loads a burst's length in one cycle, and moves its first word in the next.
+constexpr Cycles kWriteSetUp = 1;
+/// A response passes a register on its way from its FIFO to the requester.
+constexpr Cycles kResponseRegister = 1;
+
+}  // namespace
+
+void ReadBuffer::expect(int words) {
+  data_.resize(static_cast<std::size_t>(words));
+  words_ = words;
+  arrived_ = taken_ = 0;
+}
+
+Cycle ReadBuffer::ready_at() const {
+  return taken_ == arrived_ ? kNever : std::max(readable_at_[slot(taken_)], last_taken_ + 1);
+}
+
+Cycle ReadBuffer::room_at() const {
+  if (arrived_ < kRegisters) return kLongAgo;
+  return arrived_ - taken_ < kRegisters ? taken_at_[slot(arrived_)] + 1 : kNever;
+}
+
+DramPort::DramPort(const Context& context, DramChannels& channels, Agenda& agenda)
+    : context_(context),
+      crossing_(context.machine().async_fifo_latency),
+      channels_(channels),
+      agenda_(agenda) {}
+
+std::size_t DramPort::attach(Client& client, ReadBuffer& buffer) {
+  requesters_.push_back({&client, &buffer, {}, {}, {}});
+  return requesters_.size() - 1;
+}
+
+void DramPort::request_read(std::size_t requester, NodeId origin, Address address, int words,
+                            Cycle from) {
+  requesters_[requester].read = {from, origin, address};
+  requesters_[requester].buffer->expect(words);
+  next_arbitration_ = std::min(next_arbitration_, from + kRequestRegister);
+  agenda_.at(next_arbitration_);
+}
+
+void DramPort::request_write(std::size_t requester, NodeId origin, Address address,
+                             std::span<const std::byte> bytes, Cycle from) {
+  requesters_[requester].write = {from, origin, address};
+  requesters_[requester].write_bytes = bytes;
+  next_arbitration_ = std::min(next_arbitration_, from + kRequestRegister);
+  agenda_.at(next_arbitration_);
+}
+
+void DramPort::step(Cycle cycle) {
+  if (next_arbitration_ <= cycle) {
+    if (Requester* reader = arbitrate(false, read_turn_, cycle)) start_read(*reader, cycle);
+    if (Requester* writer = arbitrate(true, write_turn_, cycle)) start_write(*writer, cycle);
+    next_arbitration_ = kNever;
+    for (const Requester& requester : requesters_) {
+      const Cycle seen = std::max(requester.presents_at() + kRequestRegister, cycle + 1);
+      next_arbitration_ = std::min(next_arbitration_, seen);
+    }
+  }
+  agenda_.at(next_arbitration_);
+}
+
+DramPort::Requester* DramPort::arbitrate(bool writes, std::size_t& turn, Cycle cycle) {
+  for (std::size_t tried = 0, index = turn; tried < requesters_.size(); ++tried, ++index) {
+    if (index == requesters_.size()) index = 0;
+    Requester& requester = requesters_[index];
+    if (requester.presents_at() + kRequestRegister <= cycle &&
+        requester.presents_write() == writes) {
+      turn = index + 1;
+      requester.last_grant = cycle;
+      ++unanswered_;
+      return &requester;
+    }
+  }
+  return nullptr;
+}
+
+void DramPort::start_read(Requester& requester, Cycle cycle) {
+  Request& read = requester.read;
+  const std::span<std::byte> bytes = requester.buffer->bytes();
+  const Cycle at_dram = cycle + kGrantRegister + crossing_;
+  read.from = kNever;
+  context_.emit(MemoryAccessed{at_dram, read.origin, false, read.address, bytes.size()});
+  channels_.read(number(requester), read.address, bytes, at_dram);
+}
+
+void DramPort::start_write(Requester& requester, Cycle cycle) {
+  Request& write = requester.write;
+  const std::span<const std::byte> bytes = requester.write_bytes;
+  // A FIFO tells the data path whose burst is next, and that moves a word a cycle.
+  const Cycle chosen =
+      std::max(cycle + kGrantRegister + context_.machine().fifo_latency, last_word_written_ + 1);
+  last_word_written_ = chosen + kWriteSetUp + static_cast<Cycles>(bytes.size() / kWordBytes - 1);
+  const Cycle at_dram = last_word_written_ + crossing_;
+  write.from = kNever;
+  context_.emit(MemoryAccessed{at_dram, write.origin, true, write.address, bytes.size()});
+  channels_.write(number(requester), write.address, bytes, at_dram);
+}
+
+void DramPort::read_returned(std::size_t requester, Cycle first_beat) {
+  --unanswered_;
+  returns_.push_back({requester, first_beat});
+  return_words();
+}
+
+void DramPort::write_answered(std::size_t requester, Cycle response) {
+  --unanswered_;
+  requesters_[requester].client->write_done(response + crossing_ + kResponseRegister);
+}
+
+void DramPort::return_words() {
+  while (!returns_.empty()) {
+    const Return burst = returns_.front();
+    const Requester& requester = requesters_[burst.requester];
+    ReadBuffer& buffer = *requester.buffer;
+    const Cycle room = buffer.room_at();
+    if (!is_known(room)) return;
+    const std::size_t offset = requester.read.address.value % kBeatBytes +
+                               static_cast<std::size_t>(buffer.arrived()) * kWordBytes;
+    const Cycle crossed = burst.first_beat + static_cast<Cycles>(offset / kBeatBytes) + crossing_;
+    last_word_returned_ = std::max({crossed, room, last_word_returned_ + 1});
+    buffer.put(last_word_returned_);
+    if (buffer.all_arrived()) returns_.pop_front();
+    requester.client->word_arrived();
+  }
+}
+
+}  // namespace ktsim

@@ -1,0 +1,146 @@
+// The one port to DRAM, which all memory ports share.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "isa/machine/context.h"
+#include "isa/mesh/memory.h"
+#include "sc_models/core/part.h"
+
+namespace ktsim {
+
+/// The memory behind the port. Each call is answered by `DramPort::read_returned` or
+/// `write_answered`, at once or later, and the bytes stay put until then.
+class DramChannels {
+ public:
+  virtual ~DramChannels() = default;
+
+  /// DRAM gets the address in `cycle`.
+  virtual void read(std::size_t requester, Address address, std::span<std::byte> into,
+                    Cycle cycle) = 0;
+  /// DRAM gets the last beat in `cycle`.
+  virtual void write(std::size_t requester, Address address, std::span<const std::byte> bytes,
+                     Cycle cycle) = 0;
+};
+
+/// The two registers through which a requester takes read data. When both hold a word, the shared
+/// return path stops for everyone.
+class ReadBuffer {
+ public:
+  void expect(int words);
+
+  [[nodiscard]] int taken() const { return taken_; }
+  [[nodiscard]] bool done() const { return taken_ == words_; }
+  /// The first cycle in which the requester can take its next word, if that is known.
+  [[nodiscard]] Cycle ready_at() const;
+  void take(Cycle cycle) { taken_at_[slot(taken_++)] = last_taken_ = cycle; }
+
+  [[nodiscard]] int arrived() const { return arrived_; }
+  [[nodiscard]] bool all_arrived() const { return arrived_ == words_; }
+  /// The first cycle in which the next word can enter, if that is known.
+  [[nodiscard]] Cycle room_at() const;
+  void put(Cycle cycle) { readable_at_[slot(arrived_++)] = cycle + 1; }
+
+  [[nodiscard]] std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(data_)); }
+  [[nodiscard]] const Word& word(int index) const { return data_[static_cast<std::size_t>(index)]; }
+
+ private:
+  static constexpr int kRegisters = 2;
+  static std::size_t slot(int word) { return static_cast<std::size_t>(word % kRegisters); }
+
+  std::vector<Word> data_;
+  int words_ = 0;
+  int arrived_ = 0;
+  int taken_ = 0;
+  std::array<Cycle, kRegisters> readable_at_{};
+  std::array<Cycle, kRegisters> taken_at_{};
+  Cycle last_taken_ = kLongAgo;
+};
+
+/// A requester has at most one read and one write outstanding, so no channel's FIFO ever fills, and
+/// a burst's whole passage follows from the cycle in which it wins its arbiter.
+class DramPort {
+ public:
+  /// A memory port, as this side sees it.
+  class Client {
+   public:
+    virtual ~Client() = default;
+    /// A word has entered the read buffer.
+    virtual void word_arrived() = 0;
+    /// The client sees DRAM's response to its write in `cycle`.
+    virtual void write_done(Cycle cycle) = 0;
+  };
+
+  DramPort(const Context& context, DramChannels& channels, Agenda& agenda);
+
+  /// Returns the requester's number.
+  std::size_t attach(Client& client, ReadBuffer& buffer);
+
+  /// The request is raised in cycle `from`, on behalf of the unit `origin`.
+  void request_read(std::size_t requester, NodeId origin, Address address, int words, Cycle from);
+  void request_write(std::size_t requester, NodeId origin, Address address,
+                     std::span<const std::byte> bytes, Cycle from);
+
+  void read_returned(std::size_t requester, Cycle first_beat);
+  void write_answered(std::size_t requester, Cycle response);
+
+  /// True while DRAM owes an answer.
+  [[nodiscard]] bool awaits_memory() const { return unanswered_ != 0; }
+
+  /// The arbiters' cycle.
+  void step(Cycle cycle);
+  /// Moves read data as far as the buffers allow. Call it after making room in one.
+  void return_words();
+
+ private:
+  struct Request {
+    Cycle from = kNever;
+    NodeId origin;
+    Address address;
+  };
+  struct Requester {
+    Client* client;
+    ReadBuffer* buffer;
+    Request read;
+    Request write;
+    std::span<const std::byte> write_bytes;
+    Cycle last_grant = kLongAgo;
+
+    /// It presents one request at a time, a write first, and holds it until the grant.
+    [[nodiscard]] Cycle presents_at() const {
+      return std::max(std::min(read.from, write.from), last_grant + 1);
+    }
+    [[nodiscard]] bool presents_write() const { return write.from <= presents_at(); }
+  };
+  struct Return {
+    std::size_t requester;
+    Cycle first_beat;
+  };
+
+  /// Round robin: the first from `turn` on whose request of that kind the arbiter sees.
+  Requester* arbitrate(bool writes, std::size_t& turn, Cycle cycle);
+  void start_read(Requester& requester, Cycle cycle);
+  void start_write(Requester& requester, Cycle cycle);
+  [[nodiscard]] std::size_t number(const Requester& requester) const {
+    return static_cast<std::size_t>(&requester - requesters_.data());
+  }
+
+  const Context& context_;
+  Cycles crossing_;
+  DramChannels& channels_;
+  Agenda& agenda_;
+  std::vector<Requester> requesters_;
+  std::size_t read_turn_ = 0;
+  std::size_t write_turn_ = 0;
+  Cycle next_arbitration_ = kNever;
+  int unanswered_ = 0;
+  std::deque<Return> returns_;
+  Cycle last_word_returned_ = kLongAgo;
+  Cycle last_word_written_ = kLongAgo;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,50 @@
+// A DRAM of fixed latencies: when each beat moves, and so which writes a read sees.
+#pragma once
+
+#include <deque>
+#include <span>
+
+#include "isa/base/cycle.h"
+#include "isa/machine/machine.h"
+#include "isa/mesh/memory.h"
+
+namespace ktsim {
+
+/// It is always ready and answers each direction in order. Reads and writes do not delay each
+/// other.
+class DramTiming {
+ public:
+  explicit DramTiming(const Machine& machine)
+      : read_latency_(machine.dram_read_latency), write_latency_(machine.dram_write_latency) {}
+
+  /// Takes a read's address in `cycle`, and returns the cycle of its first beat.
+  Cycle accept_read(Address address, std::size_t size, Cycle cycle);
+  /// Each beat holds the bytes as they are in the cycle in which it is offered.
+  void sample(Address address, std::span<std::byte> out, Cycle first_beat);
+  /// Takes a write that streams in at a word a cycle, ending in `last_beat`. Each beat lands as it
+  /// arrives. Returns the cycle of the response.
+  Cycle accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat);
+
+  /// The cycle in which the next beat that is on its way lands, or `kNever`.
+  [[nodiscard]] Cycle next_landing() const {
+    return landing_.empty() ? kNever : landing_.front().cycle;
+  }
+  /// The memory with every beat of the cycles before `cycle` in it.
+  SparseMemory& memory_at(Cycle cycle);
+
+ private:
+  struct Beat {
+    Cycle cycle;
+    Address address;
+    std::size_t size;
+    std::array<std::byte, kBeatBytes> bytes;
+  };
+
+  Cycles read_latency_;
+  Cycles write_latency_;
+  SparseMemory memory_;
+  std::deque<Beat> landing_;
+  Cycle last_read_beat_ = kLongAgo;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,128 @@
+// Steps the memory ports and shares their links.
+#include "sc_models/core/memory_agent_timing.h"
+
+#include <algorithm>
+
+namespace ktsim {
+
+MemoryAgentTiming::MemoryAgentTiming(const Context& context, std::span<Wire* const> wires,
+                                     DramChannels& channels)
+    // Every input crosses a FIFO first, and the dispatch agent writes its own in this very cycle.
+    : lookahead_(
+          std::min(context.machine().fifo_latency - 1, context.machine().async_fifo_latency)),
+      dram_(context, channels, agenda_),
+      dispatch_wire_(*wires.back()),
+      dispatch_link_(wires.back()),
+      dispatched_(context.machine().fifo_latency,
+                  context.machine().dispatch_queue_depth + kFifoOutputStages) {
+  for (const NodeId node : context.machine().map.memory_ports()) {
+    Wire* wire = wires[stations_.size()];
+    stations_.push_back({.port = std::make_unique<MemoryPort>(context, node, dram_, agenda_),
+                         .wire = wire,
+                         .link = LinkPort(wire)});
+  }
+}
+
+Cycle MemoryAgentTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) {
+  if (port == stations_.size()) {
+    return dispatch_link_.offer(flit, cycle, [this](const Flit& offered, Cycle at) {
+      return admit_dispatched(offered, at);
+    });
+  }
+  Station& station = stations_[port];
+  if (is_memory_traffic(flit.header.type)) {
+    return station.link.offer(flit, cycle, [&](const Flit& offered, Cycle at) {
+      return station.port->admit(offered, at);
+    });
+  }
+  // Whose turn it is depends on what the other ports are offered for the same cycle.
+  station.upward = flit;
+  station.upward_from = cycle;
+  next_upward_ = std::min(next_upward_, cycle);
+  return kNever;
+}
+
+void MemoryAgentTiming::accepted(std::size_t port, Cycle cycle) {
+  if (port == stations_.size()) return;
+  stations_[port].link.accepted(cycle);
+  agenda_.at(cycle);
+}
+
+void MemoryAgentTiming::advance(Cycle now) {
+  if (next_upward_ <= now) pass_upward(now);
+  const auto is_unsure = [](const Station& station) { return !is_known(station.link.free_at()); };
+  while (agenda_.next() <= now ||
+         (agenda_.next() <= now + lookahead_ && std::ranges::none_of(stations_, is_unsure))) {
+    step(agenda_.begin_step());
+  }
+}
+
+bool MemoryAgentTiming::busy() const { return is_known(agenda_.next()) || dram_.awaits_memory(); }
+
+void MemoryAgentTiming::step(Cycle cycle) {
+  dram_.step(cycle);
+  for (Station& station : stations_) {
+    const bool is_free = !station.reply && (station.dispatching || station.link.is_free(cycle));
+    if (auto flit = station.port->step(cycle, is_free)) station.reply = flit;
+    station.link.retry([&](const Flit& held, Cycle at) { return station.port->admit(held, at); });
+  }
+  if (dispatched_.ready(cycle)) send_dispatched(cycle);
+  agenda_.at(dispatched_.ready_at());
+  for (Station& station : stations_) {
+    if (station.reply && station.link.is_free(cycle)) {
+      station.link.load(*station.reply, cycle);
+      station.reply.reset();
+      station.dispatching = false;
+    }
+    agenda_.at(station.link.free_at());
+  }
+}
+
+MemoryAgentTiming::Station& MemoryAgentTiming::station_for(const Flit& flit) {
+  Station* chosen = &stations_.front();
+  for (Station& station : stations_) {
+    if (station.port->node().y == flit.header.dst.y) chosen = &station;
+  }
+  return *chosen;
+}
+
+void MemoryAgentTiming::send_dispatched(Cycle cycle) {
+  // The dispatch agent has one outbound register, whichever port its flit waits at.
+  const bool waiting = last_dispatch_ != nullptr && last_dispatch_->dispatching &&
+                       !last_dispatch_->link.is_free(cycle);
+  Station& station = station_for(dispatched_.front());
+  if (waiting || !station.link.is_free(cycle)) return;
+  station.link.load(dispatched_.front(), cycle);
+  station.dispatching = true;
+  last_dispatch_ = &station;
+  dispatched_.pop(cycle);
+  dispatch_link_.retry([this](const Flit& held, Cycle at) { return admit_dispatched(held, at); });
+}
+
+Cycle MemoryAgentTiming::admit_dispatched(const Flit& flit, Cycle cycle) {
+  const Cycle taken = dispatched_.room_at(cycle);
+  if (is_known(taken)) {
+    dispatched_.push(flit, taken);
+    agenda_.at(dispatched_.ready_at());
+  }
+  return taken;
+}
+
+void MemoryAgentTiming::pass_upward(Cycle cycle) {
+  for (std::size_t tried = 0; tried < stations_.size(); ++tried) {
+    Station& station = stations_[(upward_turn_ + tried) % stations_.size()];
+    if (!station.upward || cycle < station.upward_from) continue;
+    upward_turn_ = (upward_turn_ + tried + 1) % stations_.size();
+    dispatch_wire_.send(*station.upward, cycle);
+    station.upward.reset();
+    station.upward_from = kNever;
+    station.wire->take(cycle);
+    break;
+  }
+  next_upward_ = kNever;
+  for (const Station& station : stations_) {
+    next_upward_ = std::min(next_upward_, std::max(station.upward_from, cycle + 1));
+  }
+}
+
+}  // namespace ktsim

@@ -1,0 +1,76 @@
+// One memory port: its queues, its entry reader, and the machine for plain reads and writes.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "isa/agent/memory_read.h"
+#include "sc_models/core/dram_port.h"
+#include "sc_models/core/timed_queue.h"
+#include "sc_models/core/write_slots.h"
+
+namespace ktsim {
+
+/// Nothing orders a read against a write. An entry read runs beside writes; a plain read shares a
+/// state machine with them and wins. Each has one burst in flight, so DRAM's latency sets the pace.
+class MemoryPort final : private DramPort::Client {
+ public:
+  MemoryPort(const Context& context, NodeId node, DramPort& dram, Agenda& agenda);
+
+  [[nodiscard]] NodeId node() const { return node_; }
+
+  /// Queues a request or write data, and says in which cycle. `kNever` while either queue is full.
+  Cycle admit(const Flit& flit, Cycle cycle);
+  /// One cycle. Returns the flit that it puts in its outbound register, if that `is_free`.
+  std::optional<Flit> step(Cycle cycle, bool is_free);
+
+ private:
+  enum class State : std::uint8_t { kIdle, kPlainRead, kWrite };
+
+  void word_arrived() override;
+  void write_done(Cycle cycle) override;
+
+  void take_write_flit(Cycle cycle);
+  void start_next(Cycle cycle);
+  void start_read(const MemoryRead& read, Cycle cycle);
+  /// The plain word or the acknowledgement that can go out in this cycle.
+  std::optional<Flit> finish_step(Cycle cycle);
+
+  void open_entry(Cycle cycle);
+  /// An entry's words are taken as soon as they come, so their cycles need no stepping.
+  void take_entry_words();
+  void hand_over_entry(Cycle cycle);
+  Flit emit();
+
+  const Context& context_;
+  NodeId node_;
+  DramPort& dram_;
+  Agenda& agenda_;
+  ReadBuffer buffer_;
+  std::size_t requester_;
+  TimedQueue<Flit> reads_;
+  TimedQueue<Flit> writes_;
+  WriteSlots slots_;
+
+  State state_ = State::kIdle;
+  MemoryRead read_;
+  WriteSlots::Slot* writing_ = nullptr;
+  Cycle write_done_at_ = kNever;
+  Cycle slot_freed_at_ = kLongAgo;
+
+  // The entry reader gathers one entry while the one before is sent.
+  bool reading_entries_ = false;
+  int gathering_ = 0;
+  Cycle gathers_from_ = kNever;
+  Cycle gathered_at_ = kNever;
+  std::array<Word, kEntryWords> gathered_;
+  struct Emission {
+    std::array<Word, kEntryWords> words;
+    int entry = 0;
+    int receiver = 0;
+    int word = 0;
+  } emission_;
+  bool emitting_ = false;
+};
+
+}  // namespace ktsim

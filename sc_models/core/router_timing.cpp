@@ -1,0 +1,81 @@
+// Routing and arbitration over time-stamped queues.
+#include "sc_models/core/router_timing.h"
+
+namespace ktsim {
+namespace {
+
+/// Between an input's FIFO and the arbiters: a cycle later, and room for one flit more.
+constexpr int kHoldingRegisters = 1;
+
+}  // namespace
+
+RouterTiming::RouterTiming(const Machine& machine, NodeId at,
+                           const std::array<Wire*, kRouterPorts>& wires)
+    : input_latency_(machine.fifo_latency + kHoldingRegisters) {
+  const int capacity = machine.router_queue_depth + kFifoOutputStages + kHoldingRegisters;
+  ports_.reserve(kRouterPorts);
+  for (Wire* wire : wires)
+    ports_.push_back({TimedQueue<Flit>(input_latency_, capacity), LinkPort(wire)});
+  for (std::size_t node = 0; node < routes_.size(); ++node) {
+    routes_[node] = route(machine.map, at, NodeId::unpack(node));
+  }
+}
+
+Cycle RouterTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) {
+  Port& input = ports_[port];
+  const bool was_empty = input.queue.empty();
+  const Cycle taken = input.link.offer(
+      flit, cycle, [&](const Flit& offered, Cycle at) { return admit(input, offered, at); });
+  if (was_empty) plan();
+  return taken;
+}
+
+void RouterTiming::accepted(std::size_t port, Cycle cycle) {
+  ports_[port].link.accepted(cycle);
+  plan();
+}
+
+void RouterTiming::advance(Cycle now) {
+  // A flit that has not been offered yet cannot compete until it has crossed an input.
+  while (next_grant_ <= std::min(now + input_latency_, std::max(now, unsure_from_))) {
+    const Cycle cycle = next_grant_;
+    std::size_t index = static_cast<std::size_t>(cycle.count) % kRouterPorts;
+    for (std::size_t turn = 0; turn < kRouterPorts; ++turn) {
+      Port& input = ports_[index];
+      if (input.queue.ready(cycle) && ports_[input.wants].link.is_free(cycle)) grant(input, cycle);
+      if (++index == kRouterPorts) index = 0;
+    }
+    plan();
+  }
+}
+
+Cycle RouterTiming::admit(Port& input, const Flit& flit, Cycle cycle) {
+  const Cycle taken = input.queue.room_at(cycle);
+  if (is_known(taken)) {
+    input.queue.push(flit, taken);
+    if (input.queue.size() == 1) route_head(input);
+  }
+  return taken;
+}
+
+void RouterTiming::route_head(Port& input) {
+  input.wants = static_cast<std::size_t>(routes_[input.queue.front().header.dst.packed()]);
+}
+
+void RouterTiming::grant(Port& input, Cycle cycle) {
+  ports_[input.wants].link.load(input.queue.front(), cycle);
+  input.queue.pop(cycle);
+  if (!input.queue.empty()) route_head(input);
+  input.link.retry([&](const Flit& held, Cycle at) { return admit(input, held, at); });
+}
+
+void RouterTiming::plan() {
+  next_grant_ = unsure_from_ = kNever;
+  for (const Port& input : ports_) {
+    const Cycle free_at = ports_[input.wants].link.free_at();
+    next_grant_ = std::min(next_grant_, std::max(input.queue.ready_at(), free_at));
+    if (!is_known(free_at)) unsure_from_ = std::min(unsure_from_, input.queue.ready_at());
+  }
+}
+
+}  // namespace ktsim

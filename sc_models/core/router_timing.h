@@ -1,0 +1,47 @@
+// When a router passes each flit on.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "isa/machine/machine.h"
+#include "isa/mesh/topology.h"
+#include "sc_models/core/part.h"
+#include "sc_models/core/timed_queue.h"
+
+namespace ktsim {
+
+/// Each input is a FIFO and a holding register, whose flit blocks all behind it. Each output is a
+/// register with an arbiter whose priority turns every cycle, grant or no grant.
+class RouterTiming final : public Part {
+ public:
+  /// The wires are in the order of `Direction`, null where nothing is attached.
+  RouterTiming(const Machine& machine, NodeId at, const std::array<Wire*, kRouterPorts>& wires);
+
+  Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
+  void accepted(std::size_t port, Cycle cycle) override;
+  void advance(Cycle now) override;
+  [[nodiscard]] Cycle next_wake() const override { return next_grant_; }
+
+ private:
+  struct Port {
+    TimedQueue<Flit> queue;
+    LinkPort link;
+    std::size_t wants = 0;  ///< The output of the flit at the queue's head.
+  };
+
+  Cycle admit(Port& input, const Flit& flit, Cycle cycle);
+  void route_head(Port& input);
+  void grant(Port& input, Cycle cycle);
+  /// Finds the earliest cycle in which some head can be granted.
+  void plan();
+
+  Cycles input_latency_;
+  std::vector<Port> ports_;
+  std::array<Direction, 256> routes_{};
+  Cycle next_grant_ = kNever;
+  /// The first cycle in which a head wants an output whose link has not said when it is free.
+  Cycle unsure_from_ = kNever;
+};
+
+}  // namespace ktsim

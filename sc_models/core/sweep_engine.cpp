@@ -1,0 +1,114 @@
+// Paces a sweep and evaluates it lazily.
+#include "sc_models/core/sweep_engine.h"
+
+#include <utility>
+
+namespace ktsim {
+namespace {
+
+/// The assembled entry is written in the cycle after its last word is taken.
+constexpr Cycles kTakeToWrite = 1;
+
+}  // namespace
+
+SweepEngine::SweepEngine(const Context& context, std::vector<BankPort*> banks, Tile& tile,
+                         DrainQueue& drain, Agenda& agenda)
+    : context_(context),
+      pipeline_(context.machine()),
+      banks_(std::move(banks)),
+      tile_(tile),
+      drain_(drain),
+      agenda_(agenda) {}
+
+Cycle SweepEngine::array_free_at() const {
+  return sweep_ ? kNever : last_issue_ + pipeline_.issue_to_command + pipeline_.flag_delay;
+}
+
+Cycle SweepEngine::all_free_at() const {
+  if (sweep_) return kNever;
+  return pipeline_.idle_after(
+      std::max({last_issue_ + pipeline_.issue_to_command, last_command_, drain_.last_command()}));
+}
+
+Cycles SweepEngine::busy_cycles(Cycle cycle) const {
+  if (issues_ == 0) return 0;
+  const Cycle end =
+      sweep_ ? kNever : pipeline_.idle_after(last_issue_ + pipeline_.issue_to_command);
+  return earlier_busy_cycles_ + std::max<Cycles>(std::min(cycle, end) - first_issue_, 0);
+}
+
+void SweepEngine::start(const Sweep& sweep, Cycle first_issue) {
+  earlier_busy_cycles_ = busy_cycles(first_issue);
+  sweep_ = sweep;
+  pace_ = sweep.pace();
+  issues_ = sweep.issues();
+  silent_issues_ = sweep.instruction().emit ? sweep.last_pass() : issues_;
+  issued_ = computed_ = 0;
+  first_issue_ = next_issue_ = first_issue;
+  stalled_since_ = kNever;
+}
+
+void SweepEngine::step(Cycle cycle) {
+  if (!sweep_) return;
+  // A stall freezes the pacing counter too, so each stalled cycle delays the next issue by one.
+  if (drain_.at_limit()) {
+    stalled_since_ = std::min(stalled_since_, std::max(cycle, first_issue_));
+    return;
+  }
+  if (stalled_since_ < cycle) next_issue_ = next_issue_ + (cycle - stalled_since_);
+  stalled_since_ = kNever;
+
+  issue_through(*sweep_, cycle);
+  if (issued_ == issues_) {
+    compute(*sweep_, issued_);
+    sweep_.reset();
+    agenda_.again();
+  } else {
+    const int next_event = std::max(std::min(silent_issues_, issues_ - 1), issued_);
+    agenda_.at(next_issue_ + (next_event - issued_) * pace_);
+  }
+}
+
+void SweepEngine::write(L1Place place, const Entry& entry, Cycle cycle) {
+  // The issue of this cycle reads in the cycle of the write, and gets the old entry.
+  if (sweep_ && sweep_->first_operand(place.side).bank == place.bank) compute(*sweep_, issued_);
+  bank(place).write(place.entry, std::as_bytes(std::span(&entry, 1)), cycle + kTakeToWrite);
+}
+
+BankPort& SweepEngine::bank(L1Place place) {
+  const int first = place.side == Side::kA ? 0 : context_.machine().l1_banks;
+  return *banks_[static_cast<std::size_t>(first) + static_cast<std::size_t>(place.bank)];
+}
+
+void SweepEngine::issue_through(const Sweep& sweep, Cycle cycle) {
+  if (cycle < next_issue_) return;
+  // No step is skipped past an emitting issue, so only the last one here can be such.
+  const Cycles due = (cycle - next_issue_) / pace_ + 1;
+  issued_ += static_cast<int>(due);
+  last_issue_ = next_issue_ + (due - 1) * pace_;
+  next_issue_ = last_issue_ + pace_;
+  if (issued_ > silent_issues_) {
+    compute(sweep, issued_);
+    const int sub_tile = issued_ - 1 - silent_issues_;
+    drain_.emit(sweep.emits_words() ? std::optional(sub_tile) : std::nullopt, last_issue_);
+  }
+}
+
+void SweepEngine::compute(const Sweep& sweep, int end) {
+  if (computed_ == end) return;
+  const Cycle until = last_issue_ + ClusterPipeline::kIssueToRead;
+  const Cycle from = until - (end - 1 - computed_) * pace_;
+  const auto read = [&](Side side) {
+    const L1Place first = sweep.first_operand(side);
+    const int entries = std::min(sweep.operand_count(side), context_.machine().l1_bank_entries);
+    const int reads = (end - computed_) * (context_.machine().pumped ? 2 : 1);
+    return reinterpret_cast<const Entry*>(
+        bank(first).read({from, until, first.entry, entries, reads}));
+  };
+  const Entry* a = read(Side::kA);
+  const Entry* b = read(Side::kB);
+  sweep.run(computed_, end, a, b, tile_);
+  computed_ = end;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,65 @@
+// When a cluster's array issues, and so which L1 contents each issue sees.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "isa/cluster/sweep.h"
+#include "sc_models/core/bank.h"
+#include "sc_models/core/cluster_pipeline.h"
+#include "sc_models/core/drain_queue.h"
+
+namespace ktsim {
+
+/// Issues are only counted as time passes. Their arithmetic is done when something can disturb or
+/// observe it: a write to a bank that they read, an emitted word, or the end of the sweep.
+class SweepEngine {
+ public:
+  /// `banks` holds side A's, then side B's.
+  SweepEngine(const Context& context, std::vector<BankPort*> banks, Tile& tile, DrainQueue& drain,
+              Agenda& agenda);
+
+  /// True while issues are left and nothing holds them up.
+  [[nodiscard]] bool issuing() const { return sweep_.has_value() && !drain_.at_limit(); }
+  /// The first cycle in which the sequencer sees the array empty. `kNever` while issues are left.
+  [[nodiscard]] Cycle array_free_at() const;
+  /// The same for the array and the accumulator.
+  [[nodiscard]] Cycle all_free_at() const;
+  /// The cycles before `cycle` in which either was at work on a sweep.
+  [[nodiscard]] Cycles busy_cycles(Cycle cycle) const;
+
+  void start(const Sweep& sweep, Cycle first_issue);
+  void step(Cycle cycle);
+  /// An entry whose last word is taken in `cycle`, after that cycle's `step`.
+  void write(L1Place place, const Entry& entry, Cycle cycle);
+  /// Something other than a sweep gives the accumulator a command.
+  void use_accumulator(Cycle command) { last_command_ = std::max(last_command_, command); }
+
+ private:
+  BankPort& bank(L1Place place);
+  void issue_through(const Sweep& sweep, Cycle cycle);
+  /// Does the arithmetic of the issues before `end`.
+  void compute(const Sweep& sweep, int end);
+
+  const Context& context_;
+  ClusterPipeline pipeline_;
+  std::vector<BankPort*> banks_;
+  Tile& tile_;
+  DrainQueue& drain_;
+  Agenda& agenda_;
+
+  std::optional<Sweep> sweep_;
+  Cycles pace_ = 1;
+  int issues_ = 0;
+  int silent_issues_ = 0;  ///< Those before the first that emits.
+  int issued_ = 0;
+  int computed_ = 0;
+  Cycle first_issue_ = kLongAgo;
+  Cycle next_issue_ = kLongAgo;
+  Cycle last_issue_ = kLongAgo;
+  Cycle stalled_since_ = kNever;
+  Cycle last_command_ = kLongAgo;
+  Cycles earlier_busy_cycles_ = 0;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,170 @@
+// Sorts inbound flits, hands out instructions and shares the outbound link.
+#include "sc_models/core/unit_timing.h"
+
+namespace ktsim {
+namespace {
+
+/// A control request passes no FIFO, only the register that holds its reply. That shortest path
+/// through the port is also how far a unit can run ahead of its inputs.
+constexpr Cycles kControlLatency = 1;
+/// The unit's `ready` and the queue's read strobe are a register each.
+constexpr Cycles kReadyDelay = 1;
+constexpr Cycles kPopDelay = 2;
+
+TimedQueue<Flit> fifo(const Machine& machine, int depth) {
+  return TimedQueue<Flit>(machine.fifo_latency, depth + kFifoOutputStages);
+}
+
+}  // namespace
+
+UnitTiming::UnitTiming(const Context& context, NodeId node, NodeKind kind, Wire& wire)
+    : context_(context),
+      node_(node),
+      memory_port_(context.machine().map.memory_port_of(node)),
+      kind_(kind),
+      link_(&wire),
+      instructions_(fifo(context.machine(), context.machine().instruction_queue_depth)),
+      received_(fifo(context.machine(), context.machine().receive_queue_depth)),
+      completions_(fifo(context.machine(), context.machine().signal_queue_depth)),
+      control_requests_(kControlLatency) {}
+
+Cycle UnitTiming::offer(std::size_t /*port*/, const Flit& flit, Cycle cycle) {
+  return link_.offer(flit, cycle,
+                     [this](const Flit& offered, Cycle at) { return admit(offered, at); });
+}
+
+void UnitTiming::accepted(std::size_t /*port*/, Cycle cycle) {
+  link_.accepted(cycle);
+  agenda_.at(cycle);
+}
+
+void UnitTiming::advance(Cycle now) {
+  while (agenda_.next() <= (is_known(link_.free_at()) ? now + kControlLatency : now)) {
+    const Cycle cycle = agenda_.begin_step();
+    count_busy(cycle);
+    latch_control(cycle);
+    step(cycle, serve_link(cycle));
+    agenda_.at(link_.free_at());
+    agenda_.at(received_.ready_at());
+    agenda_.at(completions_.ready_at());
+    agenda_.at(control_requests_.ready_at());
+    if (!running_) agenda_.at(std::max(instructions_.ready_at(), retired_at_ + 1));
+    if (!context_.errata().completion_before_data) agenda_.at(last_ack_ + 1);
+  }
+}
+
+std::optional<Blockage> UnitTiming::blockage() const {
+  if (!is_known(link_.free_at())) return Blockage{node_, Blockage::Reason::kLink};
+  return running_ ? instruction_blockage() : std::nullopt;
+}
+
+Cycle UnitTiming::admit(const Flit& flit, Cycle cycle) {
+  const FlitType type = flit.header.type;
+  // A cluster drops write acknowledgements in front of its port, so they pass when that is busy.
+  const bool dropped = type == FlitType::kWriteAck && kind_ == NodeKind::kCluster;
+  const Cycle taken =
+      dropped ? cycle : std::max(instructions_.room_at(cycle), received_.room_at(cycle));
+  if (!is_known(taken)) return taken;
+  if (type == FlitType::kWriteAck && writes_in_flight_ > 0) {
+    --writes_in_flight_;
+    last_ack_ = taken;
+    if (!context_.errata().completion_before_data) agenda_.at(taken + 1);
+  }
+  if (!dropped) {
+    TimedQueue<Flit>& queue = type == FlitType::kInstruction ? instructions_
+                              : type == FlitType::kControl   ? control_requests_
+                                                             : received_;
+    queue.push(flit, taken);
+    agenda_.at(queue.ready_at());
+  }
+  return taken;
+}
+
+void UnitTiming::retry_inbound() {
+  link_.retry([this](const Flit& held, Cycle at) { return admit(held, at); });
+}
+
+void UnitTiming::latch_control(Cycle cycle) {
+  if (!control_requests_.ready(cycle)) return;
+  // A request that finds a reply still owed is lost.
+  if (!control_reply_) {
+    const UnitStatus status{kind_,
+                            context_.machine().instruction_queue_depth,
+                            instructions_.size(),
+                            busy_from() < cycle,
+                            retired_,
+                            busy_cycles_,
+                            debug_counter(cycle)};
+    control_reply_ = control_reply_flit(node_, control_requests_.front(), status);
+  }
+  control_requests_.pop(cycle);
+}
+
+bool UnitTiming::serve_link(Cycle cycle) {
+  if (!link_.is_free(cycle)) return false;
+  if (completions_.ready(cycle)) {
+    send(completions_.front(), cycle);
+    completions_.pop(cycle);
+  } else if (control_reply_) {
+    send(*control_reply_, cycle);
+    control_reply_.reset();
+  } else {
+    return true;
+  }
+  agenda_.again();
+  return false;
+}
+
+Cycle UnitTiming::busy_from() const {
+  return running_ ? kLongAgo : std::min(instructions_.ready_at(), completions_.ready_at());
+}
+
+void UnitTiming::count_busy(Cycle cycle) {
+  const Cycle from = std::max(busy_from(), counted_until_);
+  if (from < cycle) busy_cycles_ += static_cast<std::uint32_t>(cycle - from);
+  counted_until_ = cycle;
+}
+
+std::optional<Word> UnitTiming::take_instruction(Cycle cycle) {
+  if (running_ || cycle <= retired_at_ || !instructions_.ready(cycle) ||
+      completions_.room_at(cycle) != cycle) {
+    return std::nullopt;
+  }
+  const Flit flit = instructions_.front();
+  running_ = flit.header;
+  instructions_.pop(cycle + kPopDelay);
+  retry_inbound();
+  context_.emit(InstructionBegan{cycle + kReadyDelay, node_, kind_, flit.payload});
+  return flit.payload;
+}
+
+void UnitTiming::retire(Result result, Cycle cycle) {
+  count_busy(cycle + 1);
+  completions_.push(completion_flit(node_, running_.value_or(Header{}), result), cycle);
+  running_.reset();
+  retired_at_ = cycle;
+  ++retired_;
+  context_.emit(InstructionEnded{cycle, node_, result});
+}
+
+void UnitTiming::pop_received(Cycle cycle) {
+  received_.pop(cycle);
+  retry_inbound();
+}
+
+void UnitTiming::send(const Flit& flit, Cycle cycle) {
+  if (flit.header.type == FlitType::kWriteRequest) ++writes_in_flight_;
+  if (flit.header.type != FlitType::kSignal) {
+    blocked_activity_ =
+        is_memory_traffic(flit.header.type) ? Activity::kWaitsForMemory : Activity::kWaitsForLink;
+  }
+  link_.load(flit, cycle);
+}
+
+void UnitTiming::note(Activity activity, Cycle from) {
+  if (activity == activity_) return;
+  activity_ = activity;
+  context_.emit(ActivityChanged{from, node_, activity});
+}
+
+}  // namespace ktsim

@@ -1,0 +1,100 @@
+// The port that every unit has: its queues, its completions and its one outbound register.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "isa/events/blockage.h"
+#include "isa/machine/context.h"
+#include "isa/mesh/unit_protocol.h"
+#include "sc_models/core/part.h"
+#include "sc_models/core/timed_queue.h"
+
+namespace ktsim {
+
+/// A unit derives from it, and is stepped through the cycles in which something can happen.
+class UnitTiming : public Part {
+ public:
+  Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) final;
+  void accepted(std::size_t port, Cycle cycle) final;
+  void advance(Cycle now) final;
+  [[nodiscard]] Cycle next_wake() const final { return agenda_.next(); }
+
+  /// What the unit waits for, if it is not idle. Meant for when nothing is left to wake it.
+  [[nodiscard]] std::optional<Blockage> blockage() const;
+
+ protected:
+  UnitTiming(const Context& context, NodeId node, NodeKind kind, Wire& wire);
+
+  /// One cycle. `may_send` says whether the unit can load the outbound register in it.
+  virtual void step(Cycle cycle, bool may_send) = 0;
+  /// What the running instruction waits for, other than the link.
+  [[nodiscard]] virtual std::optional<Blockage> instruction_blockage() const = 0;
+  /// The value of `CU_DBG`.
+  [[nodiscard]] virtual std::uint64_t debug_counter(Cycle cycle) const = 0;
+
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] NodeId node() const { return node_; }
+  [[nodiscard]] NodeId memory_port() const { return memory_port_; }
+  [[nodiscard]] Agenda& agenda() { return agenda_; }
+
+  /// The next instruction, if the unit can latch it in this cycle.
+  std::optional<Word> take_instruction(Cycle cycle);
+  void retire(Result result, Cycle cycle);
+
+  /// The head of the receive queue, if it can be read in this cycle.
+  [[nodiscard]] const Flit* received(Cycle cycle) const {
+    return received_.ready(cycle) ? &received_.front() : nullptr;
+  }
+  void pop_received(Cycle cycle);
+
+  void send(const Flit& flit, Cycle cycle);
+  [[nodiscard]] bool link_is_free(Cycle cycle) const { return link_.is_free(cycle); }
+  /// What a unit is doing while its last flit is not taken.
+  [[nodiscard]] Activity blocked_activity() const { return blocked_activity_; }
+
+  /// The writes whose acknowledgement has not arrived by this cycle. The RTL does not count them;
+  /// with `completion-before-data` turned off, an instruction waits for zero.
+  [[nodiscard]] int unacknowledged_writes(Cycle cycle) const {
+    return writes_in_flight_ + (last_ack_ >= cycle ? 1 : 0);
+  }
+  [[nodiscard]] bool writes_hold_completion(Cycle cycle) const {
+    return !context_.errata().completion_before_data && unacknowledged_writes(cycle) != 0;
+  }
+
+  void note(Activity activity, Cycle from);
+
+ private:
+  Cycle admit(const Flit& flit, Cycle cycle);
+  void retry_inbound();
+  void latch_control(Cycle cycle);
+  /// Completions go first, then a control reply. Returns true if the register is left to the unit.
+  bool serve_link(Cycle cycle);
+  /// Counts the cycles before `cycle` in which the unit was busy as `CU_STATUS` means it.
+  void count_busy(Cycle cycle);
+  [[nodiscard]] Cycle busy_from() const;
+
+  const Context& context_;
+  NodeId node_;
+  NodeId memory_port_;
+  NodeKind kind_;
+  Agenda agenda_;
+  LinkPort link_;
+  TimedQueue<Flit> instructions_;
+  TimedQueue<Flit> received_;
+  TimedQueue<Flit> completions_;
+  TimedQueue<Flit> control_requests_;
+  std::optional<Flit> control_reply_;
+
+  std::optional<Header> running_;
+  Cycle retired_at_ = kLongAgo;
+  std::uint32_t retired_ = 0;
+  std::uint32_t busy_cycles_ = 0;
+  Cycle counted_until_;
+  int writes_in_flight_ = 0;
+  Cycle last_ack_ = kLongAgo;
+  Activity activity_ = Activity::kIdle;
+  Activity blocked_activity_ = Activity::kWaitsForLink;
+};
+
+}  // namespace ktsim

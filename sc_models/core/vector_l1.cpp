@@ -1,0 +1,56 @@
+// Orders the reads and writes of a vector core's L1 by their cycles.
+#include "sc_models/core/vector_l1.h"
+
+#include <cstring>
+
+namespace ktsim {
+namespace {
+
+/// The register between the receive queue and the core.
+constexpr Cycles kInboundRegister = 1;
+/// The register in front of the RAM's write port.
+constexpr Cycles kWriteRegister = 1;
+
+}  // namespace
+
+Word VectorL1::read(int word, Cycle cycle) {
+  flush(cycle);
+  Word value;
+  const std::byte* words = bank_.read({cycle, cycle, word});
+  std::memcpy(value.bytes().data(), words + static_cast<std::size_t>(word) * kWordBytes,
+              kWordBytes);
+  return value;
+}
+
+void VectorL1::store(int word, const Word& value, Cycle cycle) {
+  last_write_ = cycle + kWriteRegister;
+  writes_.push({word, value, last_write_}, last_write_);
+}
+
+void VectorL1::receive(int word, const Word& value, Cycle cycle) {
+  inbound_claim_ = cycle + kInboundRegister;
+  store(word, value, inbound_claim_);
+}
+
+void VectorL1::expect_fill(int word) {
+  const auto index = static_cast<std::size_t>(word);
+  upper_half_[index % upper_half_.size()] = index >= upper_half_.size();
+  ++fills_in_flight_;
+}
+
+void VectorL1::receive_fill(const Flit& response, Cycle cycle) {
+  const std::uint8_t tag = response.header.txn;
+  receive(tag + (upper_half_[tag] ? kVectorL1Words / 2 : 0), response.payload, cycle);
+  --fills_in_flight_;
+  fill_landed_ = inbound_claim_ + 1;
+}
+
+void VectorL1::flush(Cycle cycle) {
+  while (writes_.ready(cycle)) {
+    const Write& write = writes_.front();
+    bank_.write(write.word, write.value.bytes(), write.cycle);
+    writes_.pop(write.cycle);
+  }
+}
+
+}  // namespace ktsim

@@ -1,0 +1,90 @@
+// When a vector core executes each word of its kernel.
+#pragma once
+
+#include <optional>
+
+#include "isa/vector/datapath.h"
+#include "isa/vector/transfers.h"
+#include "sc_models/core/unit_timing.h"
+#include "sc_models/core/vector_l1.h"
+#include "sc_models/core/vector_lanes.h"
+#include "sc_models/core/vector_sender.h"
+
+namespace ktsim {
+
+/// A word that stays within the registers is timed in one go when it is fetched. One that touches
+/// L1 or the port is stepped a transfer at a time, since the mesh can get in its way.
+class VectorTiming final : public UnitTiming {
+ public:
+  VectorTiming(const Context& context, NodeId node, Wire& wire, BankPort& l1);
+
+ private:
+  enum class State : std::uint8_t {
+    kIdle,
+    kFetch,
+    kLoad,
+    kStore,
+    kFillWait,
+    kFill,
+    kDrain,
+    kBarrier,
+    kHalt,
+    kRetiring,
+    kStuck,
+  };
+
+  void step(Cycle cycle, bool may_send) override;
+  [[nodiscard]] std::optional<Blockage> instruction_blockage() const override;
+  [[nodiscard]] std::uint64_t debug_counter(Cycle cycle) const override;
+
+  void sequence(Cycle cycle);
+  void begin_command(const Word& payload, Cycle cycle);
+  void receive(const Flit& flit, Cycle cycle);
+  void enter(State state, Cycle at);
+  /// The kernel's last state is in `cycle`.
+  void end_kernel(VectorFault fault, Cycle cycle);
+
+  // The words of a kernel, in vector_kernel.cpp. `execute` is the cycle after decoding.
+  void fetch(Cycle cycle);
+  void run_chain(Cycle execute);
+  void run_reduction(Cycle execute);
+  void run_move(Cycle execute);
+  void begin_transfer(Cycle execute);
+  void load(Cycle cycle);
+  void store(Cycle cycle);
+  void fill(Cycle cycle);
+  void drain(Cycle cycle);
+  void halt(Cycle cycle);
+  /// Notes a stall from `from` until `until`, and returns the later of the two.
+  Cycle stall(Cycle from, Cycle until);
+  /// False, with a stall noted and a step asked for, until `cycle` has reached `until`.
+  bool reached(Cycle cycle, Cycle until, Activity otherwise);
+
+  VectorDatapath datapath_;
+  VectorLanes lanes_;
+  VectorL1 l1_;
+  VectorSender sender_;
+  VectorReceiver receiver_;
+
+  State state_ = State::kIdle;
+  Cycle state_from_ = kLongAgo;
+  Result result_;
+  Cycle kernel_began_;
+  Cycle kernel_ended_;
+  Cycle burst_fault_from_ =
+      kNever;  ///< When the sequencer can see a bad burst that it has not reported.
+  Cycle last_burst_fault_ = kLongAgo;
+  Cycle receive_from_ = kLongAgo;
+
+  // The word being executed.
+  KernelStep step_;
+  Walk walk_;
+  Cycle walk_steps_at_;  ///< When a VST's last step of the walk shows in the address.
+  int stored_word_ = 0;
+  int moved_ = 0;
+  int words_ = 0;
+  ChunkWords chunk_words_;
+  PeerBurst burst_;
+};
+
+}  // namespace ktsim

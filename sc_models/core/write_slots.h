@@ -1,0 +1,47 @@
+// The slots in which a memory port gathers write bursts.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "isa/base/indexed.h"
+#include "isa/machine/machine.h"
+#include "isa/mesh/flit.h"
+#include "isa/mesh/payloads.h"
+#include "sc_models/core/timed_queue.h"
+
+namespace ktsim {
+
+/// A descriptor takes the lowest free slot, and data finds its slot by its sender alone. Full slots
+/// go to DRAM in the order in which they filled.
+class WriteSlots {
+ public:
+  struct Slot {
+    Header asked;
+    Address address;
+    Indexed<Word, kBurstWords> words;
+    int wanted = 0;
+    int held = 0;
+    Cycle free_at = kLongAgo;
+
+    [[nodiscard]] std::span<const std::byte> bytes() const {
+      return std::as_bytes(std::span(words.data(), static_cast<std::size_t>(held)));
+    }
+  };
+
+  explicit WriteSlots(const Machine& machine)
+      : slots_(static_cast<std::size_t>(machine.write_slots)), full_(machine.fifo_latency) {}
+
+  /// False if the flit has to wait at the head of its queue.
+  bool take(const Flit& flit, Cycle cycle);
+
+  [[nodiscard]] Cycle next_full_at() const { return full_.ready_at(); }
+  /// The oldest full slot. It stays taken until its `free_at` is set.
+  Slot& issue(Cycle cycle);
+
+ private:
+  std::vector<Slot> slots_;
+  TimedQueue<Slot*> full_;
+};
+
+}  // namespace ktsim

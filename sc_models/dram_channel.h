@@ -1,0 +1,60 @@
+// One direction of the memory agent's DRAM port, as a base-protocol initiator.
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "isa/mesh/memory.h"
+#include "sc_models/clock.h"
+
+namespace ktsim {
+
+inline constexpr unsigned kDramBits = 8 * kBeatBytes;
+
+/// A burst is one `nb_transport_fw`, annotated with the cycle in which DRAM gets a read's address
+/// or a write's last beat. The response's time is that of a read's first beat or of a write's
+/// acknowledgement. Any of the protocol's ways of answering will do.
+class DramChannel final : private tlm::tlm_mm_interface {
+ public:
+  using Answered = std::function<void(std::size_t requester, Cycle cycle)>;
+
+  tlm_utils::simple_initiator_socket<DramChannel, kDramBits> socket;
+
+  /// `release` is notified when a request that was held back may go: call `send_waiting` then.
+  DramChannel(const char* name, const Machine& machine, tlm::tlm_command command, Answered answered,
+              sc_core::sc_event& release);
+
+  void request(std::size_t requester, Address address, std::span<const std::byte> bytes,
+               Cycle cycle);
+  void send_waiting();
+
+ private:
+  struct Burst : tlm::tlm_generic_payload {
+    using tlm::tlm_generic_payload::tlm_generic_payload;
+
+    std::size_t requester = 0;
+    Cycle cycle;
+  };
+
+  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay);
+  void finish(Burst& burst, const sc_core::sc_time& delay);
+  void free(tlm::tlm_generic_payload* transaction) override;
+
+  Clock clock_;
+  tlm::tlm_command command_;
+  Answered answered_;
+  sc_core::sc_event& release_;
+  std::vector<std::unique_ptr<Burst>> all_;
+  std::vector<Burst*> free_;
+  std::deque<Burst*> waiting_;
+  const Burst* requesting_ = nullptr;  ///< The protocol allows one request phase at a time.
+  Cycle request_ended_ = kLongAgo;
+};
+
+}  // namespace ktsim

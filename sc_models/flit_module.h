@@ -1,0 +1,70 @@
+// The shell that turns a part's timing into a SystemC module: sockets, and one method process.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sc_models/clock.h"
+#include "sc_models/core/part.h"
+#include "sc_models/flit_transaction.h"
+
+namespace ktsim {
+
+class FlitModule;
+
+/// The two sockets at one of a module's ports.
+class FlitPort final : public Wire, private FlitTransport {
+ public:
+  FlitTargetSocket in;
+  FlitInitiatorSocket out;
+
+  FlitPort(const std::string& name, FlitModule& owner, std::size_t index);
+
+  Cycle send(const Flit& flit, Cycle cycle) override;
+  void take(Cycle cycle) override;
+
+ private:
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override;
+  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override;
+
+  FlitModule& owner_;
+  std::size_t index_;
+  FlitPool pool_;
+  tlm::tlm_generic_payload* held_ = nullptr;  ///< The inbound flit that is not taken yet.
+};
+
+/// The process runs only when the part has something due, so an idle module costs nothing.
+class FlitModule : public sc_core::sc_module {
+ protected:
+  FlitModule(const sc_core::sc_module_name& name, const Machine& machine);
+
+  /// `index` is the port's number in the part.
+  FlitPort& add_port(const std::string& port_name, std::size_t index);
+  void drive(Part& part) { part_ = &part; }
+
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  /// Call it after any call into the part that may have brought its next wake forward.
+  void schedule() {
+    if (part_->next_wake() < wake_) set_wake();
+  }
+  /// Runs at the end of the process.
+  virtual void after_advance() {}
+
+ private:
+  friend class FlitPort;
+  SC_HAS_PROCESS(FlitModule);
+
+  void advance();
+  void set_wake();
+
+  Clock clock_;
+  Part* part_ = nullptr;
+  std::vector<std::unique_ptr<FlitPort>> ports_;
+  sc_core::sc_event due_;
+  Cycle wake_ = kNever;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,19 @@
+// Gives a router's timing its sockets.
+#include "sc_models/router.h"
+
+namespace ktsim {
+
+Router::Router(const sc_core::sc_module_name& name, const Machine& machine, NodeId at,
+               std::span<const Direction> attached)
+    : FlitModule(name, machine) {
+  static constexpr std::array<const char*, kRouterPorts> kNames{"north", "east", "south", "west",
+                                                                "local"};
+  std::array<Wire*, kRouterPorts> wires{};
+  for (const Direction direction : attached) {
+    const auto index = static_cast<std::size_t>(direction);
+    wires[index] = ports_[index] = &add_port(kNames[index], index);
+  }
+  drive(timing_.emplace(machine, at, wires));
+}
+
+}  // namespace ktsim

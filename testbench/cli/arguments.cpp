@@ -1,0 +1,133 @@
+// Turns the arguments that commands share into a machine and a capture.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstring>
+
+#include "isa/base/error.h"
+#include "testbench/cli/commands.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/io/input_file.h"
+
+namespace ktsim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An argument of the form `left=right`, with what to say if it is wrong.
+struct Pair {
+  Pair(std::string_view flag, std::string_view argument, char separator, std::string_view form)
+      : place(fmt::format("{} {}", flag, argument)) {
+    const std::size_t at = argument.find(separator);
+    if (at == std::string_view::npos) fail(fmt::format("the form is {}", form));
+    left = argument.substr(0, at);
+    right = argument.substr(at + 1);
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", place, cause));
+  }
+
+  [[nodiscard]] std::uint64_t number(std::string_view text) const {
+    const bool hex = text.starts_with("0x") || text.starts_with("0X");
+    const std::string_view digits = text.substr(hex ? 2 : 0);
+    std::uint64_t value = 0;
+    const char* end = digits.data() + digits.size();
+    const auto [stop, error] = std::from_chars(digits.data(), end, value, hex ? 16 : 10);
+    if (error != std::errc() || stop != end)
+      fail(fmt::format("'{}' is no decimal or 0x number", text));
+    return value;
+  }
+
+  [[nodiscard]] Address range(std::uint64_t size) const {
+    const std::uint64_t start = number(left);
+    if (start >= kAddressSpace || size > kAddressSpace - start)
+      fail("this is outside the 40-bit memory");
+    return {start};
+  }
+
+  std::string place;
+  std::string left;
+  std::string right;
+};
+
+Pair load_pair(const std::string& argument) { return {"--load", argument, '=', "ADDRESS=FILE"}; }
+
+/// A device, such as /dev/null, can take any number of outputs.
+bool same_file(const fs::path& one, const fs::path& other) {
+  std::error_code error;
+  if (fs::exists(one, error))
+    return fs::is_regular_file(one, error) && fs::equivalent(one, other, error);
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(one, error), error);
+  return !resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(other, error), error);
+}
+
+}  // namespace
+
+Machine configured(Machine base, const MachineArguments& arguments) {
+  if (!arguments.machine.empty()) {
+    std::vector<std::string> notes;
+    base = load_machine(arguments.machine, base, notes);
+    for (const std::string& note : notes) print_error("note: " + note + "\n");
+  }
+  for (const std::string& setting : arguments.settings) {
+    const Pair pair("--set", setting, '=', "KEY=VALUE");
+    try {
+      set_key(base, pair.left, pair.right);
+    } catch (const InputError& error) {
+      pair.fail(error.what());
+    }
+  }
+  return base;
+}
+
+Capture load(const CaptureArguments& arguments) {
+  Capture capture = load_capture(arguments.capture);
+  capture.machine = configured(capture.machine, arguments);
+  const auto own = std::ssize(capture.ops);
+  for (const std::string& argument : arguments.loads) {
+    const Pair pair = load_pair(argument);
+    std::vector<std::byte> bytes = read_bytes(pair.right);
+    const Address address = pair.range(bytes.size());
+    capture.add_write(address, std::move(bytes));
+  }
+  std::rotate(capture.ops.begin(), capture.ops.begin() + own, capture.ops.end());
+  for (const std::string& argument : arguments.dumps) {
+    const Pair pair("--dump", argument, ':', "ADDRESS:SIZE");
+    const std::uint64_t size = pair.number(pair.right);
+    capture.ops.emplace_back(ReadOp{pair.range(size), size});
+  }
+  return capture;
+}
+
+void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& outputs) {
+  std::error_code error;
+  const fs::path folder =
+      fs::is_directory(inputs.capture, error) ? inputs.capture : inputs.capture.parent_path();
+  std::vector<fs::path> taken{inputs.capture, folder / "capture.json", folder / "data.bin",
+                              inputs.machine};
+  for (const std::string& argument : inputs.loads) taken.emplace_back(load_pair(argument).right);
+  for (const std::string& setting : inputs.settings)
+    taken.emplace_back(setting.substr(setting.find('=') + 1));
+  std::erase_if(taken, [&](const fs::path& path) { return !fs::exists(path, error); });
+  for (const fs::path& output : outputs) {
+    if (output.empty()) continue;
+    if (std::ranges::any_of(taken, [&](const fs::path& path) { return same_file(output, path); })) {
+      throw InputError(output.string() +
+                       ": this is an input or another output, so it is not overwritten");
+    }
+    taken.push_back(output);
+  }
+}
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError(fmt::format("standard output: {}", std::strerror(errno)));
+  }
+}
+
+void print_error(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+}  // namespace ktsim::cli

@@ -1,0 +1,49 @@
+// The subcommands' arguments and what they do. The parser is in main.cpp alone.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "testbench/run.h"
+
+namespace ktsim::cli {
+
+enum ExitStatus : std::uint8_t { kClean = 0, kProgramIsWrong = 1, kBadInput = 2, kBug = 70 };
+
+struct MachineArguments {
+  std::string machine;
+  std::vector<std::string> settings;
+};
+
+/// What any command that takes a capture needs to get it.
+struct CaptureArguments : MachineArguments {
+  std::filesystem::path capture;
+  std::vector<std::string> loads;
+  std::vector<std::string> dumps;
+};
+
+struct RunArguments : CaptureArguments {
+  RunOptions options;
+  std::filesystem::path out;
+  std::filesystem::path report;
+  bool quiet = false;
+};
+
+/// `base`, then `--machine`, then each `--set`.
+Machine configured(Machine base, const MachineArguments& arguments);
+Capture load(const CaptureArguments& arguments);
+/// Refuses an output that is also an input, or another output.
+void check_outputs(const CaptureArguments& inputs,
+                   const std::vector<std::filesystem::path>& outputs);
+
+ExitStatus run(const RunArguments& arguments);
+ExitStatus show_machine(const MachineArguments& arguments);
+ExitStatus list_machine_keys();
+
+/// Throws `InputError` if standard output cannot take it.
+void print(const std::string& text);
+void print_error(const std::string& text);
+
+}  // namespace ktsim::cli

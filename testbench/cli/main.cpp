@@ -1,0 +1,113 @@
+// The command line: its flags, and the exit status for each kind of failure.
+#include <CLI/CLI.hpp>
+#include <map>
+#include <new>
+
+#include "isa/base/error.h"
+#include "testbench/cli/commands.h"
+
+namespace ktsim::cli {
+namespace {
+
+/// A flag that may be given several times, each with one value.
+template <class Values>
+void add_repeatable(CLI::App& app, const std::string& name, Values& values, const std::string& form,
+                    const std::string& help) {
+  app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+/// The first choice is the default.
+template <class Enum>
+void add_choice(CLI::App& app, const std::string& name, Enum& value,
+                std::vector<std::string> choices, const std::string& help) {
+  app.add_option_function<std::string>(
+         name,
+         [&value, choices](const std::string& choice) {
+           value = static_cast<Enum>(std::ranges::find(choices, choice) - choices.begin());
+         },
+         help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->type_name("")
+      ->default_str(choices.front());
+}
+
+void add_machine_options(CLI::App& app, MachineArguments& arguments) {
+  app.add_option("--machine", arguments.machine, "A preset, or a machine, map or board file")
+      ->type_name("FILE");
+  add_repeatable(app, "--set", arguments.settings, "KEY=VALUE", "Set a key of the machine");
+}
+
+void add_capture_options(CLI::App& app, CaptureArguments& arguments) {
+  app.add_option("capture", arguments.capture, "A capture's directory, or a bare artifact")
+      ->required()
+      ->type_name("PATH");
+  add_machine_options(app, arguments);
+  add_repeatable(app, "--load", arguments.loads, "ADDRESS=FILE", "Put a file in memory first");
+  add_repeatable(app, "--dump", arguments.dumps, "ADDRESS:SIZE", "Read this memory last");
+}
+
+CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("run", "Replay a capture");
+  add_capture_options(command, arguments);
+  RunOptions& options = arguments.options;
+  add_choice(command, "--mode", options.timing, {"timed", "fast"},
+             "Cycle by cycle, or in program order");
+  add_choice(command, "--numerics", options.numerics, {"rtl", "reference"},
+             "The hardware's bits, or the Python model's values");
+  command.add_option("--out", arguments.out, "Write the bytes of all reads")->type_name("FILE");
+  command.add_option("--report", arguments.report, "Write the report as JSON")->type_name("FILE");
+  add_repeatable(command, "--trace", options.traces, "FILE",
+                 "Write flits (.log) or instructions (.txt)");
+  command.add_option("--step-limit", options.step_limit, "Give a kernel up after this many steps")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+      ->capture_default_str();
+  command.add_flag("-q,--quiet", arguments.quiet, "Print no summary and no progress");
+  command.footer(
+      "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json");
+  return &command;
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("A bit-exact, timed model of the KohakuTPU accelerator", "ktsim");
+  app.set_version_flag("--version", "ktsim " KTSIM_VERSION);
+  app.require_subcommand(1);
+  app.footer(
+      "Exit status: 0 clean, 1 the program is wrong, 2 bad input or usage, 70 a bug in ktsim.");
+
+  RunArguments run_arguments;
+  const CLI::App* run_command = add_run(app, run_arguments);
+
+  MachineArguments machine_arguments;
+  bool list_keys = false;
+  CLI::App& machine_command = *app.add_subcommand("machine", "Print a machine description as JSON");
+  add_machine_options(machine_command, machine_arguments);
+  machine_command.add_flag("--keys", list_keys, "List the keys and the presets instead");
+  machine_command.footer("Example:\n  ktsim machine --machine 2x2 --set pumped=true > card.json");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kClean : kBadInput;
+  }
+  if (run_command->parsed()) return run(run_arguments);
+  return list_keys ? list_machine_keys() : show_machine(machine_arguments);
+}
+
+}  // namespace
+}  // namespace ktsim::cli
+
+int main(int argc, char** argv) {
+  using namespace ktsim::cli;
+  try {
+    return dispatch(argc, argv);
+  } catch (const ktsim::InputError& error) {
+    print_error(std::string("error: ") + error.what() + "\n");
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    print_error("error: out of memory\n");
+    return kBadInput;
+  } catch (const std::exception& error) {
+    print_error(std::string("internal error, a bug in ktsim: ") + error.what() + "\n");
+    return kBug;
+  }
+}

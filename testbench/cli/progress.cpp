@@ -1,0 +1,58 @@
+// Redraws the progress line.
+#include "testbench/cli/progress.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "testbench/cli/commands.h"
+
+namespace ktsim::cli {
+
+using namespace std::chrono_literals;
+
+ProgressLine::ProgressLine()
+    : enabled_(isatty(STDERR_FILENO) != 0), next_(std::chrono::steady_clock::now() + 1s) {}
+
+void ProgressLine::follow(EventStream& events, std::size_t rounds) {
+  if (!enabled_) return;
+  rounds_ = rounds;
+  events.subscribe<RoundBegan>([this](const RoundBegan& event) {
+    round_ = event;
+    reached_ = event.cycle;
+    show_run();
+  });
+  events.subscribe<TimeReached>([this](const TimeReached& event) {
+    reached_ = event.cycle;
+    show_run();
+  });
+  // The fast mode has no time to report, and one kernel can run for long.
+  events.subscribe<KernelStepBegan>([this](const KernelStepBegan& /*event*/) {
+    if (++steps_ % (1 << 16) == 0) show_run();
+  });
+}
+
+bool ProgressLine::due() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!enabled_ || now < next_) return false;
+  next_ = now + 200ms;
+  return true;
+}
+
+void ProgressLine::show(const std::string& text) {
+  print_error("\r\033[K" + text);
+  shown_ = true;
+}
+
+void ProgressLine::clear() {
+  if (shown_) print_error("\r\033[K");
+  shown_ = false;
+}
+
+void ProgressLine::show_run() {
+  if (!due()) return;
+  show(fmt::format("round {} of {}, {}", round_.round + 1, rounds_,
+                   is_known(reached_) ? fmt::format("cycle {}", reached_ - round_.cycle)
+                                      : fmt::format("{} kernel steps", steps_)));
+}
+
+}  // namespace ktsim::cli

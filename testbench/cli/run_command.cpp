@@ -1,0 +1,61 @@
+// `ktsim run`.
+#include <algorithm>
+#include <optional>
+
+#include "isa/base/error.h"
+#include "testbench/cli/commands.h"
+#include "testbench/cli/progress.h"
+#include "testbench/io/output_file.h"
+
+namespace ktsim::cli {
+namespace {
+
+Report replay_to_files(const RunArguments& arguments) {
+  const Capture capture = load(arguments);
+  RunOptions options = arguments.options;
+  std::optional<OutputFile> out;
+  if (!arguments.out.empty()) {
+    out.emplace(arguments.out);
+    options.output = [&](std::span<const std::byte> bytes) { out->write(bytes); };
+  }
+  ProgressLine progress;
+  const auto rounds = std::ranges::count_if(
+      capture.ops, [](const Op& op) { return std::holds_alternative<Artifact>(op); });
+  if (!arguments.quiet) {
+    options.observe = [&](EventStream& events) {
+      progress.follow(events, static_cast<std::size_t>(rounds));
+    };
+  }
+  Report report = run_capture(capture, options);
+  if (out) out->commit();
+  return report;
+}
+
+}  // namespace
+
+ExitStatus run(const RunArguments& arguments) {
+  std::vector<std::filesystem::path> outputs = arguments.options.traces;
+  outputs.insert(outputs.end(), {arguments.out, arguments.report});
+  check_outputs(arguments, outputs);
+
+  // The file is opened first, so that a wrong path costs no run.
+  std::optional<OutputFile> report_file;
+  if (!arguments.report.empty()) report_file.emplace(arguments.report);
+  const auto save = [&](const std::string& json) {
+    report_file->write(json);
+    report_file->commit();
+  };
+  Report report;
+  try {
+    report = replay_to_files(arguments);
+  } catch (const InputError& error) {
+    if (report_file) save(refusal_json_text(error.what()));
+    throw;
+  }
+  if (report_file) save(to_json_text(report));
+  print_error(problems_text(report));
+  if (!arguments.quiet) print(summary_text(report));
+  return report.program_is_wrong() ? kProgramIsWrong : kClean;
+}
+
+}  // namespace ktsim::cli

@@ -1,0 +1,122 @@
+// FILL, GEMM and DRAIN, each done whole.
+#include "testbench/fast/fast_cluster.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace ktsim {
+
+FastCluster::FastCluster(const Context& context, NodeId node, Fabric& fabric)
+    : FastUnit(context, node, fabric),
+      l1_(static_cast<std::size_t>(2 * context.machine().l1_banks *
+                                   context.machine().l1_bank_entries)),
+      tile_(context, node),
+      receiver_(context.machine(), node) {}
+
+std::variant<Result, Blockage> FastCluster::execute(const Word& payload, bool resumed) {
+  const auto instruction = decode<ClusterInstruction>(payload);
+  std::optional<Blockage> blockage;
+  switch (instruction.op) {
+    case ClusterOp::kFill: blockage = fill(instruction, resumed); break;
+    case ClusterOp::kGemm: blockage = gemm(instruction); break;
+    case ClusterOp::kDrain: blockage = drain(instruction); break;
+    default: return Result{executed_, receiver_.take_fault()};
+  }
+  if (blockage) return *blockage;
+  return Result{++executed_, receiver_.take_fault()};
+}
+
+void FastCluster::take(const Flit& flit) {
+  if (flit.header.type == FlitType::kReadResponse) responses_.push_back(flit);
+  if (flit.header.type != FlitType::kData) return;
+  const ClusterReceiver::Effect effect = receiver_.take_burst_flit(flit);
+  if (effect.entry) entry(*effect.entry) = receiver_.assembled(effect.entry->side);
+  if (effect.sub_tile) tile_.add_raw(*effect.sub_tile, receiver_.accumulators());
+  if (effect.ack) fabric_.send(*effect.ack);
+}
+
+std::optional<Blockage> FastCluster::fill(const ClusterInstruction& fill, bool resumed) {
+  if (!resumed) {
+    entries_received_ = 0;
+    const bool fits = fill.count() <= std::numeric_limits<std::uint8_t>::max();
+    if (fill.npeer == 0 && !fill.preq && fits && responses_.empty()) {
+      fill_directly(fill);
+      return std::nullopt;
+    }
+    if (const auto request = fill_request(fill, node_, memory_port_)) fabric_.send(*request);
+  }
+  for (; entries_received_ != fill.count() && !responses_.empty(); responses_.pop_front()) {
+    if (const auto place = receiver_.take_response(responses_.front(), fill)) {
+      entry(*place) = receiver_.assembled(place->side);
+      ++entries_received_;
+    }
+  }
+  if (entries_received_ == fill.count()) return std::nullopt;
+  return Blockage{node_, Blockage::Reason::kFillEntries, entries_received_, fill.count()};
+}
+
+void FastCluster::fill_directly(const ClusterInstruction& fill) {
+  operands_.resize(static_cast<std::size_t>(fill.count()) * kFp16EntryBytes);
+  fabric_.read(node_, fill.addr.word_aligned(), operands_);
+  for (int done = 0; done < fill.count();) {
+    const auto place = L1Place::of(context_.machine(), fill.sel, fill.fbank, fill.eoff + done);
+    const int run = std::min(fill.count() - done, context_.machine().l1_bank_entries - place.entry);
+    const auto entries = static_cast<std::size_t>(run);
+    context_.matrix().quantise(
+        std::span(operands_).subspan(static_cast<std::size_t>(done) * kFp16EntryBytes,
+                                     entries * kFp16EntryBytes),
+        {&entry(place), entries});
+    done += run;
+  }
+}
+
+std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
+  if (gemm.emit && words_owed_) return Blockage{node_, Blockage::Reason::kDrainQueue};
+  const Sweep sweep(context_, gemm);
+  const auto bank = [&](Side side) { return &entry({side, sweep.first_operand(side).bank}); };
+  sweep.run(0, sweep.issues(), bank(Side::kA), bank(Side::kB), tile_);
+  if (gemm.emit) {
+    words_owed_ = !sweep.emits_words();
+    send_sub_tiles(gemm, words_owed_ ? 0 : sweep.sub_tiles(), false);
+  }
+  return std::nullopt;
+}
+
+std::optional<Blockage> FastCluster::drain(const ClusterInstruction& drain) {
+  if (!drain.fuse) {
+    words_owed_ = false;
+    send_sub_tiles(drain, drain.count(), drain.drains_raw());
+  } else if (words_drained_ < drain.count()) {
+    return Blockage{node_, Blockage::Reason::kEmittedWords, words_drained_, drain.count()};
+  }
+  return std::nullopt;
+}
+
+void FastCluster::send_sub_tiles(const ClusterInstruction& instruction, int count, bool raw) {
+  const DrainTarget target(instruction, node_, memory_port_);
+  // All is read before anything is sent, since a cluster may be its own receiver.
+  std::vector<Word> words;
+  for (int index = 0; index < count; ++index) {
+    if (raw) {
+      std::ranges::copy(tile_.drain_raw(index), std::back_inserter(words));
+    } else {
+      words.push_back(tile_.drain(index, kNever, target.address(index)));
+    }
+  }
+  words_drained_ = static_cast<int>(words.size());
+  for (int first = 0; first < words_drained_; first += kBurstWords) {
+    const int end = std::min(first + kBurstWords, words_drained_);
+    fabric_.send(target.descriptor(first, end - first));
+    for (int index = first; index < end; ++index) {
+      fabric_.send(target.data(words[static_cast<std::size_t>(index)], index + 1 == end));
+    }
+  }
+}
+
+Entry& FastCluster::entry(L1Place place) {
+  const Machine& machine = context_.machine();
+  const int bank = static_cast<int>(place.side) * machine.l1_banks + place.bank;
+  return l1_[static_cast<std::size_t>(bank) * machine.l1_bank_entries + place.entry];
+}
+
+}  // namespace ktsim

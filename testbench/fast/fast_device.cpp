@@ -1,0 +1,115 @@
+// Delivers flits at once and runs whichever unit they wake.
+#include "testbench/fast/fast_device.h"
+
+#include <algorithm>
+
+#include "testbench/fast/fast_cluster.h"
+#include "testbench/fast/fast_vector.h"
+
+namespace ktsim {
+
+FastDevice::FastDevice(const Context& context) : context_(context), dispatcher_(context.machine()) {
+  const MeshMap& map = context.machine().map;
+  for (std::size_t node = 0; node < kNodes; ++node)
+    exits_[node] = exit_node(map, NodeId::unpack(node));
+  Fabric& fabric = *this;
+  for (const NodeId node : map.units()) {
+    if (map.kind(node) == NodeKind::kCluster) {
+      units_[node.packed()] = std::make_unique<FastCluster>(context, node, fabric);
+    } else {
+      units_[node.packed()] = std::make_unique<FastVector>(context, node, fabric);
+    }
+  }
+}
+
+void FastDevice::write(Register offset, std::uint64_t value) {
+  dispatcher_.write(offset, value);
+  if (const auto raw = dispatcher_.take_raw_flit()) {
+    send(*raw);
+    run_woken();
+  }
+  while (dispatcher_.can_dispatch()) {
+    const Dispatcher::Staged staged = dispatcher_.take_staged();
+    dispatcher_.spend_credit();
+    context_.emit(Dispatched{kNever, staged.slot, staged.flit});
+    send(staged.flit);
+    run_woken();
+  }
+}
+
+bool FastDevice::await_signals(NodeId node, std::uint16_t count) {
+  const auto status = decode_register<NodeStatus>(read(node_status_register(node)));
+  return status.seen && static_cast<std::int16_t>(status.count - count) >= 0;
+}
+
+std::vector<Blockage> FastDevice::blockages() const {
+  std::vector<Blockage> all;
+  for (const auto& unit : units_) {
+    if (unit && unit->blockage()) all.push_back(*unit->blockage());
+  }
+  std::ranges::sort(all, {}, &Blockage::node);
+  if (const auto blockage = dispatcher_.blockage()) all.push_back(*blockage);
+  return all;
+}
+
+void FastDevice::send(const Flit& flit) {
+  const NodeId exit = exits_[flit.header.dst.packed()];
+  if (FastUnit* unit = units_[exit.packed()].get()) {
+    if (unit->receive(flit) && (woken_.empty() || woken_.back() != unit)) woken_.push_back(unit);
+  } else if (context_.machine().map.kind(exit) == NodeKind::kMemoryPort) {
+    if (is_memory_traffic(flit.header.type)) {
+      serve_memory(flit, exit);
+    } else {
+      dispatcher_.receive(flit);
+    }
+  }
+}
+
+void FastDevice::read(NodeId requester, Address from, std::span<std::byte> out) {
+  context_.emit(MemoryAccessed{kNever, requester, false, from, out.size()});
+  memory_.read(from, out);
+}
+
+void FastDevice::serve_memory(const Flit& flit, NodeId port) {
+  Address& cursor = write_cursors_[flit.header.src.packed()];
+  if (flit.header.type == FlitType::kReadRequest) {
+    serve_read(MemoryRead(flit, port));
+  } else if (flit.header.type == FlitType::kWriteRequest) {
+    const auto request = decode<WriteRequest>(flit.payload);
+    cursor = request.addr.word_aligned();
+    context_.emit(MemoryAccessed{kNever, flit.header.src, true, cursor,
+                                 static_cast<std::size_t>(request.len + 1) * kWordBytes});
+  } else {
+    memory_.write(cursor, flit.payload.bytes());
+    cursor = cursor + kWordBytes;
+    if (flit.header.last) send(write_ack_flit(flit.header, port));
+  }
+}
+
+void FastDevice::serve_read(const MemoryRead& request) {
+  std::vector<Word> burst(static_cast<std::size_t>(request.burst_words()));
+  const auto bytes = std::as_writable_bytes(std::span(burst));
+  for (int index = 0; index < request.bursts(); ++index) {
+    read(request.requester(), request.burst_address(index), bytes);
+    if (request.is_plain()) {
+      for (int word = 0; const Word& value : burst) send({request.plain_header(word++), value});
+      continue;
+    }
+    const auto words = request.make_entry(context_, bytes);
+    for (int receiver = 0; receiver < request.receivers(); ++receiver) {
+      for (int word = 0; word < request.entry_words(); ++word) {
+        send({request.entry_header(index, receiver, word), words[static_cast<std::size_t>(word)]});
+      }
+    }
+  }
+}
+
+void FastDevice::run_woken() {
+  while (!woken_.empty()) {
+    FastUnit* unit = woken_.front();
+    woken_.pop_front();
+    unit->run();
+  }
+}
+
+}  // namespace ktsim

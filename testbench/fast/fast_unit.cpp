@@ -1,0 +1,47 @@
+// A fast unit's queue and completions.
+#include "testbench/fast/fast_unit.h"
+
+namespace ktsim {
+
+FastUnit::FastUnit(const Context& context, NodeId node, Fabric& fabric)
+    : context_(context),
+      node_(node),
+      memory_port_(context.machine().map.memory_port_of(node)),
+      fabric_(fabric),
+      kind_(context.machine().map.kind(node)) {}
+
+bool FastUnit::receive(const Flit& flit) {
+  if (flit.header.type == FlitType::kInstruction) {
+    instructions_.push_back(flit);
+    return true;
+  }
+  if (flit.header.type == FlitType::kControl) {
+    const int queued = static_cast<int>(instructions_.size()) - (blockage_ ? 1 : 0);
+    const UnitStatus status{kind_, context_.machine().instruction_queue_depth, queued,
+                            !instructions_.empty(), retired_};
+    fabric_.send(control_reply_flit(node_, flit, status));
+    return false;
+  }
+  take(flit);
+  return blockage_.has_value();
+}
+
+void FastUnit::run() {
+  while (!instructions_.empty()) {
+    const Flit flit = instructions_.front();
+    const bool resumed = blockage_.has_value();
+    blockage_.reset();
+    if (!resumed) context_.emit(InstructionBegan{kNever, node_, kind_, flit.payload});
+    const auto outcome = execute(flit.payload, resumed);
+    if (const auto* blockage = std::get_if<Blockage>(&outcome)) {
+      blockage_ = *blockage;
+      return;
+    }
+    instructions_.pop_front();
+    ++retired_;
+    context_.emit(InstructionEnded{kNever, node_, std::get<Result>(outcome)});
+    fabric_.send(completion_flit(node_, flit.header, std::get<Result>(outcome)));
+  }
+}
+
+}  // namespace ktsim

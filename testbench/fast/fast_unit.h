@@ -1,0 +1,54 @@
+// A unit in the fast mode: it runs its instructions in order until one has to wait.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <variant>
+
+#include "isa/events/blockage.h"
+#include "isa/machine/context.h"
+#include "isa/mesh/memory.h"
+#include "isa/mesh/unit_protocol.h"
+
+namespace ktsim {
+
+/// The rest of the machine, in which everything arrives at once.
+class Fabric {
+ public:
+  virtual ~Fabric() = default;
+
+  virtual void send(const Flit& flit) = 0;
+  /// A read that skips the flits.
+  virtual void read(NodeId requester, Address from, std::span<std::byte> out) = 0;
+};
+
+class FastUnit {
+ public:
+  virtual ~FastUnit() = default;
+
+  /// Returns true if the flit may let the unit go on.
+  bool receive(const Flit& flit);
+  void run();
+  [[nodiscard]] std::optional<Blockage> blockage() const { return blockage_; }
+
+ protected:
+  FastUnit(const Context& context, NodeId node, Fabric& fabric);
+
+  /// Runs an instruction. If it has to wait, it is called again later with `resumed` set.
+  virtual std::variant<Result, Blockage> execute(const Word& payload, bool resumed) = 0;
+  /// Any flit but an instruction or a control request.
+  virtual void take(const Flit& flit) = 0;
+
+  const Context& context_;
+  const NodeId node_;
+  const NodeId memory_port_;
+  Fabric& fabric_;
+
+ private:
+  NodeKind kind_;
+  std::deque<Flit> instructions_;
+  std::optional<Blockage> blockage_;
+  std::uint32_t retired_ = 0;
+};
+
+}  // namespace ktsim

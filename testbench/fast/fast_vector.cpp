@@ -1,0 +1,115 @@
+// Runs a kernel word by word, each done whole.
+#include "testbench/fast/fast_vector.h"
+
+#include <utility>
+
+namespace ktsim {
+namespace {
+
+Result fault_result(VectorFault fault) { return {static_cast<std::uint32_t>(fault), true}; }
+
+}  // namespace
+
+std::variant<Result, Blockage> FastVector::execute(const Word& payload, bool /*resumed*/) {
+  if (stuck_) return *stuck_;
+  const auto command = decode<VectorCommand>(payload);
+  apply_command(datapath_.state(), command);
+  if (command.op != CommandOp::kRun) return Result{};
+  return run_kernel();
+}
+
+void FastVector::take(const Flit& flit) {
+  if (flit.header.type != FlitType::kData) return;
+  const VectorReceiver::Effect effect = receiver_.take_burst_flit(flit);
+  if (effect.l1_word) l1_[*effect.l1_word] = flit.payload;
+  burst_fault_ = burst_fault_ || effect.fault;
+  if (effect.ack) fabric_.send(*effect.ack);
+}
+
+std::variant<Result, Blockage> FastVector::run_kernel() {
+  VectorState& state = datapath_.state();
+  int pc = state.pc;
+  while (state.steps < context_.step_limit()) {
+    if (std::exchange(burst_fault_, false)) return fault_result(VectorFault::kBadBurst);
+    const KernelStep step = next_step(state);
+    pc = step.pc;
+    context_.emit(KernelStepBegan{kNever, node_, pc, state.kernel[pc]});
+    if (step.fault != VectorFault::kNone) return fault_result(step.fault);
+    if (step.wedged) {
+      return stuck_.emplace(Blockage{node_, Blockage::Reason::kWedgedRegister, state.steps, 0, pc});
+    }
+    // The hardware's result is the kernel's cycles, which this mode does not know.
+    if (step.instruction.op == VectorOp::kHalt) return Result{};
+    perform(step);
+  }
+  return stuck_.emplace(Blockage{node_, Blockage::Reason::kStepLimit, state.steps, 0, pc});
+}
+
+void FastVector::perform(const KernelStep& step) {
+  const VectorInstruction& word = step.instruction;
+  switch (word.op) {
+    case VectorOp::kCvt:
+    case VectorOp::kShuf:
+    case VectorOp::kBcast: datapath_.move(step, kNever); break;
+    case VectorOp::kRed: datapath_.reduce(step); break;
+    case VectorOp::kLd: load(word); break;
+    case VectorOp::kSt: store(word); break;
+    case VectorOp::kFill: fill(word); break;
+    case VectorOp::kDrain: drain(word); break;
+    default:
+      if (word.is_alu()) datapath_.run_chain(step.chain);
+      break;
+  }
+}
+
+void FastVector::load(const VectorInstruction& word) {
+  const VectorState& state = datapath_.state();
+  Walk walk(state.descriptors[word.ad], word.off);
+  for (int chunk = 0; chunk < state.chunks(); ++chunk) {
+    ChunkWords words{l1_[l1_word(walk.take())]};
+    if (word.dt == DataType::kFp32) words[1] = l1_[l1_word(walk.take())];
+    datapath_.load(word, chunk, words);
+  }
+}
+
+void FastVector::store(const VectorInstruction& word) {
+  const VectorState& state = datapath_.state();
+  Walk walk(state.descriptors[word.ad], word.off);
+  for (int chunk = 0; chunk < state.chunks(); ++chunk) {
+    const int first = l1_word(walk.take());
+    const ChunkWords words = datapath_.store(word, chunk, first, kNever);
+    l1_[first] = words[0];
+    if (word.dt == DataType::kFp32) {
+      const int second = l1_word(walk.take());
+      l1_[context_.errata().fp32_store_drops_low_half ? first : second] = words[1];
+    }
+  }
+}
+
+void FastVector::fill(const VectorInstruction& word) {
+  const Descriptor& descriptor = datapath_.state().descriptors[word.ad];
+  const int words = static_cast<int>(descriptor.length());
+  Walk walk(descriptor);
+  for (int index = 0; index < words; ++index) {
+    fabric_.read(node_, walk.take().word_aligned(), l1_[l1_word(word.l1 + index)].bytes());
+  }
+}
+
+void FastVector::drain(const VectorInstruction& word) {
+  const Descriptor& descriptor = datapath_.state().descriptors[word.ad];
+  const int words = static_cast<int>(descriptor.length());
+  const PeerBurst burst(node_, word, descriptor);
+  if (word.node) fabric_.send(burst.descriptor());
+  Walk walk(descriptor);
+  for (int index = 0; index < words; ++index) {
+    const Word value = l1_[l1_word(word.l1 + index)];
+    if (word.node) {
+      fabric_.send(burst.data(value, index + 1 == words));
+    } else {
+      fabric_.send(word_write_flit(node_, memory_port_, walk.take()));
+      fabric_.send(word_data_flit(node_, memory_port_, value));
+    }
+  }
+}
+
+}  // namespace ktsim

@@ -1,0 +1,33 @@
+// A vector core in program order.
+#pragma once
+
+#include "isa/vector/datapath.h"
+#include "isa/vector/transfers.h"
+#include "testbench/fast/fast_unit.h"
+
+namespace ktsim {
+
+class FastVector final : public FastUnit {
+ public:
+  FastVector(const Context& context, NodeId node, Fabric& fabric)
+      : FastUnit(context, node, fabric), datapath_(context, node), receiver_(node) {}
+
+ private:
+  std::variant<Result, Blockage> execute(const Word& payload, bool resumed) override;
+  void take(const Flit& flit) override;
+
+  std::variant<Result, Blockage> run_kernel();
+  void perform(const KernelStep& step);
+  void load(const VectorInstruction& word);
+  void store(const VectorInstruction& word);
+  void fill(const VectorInstruction& word);
+  void drain(const VectorInstruction& word);
+
+  VectorDatapath datapath_;
+  VectorReceiver receiver_;
+  Indexed<Word, kVectorL1Words> l1_{};
+  bool burst_fault_ = false;
+  std::optional<Blockage> stuck_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,54 @@
+// A simulated card as the host sees it, in either mode.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "isa/agent/registers.h"
+#include "isa/base/cycle.h"
+#include "isa/events/blockage.h"
+#include "isa/machine/context.h"
+
+namespace ktsim {
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// These bypass the mesh and take no time.
+  virtual void write_memory(Address to, std::span<const std::byte> bytes) = 0;
+  virtual void read_memory(Address from, std::span<std::byte> out) = 0;
+
+  /// Each takes `host_access_cycles`.
+  virtual std::uint64_t read(Register offset) = 0;
+  virtual void write(Register offset, std::uint64_t value) = 0;
+
+  /// Polls until no dispatch runs. False if nothing is left that could end it.
+  virtual bool await_dispatch() = 0;
+  /// Polls until a node's count of signals is `count`. False if nothing is left that could make it
+  /// so.
+  virtual bool await_signals(NodeId node, std::uint16_t count) = 0;
+
+  /// The cycle in which the host's next access starts, or `kNever` if there is no time.
+  [[nodiscard]] virtual Cycle now() const = 0;
+  /// Waits for the routers' arbiters to point north, which makes a round's timing repeatable.
+  virtual void align() = 0;
+  /// Waits until memory is at rest and no flit has crossed a unit's port for a while.
+  virtual void settle() = 0;
+
+  /// What each part waits for, after an await has failed.
+  [[nodiscard]] virtual std::vector<Blockage> blockages() const = 0;
+};
+
+enum class Timing : std::uint8_t {
+  kTimed,  ///< The SystemC model, cycle by cycle.
+  kFast,   ///< Instruction by instruction, in program order.
+};
+
+/// The context must outlive the device.
+std::unique_ptr<Device> make_device(Timing timing, Context& context);
+
+}  // namespace ktsim

@@ -1,0 +1,146 @@
+// Drives rounds through the control registers.
+#include "testbench/host/host.h"
+
+#include <algorithm>
+#include <bitset>
+#include <map>
+
+namespace ktsim {
+namespace {
+
+class Round {
+ public:
+  Round(const Artifact& artifact, Device& device) : artifact_(artifact), device_(device) {}
+
+  /// The untimed part: each awaited node's count so far, and the flits.
+  void prepare() {
+    for (const Step& step : artifact_.steps) {
+      const auto* await = std::get_if<Await>(&step);
+      if (await != nullptr && !counts_.contains(await->node)) {
+        counts_[await->node] = {signals_from(await->node)};
+      }
+    }
+    for (const Step& step : artifact_.steps) {
+      if (const auto* kick = std::get_if<Kick>(&step)) stage(*kick);
+    }
+  }
+
+  std::optional<Hang> run(std::size_t round) {
+    for (const Step& step : artifact_.steps) {
+      if (std::visit(*this, step)) continue;
+      Hang hang{round, step, 0, 0, device_.blockages()};
+      if (const auto* await = std::get_if<Await>(&step)) {
+        const Count& count = counts_.at(await->node);
+        hang.signals_seen = static_cast<std::uint16_t>(signals_from(await->node) - count.baseline);
+        hang.signals_wanted = count.awaited;
+      }
+      return hang;
+    }
+    return std::nullopt;
+  }
+
+  bool operator()(const Seed& seed) {
+    device_.write(Register::kProgCred, static_cast<std::uint64_t>(seed.credit));
+    return true;
+  }
+
+  bool operator()(const Kick& kick) {
+    if (!device_.await_dispatch()) return false;
+    write_if_changed(Register::kProgDst, kick.node.packed());
+    write_if_changed(Register::kProgBase, kick.base);
+    write_if_changed(Register::kProgLen, kick.count);
+    device_.write(Register::kProgKick, 1);
+    return true;
+  }
+
+  bool operator()(const Await& await) {
+    Count& count = counts_.at(await.node);
+    count.awaited = static_cast<std::uint16_t>(count.awaited + await.count);
+    return device_.await_signals(await.node,
+                                 static_cast<std::uint16_t>(count.baseline + count.awaited));
+  }
+
+  bool operator()(const Barrier& /*barrier*/) { return true; }
+
+ private:
+  struct Count {
+    std::uint16_t baseline = 0;
+    std::uint16_t awaited = 0;
+  };
+
+  std::uint16_t signals_from(NodeId node) {
+    return decode_register<NodeStatus>(device_.read(node_status_register(node))).count;
+  }
+
+  /// A slot that two kicks share keeps the first one's header.
+  void stage(const Kick& kick) {
+    for (int slot = kick.base; slot < kick.base + kick.count; ++slot) {
+      const auto index = static_cast<std::size_t>(slot);
+      if (staged_.test(index)) continue;
+      staged_.set(index);
+      const Artifact::Slot& flit = artifact_.slots.at(index);
+      const Header added{.dst = {},
+                         .src = {},
+                         .type = FlitType::kInstruction,
+                         .last = slot + 1 == kick.base + kick.count};
+      Register offset = staging_register(slot);
+      for (const std::uint64_t limb : flit.payload.limbs) {
+        device_.write(offset, limb);
+        offset = offset + 1;
+      }
+      device_.write(offset, flit.header | added.packed());
+    }
+  }
+
+  void write_if_changed(Register offset, int value) {
+    const auto [last, is_new] = written_.try_emplace(offset, value);
+    if (!is_new && last->second == value) return;
+    last->second = value;
+    device_.write(offset, static_cast<std::uint64_t>(value));
+  }
+
+  const Artifact& artifact_;
+  Device& device_;
+  std::map<NodeId, Count> counts_;
+  std::map<Register, int> written_;
+  std::bitset<kStagingSlots> staged_;
+};
+
+void read_out(const ReadOp& read, Device& device, const OutputSink& output) {
+  constexpr std::uint64_t kPieceBytes = 1 << 16;
+  std::vector<std::byte> piece;
+  for (std::uint64_t done = 0; done < read.size; done += piece.size()) {
+    piece.resize(std::min(kPieceBytes, read.size - done));
+    device.read_memory(read.address + done, piece);
+    output(piece);
+  }
+}
+
+}  // namespace
+
+std::optional<Hang> replay(const Capture& capture, Device& device, const Context& context,
+                           const OutputSink& output) {
+  std::size_t rounds = 0;
+  for (std::size_t index = 0; index < capture.ops.size(); ++index) {
+    const Op& op = capture.ops[index];
+    if (const auto* write = std::get_if<WriteOp>(&op)) {
+      context.emit(HostAccessed{index, true, write->address, write->bytes.size()});
+      device.write_memory(write->address, write->bytes);
+    } else if (const auto* read = std::get_if<ReadOp>(&op)) {
+      context.emit(HostAccessed{index, false, read->address, read->size});
+      if (output) read_out(*read, device, output);
+    } else {
+      Round round(std::get<Artifact>(op), device);
+      round.prepare();
+      device.align();
+      context.emit(RoundBegan{device.now(), rounds, index});
+      std::optional<Hang> hang = round.run(rounds);
+      context.emit(RoundEnded{device.now(), rounds++});
+      if (hang) return hang;
+      device.settle();
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,126 @@
+// Turns events into a profile.
+#include "testbench/report/profiler.h"
+
+#include <algorithm>
+
+#include "isa/cluster/sweep.h"
+
+namespace ktsim {
+namespace {
+
+Use use_of(Activity activity) {
+  switch (activity) {
+    case Activity::kIdle: return Use::kIdle;
+    case Activity::kBusy: return Use::kBusy;
+    case Activity::kWaitsForMemory: return Use::kMemory;
+    case Activity::kWaitsForLink: return Use::kLink;
+    case Activity::kWaitsForBank: return Use::kBank;
+    case Activity::kWaitsForResults: break;
+  }
+  return Use::kDependency;
+}
+
+}  // namespace
+
+Profiler::Profiler(Context& context, Profile& profile)
+    : profile_(profile), banks_a_side_(context.machine().l1_banks) {
+  const MeshMap& map = context.machine().map;
+  for (const NodeId node : map.units()) {
+    index_of_[node.packed()] = units_.size();
+    units_.emplace_back().first_bank = profile.banks.size();
+    profile.units.push_back({node, map.kind(node)});
+    if (map.kind(node) == NodeKind::kVectorCore) {
+      profile.banks.push_back({{node, BankSide::kVector}});
+      continue;
+    }
+    for (const BankSide side : {BankSide::kA, BankSide::kB}) {
+      for (int bank = 0; bank < banks_a_side_; ++bank)
+        profile.banks.push_back({{node, side, bank}});
+    }
+  }
+  for (const Link& link : mesh_links(map)) profile.links.push_back({link});
+  context.events()
+      .attach<RoundBegan, RoundEnded, TimeReached, ActivityChanged, CreditChanged, InstructionBegan,
+              FlitMoved, BankAccessed, MemoryAccessed>(*this);
+}
+
+void Profiler::on(const RoundBegan& event) {
+  count_until(event.cycle);
+  for (UnitState& unit : units_) unit.since = event.cycle;
+  std::erase_if(starved_, [](Interval interval) { return is_known(interval.until); });
+  in_round_ = true;
+}
+
+void Profiler::on(const RoundEnded& event) {
+  count_until(event.cycle);
+  for (std::size_t unit = 0; unit < units_.size(); ++unit) count(unit, event.cycle, false);
+  in_round_ = false;
+}
+
+void Profiler::on(const ActivityChanged& event) {
+  units_[index_of_[event.node.packed()]].changes.push_back(event);
+}
+
+void Profiler::on(const CreditChanged& event) {
+  if (event.starved) {
+    starved_.push_back({event.cycle, kNever});
+  } else {
+    starved_.back().until = event.cycle;
+  }
+}
+
+void Profiler::on(const InstructionBegan& event) {
+  ++profile_.units[index_of_[event.node.packed()]].instructions;
+  if (event.kind != NodeKind::kCluster) return;
+  if (const auto gemm = decode<ClusterInstruction>(event.payload); gemm.op == ClusterOp::kGemm) {
+    profile_.macs += std::int64_t{gemm.rows()} * gemm.columns() * gemm.blocks() * kMacsAnIssue;
+  }
+}
+
+void Profiler::on(const BankAccessed& event) {
+  const int within = (event.bank.side == BankSide::kB ? banks_a_side_ : 0) + event.bank.bank;
+  const std::size_t first = units_[index_of_[event.bank.node.packed()]].first_bank;
+  BankProfile& bank = profile_.banks[first + static_cast<std::size_t>(within)];
+  (event.write ? bank.writes : bank.reads) += event.access.accesses;
+}
+
+void Profiler::on(const MemoryAccessed& event) {
+  (event.write ? profile_.bytes_written : profile_.bytes_read) +=
+      static_cast<std::int64_t>(event.bytes);
+}
+
+void Profiler::count_until(Cycle cycle) {
+  for (std::size_t index = 0; index < units_.size(); ++index) {
+    UnitState& unit = units_[index];
+    for (; !unit.changes.empty() && unit.changes.front().cycle < cycle; unit.changes.pop_front()) {
+      if (in_round_) count(index, unit.changes.front().cycle, true);
+      unit.activity = unit.changes.front().activity;
+    }
+  }
+}
+
+void Profiler::count(std::size_t unit, Cycle end, bool work_follows) {
+  UnitState& state = units_[unit];
+  UnitProfile& totals = profile_.units[unit];
+  const Interval interval{state.since, std::max(state.since, end)};
+  state.since = interval.until;
+  // A unit that is idle with more of its round still to come is waiting for the dispatch agent.
+  if (state.activity == Activity::kIdle && work_follows) {
+    const Cycles starved = starved_within(interval);
+    totals[Use::kCredit] += starved;
+    totals[Use::kDispatch] += interval.until - interval.from - starved;
+  } else {
+    totals[use_of(state.activity)] += interval.until - interval.from;
+  }
+}
+
+Cycles Profiler::starved_within(Interval interval) const {
+  Cycles sum = 0;
+  for (const Interval& each : starved_) {
+    sum += std::max<Cycles>(
+        std::min(each.until, interval.until) - std::max(each.from, interval.from), 0);
+  }
+  return sum;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,54 @@
+// Counts where the time went: each unit's cycles, each link's flits and each bank's accesses.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <vector>
+
+#include "isa/machine/context.h"
+#include "testbench/report/report.h"
+
+namespace ktsim {
+
+/// A unit's cycles are counted within rounds only, so that they add up to the run's.
+class Profiler {
+ public:
+  /// Subscribes, and from then on fills in `profile`.
+  Profiler(Context& context, Profile& profile);
+
+  void on(const RoundBegan& event);
+  void on(const RoundEnded& event);
+  void on(const TimeReached& event) { count_until(event.cycle); }
+  void on(const ActivityChanged& event);
+  void on(const CreditChanged& event);
+  void on(const InstructionBegan& event);
+  void on(const FlitMoved& event) { ++profile_.links[event.link.index].flits; }
+  void on(const BankAccessed& event);
+  void on(const MemoryAccessed& event);
+
+ private:
+  struct UnitState {
+    std::size_t first_bank = 0;
+    std::deque<ActivityChanged> changes;  ///< A unit may be ahead of the end of a round.
+    Activity activity = Activity::kIdle;
+    Cycle since;
+  };
+  struct Interval {
+    Cycle from;
+    Cycle until;
+  };
+
+  void count_until(Cycle cycle);
+  /// Counts a unit's present activity up to `end`.
+  void count(std::size_t unit, Cycle end, bool work_follows);
+  [[nodiscard]] Cycles starved_within(Interval interval) const;
+
+  Profile& profile_;
+  int banks_a_side_;
+  std::array<std::size_t, 256> index_of_{};
+  std::vector<UnitState> units_;
+  bool in_round_ = false;
+  std::vector<Interval> starved_;  ///< When this round's dispatch had no credit.
+};
+
+}  // namespace ktsim

@@ -1,0 +1,56 @@
+// The figures that follow from a report's counts.
+#include "testbench/report/report.h"
+
+#include <algorithm>
+
+#include "isa/cluster/sweep.h"
+
+namespace ktsim {
+
+std::string_view to_string(Use use) {
+  static constexpr std::array<std::string_view, kUses> kNames{
+      "busy", "idle", "dispatch", "credit", "memory", "link", "bank", "dependency"};
+  return kNames[static_cast<std::size_t>(use)];
+}
+
+std::string_view to_string(Outcome outcome) {
+  return outcome == Outcome::kOk ? "ok" : outcome == Outcome::kFault ? "fault" : "hang";
+}
+
+Outcome Report::outcome() const {
+  if (hang) return Outcome::kHang;
+  const bool clean =
+      std::ranges::all_of(rounds, [](const auto& round) { return round.faults.empty(); });
+  return clean ? Outcome::kOk : Outcome::kFault;
+}
+
+bool Report::program_is_wrong() const { return outcome() != Outcome::kOk; }
+
+Cycles Report::cycles() const {
+  Cycles sum = 0;
+  for (const RoundReport& round : rounds) sum += round.cycles.value_or(0);
+  return sum;
+}
+
+Cycles Report::settle_cycles() const {
+  Cycles sum = 0;
+  for (const RoundReport& round : rounds) sum += round.settle_cycles;
+  return sum;
+}
+
+double Report::seconds() const { return static_cast<double>(cycles()) / (machine.clock_mhz * 1e6); }
+
+double Report::rate(std::int64_t count) const {
+  return static_cast<double>(count) /
+         static_cast<double>(std::max<Cycles>(cycles() + settle_cycles(), 1));
+}
+
+double Report::share_of_peak_macs() const {
+  const auto clusters = std::ranges::count(profile->units, NodeKind::kCluster, &UnitProfile::kind);
+  const double peak = static_cast<double>(clusters) * kMacsAnIssue * (machine.pumped ? 2 : 1);
+  return clusters == 0 ? 0 : rate(profile->macs) / peak;
+}
+
+double Report::share_of_bandwidth(std::int64_t bytes) const { return rate(bytes) / kWordBytes; }
+
+}  // namespace ktsim

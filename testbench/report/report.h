@@ -1,0 +1,140 @@
+// What a run found out.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/events/events.h"
+#include "isa/machine/machine.h"
+#include "isa/numerics/arithmetic.h"
+#include "testbench/hazards/finding.h"
+#include "testbench/host/device.h"
+
+namespace ktsim {
+
+enum class Outcome : std::uint8_t { kOk, kFault, kHang };
+
+struct FaultReport {
+  NodeId node;
+  std::uint32_t code = 0;  ///< The signal's argument. A cluster gives its count of instructions.
+  std::string message;
+};
+
+struct RoundReport {
+  std::size_t op = 0;
+  std::optional<Cycles> cycles;
+  Cycles settle_cycles = 0;
+  std::vector<FaultReport> faults;
+};
+
+struct SaturationReport {
+  std::size_t round = 0;
+  Saturated site;
+};
+
+struct HangReport {
+  std::size_t round = 0;
+  std::string host;  ///< What the host waits for.
+  struct Wait {
+    NodeId node;
+    std::string message;
+  };
+  std::vector<Wait> waits;
+};
+
+/// What a unit's cycles went to. They add up to the run's.
+enum class Use : std::uint8_t {
+  kBusy,
+  kIdle,
+  kDispatch,
+  kCredit,
+  kMemory,
+  kLink,
+  kBank,
+  kDependency
+};
+inline constexpr std::size_t kUses = 8;
+inline constexpr std::array kStalls{Use::kDispatch, Use::kCredit, Use::kMemory,
+                                    Use::kLink,     Use::kBank,   Use::kDependency};
+std::string_view to_string(Use use);
+
+struct UnitProfile {
+  NodeId node;
+  NodeKind kind{};
+  std::int64_t instructions = 0;
+  std::array<Cycles, kUses> cycles{};
+
+  Cycles& operator[](Use use) { return cycles[static_cast<std::size_t>(use)]; }
+  Cycles operator[](Use use) const { return cycles[static_cast<std::size_t>(use)]; }
+};
+
+struct LinkProfile {
+  Link link;
+  std::int64_t flits = 0;
+};
+
+struct BankProfile {
+  BankId bank;
+  std::int64_t reads = 0;
+  std::int64_t writes = 0;
+};
+
+/// Where the time went. Only the timed mode has one.
+struct Profile {
+  std::vector<UnitProfile> units;
+  std::vector<LinkProfile> links;
+  std::vector<BankProfile> banks;
+  std::int64_t macs = 0;
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+};
+
+struct Report {
+  std::string source;
+  Machine machine;
+  Timing timing{};
+  Numerics numerics{};
+
+  std::vector<RoundReport> rounds;
+  std::optional<HangReport> hang;
+  std::vector<Finding> hazards;
+  std::int64_t saturated = 0;
+  std::vector<SaturationReport> saturations;  ///< The first `kListedSaturations` words.
+  std::optional<Profile> profile;
+
+  static constexpr std::size_t kListedSaturations = 1000;
+
+  [[nodiscard]] Outcome outcome() const;
+  /// True for a fault, a hang or a finding that fails the run.
+  [[nodiscard]] bool program_is_wrong() const;
+  /// Sums over the rounds; zero in the fast mode.
+  [[nodiscard]] Cycles cycles() const;
+  [[nodiscard]] Cycles settle_cycles() const;
+  [[nodiscard]] double seconds() const;
+
+  /// A count's share of one a cycle, with the time that the writes take to settle included.
+  [[nodiscard]] double rate(std::int64_t count) const;
+  [[nodiscard]] double share_of_peak_macs() const;
+  /// The agent's paths to and from DRAM move a word a cycle each.
+  [[nodiscard]] double share_of_bandwidth(std::int64_t bytes) const;
+};
+
+std::string_view to_string(Outcome outcome);
+
+/// The `ktsim-report` format.
+std::string to_json_text(const Report& report);
+/// The report of a run whose input was refused.
+std::string refusal_json_text(std::string_view message);
+
+/// A screenful for a person.
+std::string summary_text(const Report& report);
+/// One sentence. Needs a profile.
+std::string bottleneck_text(const Report& report);
+/// The faults and the hang, each with its file, operation and cause.
+std::string problems_text(const Report& report);
+
+}  // namespace ktsim

@@ -1,0 +1,137 @@
+// The report as JSON.
+#include <nlohmann/json.hpp>
+
+#include "testbench/input/machine_file.h"
+#include "testbench/report/report.h"
+
+namespace ktsim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kVersion = 1;
+
+Json node_json(NodeId node) { return Json::array({node.x, node.y}); }
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <class Items, class Convert>
+Json list(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json fault_json(const FaultReport& fault) {
+  return {{"node", node_json(fault.node)}, {"code", fault.code}, {"message", fault.message}};
+}
+
+Json round_json(const RoundReport& round) {
+  return {{"op", round.op},
+          {"cycles", or_null(round.cycles)},
+          {"settle_cycles", round.cycles ? Json(round.settle_cycles) : Json()},
+          {"faults", list(round.faults, fault_json)}};
+}
+
+Json hang_json(const HangReport& hang) {
+  return {{"round", hang.round},
+          {"host", hang.host},
+          {"waits", list(hang.waits, [](const auto& wait) {
+             return Json{{"node", node_json(wait.node)}, {"message", wait.message}};
+           })}};
+}
+
+Json saturation_json(const SaturationReport& saturation) {
+  static constexpr std::array kKeys{"sub_tile", "l1_word", "register_chunk"};
+  const Saturated& site = saturation.site;
+  Json elements = Json::array();
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    if ((site.elements >> lane & 1) != 0) elements.push_back(lane);
+  }
+  return {{"round", saturation.round},
+          {"node", node_json(site.node)},
+          {kKeys[static_cast<std::size_t>(site.where)], site.index},
+          {"address", site.address ? Json(site.address->value) : Json()},
+          {"elements", elements}};
+}
+
+Json unit_json(const UnitProfile& unit) {
+  Json stalled = Json::object();
+  for (const Use cause : kStalls) stalled[std::string(to_string(cause))] = unit[cause];
+  return {{"node", node_json(unit.node)},      {"kind", to_string(unit.kind)},
+          {"instructions", unit.instructions}, {"busy", unit[Use::kBusy]},
+          {"idle", unit[Use::kIdle]},          {"stalled", stalled}};
+}
+
+Json bank_json(const BankProfile& bank) {
+  static constexpr std::array kSides{"A", "B", "vector"};
+  return {{"node", node_json(bank.bank.node)},
+          {"side", kSides[static_cast<std::size_t>(bank.bank.side)]},
+          {"bank", bank.bank.bank},
+          {"reads", bank.reads},
+          {"writes", bank.writes}};
+}
+
+Json profile_json(const Report& report, const Profile& profile) {
+  const auto link_json = [&](const LinkProfile& link) {
+    return Json{{"from", to_string(link.link.from)},
+                {"to", to_string(link.link.to)},
+                {"flits", link.flits},
+                {"load", report.rate(link.flits)}};
+  };
+  return {{"bottleneck", bottleneck_text(report)},
+          {"macs", profile.macs},
+          {"share_of_peak_macs", report.share_of_peak_macs()},
+          {"bytes_read", profile.bytes_read},
+          {"share_of_read_bandwidth", report.share_of_bandwidth(profile.bytes_read)},
+          {"bytes_written", profile.bytes_written},
+          {"share_of_write_bandwidth", report.share_of_bandwidth(profile.bytes_written)},
+          {"units", list(profile.units, unit_json)},
+          {"links", list(profile.links, link_json)},
+          {"banks", list(profile.banks, bank_json)}};
+}
+
+/// The keys that every report has, with the values of one in which nothing ran.
+Json skeleton(std::string_view outcome) {
+  return {{"format", "ktsim-report"}, {"version", kVersion},
+          {"outcome", outcome},       {"cycles", nullptr},
+          {"settle_cycles", nullptr}, {"rounds", Json::array()},
+          {"hazards", Json::array()}, {"saturated", 0}};
+}
+
+/// A path need not be UTF-8.
+std::string text(const Json& json) {
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string to_json_text(const Report& report) {
+  const bool timed = report.timing == Timing::kTimed;
+  Json json = skeleton(to_string(report.outcome()));
+  if (timed) {
+    json["cycles"] = report.cycles();
+    json["settle_cycles"] = report.settle_cycles();
+  }
+  json["rounds"] = list(report.rounds, round_json);
+  json["saturated"] = report.saturated;
+  json["saturations"] = list(report.saturations, saturation_json);
+  json["hang"] = report.hang ? hang_json(*report.hang) : Json();
+  json["seconds"] = timed ? Json(report.seconds()) : Json();
+  json["profile"] = report.profile ? profile_json(report, *report.profile) : Json();
+  json["mode"] = timed ? "timed" : "fast";
+  json["numerics"] = report.numerics == Numerics::kRtl ? "rtl" : "reference";
+  json["machine"] = to_json(report.machine);
+  return text(json);
+}
+
+std::string refusal_json_text(std::string_view message) {
+  Json json = skeleton("refused");
+  json["message"] = message;
+  return text(json);
+}
+
+}  // namespace ktsim

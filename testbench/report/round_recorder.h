@@ -1,0 +1,33 @@
+// Collects each round's cycles, faults and saturation from the stream.
+#pragma once
+
+#include <array>
+
+#include "isa/machine/context.h"
+#include "testbench/report/report.h"
+
+namespace ktsim {
+
+class RoundRecorder {
+ public:
+  /// Subscribes, and from then on fills in `report`.
+  RoundRecorder(Context& context, Report& report);
+
+  void on(const RoundBegan& event);
+  void on(const RoundEnded& event);
+  void on(const KernelStepBegan& event);
+  void on(const InstructionEnded& event);
+  void on(const MemoryAccessed& event);
+  void on(const Saturated& event);
+
+ private:
+  void update_settle_cycles();
+
+  Report& report_;
+  Cycle began_ = kNever;
+  Cycle ended_ = kNever;
+  Cycle last_write_ = kLongAgo;
+  std::array<KernelStepBegan, 256> last_steps_{};
+};
+
+}  // namespace ktsim

@@ -1,0 +1,152 @@
+// The report in words.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/machine/instruction_text.h"
+#include "testbench/report/report.h"
+
+namespace ktsim {
+namespace {
+
+std::string grouped(std::int64_t number) {
+  std::string text = std::to_string(number);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(static_cast<std::int64_t>(count)), noun,
+                     count == 1 ? "" : "s");
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string percent(Cycles part, Cycles whole) {
+  return percent(static_cast<double>(part) / static_cast<double>(std::max<Cycles>(whole, 1)));
+}
+
+std::string duration(double seconds) {
+  if (seconds >= 1) return fmt::format("{:.3f} s", seconds);
+  return seconds >= 1e-3 ? fmt::format("{:.3f} ms", seconds * 1e3)
+                         : fmt::format("{:.2f} us", seconds * 1e6);
+}
+
+std::string unit_table(const Report& report) {
+  // A cause that no unit has would be a column of zeros.
+  std::vector<Use> columns{Use::kBusy, Use::kIdle};
+  const std::vector<UnitProfile>& units = report.profile->units;
+  std::ranges::copy_if(kStalls, std::back_inserter(columns), [&](Use cause) {
+    return std::ranges::any_of(units, [&](const UnitProfile& unit) { return unit[cause] != 0; });
+  });
+  const auto cell = [](Use use, std::string_view text) {
+    return fmt::format("{:>{}}", text, std::max<std::size_t>(to_string(use).size(), 6) + 2);
+  };
+  std::string text = fmt::format("  {:<20}", "unit");
+  for (const Use use : columns) text += cell(use, to_string(use));
+  for (const UnitProfile& unit : units) {
+    if (unit.instructions == 0) continue;
+    text += fmt::format("\n  {:<20}", node_text(report.machine.map, unit.node));
+    for (const Use use : columns) text += cell(use, percent(unit[use], report.cycles()));
+  }
+  const auto unused = std::ranges::count(units, 0, &UnitProfile::instructions);
+  if (unused != 0)
+    text +=
+        fmt::format("\n  and {} with no work", counted(static_cast<std::size_t>(unused), "unit"));
+  return text + "\n";
+}
+
+std::string saturation_line(const Report& report) {
+  if (report.saturations.empty()) return "none";
+  static constexpr std::array kPlaces{"sub-tile", "L1 word", "register chunk"};
+  const auto& [round, site] = report.saturations.front();
+  return fmt::format("{}, first in round {} on {}, {} {}{}",
+                     counted(static_cast<std::size_t>(report.saturated), "element"), round,
+                     node_text(report.machine.map, site.node),
+                     kPlaces[static_cast<std::size_t>(site.where)], site.index,
+                     site.address ? ", at " + to_string(*site.address) : "");
+}
+
+/// The name of a bottleneck, and what the units do meanwhile.
+std::pair<std::string_view, std::string_view> words_for(Use use) {
+  switch (use) {
+    case Use::kDispatch: return {"dispatch", "waiting for instructions"};
+    case Use::kCredit: return {"dispatch credit", "waiting for it"};
+    case Use::kMemory: return {"memory", "waiting for it"};
+    case Use::kLink: return {"the mesh", "waiting for a link"};
+    case Use::kBank: return {"the L1 banks", "waiting for one"};
+    case Use::kDependency: return {"pipeline latency", "waiting for their own results"};
+    default: return {"the work itself", "busy"};
+  }
+}
+
+}  // namespace
+
+std::string bottleneck_text(const Report& report) {
+  UnitProfile all;
+  for (const UnitProfile& unit : report.profile->units) {
+    std::ranges::transform(all.cycles, unit.cycles, all.cycles.begin(), std::plus());
+  }
+  Use worst = Use::kBusy;
+  Cycles working = all[Use::kBusy];
+  for (const Use cause : kStalls) {
+    working += all[cause];
+    if (all[cause] > all[worst]) worst = cause;
+  }
+  if (working == 0) return "There is no bottleneck: no unit had any work.";
+  const auto [name, doing] = words_for(worst);
+  const double bandwidth = report.share_of_bandwidth(
+      std::max(report.profile->bytes_read, report.profile->bytes_written));
+  // Memory that holds units up while its data path is mostly empty does so by its latency.
+  const std::string_view aspect = worst != Use::kMemory ? ""
+                                  : bandwidth < 0.8     ? " latency"
+                                                        : " bandwidth";
+  return fmt::format("The bottleneck is {}{}: units with work to do spend {} of their time {}.",
+                     name, aspect, percent(all[worst], working), doing);
+}
+
+std::string summary_text(const Report& report) {
+  std::size_t faults = 0;
+  for (const RoundReport& round : report.rounds) faults += round.faults.size();
+  std::string text = fmt::format("{}: {}, {}\n", report.source, to_string(report.outcome()),
+                                 counted(report.rounds.size(), "round"));
+  const auto line = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("  {:<11}{}\n", label, value);
+  };
+  if (report.profile) {
+    const Profile& profile = *report.profile;
+    line("cycles", fmt::format("{} ({} at {} MHz), and {} for writes to settle",
+                               grouped(report.cycles()), duration(report.seconds()),
+                               report.machine.clock_mhz, grouped(report.settle_cycles())));
+    line("of peak", fmt::format("{} of MACs, {} of read and {} of write bandwidth",
+                                percent(report.share_of_peak_macs()),
+                                percent(report.share_of_bandwidth(profile.bytes_read)),
+                                percent(report.share_of_bandwidth(profile.bytes_written))));
+  } else {
+    line("cycles", "not counted in the fast mode");
+  }
+  line("saturated", saturation_line(report));
+  line("faults", faults == 0 ? "none" : std::to_string(faults));
+  if (report.profile) text += "\n" + unit_table(report) + "\n" + bottleneck_text(report) + "\n";
+  return text;
+}
+
+std::string problems_text(const Report& report) {
+  std::string text;
+  const auto place = [&](std::size_t round) {
+    return fmt::format("{}: op {} (round {})", report.source, report.rounds[round].op, round);
+  };
+  for (std::size_t round = 0; round < report.rounds.size(); ++round) {
+    for (const FaultReport& fault : report.rounds[round].faults) {
+      text += fmt::format("fault: {}: {} signals code {}\n  {}\n", place(round),
+                          node_text(report.machine.map, fault.node), fault.code, fault.message);
+    }
+  }
+  if (report.hang) {
+    text += fmt::format("hang: {}: {}\n", place(report.hang->round), report.hang->host);
+    for (const HangReport::Wait& wait : report.hang->waits) text += "  " + wait.message + "\n";
+  }
+  return text;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,54 @@
+// The host's sockets, and its sleep.
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <cstdint>
+#include <span>
+
+#include "sc_models/accelerator.h"
+
+namespace ktsim {
+
+/// The host's program runs outside the kernel, which it starts and stops. It needs no thread.
+class HostBridge final : public sc_core::sc_module {
+ public:
+  tlm_utils::simple_initiator_socket<HostBridge, kControlBits> control{"control"};
+  tlm_utils::simple_initiator_socket<HostBridge, kDramBits> memory{"memory"};
+
+  HostBridge(const sc_core::sc_module_name& name, const Context& context,
+             const sc_core::sc_event& status_changed);
+
+  [[nodiscard]] Cycle now() const { return clock_.now(); }
+
+  void access_memory(tlm::tlm_command command, Address address, std::span<const std::byte> bytes);
+  /// Runs the kernel up to `cycle`, and samples the register.
+  std::uint64_t read(Register offset, Cycle cycle);
+  /// A write may be ahead of the kernel.
+  void write(Register offset, std::uint64_t value, Cycle cycle);
+
+  void run_until(Cycle cycle);
+  /// Runs the kernel until the bits of a register under `mask` change. False if it runs out of
+  /// events first: then they never will.
+  bool sleep_on(Register offset, std::uint64_t mask);
+
+ private:
+  SC_HAS_PROCESS(HostBridge);
+
+  /// Runs the kernel up to `limit` at most, and for no more than a slice of time.
+  void run_slice(Cycle limit, sc_core::sc_starvation_policy policy);
+  std::uint64_t watched_bits();
+  void check_watch();
+
+  const Context& context_;
+  Clock clock_;
+  tlm::tlm_generic_payload transaction_;
+  Cycle next_report_;
+
+  Register watched_{};
+  std::uint64_t watched_mask_ = 0;
+  std::uint64_t watched_value_ = 0;
+  bool woken_ = false;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,38 @@
+// A SystemC kernel of one's own, so that a process can simulate several machines.
+#pragma once
+
+#include <memory>
+#include <systemc>
+
+namespace ktsim {
+
+/// SystemC elaborates once a kernel and finds the kernel through two globals. This makes a fresh
+/// one, and points the globals at it only while an `Active` lives.
+class KernelScope {
+ public:
+  class Active {
+   public:
+    explicit Active(const KernelScope& scope) : Active(scope.kernel_) {}
+    Active(const Active&) = delete;
+    Active& operator=(const Active&) = delete;
+    ~Active();
+
+   private:
+    friend class KernelScope;
+    explicit Active(sc_core::sc_simcontext* kernel);
+
+    sc_core::sc_simcontext* outer_;
+    sc_core::sc_simcontext* outer_default_;
+  };
+
+  KernelScope();
+  KernelScope(const KernelScope&) = delete;
+  KernelScope& operator=(const KernelScope&) = delete;
+  /// Its modules must be gone by then.
+  ~KernelScope();
+
+ private:
+  sc_core::sc_simcontext* kernel_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,140 @@
+// Times the host's accesses against the SystemC model.
+#include "testbench/timed/timed_device.h"
+
+#include "sc_models/dram.h"
+#include "testbench/timed/host_bridge.h"
+#include "testbench/timed/kernel_scope.h"
+
+namespace ktsim {
+namespace {
+
+/// An access's address is taken in its cycle 0. Its data moves in the next.
+constexpr Cycles kDataCycle = 1;
+/// The host goes on after this long without a flit at any unit's port.
+constexpr Cycles kQuietCycles = 256;
+
+struct Platform {
+  explicit Platform(const Context& context)
+      : accelerator("accelerator", context),
+        dram("dram", context.machine()),
+        host("host", context, accelerator.status_changed()) {
+    host.control.bind(accelerator.control);
+    host.memory.bind(dram.host);
+    accelerator.dram_reads.bind(dram.reads);
+    accelerator.dram_writes.bind(dram.writes);
+  }
+
+  Accelerator accelerator;
+  Dram dram;
+  HostBridge host;
+};
+
+class TimedDevice final : public Device {
+ public:
+  explicit TimedDevice(Context& context) : access_cycles_(context.machine().host_access_cycles) {
+    const KernelScope::Active active(kernel_);
+    platform_ = std::make_unique<Platform>(context);
+    // Sockets carry nothing until the kernel has elaborated them.
+    platform_->host.run_until(now_);
+    context.events().subscribe<FlitMoved>([last = last_flit_](const FlitMoved& event) {
+      if (event.link.from.is_unit() || event.link.to.is_unit())
+        *last = std::max(*last, event.cycle);
+    });
+  }
+
+  ~TimedDevice() override {
+    const KernelScope::Active active(kernel_);
+    platform_.reset();
+  }
+
+  void write_memory(Address to, std::span<const std::byte> bytes) override {
+    with_host([&](HostBridge& host) { host.access_memory(tlm::TLM_WRITE_COMMAND, to, bytes); });
+  }
+
+  void read_memory(Address from, std::span<std::byte> out) override {
+    with_host([&](HostBridge& host) { host.access_memory(tlm::TLM_READ_COMMAND, from, out); });
+  }
+
+  std::uint64_t read(Register offset) override {
+    std::uint64_t value = 0;
+    with_host([&](HostBridge& host) { value = host.read(offset, next_access() + kDataCycle); });
+    return value;
+  }
+
+  void write(Register offset, std::uint64_t value) override {
+    with_host([&](HostBridge& host) { host.write(offset, value, next_access() + kDataCycle); });
+  }
+
+  bool await_dispatch() override {
+    return poll(Register::kProgStat, ProgramStatus{.running = true}, ProgramStatus{});
+  }
+
+  bool await_signals(NodeId node, std::uint16_t count) override {
+    return poll(node_status_register(node), NodeStatus{.count = 0xFFFF, .seen = true},
+                NodeStatus{.count = count, .seen = true});
+  }
+
+  [[nodiscard]] Cycle now() const override { return now_; }
+
+  void align() override {
+    constexpr Cycles kPeriod = kRouterPorts;
+    now_ = now_ + (kPeriod - now_.count % kPeriod) % kPeriod;
+    with_host([&](HostBridge& host) { host.run_until(now_); });
+  }
+
+  void settle() override {
+    with_host([&](HostBridge& host) {
+      Cycle quiet_from = now_;
+      do {
+        now_ = quiet_from + kQuietCycles;
+        host.run_until(now_);
+        quiet_from = platform_->accelerator.memory_busy() ? now_ : *last_flit_ + 1;
+      } while (quiet_from + kQuietCycles > now_);
+    });
+  }
+
+  [[nodiscard]] std::vector<Blockage> blockages() const override {
+    return platform_->accelerator.blockages();
+  }
+
+ private:
+  Cycle next_access() { return std::exchange(now_, now_ + access_cycles_); }
+
+  /// The real host reads over and over. This one sleeps until the register changes, and then takes
+  /// up the same grid of accesses.
+  template <class Record>
+  bool poll(Register offset, const Record& mask, const Record& wanted) {
+    const std::uint64_t bits = encode(mask).limbs[0];
+    while ((read(offset) & bits) != encode(wanted).limbs[0]) {
+      bool changed = false;
+      with_host([&](HostBridge& host) {
+        changed = host.sleep_on(offset, bits);
+        const Cycles behind = std::max<Cycles>(host.now() - (now_ + kDataCycle), 0);
+        now_ = now_ + (behind + access_cycles_ - 1) / access_cycles_ * access_cycles_;
+      });
+      if (!changed) return false;
+    }
+    return true;
+  }
+
+  template <class Action>
+  void with_host(Action action) {
+    const KernelScope::Active active(kernel_);
+    action(platform_->host);
+  }
+
+  Cycles access_cycles_;
+  KernelScope kernel_;
+  std::unique_ptr<Platform> platform_;
+  Cycle now_{1};
+  /// Shared with a subscriber, since the stream may outlive the device.
+  std::shared_ptr<Cycle> last_flit_ = std::make_shared<Cycle>(kLongAgo);
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_timed_device(Context& context) {
+  return std::make_unique<TimedDevice>(context);
+}
+
+}  // namespace ktsim

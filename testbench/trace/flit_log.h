@@ -1,0 +1,19 @@
+// The `.log` trace: every flit at every unit's port, in the form in which the RTL is recorded.
+#pragma once
+
+#include "testbench/trace/ordered_lines.h"
+
+namespace ktsim {
+
+/// A line is `cycle x,y in|out hex`, where cycle `1000000 r + c` is cycle `c` of round `r`.
+class FlitLog final : public OrderedLines {
+ public:
+  FlitLog(const std::filesystem::path& path, Context& context);
+
+  void on(const FlitMoved& event);
+
+ private:
+  [[nodiscard]] std::string prefix(const Line& line) const override;
+};
+
+}  // namespace ktsim

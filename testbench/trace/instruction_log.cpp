@@ -1,0 +1,60 @@
+// Writes instructions as lines.
+#include "testbench/trace/instruction_log.h"
+
+#include <fmt/core.h>
+
+#include "isa/machine/instruction_text.h"
+#include "isa/vector/instruction.h"
+
+namespace ktsim {
+
+InstructionLog::InstructionLog(const std::filesystem::path& path, Context& context)
+    : OrderedLines(path, context) {
+  write("# round     start       end  node   instruction\n");
+  context.events().attach<InstructionBegan, KernelStepBegan, InstructionEnded>(*this);
+}
+
+void InstructionLog::on(const InstructionBegan& event) {
+  units_[event.node].instruction = {event.cycle, instruction_text(event.kind, event.payload)};
+}
+
+void InstructionLog::on(const KernelStepBegan& event) {
+  std::optional<Running>& word = units_[event.node].word;
+  end(word, event.node, event.cycle - 1);
+  word = {event.cycle,
+          fmt::format("  {:3}: {}", event.pc, to_string(VectorInstruction::unpack(event.word)))};
+}
+
+void InstructionLog::on(const InstructionEnded& event) {
+  UnitState& unit = units_[event.node];
+  if (event.result.fault && unit.instruction) {
+    unit.instruction->text += fmt::format("  # fault {}", event.result.value);
+  }
+  end(unit.word, event.node, event.cycle);
+  end(unit.instruction, event.node, event.cycle);
+}
+
+void InstructionLog::finish() {
+  write_before(kNever);
+  for (const auto& [node, unit] : units_) {
+    for (const std::optional<Running>& running : {unit.word, unit.instruction}) {
+      if (running) write(fmt::format("# never ends on {}: {}\n", to_string(node), running->text));
+    }
+  }
+  OrderedLines::finish();
+}
+
+std::string InstructionLog::prefix(const Line& line) const {
+  const auto column = [this](Cycle cycle) {
+    return is_known(cycle) ? std::to_string(in_round(cycle).cycle) : "-";
+  };
+  return fmt::format("{:7} {:>9} {:>9}  {:<6} ", in_round(line.cycle).round, column(line.began),
+                     column(line.cycle), to_string(line.node));
+}
+
+void InstructionLog::end(std::optional<Running>& running, NodeId node, Cycle last_cycle) {
+  if (running) add({last_cycle, node, 0, running->text + "\n", running->began});
+  running.reset();
+}
+
+}  // namespace ktsim
