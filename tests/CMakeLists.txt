@@ -3,6 +3,10 @@
 find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# A test names only those fields of an instruction that matter to it.
+add_compile_options(-Wno-missing-field-initializers)
 
 function(ktsim_tests name directory)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
@@ -23,25 +27,11 @@ ktsim_tests(ktsim_isa_tests isa ktsim::isa GTest::gtest_main)
 
 # An object library, so that its main() wins over the one in SystemC's library.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-set(has_main OFF)
-foreach(source IN LISTS support_sources)
-  if(source MATCHES "main\\.cpp$")
-    set(has_main ON)
-  endif()
-endforeach()
-if(NOT has_main)
-  file(CONFIGURE OUTPUT main.cpp CONTENT [[
-#include <gtest/gtest.h>
-extern "C" __attribute__((weak)) int sc_main(int, char**) { return 0; }
-__attribute__((weak)) int main(int c, char** v) { testing::InitGoogleTest(&c, v); return RUN_ALL_TESTS(); }
-]])
-  list(APPEND support_sources ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
-endif()
 add_library(ktsim_test_support OBJECT ${support_sources})
 target_compile_definitions(ktsim_test_support PUBLIC
   KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   KTSIM_COMMAND="${PROJECT_BINARY_DIR}/ktsim")
-target_link_libraries(ktsim_test_support PUBLIC ktsim::testbench GTest::gmock rapidcheck)
+target_link_libraries(ktsim_test_support PUBLIC ktsim::testbench GTest::gmock rapidcheck ZLIB::ZLIB)
 
 ktsim_tests(ktsim_model_tests sc_models ktsim_test_support)
 ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support)
