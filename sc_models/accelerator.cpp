@@ -60,7 +60,7 @@ void Accelerator::add_routers(const std::vector<Link>& links) {
   }
   for (const auto& [at, ports] : attached) {
     const std::string router_name = module_name({at, NodeKind::kEmpty, true});
-    routers_[at] = std::make_unique<Router>(router_name.c_str(), context_.machine(), at, ports);
+    routers_[at] = std::make_unique<Router>(router_name.c_str(), context_, at, ports);
   }
 }
 

@@ -13,7 +13,7 @@ Flit flit_of(const tlm::tlm_generic_payload& transaction) {
   if (extension == nullptr || transaction.get_data_length() != kWordBytes) {
     throw InputError("a transaction on a mesh link needs a HeaderExtension and 32 bytes of data");
   }
-  Flit flit{extension->header, {}};
+  Flit flit{extension->header, {}, extension->origin};
   std::memcpy(flit.payload.bytes().data(), transaction.get_data_ptr(), kWordBytes);
   return flit;
 }
@@ -31,6 +31,7 @@ tlm::tlm_generic_payload& FlitPool::make(const Flit& flit) {
   Transaction& transaction = *free_.back();
   free_.pop_back();
   transaction.extension->header = flit.header;
+  transaction.extension->origin = flit.origin;
   transaction.payload = flit.payload;
   prepare(transaction, tlm::TLM_WRITE_COMMAND, 0, transaction.payload.bytes());
   transaction.acquire();

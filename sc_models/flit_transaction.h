@@ -19,12 +19,13 @@ using FlitTargetSocket = tlm::tlm_target_socket<kLinkBits>;
 
 struct HeaderExtension : tlm::tlm_extension<HeaderExtension> {
   Header header;
+  Origin origin;
 
   [[nodiscard]] tlm::tlm_extension_base* clone() const override {
     return new HeaderExtension(*this);
   }
   void copy_from(const tlm::tlm_extension_base& other) override {
-    header = static_cast<const HeaderExtension&>(other).header;
+    *this = static_cast<const HeaderExtension&>(other);
   }
 };
 

@@ -22,8 +22,9 @@ void L1Bank::b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time
     bank_.read(extension->access);
     transaction.set_response_status(tlm::TLM_OK_RESPONSE);
   } else if (answer(transaction, bank_.storage().size())) {
-    bank_.write(static_cast<int>(transaction.get_address() / bank_.entry_bytes()),
-                bytes_of(transaction), extension->access.from);
+    BankAccess access = extension->access;
+    access.first_entry = static_cast<int>(transaction.get_address() / bank_.entry_bytes());
+    bank_.write(access, bytes_of(transaction));
   }
 }
 
@@ -56,10 +57,10 @@ AttachedBank::AttachedBank(const std::string& name, const Context& context, Bank
   socket_.bind(bank_.socket);
 }
 
-void AttachedBank::write(int entry, std::span<const std::byte> bytes, Cycle cycle) {
-  prepare(transaction_, tlm::TLM_WRITE_COMMAND, static_cast<std::size_t>(entry) * bytes.size(),
-          bytes);
-  transport({cycle, cycle, entry});
+void AttachedBank::write(const BankAccess& access, std::span<const std::byte> bytes) {
+  prepare(transaction_, tlm::TLM_WRITE_COMMAND,
+          static_cast<std::size_t>(access.first_entry) * bytes.size(), bytes);
+  transport(access);
 }
 
 const std::byte* AttachedBank::read(const BankAccess& access) {

@@ -45,7 +45,7 @@ class AttachedBank final : public BankPort {
 
   [[nodiscard]] L1Bank& module() { return bank_; }
 
-  void write(int entry, std::span<const std::byte> bytes, Cycle cycle) override;
+  void write(const BankAccess& access, std::span<const std::byte> bytes) override;
   const std::byte* read(const BankAccess& access) override;
 
  private:

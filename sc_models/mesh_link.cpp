@@ -4,7 +4,11 @@
 namespace ktsim {
 
 MeshLink::MeshLink(const sc_core::sc_module_name& name, const Context& context, const Link& link)
-    : sc_core::sc_module(name), context_(context), link_(link), clock_(context.machine()) {
+    : sc_core::sc_module(name),
+      context_(context),
+      link_(link),
+      clock_(context.machine()),
+      jitter_(context.machine(), link.index) {
   in.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
   out.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
 }
@@ -12,6 +16,9 @@ MeshLink::MeshLink(const sc_core::sc_module_name& name, const Context& context, 
 tlm::tlm_sync_enum MeshLink::nb_transport_fw(tlm::tlm_generic_payload& transaction,
                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
   const bool offers = phase == tlm::BEGIN_REQ;
+  if (const Cycles stall = offers ? jitter_.next() : 0; stall != 0) {
+    delay = clock_.until(clock_.after(delay) + stall);
+  }
   const tlm::tlm_sync_enum status = out->nb_transport_fw(transaction, phase, delay);
   if (offers && (status == tlm::TLM_COMPLETED || phase == tlm::BEGIN_RESP)) {
     observe(transaction, delay);

@@ -3,11 +3,13 @@
 
 #include "isa/machine/context.h"
 #include "sc_models/clock.h"
+#include "sc_models/core/jitter.h"
 #include "sc_models/flit_transaction.h"
 
 namespace ktsim {
 
-/// A link is wires: it has no process and no delay. It is where a flit is seen to move.
+/// A link is wires: it has no process, and no delay unless the machine is shaken. It is where a
+/// flit is seen to move.
 class MeshLink final : public sc_core::sc_module, private FlitTransport {
  public:
   FlitTargetSocket in{"in"};
@@ -25,6 +27,7 @@ class MeshLink final : public sc_core::sc_module, private FlitTransport {
   const Context& context_;
   Link link_;
   Clock clock_;
+  Jitter jitter_;
 };
 
 }  // namespace ktsim

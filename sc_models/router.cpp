@@ -3,9 +3,9 @@
 
 namespace ktsim {
 
-Router::Router(const sc_core::sc_module_name& name, const Machine& machine, NodeId at,
+Router::Router(const sc_core::sc_module_name& name, const Context& context, NodeId at,
                std::span<const Direction> attached)
-    : FlitModule(name, machine) {
+    : FlitModule(name, context.machine()) {
   static constexpr std::array<const char*, kRouterPorts> kNames{"north", "east", "south", "west",
                                                                 "local"};
   std::array<Wire*, kRouterPorts> wires{};
@@ -13,7 +13,7 @@ Router::Router(const sc_core::sc_module_name& name, const Machine& machine, Node
     const auto index = static_cast<std::size_t>(direction);
     wires[index] = ports_[index] = &add_port(kNames[index], index);
   }
-  drive(timing_.emplace(machine, at, wires));
+  drive(timing_.emplace(context, at, wires));
 }
 
 }  // namespace ktsim

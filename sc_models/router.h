@@ -13,7 +13,7 @@ namespace ktsim {
 class Router final : public FlitModule {
  public:
   /// It has sockets for the `attached` ports alone. The others swallow what is routed to them.
-  Router(const sc_core::sc_module_name& name, const Machine& machine, NodeId at,
+  Router(const sc_core::sc_module_name& name, const Context& context, NodeId at,
          std::span<const Direction> attached);
 
   [[nodiscard]] FlitPort& port(Direction direction) {

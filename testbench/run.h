@@ -15,6 +15,7 @@ struct RunOptions {
   Timing timing = Timing::kTimed;
   Numerics numerics = Numerics::kRtl;
   std::int64_t step_limit = kDefaultStepLimit;
+  HazardOptions hazards{};
   OutputSink output{};
   std::vector<std::filesystem::path> traces{};
   /// Called before the run, to subscribe to its observations.

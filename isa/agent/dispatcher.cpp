@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <span>
 
+#include "isa/mesh/topology.h"
+
 namespace ktsim {
 namespace {
 
@@ -94,6 +96,7 @@ Dispatcher::Staged Dispatcher::take_staged() {
   Flit flit = slot < kStagingSlots ? to_flit(staging_[static_cast<std::size_t>(slot)]) : Flit{};
   flit.header.dst = destination_;
   flit.header.src = machine_.map.agent();
+  flit.origin = {.instruction = ++dispatched_, .node = exit_node(machine_.map, destination_)};
   return {slot, flit};
 }
 

@@ -56,6 +56,7 @@ class Dispatcher {
   std::uint16_t length_ = 0;
   std::uint16_t base_ = 0;
   int slot_ = 0;
+  std::uint32_t dispatched_ = 0;
   std::uint16_t signals_ = 0;
   std::uint64_t ctrl_ = 0;
   std::uint64_t irq_enable_ = 0;

@@ -6,7 +6,10 @@
 namespace ktsim {
 
 MemoryRead::MemoryRead(const Flit& request, NodeId port)
-    : asked_(request.header), request_(decode<ReadRequest>(request.payload)), port_(port) {}
+    : asked_(request.header),
+      request_(decode<ReadRequest>(request.payload)),
+      port_(port),
+      origin_(request.origin) {}
 
 int MemoryRead::bursts() const { return request_.stream ? std::max(request_.count, 1) : 1; }
 
@@ -38,17 +41,19 @@ std::array<Word, kEntryWords> MemoryRead::make_entry(const Context& context,
   return words;
 }
 
-Header MemoryRead::entry_header(int entry, int receiver, int word) const {
-  return {receiver == 0 ? requester() : peer_at(request_.peers, receiver - 1),
-          port_,
-          FlitType::kReadResponse,
-          static_cast<std::uint8_t>(asked_.txn + entry),
-          word + 1 == entry_words(),
-          static_cast<std::uint8_t>(word)};
+Flit MemoryRead::entry_flit(int entry, int receiver, int word, const Word& payload) const {
+  const NodeId to = receiver == 0 ? requester() : peer_at(request_.peers, receiver - 1);
+  const auto tag = static_cast<std::uint8_t>(asked_.txn + entry);
+  const bool last = word + 1 == entry_words();
+  return {{to, port_, FlitType::kReadResponse, tag, last, static_cast<std::uint8_t>(word)},
+          payload,
+          origin_};
 }
 
-Header MemoryRead::plain_header(int word) const {
-  return {requester(), port_, FlitType::kReadResponse, asked_.txn, word == request_.len};
+Flit MemoryRead::plain_flit(int word, const Word& payload) const {
+  return {{requester(), port_, FlitType::kReadResponse, asked_.txn, word == request_.len},
+          payload,
+          origin_};
 }
 
 }  // namespace ktsim

@@ -20,6 +20,7 @@ class MemoryRead {
   MemoryRead(const Flit& request, NodeId port);
 
   [[nodiscard]] NodeId requester() const { return asked_.src; }
+  [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] bool is_plain() const { return !request_.stream && !request_.quantise; }
   [[nodiscard]] bool quantises() const { return request_.quantise; }
 
@@ -35,13 +36,14 @@ class MemoryRead {
   [[nodiscard]] std::array<Word, kEntryWords> make_entry(const Context& context,
                                                          std::span<const std::byte> burst) const;
 
-  [[nodiscard]] Header entry_header(int entry, int receiver, int word) const;
-  [[nodiscard]] Header plain_header(int word) const;
+  [[nodiscard]] Flit entry_flit(int entry, int receiver, int word, const Word& payload) const;
+  [[nodiscard]] Flit plain_flit(int word, const Word& payload) const;
 
  private:
   Header asked_;
   ReadRequest request_;
   NodeId port_;
+  Origin origin_;
 };
 
 /// The flit with which a port says that a write is in DRAM.

@@ -8,7 +8,15 @@ constexpr int kWordsAnEntry = kEntryWords;
 /// A burst's offset counts through both banks of a side, as the instruction fields number them.
 constexpr int kEntriesABank = 256;
 
-bool fits(const BurstDescriptor& burst, const Machine& machine) {
+}  // namespace
+
+L1Place burst_place(const Machine& machine, int buffer, int offset) {
+  const int entry = offset / kWordsAnEntry;
+  return L1Place::of(machine, buffer == kBufferA ? Side::kA : Side::kB, entry / kEntriesABank,
+                     entry);
+}
+
+bool fits_cluster(const BurstDescriptor& burst, const Machine& machine) {
   const int last = burst.offset + burst.len;
   switch (burst.buffer) {
     case kBufferA:
@@ -18,12 +26,9 @@ bool fits(const BurstDescriptor& burst, const Machine& machine) {
   }
 }
 
-}  // namespace
-
 std::optional<L1Place> ClusterReceiver::take_response(const Flit& flit,
                                                       const ClusterInstruction& fill) {
-  return assemble(L1Place::of(machine_, fill.sel, fill.fbank, flit.header.txn),
-                  flit.header.rsvd % kWordsAnEntry, flit.payload);
+  return assemble(response_part(flit, fill), flit.payload);
 }
 
 ClusterReceiver::Effect ClusterReceiver::take_burst_flit(const Flit& flit) {
@@ -32,36 +37,53 @@ ClusterReceiver::Effect ClusterReceiver::take_burst_flit(const Flit& flit) {
     open(flit);
     return effect;
   }
-  const int offset = burst_.offset++;
+  if (const auto part = burst_part()) {
+    effect.entry = assemble(*part, flit.payload);
+  } else if (!refused_) {
+    accumulators_[static_cast<std::size_t>(burst_.offset % 2)] = flit.payload;
+    if (burst_.offset % 2 == 1) effect.sub_tile = burst_.offset / 2;
+  }
+  ++burst_.offset;
   if (--words_left_ == 0 && burst_.asks_for_ack()) {
     effect.ack =
         data_received_flit(self_, burst_.ack_target(opener_.src), opener_.txn, burst_.buffer);
   }
-  if (refused_) return effect;
-  if (burst_.buffer == kBufferTile) {
-    accumulators_[static_cast<std::size_t>(offset % 2)] = flit.payload;
-    if (offset % 2 == 1) effect.sub_tile = offset / 2;
-  } else {
-    const int entry = offset / kWordsAnEntry;
-    const Side side = burst_.buffer == kBufferA ? Side::kA : Side::kB;
-    effect.entry = assemble(L1Place::of(machine_, side, entry / kEntriesABank, entry),
-                            offset % kWordsAnEntry, flit.payload);
-  }
   return effect;
+}
+
+std::optional<L1Place> ClusterReceiver::completed_by(const Flit& flit,
+                                                     const ClusterInstruction& fill) const {
+  if (flit.header.type == FlitType::kReadResponse) return response_part(flit, fill).completes();
+  const auto part = flit.header.type == FlitType::kData ? burst_part() : std::nullopt;
+  return part ? part->completes() : std::nullopt;
 }
 
 void ClusterReceiver::open(const Flit& flit) {
   burst_ = decode<BurstDescriptor>(flit.payload);
   opener_ = flit.header;
   words_left_ = burst_.len + 1;
-  refused_ = !fits(burst_, machine_);
+  refused_ = !fits_cluster(burst_, machine_);
   fault_ = fault_ || refused_;
 }
 
-std::optional<L1Place> ClusterReceiver::assemble(L1Place place, int word_index, const Word& word) {
-  assembler_.put(static_cast<std::size_t>(word_index), word, place.side);
-  if (word_index + 1 < kWordsAnEntry) return std::nullopt;
-  return place;
+std::optional<L1Place> ClusterReceiver::Part::completes() const {
+  return word + 1 == kWordsAnEntry ? std::optional(place) : std::nullopt;
+}
+
+ClusterReceiver::Part ClusterReceiver::response_part(const Flit& flit,
+                                                     const ClusterInstruction& fill) const {
+  return {L1Place::of(machine_, fill.sel, fill.fbank, flit.header.txn),
+          flit.header.rsvd % kWordsAnEntry};
+}
+
+std::optional<ClusterReceiver::Part> ClusterReceiver::burst_part() const {
+  if (words_left_ == 0 || refused_ || burst_.buffer == kBufferTile) return std::nullopt;
+  return Part{burst_place(machine_, burst_.buffer, burst_.offset), burst_.offset % kWordsAnEntry};
+}
+
+std::optional<L1Place> ClusterReceiver::assemble(Part part, const Word& word) {
+  assembler_.put(static_cast<std::size_t>(part.word), word, part.place.side);
+  return part.completes();
 }
 
 }  // namespace ktsim

@@ -11,6 +11,11 @@
 
 namespace ktsim {
 
+/// False for a burst that names a missing buffer or runs past its end.
+bool fits_cluster(const BurstDescriptor& burst, const Machine& machine);
+/// The entry that the word at `offset` of a burst for side A or B belongs to.
+L1Place burst_place(const Machine& machine, int buffer, int offset);
+
 /// It checks neither sender nor `last`, so two bursts that interleave are stored as a mixture.
 class ClusterReceiver {
  public:
@@ -27,6 +32,10 @@ class ClusterReceiver {
   std::optional<L1Place> take_response(const Flit& flit, const ClusterInstruction& fill);
   Effect take_burst_flit(const Flit& flit);
 
+  /// The entry that taking a flit would complete, if any. `fill` is the running instruction.
+  [[nodiscard]] std::optional<L1Place> completed_by(const Flit& flit,
+                                                    const ClusterInstruction& fill) const;
+
   [[nodiscard]] Entry assembled(Side side) const { return assembler_.entry(side); }
   [[nodiscard]] const std::array<Word, 2>& accumulators() const { return accumulators_; }
   /// True between the descriptor and the last word of a burst for the tile.
@@ -38,7 +47,18 @@ class ClusterReceiver {
 
  private:
   void open(const Flit& flit);
-  std::optional<L1Place> assemble(L1Place place, int word_index, const Word& word);
+  /// A word of an entry.
+  struct Part {
+    L1Place place;
+    int word = 0;
+
+    [[nodiscard]] std::optional<L1Place> completes() const;
+  };
+
+  [[nodiscard]] Part response_part(const Flit& flit, const ClusterInstruction& fill) const;
+  /// Where the open burst's next word goes, if it goes to L1.
+  [[nodiscard]] std::optional<Part> burst_part() const;
+  std::optional<L1Place> assemble(Part part, const Word& word);
 
   const Machine& machine_;
   NodeId self_;

@@ -30,6 +30,25 @@ int Sweep::operand_count(Side side) const {
   return (side == Side::kA ? gemm_.rows() : gemm_.columns()) * gemm_.blocks();
 }
 
+int Sweep::last_reader(L1Place place) const {
+  int last = -1;
+  for_each_reader(place, [&](int first, int stride, int count) {
+    last = std::max(last, first + (count - 1) * stride);
+  });
+  return last;
+}
+
+bool Sweep::is_pair(int issue) const {
+  return blocks_an_issue_ == 2 && (issue < last_pass() || gemm_.blocks() % 2 == 0);
+}
+
+int Sweep::false_pair() const {
+  // The flag that marks a lone last block reaches the merge one issue late, so the first such
+  // issue still sees a pair, unless a gap before it gave the flag time.
+  const bool follows_pair = blocks_an_issue_ == 2 && passes_ > 1 && !is_pair(last_pass());
+  return follows_pair && pace() == 1 && context_->errata().pump_odd_nk ? last_pass() : -1;
+}
+
 void Sweep::run(int first, int end, const Entry* a, const Entry* b, Tile& tile) const {
   while (first < end) first += run_row(first, end - first, a, b, tile);
 }
@@ -44,15 +63,12 @@ int Sweep::run_row(int issue, int count, const Entry* a, const Entry* b, Tile& t
   const int b_entry = operand(Side::kB, issue).entry;
   const int b_next = (b_entry + 1) & (bank_size - 1);
 
-  // The flag that marks a lone last block reaches the merge one issue late, so the first such
-  // issue still sees a pair, unless a gap before it gave the flag time.
-  const bool whole_pair = blocks_an_issue_ == 2 && block + 1 < stride;
-  const bool false_pair = blocks_an_issue_ == 2 && !whole_pair && block > 0 && sub_tile == 0 &&
-                          pace() == 1 && context_->errata().pump_odd_nk;
+  const bool whole_pair = is_pair(issue);
+  const bool spoilt = issue == false_pair();
 
   // A row ends where the tile's row does, and where the bank or the tile wraps.
   const int b_last = whole_pair ? std::max(b_entry, b_next) : b_entry;
-  count = std::min({false_pair ? 1 : count, gemm_.columns() - sub_tile % gemm_.columns(),
+  count = std::min({spoilt ? 1 : count, gemm_.columns() - sub_tile % gemm_.columns(),
                     (bank_size - 1 - b_last) / stride + 1,
                     tile.capacity() - (sub_tile & (tile.capacity() - 1))});
 
@@ -64,8 +80,8 @@ int Sweep::run_row(int issue, int count, const Entry* a, const Entry* b, Tile& t
                      static_cast<std::size_t>(count),
                      gemm_.anchor,
                      block == 0 && (apart || !gemm_.acc)};
-  if (whole_pair || false_pair) {
-    matrix.accumulate_pair(row, {a + ((a_entry + 1) & (bank_size - 1)), b + b_next, false_pair});
+  if (whole_pair || spoilt) {
+    matrix.accumulate_pair(row, {a + ((a_entry + 1) & (bank_size - 1)), b + b_next, spoilt});
   } else {
     matrix.accumulate(row);
   }

@@ -49,6 +49,31 @@ class Sweep {
   [[nodiscard]] L1Place first_operand(Side side) const { return operand(side, 0); }
   [[nodiscard]] int operand_count(Side side) const;
 
+  /// Calls `visit(first, stride, count)` for each run of issues that reads an entry. There is
+  /// more than one run only if the operand wraps round its bank.
+  template <class Visit>
+  void for_each_reader(L1Place place, Visit visit) const {
+    const L1Place first = first_operand(place.side);
+    if (place.bank != first.bank) return;
+    const int bank_size = context_->machine().l1_bank_entries;
+    for (int index = (place.entry - first.entry) & (bank_size - 1);
+         index < operand_count(place.side); index += bank_size) {
+      const int pass = index % gemm_.blocks() / blocks_an_issue_ * sub_tiles();
+      const int group = index / gemm_.blocks();
+      if (place.side == Side::kA) {
+        visit(pass + group * gemm_.columns(), 1, gemm_.columns());
+      } else {
+        visit(pass + group, gemm_.columns(), gemm_.rows());
+      }
+    }
+  }
+  /// The last issue that reads an entry, or -1.
+  [[nodiscard]] int last_reader(L1Place place) const;
+  /// True if that issue takes the K block after its own too.
+  [[nodiscard]] bool is_pair(int issue) const;
+  /// The issue that `pump-odd-nk` spoils, or -1.
+  [[nodiscard]] int false_pair() const;
+
   /// Performs the issues from `first` up to `end`. `a` and `b` are the two banks that it reads.
   void run(int first, int end, const Entry* a, const Entry* b, Tile& tile) const;
 

@@ -11,7 +11,9 @@ constexpr std::uint8_t kDrainTag = 2;
 
 }  // namespace
 
-std::optional<Flit> fill_request(const ClusterInstruction& fill, NodeId self, NodeId memory_port) {
+std::optional<Flit> fill_request(const ClusterInstruction& fill, const Origin& origin,
+                                 NodeId memory_port) {
+  const NodeId self = origin.node;
   for (int index = 0; index < fill.npeer; ++index) {
     if (peer_at(fill.peers, index).packed() <= self.packed()) return std::nullopt;
   }
@@ -25,13 +27,16 @@ std::optional<Flit> fill_request(const ClusterInstruction& fill, NodeId self, No
                             .npeer = fill.npeer};
   return Flit{
       {memory_port, self, FlitType::kReadRequest, static_cast<std::uint8_t>(fill.eoff), true},
-      encode(request)};
+      encode(request),
+      origin};
 }
 
-DrainTarget::DrainTarget(const ClusterInstruction& instruction, NodeId self, NodeId memory_port)
+DrainTarget::DrainTarget(const ClusterInstruction& instruction, const Origin& origin,
+                         NodeId memory_port)
     : instruction_(instruction),
-      header_(burst_header(self, instruction.dnode ? instruction.dst : memory_port, kDrainTag,
-                           instruction.dfin, instruction.dmesh)) {}
+      header_(burst_header(origin.node, instruction.dnode ? instruction.dst : memory_port,
+                           kDrainTag, instruction.dfin, instruction.dmesh)),
+      origin_(origin) {}
 
 std::optional<Address> DrainTarget::address(int index) const {
   if (is_node()) return std::nullopt;
@@ -39,7 +44,7 @@ std::optional<Address> DrainTarget::address(int index) const {
 }
 
 Flit DrainTarget::descriptor(int first, int count) const {
-  Flit flit{header_, {}};
+  Flit flit{header_, {}, origin_};
   if (const auto start = address(first)) {
     flit.header.type = FlitType::kWriteRequest;
     flit.payload = encode(WriteRequest{*start, count - 1});
@@ -52,7 +57,7 @@ Flit DrainTarget::descriptor(int first, int count) const {
 }
 
 Flit DrainTarget::data(const Word& word, bool last) const {
-  Flit flit{header_, word};
+  Flit flit{header_, word, origin_};
   if (!is_node()) flit.header.type = FlitType::kWriteData;
   flit.header.last = last;
   return flit;

@@ -9,14 +9,20 @@
 namespace ktsim {
 
 /// The one streaming read of a FILL. Of the clusters that share a fetch only the lowest asks.
-std::optional<Flit> fill_request(const ClusterInstruction& fill, NodeId self, NodeId memory_port);
+std::optional<Flit> fill_request(const ClusterInstruction& fill, const Origin& origin,
+                                 NodeId memory_port);
 
 /// Where drained words go: the destination fields of a DRAIN or of an emitting GEMM.
 class DrainTarget {
  public:
   DrainTarget() = default;
-  DrainTarget(const ClusterInstruction& instruction, NodeId self, NodeId memory_port);
+  DrainTarget(const ClusterInstruction& instruction, const Origin& origin, NodeId memory_port);
 
+  [[nodiscard]] const Origin& origin() const { return origin_; }
+  /// True if both send a word with the same index to the same place.
+  [[nodiscard]] bool same_place(const DrainTarget& other) const {
+    return descriptor(0, 1) == other.descriptor(0, 1);
+  }
   [[nodiscard]] bool is_node() const { return instruction_.dnode; }
   /// Where word `index` of the drain lands, if that is in memory.
   [[nodiscard]] std::optional<Address> address(int index) const;
@@ -28,6 +34,7 @@ class DrainTarget {
  private:
   ClusterInstruction instruction_;
   Header header_;
+  Origin origin_;
 };
 
 }  // namespace ktsim

@@ -14,6 +14,10 @@
 
 namespace ktsim {
 
+class Sweep;
+struct KernelStep;
+struct VectorState;
+
 /// The host starts the timed steps of a round. `cycle` is the round's cycle 0.
 struct RoundBegan {
   Cycle cycle;
@@ -25,6 +29,12 @@ struct RoundBegan {
 struct RoundEnded {
   Cycle cycle;
   std::size_t round = 0;
+};
+
+/// The host has seen `signals` signals from a node in this round, and goes on.
+struct AwaitMet {
+  NodeId node;
+  int signals = 0;
 };
 
 /// The host writes or reads device memory, between rounds.
@@ -67,6 +77,7 @@ struct InstructionBegan {
   NodeId node;
   NodeKind kind{};
   const Word& payload;
+  Origin origin;
 };
 
 /// The instruction that the unit took last retires.
@@ -80,8 +91,60 @@ struct InstructionEnded {
 struct KernelStepBegan {
   Cycle cycle;
   NodeId node;
-  int pc = 0;
-  std::uint32_t word = 0;
+  const KernelStep& step;
+  const VectorState& state;  ///< In the timed mode its vectors and predicates may lag behind.
+};
+
+/// A cluster does the arithmetic of a sweep's issues from `first` up to `end`.
+struct SweepComputed {
+  Cycle cycle;  ///< When the first of them reads L1. The others follow at the sweep's pace.
+  Origin origin;
+  const Sweep& sweep;
+  int first = 0;
+  int end = 0;
+  const Entry* a = nullptr;  ///< The two banks.
+  const Entry* b = nullptr;
+};
+
+/// In the timed mode, a GEMM, a DRAIN or an inbound sum gets its turn at sub-tiles.
+struct TileAccessed {
+  Cycle cycle;
+  NodeId node;
+  Origin origin;
+  bool write = false;
+  int first = 0;
+  int count = 0;
+};
+
+/// Operands of exp2 are in the range that `exp2-wraps` gets wrong.
+struct Exp2Wrapped {
+  Origin origin;
+  int chunk = 0;
+  LaneMask elements = 0;
+  Lane example;
+};
+
+/// Two pieces of work meet within one part of the machine, or come near to it.
+struct Collision {
+  enum class Kind : std::uint8_t {
+    kPredicate,     ///< `later` reads predicate register `index`, which `earlier` writes.
+    kChainStage,    ///< `later` sets stage `index`, which beats of `earlier` pass.
+    kScoreboard,    ///< `later` reads register `index`, which `earlier` writes.
+    kEmitTarget,    ///< `later` takes the drain path over while `earlier` has words on it.
+    kRegisterWait,  ///< `later` waits until `earlier` has written register `index`.
+    kLaneDrain,     ///< `later` waits until `earlier` has left the lanes.
+    kEmitStall,     ///< The sweep of `later` waits for room in the drain queue.
+    kRouterOutput,  ///< A flit of `later` loses output `index` to one of `earlier`.
+    kMemoryPort,    ///< A read of `later` waits at a port for one of `earlier`.
+  };
+
+  Kind kind{};
+  Cycle cycle;
+  NodeId node;
+  Origin earlier;
+  Origin later;
+  int index = 0;
+  Cycles slack = 0;  ///< How much sooner `later` could have come. Below zero it is harmed or waits.
 };
 
 enum class Activity : std::uint8_t {
@@ -110,6 +173,8 @@ struct BankId {
   friend constexpr auto operator<=>(BankId, BankId) = default;
 };
 
+enum class BankUse : std::uint8_t { kFill, kBurst, kStore, kSweep, kLoad, kDrain };
+
 /// One or more accesses of an L1 bank, in the cycles `from` to `until`. Entries wrap in the bank.
 struct BankAccess {
   Cycle from;
@@ -117,6 +182,12 @@ struct BankAccess {
   int first_entry = 0;
   int entries = 1;
   std::int64_t accesses = 1;
+  BankUse use{};
+  Origin origin{};  ///< For a shared fill, the FILL that asked.
+
+  static constexpr BankAccess one(Cycle cycle, int entry, BankUse use, const Origin& origin) {
+    return {cycle, cycle, entry, 1, 1, use, origin};
+  }
 };
 
 struct BankAccessed {
@@ -125,10 +196,17 @@ struct BankAccessed {
   BankAccess access;
 };
 
-/// A burst's address reaches DRAM, or for a write its last beat does.
+/// A hazard check has found that an access does harm at this place of an L1.
+struct BankCollision {
+  Cycle cycle;
+  BankId bank;
+  int entry = 0;
+};
+
+/// DRAM offers the first beat of a read, or takes the last beat of a write.
 struct MemoryAccessed {
   Cycle cycle;
-  NodeId requester;
+  Origin origin;
   bool write = false;
   Address address;
   std::size_t bytes = 0;

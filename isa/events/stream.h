@@ -42,8 +42,9 @@ class EventStream {
   template <class... Events>
   using Lists = std::tuple<Subscribers<Events>...>;
 
-  Lists<RoundBegan, RoundEnded, HostAccessed, TimeReached, FlitMoved, Dispatched, CreditChanged,
-        InstructionBegan, InstructionEnded, KernelStepBegan, ActivityChanged, BankAccessed,
+  Lists<RoundBegan, RoundEnded, AwaitMet, HostAccessed, TimeReached, FlitMoved, Dispatched,
+        CreditChanged, InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed,
+        TileAccessed, Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision,
         MemoryAccessed, Saturated>
       subscribers_;
 };

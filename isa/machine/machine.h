@@ -36,6 +36,13 @@ struct Machine {
   int tile_capacity = 4096;   ///< Sub-tiles in a cluster's accumulator.
   int l1_banks = 2;           ///< Banks in each L1 side of a cluster.
   int l1_bank_entries = 256;  ///< Entries in each of them.
+  int dram_gib = 4;           ///< An access beyond it is reported, and served all the same.
+
+  // What if.
+  bool l1_interlock =
+      false;              ///< A write to a cluster's L1 waits until the sweep is past its entry.
+  int shake_seed = 0;     ///< If not zero, links and DRAM stall at random.
+  int shake_cycles = 64;  ///< The longest such stall.
 
   Errata errata;
 

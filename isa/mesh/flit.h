@@ -7,6 +7,7 @@
 #include "isa/base/fields.h"
 #include "isa/base/word.h"
 #include "isa/mesh/address.h"
+#include "isa/mesh/origin.h"
 
 namespace ktsim {
 
@@ -54,8 +55,11 @@ struct Header {
 struct Flit {
   Header header;
   Word payload;
+  Origin origin{};
 
-  friend constexpr bool operator==(const Flit&, const Flit&) = default;
+  friend constexpr bool operator==(const Flit& one, const Flit& other) {
+    return one.header == other.header && one.payload == other.payload;
+  }
 };
 
 /// The flits that a memory port serves. It hands all others to the dispatch agent.

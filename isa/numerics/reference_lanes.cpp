@@ -1,6 +1,7 @@
 // A vector core's datapath in the `reference` profile: float64, then one rounding to E8M15.
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "isa/base/error.h"
@@ -59,6 +60,25 @@ double unrounded(LaneOp op, double a, double b, double c) {
   throw InternalError("a lane was given an operation that does not exist");
 }
 
+/// The operand whose NaN float64 hardware hands on: the first that the operation meets. The
+/// payload shows in the low half of an fp32 store, so it must not be left to the compiler's order.
+std::optional<Lane> propagated_nan(LaneOp op, Lane a, Lane b, Lane c) {
+  const auto is_nan = [](Lane lane) { return std::isnan(value_of(lane)); };
+  const bool fused = op == LaneOp::kFma || op == LaneOp::kFnma;
+  const bool adds = op == LaneOp::kAdd || op == LaneOp::kSub;
+  if (op == LaneOp::kSel) return value_of(c) != 0 ? a : b;
+  if (is_nan(a)) return a;
+  if (is_nan(b) && !adds && (op < LaneOp::kExp2 || op > LaneOp::kRsqrt)) return b;
+  if (is_nan(c) && (adds || (fused && !std::isnan(value_of(a) * value_of(b))))) return c;
+  return std::nullopt;
+}
+
+Lane evaluate_lane(LaneOp op, Lane a, Lane b, Lane c) {
+  const double value = unrounded(op, value_of(a), value_of(b), value_of(c));
+  if (!std::isnan(value)) return round_to_lane(value);
+  return {propagated_nan(op, a, b, c).value_or(Lane{}).bits | kFp32QuietNan};
+}
+
 class ReferenceLanes final : public LaneArithmetic {
  public:
   explicit ReferenceLanes(std::unique_ptr<LaneArithmetic> rtl) : rtl_(std::move(rtl)) {}
@@ -66,8 +86,7 @@ class ReferenceLanes final : public LaneArithmetic {
   void evaluate(LaneOp op, Operand a, Operand b, Operand c, std::span<Chunk> out) const override {
     for (std::size_t n = 0; n < out.size(); ++n) {
       for (std::size_t i = 0; i < kLanes; ++i) {
-        out[n].lanes[i] = round_to_lane(unrounded(
-            op, value_of(a[n].lanes[i]), value_of(b[n].lanes[i]), value_of(c[n].lanes[i])));
+        out[n].lanes[i] = evaluate_lane(op, a[n].lanes[i], b[n].lanes[i], c[n].lanes[i]);
       }
     }
   }

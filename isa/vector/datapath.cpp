@@ -2,6 +2,7 @@
 #include "isa/vector/datapath.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace ktsim {
 namespace {
@@ -14,14 +15,15 @@ Chunk splat(Lane value) {
 
 }  // namespace
 
-void VectorDatapath::run_chain(const Chain& chain) {
+void VectorDatapath::run_chain(const KernelStep& step) {
+  const Chain& chain = step.chain;
   if (chain.discarded) return;
   const int chunks = state_.chunks();
   const auto count = static_cast<std::size_t>(chunks);
   VectorRegister values;
   Predicate compared;
   for (int index = 0; index < chain.depth; ++index) {
-    run_stage(chain.stages[index], operands_of(chain, 0), {values.data(), count},
+    run_stage(chain.stages[index], {step.origin}, operands_of(chain, 0), {values.data(), count},
               {compared.data(), count});
   }
   for (int chunk = 0; chunk < chunks; ++chunk) {
@@ -40,7 +42,7 @@ std::array<Operand, 3> VectorDatapath::operands_of(const Chain& chain, int chunk
   return {from(chain.operands[0]), from(chain.operands[1]), from(chain.operands[2])};
 }
 
-void VectorDatapath::run_stage(const Stage& stage, std::array<Operand, 3> vectors,
+void VectorDatapath::run_stage(const Stage& stage, const Work& work, std::array<Operand, 3> vectors,
                                std::span<Chunk> values, std::span<LaneMask> compared) const {
   std::array<Chunk, 3> constants;
   for (std::size_t index = 0; index < vectors.size(); ++index) {
@@ -56,7 +58,26 @@ void VectorDatapath::run_stage(const Stage& stage, std::array<Operand, 3> vector
   for (std::size_t index = 0; index < values.size(); ++index) {
     compared[index] = compares ? context_.lanes().compare(stage.op, a[index], b[index]) : 0;
   }
+  if (stage.op == LaneOp::kExp2) report_exp2_wraps(work, a, values.size());
   context_.lanes().evaluate(stage.op, a, b, c, values);
+}
+
+void VectorDatapath::report_exp2_wraps(const Work& work, Operand operand,
+                                       std::size_t chunks) const {
+  if (!context_.errata().exp2_wraps || !context_.observed<Exp2Wrapped>()) return;
+  for (std::size_t index = 0; index < chunks; ++index) {
+    const auto& lanes = operand[index].lanes;
+    Exp2Wrapped event{work.origin, work.chunk + static_cast<int>(index), 0, {}};
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      const float x = std::bit_cast<float>(lanes[lane].bits);
+      event.elements |=
+          static_cast<LaneMask>(((x >= 128 && x < 256) || (x < -128 && x > -256)) << lane);
+    }
+    event.elements &= state_.live_lanes(event.chunk);
+    if (event.elements == 0) continue;
+    event.example = lanes[static_cast<std::size_t>(std::countr_zero(event.elements))];
+    context_.emit(event);
+  }
 }
 
 void VectorDatapath::write_lanes(int vd, int chunk, const Chunk& value, LaneMask lanes) {

@@ -23,14 +23,19 @@ class VectorDatapath {
   [[nodiscard]] const VectorState& state() const { return state_; }
 
   /// A whole chain at once, in program order.
-  void run_chain(const Chain& chain);
+  void run_chain(const KernelStep& step);
 
   /// The vector operands of a chain's first word, from one chunk on.
   [[nodiscard]] std::array<Operand, 3> operands_of(const Chain& chain, int chunk) const;
+  /// Whose chunks a stage works on, from which one on.
+  struct Work {
+    Origin origin;
+    int chunk = 0;
+  };
   /// Passes chunks through one stage. `values` holds what the stage before it gave, and gets the
   /// result. If the stage is a compare, `compared` gets the outcome for each chunk, and else zero.
-  void run_stage(const Stage& stage, std::array<Operand, 3> vectors, std::span<Chunk> values,
-                 std::span<LaneMask> compared) const;
+  void run_stage(const Stage& stage, const Work& work, std::array<Operand, 3> vectors,
+                 std::span<Chunk> values, std::span<LaneMask> compared) const;
   void write_lanes(int vd, int chunk, const Chunk& value, LaneMask lanes);
   void write_predicate(int pr, int chunk, LaneMask value, LaneMask lanes);
 
@@ -43,13 +48,10 @@ class VectorDatapath {
   void move(const KernelStep& step, Cycle cycle);
   /// VRED.
   void reduce(const KernelStep& step);
-  /// The predicate register that an ANY or ALL reads.
-  [[nodiscard]] int tested_predicate(const KernelStep& step) const {
-    return context_.errata().any_all_stale_select ? step.latches.pr : step.instruction.pr;
-  }
 
  private:
   void convert(const KernelStep& step, Cycle cycle);
+  void report_exp2_wraps(const Work& work, Operand operand, std::size_t chunks) const;
   void shuffle(const VectorInstruction& word);
   void broadcast(const VectorInstruction& word);
   [[nodiscard]] bool test_predicate(const KernelStep& step) const;
@@ -61,6 +63,9 @@ class VectorDatapath {
 
 /// SUMSQ, DOT and EXPSUM use half of the tree's lanes for their leaves, so a beat is half a chunk.
 constexpr bool folds_half_chunks(Reduction kind) { return kind >= Reduction::kSumSq; }
+inline int reduction_beats(const KernelStep& step) {
+  return step.chunks * (folds_half_chunks(step.instruction.kind) ? 2 : 1);
+}
 constexpr bool broadcasts_to_scalar(const VectorInstruction& word) {
   return word.op == VectorOp::kBcast && word.sa != Source::kScalar;
 }

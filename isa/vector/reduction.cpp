@@ -74,6 +74,9 @@ void VectorDatapath::reduce(const KernelStep& step) {
   }
   const LaneArithmetic& lanes = context_.lanes();
   VectorRegister leaves = state_.vectors[word.va];
+  if (word.kind == Reduction::kExpSum) {
+    report_exp2_wraps({step.origin}, {leaves.data()}, static_cast<std::size_t>(step.chunks));
+  }
   if (folds_half_chunks(word.kind)) {
     const Operand other{state_.vectors[word.vb].data()};
     lanes.evaluate(word.kind == Reduction::kExpSum ? LaneOp::kExp2 : LaneOp::kMul, {leaves.data()},
@@ -90,7 +93,7 @@ void VectorDatapath::reduce(const KernelStep& step) {
 }
 
 bool VectorDatapath::test_predicate(const KernelStep& step) const {
-  const int pr = tested_predicate(step);
+  const int pr = tested_predicate(step, context_.errata());
   bool any = false;
   bool all = true;
   for (int chunk = 0; chunk < state_.chunks(); ++chunk) {

@@ -134,7 +134,24 @@ std::string_view describe(VectorFault fault) {
   return "no known fault";
 }
 
-void apply_command(VectorState& state, const VectorCommand& command) {
+bool Stage::uses(std::size_t operand) const {
+  using enum LaneOp;
+  const bool ternary = op == kFma || op == kFnma || op == kSel;
+  if (operand == 1) return op >= kMul && op <= kCmpEq;
+  return operand == 0 || ternary || op == kAdd || op == kSub;
+}
+
+bool Chain::reads(int vector) const {
+  const Stage& head = stages[0];
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    if (operands[index] == vector && head.sources[index] == Source::kVector && head.uses(index))
+      return true;
+  }
+  return false;
+}
+
+void apply_command(VectorState& state, const VectorCommand& command, const Origin& origin) {
+  state.origin = origin;
   switch (command.op) {
     case CommandOp::kImem: state.kernel[command.addr] = command.word; break;
     case CommandOp::kDesc: {
@@ -159,7 +176,11 @@ KernelStep next_step(VectorState& state) {
   close_loop(state);
   ++state.steps;
   KernelStep step;
-  step.pc = state.pc;
+  ++state.origin.step;
+  state.origin.pc = static_cast<std::uint16_t>(state.pc);
+  state.origin.word = state.kernel[state.pc];
+  step.origin = state.origin;
+  step.chunks = state.chunks();
   step.latches = state.latches;
   step.instruction = VectorInstruction::unpack(take_word(state));
   step.fault = begin(state, step);

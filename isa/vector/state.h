@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "isa/base/indexed.h"
+#include "isa/mesh/origin.h"
 #include "isa/numerics/formats.h"
 #include "isa/vector/instruction.h"
 #include "isa/vector/walk.h"
@@ -46,6 +47,7 @@ struct VectorState {
   int length = kMaxVectorLength;
   Mode mode = Mode::kFlat;
 
+  Origin origin;  ///< Of the command or the step that is running.
   int pc = 0;
   std::int64_t steps = 0;  ///< Of this RUN.
   struct Loop {

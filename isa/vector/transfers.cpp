@@ -27,28 +27,34 @@ struct PeerBase {
 
 }  // namespace
 
-Flit word_read_flit(NodeId self, NodeId memory_port, Address from, int to_word) {
-  return {{memory_port, self, FlitType::kReadRequest, static_cast<std::uint8_t>(to_word), true},
-          encode(ReadRequest{.addr = from})};
+Flit word_read_flit(const Origin& origin, NodeId memory_port, Address from, int to_word) {
+  return {
+      {memory_port, origin.node, FlitType::kReadRequest, static_cast<std::uint8_t>(to_word), true},
+      encode(ReadRequest{.addr = from}),
+      origin};
 }
 
-Flit word_write_flit(NodeId self, NodeId memory_port, Address to) {
-  return {{memory_port, self, FlitType::kWriteRequest, kWriteTag}, encode(WriteRequest{to})};
+Flit word_write_flit(const Origin& origin, NodeId memory_port, Address to) {
+  return {{memory_port, origin.node, FlitType::kWriteRequest, kWriteTag},
+          encode(WriteRequest{to}),
+          origin};
 }
 
-Flit word_data_flit(NodeId self, NodeId memory_port, const Word& word) {
-  return {{memory_port, self, FlitType::kWriteData, kWriteTag, true}, word};
+Flit word_data_flit(const Origin& origin, NodeId memory_port, const Word& word) {
+  return {{memory_port, origin.node, FlitType::kWriteData, kWriteTag, true}, word, origin};
 }
 
-PeerBurst::PeerBurst(NodeId self, const VectorInstruction& drain, const Descriptor& descriptor) {
+PeerBurst::PeerBurst(const Origin& origin, const VectorInstruction& drain,
+                     const Descriptor& descriptor)
+    : origin_(origin) {
   const auto base = decode<PeerBase>({{descriptor.base.value}});
-  header_ = burst_header(self, drain.dst, 0, base.final_node, base.mesh);
+  header_ = burst_header(origin.node, drain.dst, 0, base.final_node, base.mesh);
   burst_ = {drain.buffer, base.offset, static_cast<int>(descriptor.length()) - 1,
             drain.ack ? BurstDescriptor::kAskForAck : 0, base.ack};
 }
 
 Flit PeerBurst::data(const Word& word, bool last) const {
-  Flit flit{header_, word};
+  Flit flit{header_, word, origin_};
   flit.header.last = last;
   return flit;
 }
@@ -59,7 +65,7 @@ VectorReceiver::Effect VectorReceiver::take_burst_flit(const Flit& flit) {
     burst_ = decode<BurstDescriptor>(flit.payload);
     sender_ = flit.header.src;
     words_left_ = burst_.len + 1;
-    effect.fault = dropped_ = burst_.buffer != 0 || burst_.offset + burst_.len >= kVectorL1Words;
+    effect.fault = dropped_ = !fits_vector_core(burst_);
     return effect;
   }
   effect.ends_acked_burst = --words_left_ == 0 && burst_.asks_for_ack() && !dropped_;

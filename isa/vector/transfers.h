@@ -10,24 +10,29 @@
 namespace ktsim {
 
 /// A VFILL asks for each word on its own. The tag is the low byte of the L1 word.
-Flit word_read_flit(NodeId self, NodeId memory_port, Address from, int to_word);
+Flit word_read_flit(const Origin& origin, NodeId memory_port, Address from, int to_word);
 /// A VDRAIN writes each word on its own, with these two flits.
-Flit word_write_flit(NodeId self, NodeId memory_port, Address to);
-Flit word_data_flit(NodeId self, NodeId memory_port, const Word& word);
+Flit word_write_flit(const Origin& origin, NodeId memory_port, Address to);
+Flit word_data_flit(const Origin& origin, NodeId memory_port, const Word& word);
 
 /// The one burst of a VDRAIN to a node. The descriptor's base holds what the word has no room for.
 class PeerBurst {
  public:
   PeerBurst() = default;
-  PeerBurst(NodeId self, const VectorInstruction& drain, const Descriptor& descriptor);
+  PeerBurst(const Origin& origin, const VectorInstruction& drain, const Descriptor& descriptor);
 
-  [[nodiscard]] Flit descriptor() const { return {header_, encode(burst_)}; }
+  [[nodiscard]] Flit descriptor() const { return {header_, encode(burst_), origin_}; }
   [[nodiscard]] Flit data(const Word& word, bool last) const;
 
  private:
+  Origin origin_;
   Header header_;
   BurstDescriptor burst_;
 };
+
+constexpr bool fits_vector_core(const BurstDescriptor& burst) {
+  return burst.buffer == 0 && burst.offset + burst.len < kVectorL1Words;
+}
 
 /// A burst that is out of range, or that another sender's flit gets into, is dropped from there on
 /// and is not acknowledged.

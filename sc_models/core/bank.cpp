@@ -21,10 +21,10 @@ Bank::Bank(const Context& context, BankId id)
       entry_bytes_(id.side == BankSide::kVector ? sizeof(Word) : sizeof(Entry)),
       lines_(entries_of(id, context.machine()) * entry_bytes_ / sizeof(Line)) {}
 
-void Bank::write(int entry, std::span<const std::byte> bytes, Cycle cycle) {
-  std::memcpy(storage().data() + static_cast<std::size_t>(entry) * entry_bytes_, bytes.data(),
-              bytes.size());
-  context_.emit(BankAccessed{id_, true, {cycle, cycle, entry}});
+void Bank::write(const BankAccess& access, std::span<const std::byte> bytes) {
+  std::memcpy(storage().data() + static_cast<std::size_t>(access.first_entry) * entry_bytes_,
+              bytes.data(), bytes.size());
+  context_.emit(BankAccessed{id_, true, access});
 }
 
 const std::byte* Bank::read(const BankAccess& access) {

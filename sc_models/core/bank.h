@@ -14,7 +14,7 @@ class BankPort {
  public:
   virtual ~BankPort() = default;
 
-  virtual void write(int entry, std::span<const std::byte> bytes, Cycle cycle) = 0;
+  virtual void write(const BankAccess& access, std::span<const std::byte> bytes) = 0;
   /// Reads in place: returns the start of the bank, in which the caller finds `access`'s entries.
   virtual const std::byte* read(const BankAccess& access) = 0;
 };
@@ -27,7 +27,7 @@ class Bank final : public BankPort {
   [[nodiscard]] std::size_t entry_bytes() const { return entry_bytes_; }
   [[nodiscard]] std::span<std::byte> storage() { return std::as_writable_bytes(lines_.span()); }
 
-  void write(int entry, std::span<const std::byte> bytes, Cycle cycle) override;
+  void write(const BankAccess& access, std::span<const std::byte> bytes) override;
   const std::byte* read(const BankAccess& access) override;
 
  private:

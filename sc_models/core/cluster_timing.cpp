@@ -28,6 +28,7 @@ void ClusterTiming::step(Cycle cycle, bool may_send) {
   const bool sets_target =
       state_ == State::kDrainWait || (state_ == State::kGemmWait && instruction_.emit);
   note(activity(cycle, flags), cycle);
+  if (sets_target && target_.origin() != origin()) check_target(cycle, flags);
 
   if (may_send) send_next(cycle);
   array_.step(cycle);
@@ -35,13 +36,14 @@ void ClusterTiming::step(Cycle cycle, bool may_send) {
   agenda().at(state_from_);
   writer_.step(drain_.step(cycle, writer_.has_room()), flags.drain_busy);
   // Words that are still queued follow the new target.
-  if (sets_target) target_ = DrainTarget(instruction_, node(), memory_port());
+  if (sets_target) target_ = DrainTarget(instruction_, origin(), memory_port());
 
   add_from_peer(cycle, flags);
   if (const Flit* flit = received(cycle)) receive(*flit, cycle, flags);
 }
 
 Activity ClusterTiming::activity(Cycle cycle, const Flags& flags) const {
+  if (held_) return Activity::kWaitsForBank;
   if (array_.issuing()) return Activity::kBusy;
   if (!flags.writer_idle && !link_is_free(cycle)) return blocked_activity();
   switch (state_) {
@@ -73,7 +75,7 @@ void ClusterTiming::sequence(Cycle cycle, const Flags& flags) {
       break;
     case State::kFillStart:
       if (request_) break;
-      request_ = fill_request(instruction_, node(), memory_port());
+      request_ = fill_request(instruction_, origin(), memory_port());
       enter(State::kFilling, cycle + 1);
       break;
     case State::kFilling:
@@ -85,6 +87,9 @@ void ClusterTiming::sequence(Cycle cycle, const Flags& flags) {
     case State::kDrainWait: try_drain(cycle); break;
     case State::kDrainStart:
       drain_.start(instruction_);
+      if (!instruction_.fuse) {
+        context().emit(TileAccessed{cycle, node(), origin(), false, 0, instruction_.count()});
+      }
       enter(State::kDraining, cycle + 1);
       break;
     case State::kDraining:
@@ -118,7 +123,8 @@ void ClusterTiming::try_gemm(Cycle cycle, const Flags& flags) {
   agenda().at(free_at);
   if (cycle < free_at || (instruction_.emit && flags.drain_busy) || peer_open_) return;
   if (instruction_.emit) drain_.restart();
-  array_.start(sweep, cycle + kDecisionToIssue);
+  array_.start(sweep, origin(), cycle + kDecisionToIssue);
+  context().emit(TileAccessed{cycle, node(), origin(), true, 0, sweep.sub_tiles()});
   finish(cycle + kDecisionToIssue);
 }
 
@@ -146,6 +152,7 @@ void ClusterTiming::add_from_peer(Cycle cycle, const Flags& flags) {
   agenda().at(array_.all_free_at());
   if (peer_sub_tile_ && peer_granted_ && !flags.drain_busy) {
     tile_.add_raw(*peer_sub_tile_, receiver_.accumulators());
+    context().emit(TileAccessed{cycle, node(), peer_origin_, true, *peer_sub_tile_, 1});
     array_.use_accumulator(cycle + 1);
     peer_sub_tile_.reset();
     agenda().again();
@@ -157,24 +164,43 @@ void ClusterTiming::add_from_peer(Cycle cycle, const Flags& flags) {
 
 void ClusterTiming::receive(const Flit& flit, Cycle cycle, const Flags& flags) {
   if (flit.header.type == FlitType::kReadResponse) {
-    if (!flags.filling) return;
+    if (!flags.filling || is_held(flit)) return;
     if (const auto place = receiver_.take_response(flit, instruction_)) {
-      store(*place, cycle);
+      store(*place, flit, cycle);
       if (++entries_received_ == instruction_.count()) agenda().again();
     }
   } else if (flit.header.type == FlitType::kData) {
-    if (!flags.takes_bursts) return;
+    if (!flags.takes_bursts || is_held(flit)) return;
     const ClusterReceiver::Effect effect = receiver_.take_burst_flit(flit);
-    if (effect.entry) store(*effect.entry, cycle);
+    if (effect.entry) store(*effect.entry, flit, cycle);
     peer_sub_tile_ = effect.sub_tile;
+    peer_origin_ = flit.origin;
     ack_ = effect.ack;
     agenda().again();
   }
   pop_received(cycle);
 }
 
-void ClusterTiming::store(L1Place place, Cycle cycle) {
-  array_.write(place, receiver_.assembled(place.side), cycle);
+void ClusterTiming::store(L1Place place, const Flit& last_word, Cycle cycle) {
+  array_.write(place, receiver_.assembled(place.side), last_word, cycle);
+}
+
+bool ClusterTiming::is_held(const Flit& flit) {
+  if (!context().machine().l1_interlock) return false;
+  const auto place = receiver_.completed_by(flit, instruction_);
+  const bool held = place && array_.still_reads(*place);
+  if (held != std::exchange(held_, held)) agenda().again();
+  return held;
+}
+
+void ClusterTiming::check_target(Cycle cycle, const Flags& flags) const {
+  if (!array_.emitting() && !flags.drain_busy && flags.writer_idle) return;
+  // A DRAIN that reads the tile also numbers the words afresh, wherever they go.
+  const bool renumbers = instruction_.op == ClusterOp::kDrain && !instruction_.fuse;
+  if (renumbers || !target_.same_place(DrainTarget(instruction_, origin(), memory_port()))) {
+    context().emit(
+        Collision{Collision::Kind::kEmitTarget, cycle, node(), target_.origin(), origin(), 0, -1});
+  }
 }
 
 std::optional<Blockage> ClusterTiming::instruction_blockage() const {

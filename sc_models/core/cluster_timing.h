@@ -53,7 +53,11 @@ class ClusterTiming final : public UnitTiming {
   void finish(Cycle last_cycle);
   void add_from_peer(Cycle cycle, const Flags& flags);
   void receive(const Flit& flit, Cycle cycle, const Flags& flags);
-  void store(L1Place place, Cycle cycle);
+  void store(L1Place place, const Flit& last_word, Cycle cycle);
+  /// True while the interlock, which the RTL lacks, holds a flit back.
+  bool is_held(const Flit& flit);
+  /// Reports an instruction that takes the drain path from words that are still on it.
+  void check_target(Cycle cycle, const Flags& flags) const;
 
   Tile tile_;
   DrainTarget target_;
@@ -70,12 +74,14 @@ class ClusterTiming final : public UnitTiming {
   Cycle fill_began_;
   Cycles fill_cycles_ = 0;
 
+  bool held_ = false;
   std::optional<Flit> ack_;
   std::optional<Flit> request_;
 
   std::optional<int> peer_sub_tile_;  ///< An inbound sub-tile that waits for the accumulator.
-  bool peer_open_ = false;            ///< A burst for the tile holds off GEMM and DRAIN.
-  bool peer_granted_ = false;         ///< And the last sweep has left the accumulator to it.
+  Origin peer_origin_;
+  bool peer_open_ = false;     ///< A burst for the tile holds off GEMM and DRAIN.
+  bool peer_granted_ = false;  ///< And the last sweep has left the accumulator to it.
 };
 
 }  // namespace ktsim

@@ -41,7 +41,7 @@ std::size_t DramPort::attach(Client& client, ReadBuffer& buffer) {
   return requesters_.size() - 1;
 }
 
-void DramPort::request_read(std::size_t requester, NodeId origin, Address address, int words,
+void DramPort::request_read(std::size_t requester, const Origin& origin, Address address, int words,
                             Cycle from) {
   requesters_[requester].read = {from, origin, address};
   requesters_[requester].buffer->expect(words);
@@ -49,7 +49,7 @@ void DramPort::request_read(std::size_t requester, NodeId origin, Address addres
   agenda_.at(next_arbitration_);
 }
 
-void DramPort::request_write(std::size_t requester, NodeId origin, Address address,
+void DramPort::request_write(std::size_t requester, const Origin& origin, Address address,
                              std::span<const std::byte> bytes, Cycle from) {
   requesters_[requester].write = {from, origin, address};
   requesters_[requester].write_bytes = bytes;
@@ -90,7 +90,6 @@ void DramPort::start_read(Requester& requester, Cycle cycle) {
   const std::span<std::byte> bytes = requester.buffer->bytes();
   const Cycle at_dram = cycle + kGrantRegister + crossing_;
   read.from = kNever;
-  context_.emit(MemoryAccessed{at_dram, read.origin, false, read.address, bytes.size()});
   channels_.read(number(requester), read.address, bytes, at_dram);
 }
 
@@ -109,6 +108,9 @@ void DramPort::start_write(Requester& requester, Cycle cycle) {
 
 void DramPort::read_returned(std::size_t requester, Cycle first_beat) {
   --unanswered_;
+  const Requester& reader = requesters_[requester];
+  context_.emit(MemoryAccessed{first_beat, reader.read.origin, false, reader.read.address,
+                               reader.buffer->bytes().size()});
   returns_.push_back({requester, first_beat});
   return_words();
 }

@@ -80,9 +80,10 @@ class DramPort {
   /// Returns the requester's number.
   std::size_t attach(Client& client, ReadBuffer& buffer);
 
-  /// The request is raised in cycle `from`, on behalf of the unit `origin`.
-  void request_read(std::size_t requester, NodeId origin, Address address, int words, Cycle from);
-  void request_write(std::size_t requester, NodeId origin, Address address,
+  /// The request is raised in cycle `from`.
+  void request_read(std::size_t requester, const Origin& origin, Address address, int words,
+                    Cycle from);
+  void request_write(std::size_t requester, const Origin& origin, Address address,
                      std::span<const std::byte> bytes, Cycle from);
 
   void read_returned(std::size_t requester, Cycle first_beat);
@@ -99,7 +100,7 @@ class DramPort {
  private:
   struct Request {
     Cycle from = kNever;
-    NodeId origin;
+    Origin origin;
     Address address;
   };
   struct Requester {

@@ -14,7 +14,7 @@ std::size_t beat_size(Address address, std::size_t size) {
 }  // namespace
 
 Cycle DramTiming::accept_read(Address address, std::size_t size, Cycle cycle) {
-  const Cycle first = std::max(cycle + read_latency_, last_read_beat_ + 1);
+  const Cycle first = std::max(cycle + read_latency_ + read_jitter_.next(), last_read_beat_ + 1);
   last_read_beat_ =
       first + static_cast<Cycles>((address.value % kBeatBytes + size - 1) / kBeatBytes);
   return first;
@@ -39,7 +39,7 @@ Cycle DramTiming::accept_write(Address address, std::span<const std::byte> bytes
     bytes = bytes.subspan(size);
     address = address + size;
   }
-  return last_beat + write_latency_;
+  return last_beat + write_latency_ + write_jitter_.next();
 }
 
 SparseMemory& DramTiming::memory_at(Cycle cycle) {

@@ -7,6 +7,7 @@
 #include "isa/base/cycle.h"
 #include "isa/machine/machine.h"
 #include "isa/mesh/memory.h"
+#include "sc_models/core/jitter.h"
 
 namespace ktsim {
 
@@ -15,7 +16,10 @@ namespace ktsim {
 class DramTiming {
  public:
   explicit DramTiming(const Machine& machine)
-      : read_latency_(machine.dram_read_latency), write_latency_(machine.dram_write_latency) {}
+      : read_latency_(machine.dram_read_latency),
+        write_latency_(machine.dram_write_latency),
+        read_jitter_(machine, kReadSite),
+        write_jitter_(machine, kReadSite + 1) {}
 
   /// Takes a read's address in `cycle`, and returns the cycle of its first beat.
   Cycle accept_read(Address address, std::size_t size, Cycle cycle);
@@ -33,6 +37,9 @@ class DramTiming {
   SparseMemory& memory_at(Cycle cycle);
 
  private:
+  /// Past the number of any link.
+  static constexpr std::uint64_t kReadSite = 1 << 16;
+
   struct Beat {
     Cycle cycle;
     Address address;
@@ -42,6 +49,8 @@ class DramTiming {
 
   Cycles read_latency_;
   Cycles write_latency_;
+  Jitter read_jitter_;
+  Jitter write_jitter_;
   SparseMemory memory_;
   std::deque<Beat> landing_;
   Cycle last_read_beat_ = kLongAgo;

@@ -76,15 +76,20 @@ void MemoryPort::start_next(Cycle cycle) {
   if (state_ == State::kIdle && slots_.next_full_at() <= cycle) {
     state_ = State::kWrite;
     writing_ = &slots_.issue(cycle);
-    dram_.request_write(requester_, writing_->asked.src, writing_->address, writing_->bytes(),
+    dram_.request_write(requester_, writing_->origin, writing_->address, writing_->bytes(),
                         cycle + 1);
   }
 }
 
 void MemoryPort::start_read(const MemoryRead& read, Cycle cycle) {
+  if (reads_.ready_at() < cycle && read.requester() != read_.requester() &&
+      read_.origin() != Origin{}) {
+    context_.emit(Collision{Collision::Kind::kMemoryPort, reads_.ready_at(), node_, read_.origin(),
+                            read.origin(), 0, reads_.ready_at() - cycle});
+  }
   reads_.pop(cycle);
   read_ = read;
-  dram_.request_read(requester_, read.requester(), read.burst_address(0), read.burst_words(),
+  dram_.request_read(requester_, read.origin(), read.burst_address(0), read.burst_words(),
                      cycle + 1);
   if (read.is_plain()) {
     state_ = State::kPlainRead;
@@ -104,7 +109,7 @@ std::optional<Flit> MemoryPort::finish_step(Cycle cycle) {
     return write_ack_flit(writing_->asked, node_);
   }
   if (cycle < buffer_.ready_at()) return std::nullopt;
-  const Flit flit{read_.plain_header(buffer_.taken()), buffer_.word(buffer_.taken())};
+  const Flit flit = read_.plain_flit(buffer_.taken(), buffer_.word(buffer_.taken()));
   buffer_.take(cycle);
   if (buffer_.done()) state_ = State::kIdle;
   dram_.return_words();
@@ -140,7 +145,7 @@ void MemoryPort::take_entry_words() {
     agenda_.at(gathered_at_);
     // The next burst is asked for at once, so DRAM's latency hides the quantiser's.
     if (gathering_ + 1 < read_.bursts()) {
-      dram_.request_read(requester_, read_.requester(), read_.burst_address(gathering_ + 1),
+      dram_.request_read(requester_, read_.origin(), read_.burst_address(gathering_ + 1),
                          read_.burst_words(), cycle + 1);
     }
   }
@@ -160,8 +165,8 @@ void MemoryPort::hand_over_entry(Cycle cycle) {
 }
 
 Flit MemoryPort::emit() {
-  const Flit flit{read_.entry_header(emission_.entry, emission_.receiver, emission_.word),
-                  emission_.words[static_cast<std::size_t>(emission_.word)]};
+  const Flit flit = read_.entry_flit(emission_.entry, emission_.receiver, emission_.word,
+                                     emission_.words[static_cast<std::size_t>(emission_.word)]);
   if (++emission_.word == read_.entry_words()) {
     emission_.word = 0;
     emitting_ = ++emission_.receiver < read_.receivers();

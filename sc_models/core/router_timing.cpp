@@ -9,9 +9,12 @@ constexpr int kHoldingRegisters = 1;
 
 }  // namespace
 
-RouterTiming::RouterTiming(const Machine& machine, NodeId at,
+RouterTiming::RouterTiming(const Context& context, NodeId at,
                            const std::array<Wire*, kRouterPorts>& wires)
-    : input_latency_(machine.fifo_latency + kHoldingRegisters) {
+    : context_(context),
+      at_(at),
+      input_latency_(context.machine().fifo_latency + kHoldingRegisters) {
+  const Machine& machine = context.machine();
   const int capacity = machine.router_queue_depth + kFifoOutputStages + kHoldingRegisters;
   ports_.reserve(kRouterPorts);
   for (Wire* wire : wires)
@@ -42,7 +45,7 @@ void RouterTiming::advance(Cycle now) {
     std::size_t index = static_cast<std::size_t>(cycle.count) % kRouterPorts;
     for (std::size_t turn = 0; turn < kRouterPorts; ++turn) {
       Port& input = ports_[index];
-      if (input.queue.ready(cycle) && ports_[input.wants].link.is_free(cycle)) grant(input, cycle);
+      if (input.queue.ready(cycle)) compete(input, cycle);
       if (++index == kRouterPorts) index = 0;
     }
     plan();
@@ -62,8 +65,19 @@ void RouterTiming::route_head(Port& input) {
   input.wants = static_cast<std::size_t>(routes_[input.queue.front().header.dst.packed()]);
 }
 
-void RouterTiming::grant(Port& input, Cycle cycle) {
-  ports_[input.wants].link.load(input.queue.front(), cycle);
+void RouterTiming::compete(Port& input, Cycle cycle) {
+  Port& output = ports_[input.wants];
+  const Flit& flit = input.queue.front();
+  if (!output.link.is_free(cycle)) {
+    if (output.granted == cycle) {
+      context_.emit(Collision{Collision::Kind::kRouterOutput, cycle, at_, output.winner,
+                              flit.origin, static_cast<int>(input.wants), -1});
+    }
+    return;
+  }
+  output.granted = cycle;
+  output.winner = flit.origin;
+  output.link.load(flit, cycle);
   input.queue.pop(cycle);
   if (!input.queue.empty()) route_head(input);
   input.link.retry([&](const Flit& held, Cycle at) { return admit(input, held, at); });

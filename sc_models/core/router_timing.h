@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "isa/machine/machine.h"
+#include "isa/machine/context.h"
 #include "isa/mesh/topology.h"
 #include "sc_models/core/part.h"
 #include "sc_models/core/timed_queue.h"
@@ -16,7 +16,7 @@ namespace ktsim {
 class RouterTiming final : public Part {
  public:
   /// The wires are in the order of `Direction`, null where nothing is attached.
-  RouterTiming(const Machine& machine, NodeId at, const std::array<Wire*, kRouterPorts>& wires);
+  RouterTiming(const Context& context, NodeId at, const std::array<Wire*, kRouterPorts>& wires);
 
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
@@ -27,15 +27,19 @@ class RouterTiming final : public Part {
   struct Port {
     TimedQueue<Flit> queue;
     LinkPort link;
-    std::size_t wants = 0;  ///< The output of the flit at the queue's head.
+    std::size_t wants = 0;     ///< The output of the flit at the queue's head.
+    Cycle granted = kLongAgo;  ///< When this output took its last flit, and whose it was.
+    Origin winner{};
   };
 
   Cycle admit(Port& input, const Flit& flit, Cycle cycle);
   void route_head(Port& input);
-  void grant(Port& input, Cycle cycle);
+  void compete(Port& input, Cycle cycle);
   /// Finds the earliest cycle in which some head can be granted.
   void plan();
 
+  const Context& context_;
+  NodeId at_;
   Cycles input_latency_;
   std::vector<Port> ports_;
   std::array<Direction, 256> routes_{};

@@ -37,9 +37,10 @@ Cycles SweepEngine::busy_cycles(Cycle cycle) const {
   return earlier_busy_cycles_ + std::max<Cycles>(std::min(cycle, end) - first_issue_, 0);
 }
 
-void SweepEngine::start(const Sweep& sweep, Cycle first_issue) {
+void SweepEngine::start(const Sweep& sweep, const Origin& origin, Cycle first_issue) {
   earlier_busy_cycles_ = busy_cycles(first_issue);
   sweep_ = sweep;
+  origin_ = origin;
   pace_ = sweep.pace();
   issues_ = sweep.issues();
   silent_issues_ = sweep.instruction().emit ? sweep.last_pass() : issues_;
@@ -55,7 +56,11 @@ void SweepEngine::step(Cycle cycle) {
     stalled_since_ = std::min(stalled_since_, std::max(cycle, first_issue_));
     return;
   }
-  if (stalled_since_ < cycle) next_issue_ = next_issue_ + (cycle - stalled_since_);
+  if (stalled_since_ < cycle) {
+    next_issue_ = next_issue_ + (cycle - stalled_since_);
+    context_.emit(Collision{Collision::Kind::kEmitStall, stalled_since_, origin_.node, origin_,
+                            origin_, 0, stalled_since_ - cycle});
+  }
   stalled_since_ = kNever;
 
   issue_through(*sweep_, cycle);
@@ -69,10 +74,19 @@ void SweepEngine::step(Cycle cycle) {
   }
 }
 
-void SweepEngine::write(L1Place place, const Entry& entry, Cycle cycle) {
+void SweepEngine::write(L1Place place, const Entry& entry, const Flit& last_word, Cycle cycle) {
   // The issue of this cycle reads in the cycle of the write, and gets the old entry.
   if (sweep_ && sweep_->first_operand(place.side).bank == place.bank) compute(*sweep_, issued_);
-  bank(place).write(place.entry, std::as_bytes(std::span(&entry, 1)), cycle + kTakeToWrite);
+  const BankUse use = last_word.header.type == FlitType::kData ? BankUse::kBurst : BankUse::kFill;
+  bank(place).write(BankAccess::one(cycle + kTakeToWrite, place.entry, use, last_word.origin),
+                    std::as_bytes(std::span(&entry, 1)));
+}
+
+bool SweepEngine::still_reads(L1Place place) {
+  const int last = sweep_ ? sweep_->last_reader(place) : -1;
+  if (last < issued_) return false;
+  agenda_.at(next_issue_ + (last - issued_) * pace_);
+  return true;
 }
 
 BankPort& SweepEngine::bank(L1Place place) {
@@ -103,10 +117,11 @@ void SweepEngine::compute(const Sweep& sweep, int end) {
     const int entries = std::min(sweep.operand_count(side), context_.machine().l1_bank_entries);
     const int reads = (end - computed_) * (context_.machine().pumped ? 2 : 1);
     return reinterpret_cast<const Entry*>(
-        bank(first).read({from, until, first.entry, entries, reads}));
+        bank(first).read({from, until, first.entry, entries, reads, BankUse::kSweep, origin_}));
   };
   const Entry* a = read(Side::kA);
   const Entry* b = read(Side::kB);
+  context_.emit(SweepComputed{from, origin_, sweep, computed_, end, a, b});
   sweep.run(computed_, end, a, b, tile_);
   computed_ = end;
 }

@@ -28,10 +28,13 @@ class SweepEngine {
   /// The cycles before `cycle` in which either was at work on a sweep.
   [[nodiscard]] Cycles busy_cycles(Cycle cycle) const;
 
-  void start(const Sweep& sweep, Cycle first_issue);
+  void start(const Sweep& sweep, const Origin& origin, Cycle first_issue);
   void step(Cycle cycle);
   /// An entry whose last word is taken in `cycle`, after that cycle's `step`.
-  void write(L1Place place, const Entry& entry, Cycle cycle);
+  void write(L1Place place, const Entry& entry, const Flit& last_word, Cycle cycle);
+  /// True if the sweep has yet to read the entry. It asks for a step when that may have changed.
+  bool still_reads(L1Place place);
+  [[nodiscard]] bool emitting() const { return sweep_ && sweep_->instruction().emit; }
   /// Something other than a sweep gives the accumulator a command.
   void use_accumulator(Cycle command) { last_command_ = std::max(last_command_, command); }
 
@@ -49,6 +52,7 @@ class SweepEngine {
   Agenda& agenda_;
 
   std::optional<Sweep> sweep_;
+  Origin origin_;
   Cycles pace_ = 1;
   int issues_ = 0;
   int silent_issues_ = 0;  ///< Those before the first that emits.

@@ -132,9 +132,10 @@ std::optional<Word> UnitTiming::take_instruction(Cycle cycle) {
   }
   const Flit flit = instructions_.front();
   running_ = flit.header;
+  origin_ = {.instruction = flit.origin.instruction, .node = node_};
   instructions_.pop(cycle + kPopDelay);
   retry_inbound();
-  context_.emit(InstructionBegan{cycle + kReadyDelay, node_, kind_, flit.payload});
+  context_.emit(InstructionBegan{cycle + kReadyDelay, node_, kind_, flit.payload, origin_});
   return flit.payload;
 }
 

@@ -36,6 +36,8 @@ class UnitTiming : public Part {
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] NodeId node() const { return node_; }
   [[nodiscard]] NodeId memory_port() const { return memory_port_; }
+  /// Of the instruction that was taken last.
+  [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] Agenda& agenda() { return agenda_; }
 
   /// The next instruction, if the unit can latch it in this cycle.
@@ -87,6 +89,7 @@ class UnitTiming : public Part {
   std::optional<Flit> control_reply_;
 
   std::optional<Header> running_;
+  Origin origin_;
   Cycle retired_at_ = kLongAgo;
   std::uint32_t retired_ = 0;
   std::uint32_t busy_cycles_ = 0;

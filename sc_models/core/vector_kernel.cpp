@@ -1,25 +1,10 @@
 // The cycles that each word of a vector kernel takes.
+#include "sc_models/core/vector_pipeline.h"
 #include "sc_models/core/vector_timing.h"
 
 namespace ktsim {
-namespace {
 
-/// The address register, the instruction RAM and the instruction register.
-constexpr Cycles kFetchToExecute = 3;
-/// VSETI reads its value through the address register and the RAM.
-constexpr Cycles kImmediateCycles = 2;
-/// The start strobe of the walk is a register, and the walk loads its descriptor a cycle later.
-constexpr Cycles kExecuteToWalk = 2;
-/// A walk's length comes out of a three-stage multiplier, and one more cycle checks it.
-constexpr Cycles kWalkToTransfer = 4;
-/// A step of the walk is a strobe from a register, so the new address is there a cycle late.
-constexpr Cycles kWalkStepDelay = 2;
-/// Address register, RAM, converter register, and the write to the register file.
-constexpr Cycles kLoadWordCycles = 4;
-/// Address register, RAM, and the cycle that uses the data. It is the same for L1 and registers.
-constexpr Cycles kReadCycles = 3;
-
-}  // namespace
+using namespace vector_pipeline;
 
 Cycle VectorTiming::stall(Cycle from, Cycle until) {
   if (until <= from) return from;
@@ -49,7 +34,7 @@ void VectorTiming::fetch(Cycle cycle) {
   step_ = next_step(state);
   const VectorInstruction& word = step_.instruction;
   const Cycle execute = cycle + kFetchToExecute;
-  context().emit(KernelStepBegan{execute, node(), step_.pc, state.kernel[step_.pc]});
+  context().emit(KernelStepBegan{execute, node(), step_, state});
 
   if (word.is_alu()) {
     run_chain(execute);
@@ -65,9 +50,13 @@ void VectorTiming::fetch(Cycle cycle) {
       case VectorOp::kSetVl:
       case VectorOp::kLoop: enter(State::kFetch, execute + 1); break;
       case VectorOp::kSetI: enter(State::kFetch, execute + kImmediateCycles + 1); break;
-      case VectorOp::kSetMode: enter(State::kFetch, stall(execute, lanes_.empty_at()) + 1); break;
+      case VectorOp::kSetMode:
+        enter(State::kFetch, stall(execute, lanes_.await_empty(step_, execute)) + 1);
+        break;
       case VectorOp::kBar: enter(State::kBarrier, execute + 1); break;
-      case VectorOp::kHalt: enter(State::kHalt, stall(execute + 1, lanes_.empty_at())); break;
+      case VectorOp::kHalt:
+        enter(State::kHalt, stall(execute + 1, lanes_.await_empty(step_, execute + 1)));
+        break;
       default: run_move(execute); break;
     }
   }
@@ -75,17 +64,16 @@ void VectorTiming::fetch(Cycle cycle) {
 
 void VectorTiming::run_chain(Cycle execute) {
   const Chain& chain = step_.chain;
-  const Cycle gathered = stall(execute + (chain.depth - 1) * VectorLanes::kGatherCycles,
-                               lanes_.configure(chain, execute));
+  const Cycle gathered =
+      stall(execute + (chain.depth - 1) * kGatherCycles, lanes_.configure(step_, execute));
   if (step_.fault != VectorFault::kNone) {
     end_kernel(step_.fault, gathered + 1);
   } else if (step_.wedged) {
     note(Activity::kWaitsForResults, gathered + 1);
     enter(State::kStuck, gathered);
   } else {
-    const Cycle first = stall(gathered + 1, lanes_.await_operands(chain, gathered + 1));
-    // One more cycle finds that no beat is left.
-    enter(State::kFetch, lanes_.issue(chain, first) + 2);
+    const Cycle first = stall(gathered + 1, lanes_.await_operands(step_, gathered + 1));
+    enter(State::kFetch, lanes_.issue(step_, first) + kLastToFetch);
   }
 }
 
@@ -93,10 +81,10 @@ void VectorTiming::run_reduction(Cycle execute) {
   const VectorInstruction& word = step_.instruction;
   Cycle done;
   if (word.kind >= Reduction::kAny) {
-    done = stall(execute, lanes_.await_predicate(datapath_.tested_predicate(step_), execute));
+    const int pr = tested_predicate(step_, context().errata());
+    done = stall(execute, lanes_.await_predicate(step_, pr, execute));
   } else {
-    const int beats = datapath_.state().chunks() * (folds_half_chunks(word.kind) ? 2 : 1);
-    done = stall(execute + 1 + beats, lanes_.reduce(beats, execute + 1));
+    done = stall(execute + 1 + reduction_beats(step_), lanes_.reduce(step_, execute + 1));
   }
   datapath_.reduce(step_);
   enter(State::kFetch, done + 1);
@@ -105,8 +93,7 @@ void VectorTiming::run_reduction(Cycle execute) {
 void VectorTiming::run_move(Cycle execute) {
   const VectorInstruction& word = step_.instruction;
   const VectorState& state = datapath_.state();
-  const Cycle first = stall(execute, lanes_.empty_at()) + kExecuteToWalk;
-  lanes_.drain();
+  const Cycle first = stall(execute, lanes_.await_empty(step_, execute)) + kExecuteToWalk;
   if (word.op != VectorOp::kLd && word.op != VectorOp::kSt) {
     datapath_.move(step_, first);
     enter(State::kFetch, first + (broadcasts_to_scalar(word) ? 1 : state.chunks()) * kReadCycles);
@@ -125,7 +112,8 @@ void VectorTiming::run_move(Cycle execute) {
 void VectorTiming::load(Cycle cycle) {
   const int per_chunk = words_a_chunk(step_.instruction.dt);
   const int part = moved_ % per_chunk;
-  chunk_words_[static_cast<std::size_t>(part)] = l1_.read(l1_word(walk_.take()), cycle + 1);
+  chunk_words_[static_cast<std::size_t>(part)] =
+      l1_.read(l1_word(walk_.take()), cycle + 1, BankUse::kLoad, step_.origin);
   if (part + 1 == per_chunk) datapath_.load(step_.instruction, moved_ / per_chunk, chunk_words_);
   enter(++moved_ == words_ ? State::kFetch : State::kLoad, cycle + kLoadWordCycles);
 }
@@ -144,7 +132,8 @@ void VectorTiming::store(Cycle cycle) {
   if (part == 0) {
     chunk_words_ = datapath_.store(step_.instruction, moved_ / per_chunk, stored_word_, cycle);
   }
-  l1_.store(stored_word_, chunk_words_[static_cast<std::size_t>(part)], cycle);
+  l1_.store(stored_word_, chunk_words_[static_cast<std::size_t>(part)], cycle, BankUse::kStore,
+            step_.origin);
   if (++moved_ == words_) {
     enter(State::kFetch, cycle + 1);
   } else {
@@ -166,7 +155,7 @@ void VectorTiming::begin_transfer(Cycle execute) {
   if (word.op == VectorOp::kFill) {
     enter(State::kFill, first);
   } else {
-    if (word.node) burst_ = PeerBurst(node(), word, descriptor);
+    if (word.node) burst_ = PeerBurst(step_.origin, word, descriptor);
     enter(State::kDrain, first + (kReadCycles - 1));
   }
 }
@@ -176,26 +165,28 @@ void VectorTiming::fill(Cycle cycle) {
   if (!reached(cycle, sender_.free_at(VectorSender::kReads), otherwise)) return;
   const int word = l1_word(step_.instruction.l1 + moved_);
   l1_.expect_fill(word);
-  sender_.request(VectorSender::kReads, word_read_flit(node(), memory_port(), walk_.take(), word));
-  // One more cycle finds that no word is left.
-  if (++moved_ == words_) enter(State::kFetch, cycle + 2);
+  sender_.request(VectorSender::kReads,
+                  word_read_flit(step_.origin, memory_port(), walk_.take(), word));
+  if (++moved_ == words_) enter(State::kFetch, cycle + kLastToFetch);
 }
 
 void VectorTiming::drain(Cycle cycle) {
   const Activity otherwise = link_is_free(cycle) ? Activity::kBusy : blocked_activity();
   if (!reached(cycle, sender_.free_at(VectorSender::kWrites), otherwise)) return;
   // The RAM reads the word again in every cycle that the core waits, so the last read counts.
-  const Word value = l1_.read(l1_word(step_.instruction.l1 + moved_), cycle - 1);
+  const Word value =
+      l1_.read(l1_word(step_.instruction.l1 + moved_), cycle - 1, BankUse::kDrain, step_.origin);
   const bool last = moved_ + 1 == words_;
   if (step_.instruction.node) {
     sender_.request(VectorSender::kWrites, burst_.data(value, last),
                     moved_ == 0 ? std::optional(burst_.descriptor()) : std::nullopt);
   } else {
-    sender_.request(VectorSender::kWrites, word_write_flit(node(), memory_port(), walk_.take()), {},
-                    word_data_flit(node(), memory_port(), value));
+    sender_.request(VectorSender::kWrites,
+                    word_write_flit(step_.origin, memory_port(), walk_.take()), {},
+                    word_data_flit(step_.origin, memory_port(), value));
   }
   ++moved_;
-  enter(last ? State::kFetch : State::kDrain, cycle + (last ? 2 : kReadCycles));
+  enter(last ? State::kFetch : State::kDrain, cycle + (last ? kLastToFetch : kReadCycles));
 }
 
 void VectorTiming::halt(Cycle cycle) {
@@ -204,7 +195,6 @@ void VectorTiming::halt(Cycle cycle) {
   if (!reached(cycle, writes_left ? kNever : l1_.fills_landed_at(), Activity::kWaitsForMemory)) {
     return;
   }
-  lanes_.drain();
   end_kernel(VectorFault::kNone, cycle + 1);
 }
 

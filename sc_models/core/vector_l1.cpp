@@ -13,23 +13,24 @@ constexpr Cycles kWriteRegister = 1;
 
 }  // namespace
 
-Word VectorL1::read(int word, Cycle cycle) {
+Word VectorL1::read(int word, Cycle cycle, BankUse use, const Origin& origin) {
   flush(cycle);
   Word value;
-  const std::byte* words = bank_.read({cycle, cycle, word});
+  const std::byte* words = bank_.read(BankAccess::one(cycle, word, use, origin));
   std::memcpy(value.bytes().data(), words + static_cast<std::size_t>(word) * kWordBytes,
               kWordBytes);
   return value;
 }
 
-void VectorL1::store(int word, const Word& value, Cycle cycle) {
+void VectorL1::store(int word, const Word& value, Cycle cycle, BankUse use, const Origin& origin) {
   last_write_ = cycle + kWriteRegister;
-  writes_.push({word, value, last_write_}, last_write_);
+  writes_.push({BankAccess::one(last_write_, word, use, origin), value}, last_write_);
 }
 
-void VectorL1::receive(int word, const Word& value, Cycle cycle) {
+void VectorL1::receive(int word, const Flit& flit, Cycle cycle) {
   inbound_claim_ = cycle + kInboundRegister;
-  store(word, value, inbound_claim_);
+  const BankUse use = flit.header.type == FlitType::kData ? BankUse::kBurst : BankUse::kFill;
+  store(word, flit.payload, inbound_claim_, use, flit.origin);
 }
 
 void VectorL1::expect_fill(int word) {
@@ -40,7 +41,7 @@ void VectorL1::expect_fill(int word) {
 
 void VectorL1::receive_fill(const Flit& response, Cycle cycle) {
   const std::uint8_t tag = response.header.txn;
-  receive(tag + (upper_half_[tag] ? kVectorL1Words / 2 : 0), response.payload, cycle);
+  receive(tag + (upper_half_[tag] ? kVectorL1Words / 2 : 0), response, cycle);
   --fills_in_flight_;
   fill_landed_ = inbound_claim_ + 1;
 }
@@ -48,8 +49,8 @@ void VectorL1::receive_fill(const Flit& response, Cycle cycle) {
 void VectorL1::flush(Cycle cycle) {
   while (writes_.ready(cycle)) {
     const Write& write = writes_.front();
-    bank_.write(write.word, write.value.bytes(), write.cycle);
-    writes_.pop(write.cycle);
+    bank_.write(write.access, write.value.bytes());
+    writes_.pop(write.access.from);
   }
 }
 

@@ -16,12 +16,12 @@ class VectorL1 {
   explicit VectorL1(BankPort& bank) : bank_(bank), writes_(1) {}
 
   /// What the RAM gives in `cycle`: the writes of earlier cycles.
-  Word read(int word, Cycle cycle);
+  Word read(int word, Cycle cycle, BankUse use, const Origin& origin);
   /// False if an inbound word claims the write port in this cycle.
   [[nodiscard]] bool may_store(Cycle cycle) const { return cycle != inbound_claim_; }
-  void store(int word, const Word& value, Cycle cycle);
+  void store(int word, const Word& value, Cycle cycle, BankUse use, const Origin& origin);
   /// A word that is taken from the receive queue in `cycle`.
-  void receive(int word, const Word& value, Cycle cycle);
+  void receive(int word, const Flit& flit, Cycle cycle);
 
   /// A request's tag has eight bits, so a table keeps the ninth bit of the L1 word.
   void expect_fill(int word);
@@ -39,9 +39,8 @@ class VectorL1 {
 
  private:
   struct Write {
-    int word = 0;
+    BankAccess access;
     Word value;
-    Cycle cycle;
   };
 
   BankPort& bank_;

@@ -1,8 +1,13 @@
 // Moves beats through the stages and writes them back, each at the hardware's cycle.
 #include "sc_models/core/vector_lanes.h"
 
+#include "sc_models/core/vector_pipeline.h"
+
 namespace ktsim {
 namespace {
+
+using vector_pipeline::kGatherCycles;
+using enum Collision::Kind;
 
 /// The issue register and the register file's read.
 constexpr Cycles kIssueToLanes = 2;
@@ -22,78 +27,112 @@ Cycle VectorLanes::Beat::reaches(int stage) const {
   return issued + kIssueToLanes + stage * kStageCycles;
 }
 
-Cycle VectorLanes::empty_at() const { return last_issue_ + kIssueToEmpty; }
-
-Cycle VectorLanes::configure(const Chain& chain, Cycle execute) {
+Cycle VectorLanes::configure(const KernelStep& step, Cycle execute) {
   if (!errata_.chain_operands_replaced && !beats_.empty()) {
     const int last = beats_.back().depth - 1;
     execute = std::max(execute, beats_.back().reaches(last) - last * kGatherCycles);
   }
-  stages_[0] = chain.stages[0];
-  for (int stage = 1; stage < chain.depth; ++stage) {
+  stages_[0] = step.chain.stages[0];
+  for (int stage = 1; stage < step.chain.depth; ++stage) {
     execute = execute + kGatherCycles;
     for (Beat& beat : beats_) evaluate_through(beat, execute);
-    stages_[stage] = chain.stages[stage];
+    check_stage(step, stage, execute);
+    stages_[stage] = step.chain.stages[stage];
   }
   return execute;
 }
 
-Cycle VectorLanes::await_operands(const Chain& chain, Cycle cycle) {
-  if (!errata_.predicate_not_ready && chain.pm != 0 && !chain.compares) {
+Cycle VectorLanes::await_operands(const KernelStep& step, Cycle cycle) {
+  const Chain& chain = step.chain;
+  if (!errata_.predicate_not_ready && chain.is_predicated()) {
     // A beat reads its mask as it reaches the lanes.
-    cycle = std::max(cycle, predicate_written(chain.pr) + 1 - kIssueToLanes);
+    cycle = std::max(cycle, compares_[chain.pr].last_written() + 1 - kIssueToLanes);
   }
   const auto [a, b, c] = chain.operands;
+  Collision wait{kRegisterWait, cycle, step.origin.node, {}, step.origin};
   retire_through(cycle - 1);
   while (pending_[a] + pending_[b] + pending_[c] + pending_[chain.vd] != 0 && !beats_.empty()) {
+    wait.earlier = beats_.front().origin;
+    wait.index = beats_.front().target;
     cycle = beats_.front().written() + 1;
     retire_through(cycle - 1);
   }
+  wait.slack = wait.cycle - cycle;
+  if (wait.slack < 0) report_(wait);
   return cycle;
 }
 
-Cycle VectorLanes::issue(const Chain& chain, Cycle first) {
-  const VectorState& state = datapath_.state();
-  const int width = kChunkLanes / chain.depth;
+Cycle VectorLanes::issue(const KernelStep& step, Cycle first) {
+  const Chain& chain = step.chain;
+  const int beats = step.chunks * chain.depth;
+  last_issuer_ = step.origin;
+  if (chain.discarded) return last_issue_ = first + (beats - 1);
+  check_operands(step, first);
+  check_mask(step, first);
   last_issue_ = first - 1;
-  for (int chunk = 0; chunk < state.chunks(); ++chunk) {
-    for (int phase = 0; phase < chain.depth; ++phase) {
-      last_issue_ = last_issue_ + 1;
-      if (chain.discarded) continue;
-      retire_through(last_issue_);
-      if (!chain.compares) ++pending_[chain.vd];
-      if (errata_.d4_scoreboard_wraps) pending_[chain.vd] %= kScoreboardStates;
-
-      Beat& beat = beats_.emplace_back(Beat{.value = {},
-                                            .issued = last_issue_,
-                                            .depth = chain.depth,
-                                            .stages_done = 1,
-                                            .chunk = chunk,
-                                            .target = chain.compares ? chain.pr : chain.vd,
-                                            .compares = chain.compares});
-      datapath_.run_stage(stages_[0], datapath_.operands_of(chain, chunk), {&beat.value, 1},
-                          {&beat.compared, 1});
-      // The mask is read a cycle after the operands.
-      retire_through(last_issue_ + 1);
-      beat.lanes = static_cast<LaneMask>(((1U << width) - 1) << (phase * width)) &
-                   state.live_lanes(chunk) &
-                   state.enabled_lanes(chain.pr, chain.compares ? 0 : chain.pm, chunk);
-    }
+  for (int chunk = 0; chunk < step.chunks; ++chunk) {
+    for (int phase = 0; phase < chain.depth; ++phase) issue_beat(step, chunk, phase);
+  }
+  if (chain.compares) {
+    compares_[chain.pr] = {step.origin, beats_.back().written() - (beats - 1), beats, step.chunks};
   }
   return last_issue_;
 }
 
-Cycle VectorLanes::await_predicate(int pr, Cycle cycle) {
-  if (!errata_.predicate_not_ready) cycle = std::max(cycle, predicate_written(pr) + 1);
+void VectorLanes::issue_beat(const KernelStep& step, int chunk, int phase) {
+  const Chain& chain = step.chain;
+  last_issue_ = last_issue_ + 1;
+  retire_through(last_issue_);
+  if (!chain.compares) ++pending_[chain.vd];
+  if (errata_.d4_scoreboard_wraps) pending_[chain.vd] %= kScoreboardStates;
+  Beat& beat = beats_.emplace_back(Beat{.value = {},
+                                        .origin = step.origin,
+                                        .issued = last_issue_,
+                                        .depth = chain.depth,
+                                        .stages_done = 1,
+                                        .chunk = chunk,
+                                        .phase = phase,
+                                        .target = chain.compares ? chain.pr : chain.vd,
+                                        .compares = chain.compares});
+  if (datapath_ == nullptr) return;
+  datapath_->run_stage(stages_[0], {step.origin, chunk}, datapath_->operands_of(chain, chunk),
+                       {&beat.value, 1}, {&beat.compared, 1});
+  // The mask is read a cycle after the operands.
+  retire_through(last_issue_ + 1);
+  const VectorState& state = datapath_->state();
+  const int width = kChunkLanes / chain.depth;
+  beat.lanes = static_cast<LaneMask>(((1U << width) - 1) << (phase * width)) &
+               state.live_lanes(chunk) &
+               state.enabled_lanes(chain.pr, chain.compares ? 0 : chain.pm, chunk);
+}
+
+Cycle VectorLanes::await_predicate(const KernelStep& step, int pr, Cycle cycle) {
+  const Compare& compare = compares_[pr];
+  if (!errata_.predicate_not_ready) {
+    cycle = std::max(cycle, compare.last_written() + 1);
+  } else if (compare.beats != 0) {
+    const int beats = compare.beats / compare.chunks * std::min(compare.chunks, step.chunks);
+    report_({kPredicate, cycle, step.origin.node, compare.origin, step.origin, pr,
+             cycle - (compare.first_written + beats)});
+  }
   retire_through(cycle - 1);
   return cycle;
 }
 
-Cycle VectorLanes::reduce(int beats, Cycle first) {
-  drain();
-  last_issue_ = first + (beats - 1);
+Cycle VectorLanes::await_empty(const KernelStep& step, Cycle cycle) {
+  const Cycle empty = last_issue_ + kIssueToEmpty;
+  if (cycle < empty) {
+    report_({kLaneDrain, cycle, step.origin.node, last_issuer_, step.origin, 0, cycle - empty});
+  }
+  retire_through(kNever);
+  return std::max(cycle, empty);
+}
+
+Cycle VectorLanes::reduce(const KernelStep& step, Cycle first) {
+  retire_through(kNever);
   // One more beat folds the slots, once all others have left.
-  last_issue_ = empty_at();
+  last_issue_ = first + (reduction_beats(step) - 1) + kIssueToEmpty;
+  last_issuer_ = step.origin;
   return last_issue_ + kIssueToFold;
 }
 
@@ -101,32 +140,54 @@ void VectorLanes::evaluate_through(Beat& beat, Cycle cycle) {
   // Only a faulty word puts a vector selector on a later stage.
   static constexpr Chunk kNothing{};
   constexpr Operand kNoVector{&kNothing, 0};
-  while (beat.stages_done < beat.depth && beat.reaches(beat.stages_done) <= cycle) {
-    datapath_.run_stage(stages_[beat.stages_done++], {kNoVector, kNoVector, kNoVector},
-                        {&beat.value, 1}, {&beat.compared, 1});
+  for (; beat.stages_done < beat.depth && beat.reaches(beat.stages_done) <= cycle;
+       ++beat.stages_done) {
+    if (datapath_ == nullptr) continue;
+    datapath_->run_stage(stages_[beat.stages_done], {beat.origin, beat.chunk},
+                         {kNoVector, kNoVector, kNoVector}, {&beat.value, 1}, {&beat.compared, 1});
   }
 }
 
 void VectorLanes::retire_through(Cycle cycle) {
-  while (!beats_.empty() && beats_.front().written() <= cycle) {
+  for (; !beats_.empty() && beats_.front().written() <= cycle; beats_.pop_front()) {
     Beat& beat = beats_.front();
+    if (!beat.compares && pending_[beat.target] != 0) --pending_[beat.target];
+    if (datapath_ == nullptr) continue;
     evaluate_through(beat, kNever);
     if (beat.compares) {
-      datapath_.write_predicate(beat.target, beat.chunk, beat.compared, beat.lanes);
+      datapath_->write_predicate(beat.target, beat.chunk, beat.compared, beat.lanes);
     } else {
-      datapath_.write_lanes(beat.target, beat.chunk, beat.value, beat.lanes);
-      if (pending_[beat.target] != 0) --pending_[beat.target];
+      datapath_->write_lanes(beat.target, beat.chunk, beat.value, beat.lanes);
     }
-    beats_.pop_front();
   }
 }
 
-Cycle VectorLanes::predicate_written(int pr) const {
-  Cycle written = kLongAgo;
+void VectorLanes::check_stage(const KernelStep& step, int stage, Cycle cycle) const {
+  if (beats_.empty() || !errata_.chain_operands_replaced) return;
+  const Beat& last = beats_.back();
+  if (stage >= last.depth || stages_[stage] == step.chain.stages[stage]) return;
+  report_({kChainStage, cycle, step.origin.node, last.origin, step.origin, stage,
+           cycle - last.reaches(stage)});
+}
+
+void VectorLanes::check_operands(const KernelStep& step, Cycle first) const {
+  const Chain& chain = step.chain;
+  if (chain.depth != kLongestChain) return;
   for (const Beat& beat : beats_) {
-    if (beat.compares && beat.target == pr) written = beat.written();
+    const Cycles slack = first + (beat.chunk * beat.depth + beat.phase) - beat.written();
+    if (slack < 0 && !beat.compares && beat.chunk < step.chunks && chain.reads(beat.target)) {
+      report_({kScoreboard, first, step.origin.node, beat.origin, step.origin, beat.target, slack});
+      return;
+    }
   }
-  return written;
+}
+
+void VectorLanes::check_mask(const KernelStep& step, Cycle first) const {
+  const Compare& compare = compares_[step.chain.pr];
+  if (!errata_.predicate_not_ready || !step.chain.is_predicated() || compare.beats == 0) return;
+  // Both run a beat a cycle, so every beat has the first one's slack.
+  report_({kPredicate, first, step.origin.node, compare.origin, step.origin, step.chain.pr,
+           first + (kIssueToLanes - 1) - compare.first_written});
 }
 
 }  // namespace ktsim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "isa/vector/datapath.h"
 
@@ -11,36 +12,35 @@ namespace ktsim {
 /// sequencer's. Calls must come in the order of the cycles that they name.
 class VectorLanes {
  public:
-  /// Fetching each further word of a chain.
-  static constexpr Cycles kGatherCycles = 4;
+  using Reporter = std::function<void(const Collision&)>;
 
-  VectorLanes(const Errata& errata, VectorDatapath& datapath)
-      : errata_(errata), datapath_(datapath) {}
-
-  /// The first cycle in which the sequencer sees the lanes empty.
-  [[nodiscard]] Cycle empty_at() const;
+  /// Without a datapath it keeps the time alone.
+  VectorLanes(const Errata& errata, VectorDatapath* datapath, Reporter report)
+      : errata_(errata), datapath_(datapath), report_(std::move(report)) {}
 
   /// Hands the stages their words, the first in cycle `execute`. Returns the cycle of the last.
-  Cycle configure(const Chain& chain, Cycle execute);
+  Cycle configure(const KernelStep& step, Cycle execute);
   /// The first cycle from `cycle` on in which the scoreboard lets the chain's first beat go.
-  Cycle await_operands(const Chain& chain, Cycle cycle);
+  Cycle await_operands(const KernelStep& step, Cycle cycle);
   /// Issues a beat a cycle, and returns the cycle of the last.
-  Cycle issue(const Chain& chain, Cycle first);
+  Cycle issue(const KernelStep& step, Cycle first);
 
-  /// The first cycle from `cycle` on in which a predicate register may be read as a whole.
-  Cycle await_predicate(int pr, Cycle cycle);
+  /// The cycle, from `cycle` on, in which an ANY or ALL reads predicate register `pr`.
+  Cycle await_predicate(const KernelStep& step, int pr, Cycle cycle);
+  /// The first cycle from `cycle` on in which the sequencer sees the lanes empty.
+  Cycle await_empty(const KernelStep& step, Cycle cycle);
   /// A reduction's beats, from `first` on. Returns the cycle in which its result is out.
-  Cycle reduce(int beats, Cycle first);
-  /// Writes back everything, for a step that waits until the lanes are empty.
-  void drain() { retire_through(kNever); }
+  Cycle reduce(const KernelStep& step, Cycle first);
 
  private:
   struct Beat {
     Chunk value;
+    Origin origin;
     Cycle issued;
     int depth = 0;
     int stages_done = 0;
     int chunk = 0;
+    int phase = 0;
     int target = 0;  ///< The vector register, or for a compare the predicate register.
     bool compares = false;
     LaneMask compared = 0;
@@ -49,20 +49,35 @@ class VectorLanes {
     [[nodiscard]] Cycle reaches(int stage) const;
     [[nodiscard]] Cycle written() const { return reaches(depth); }
   };
+  /// The last compare into a predicate register: its first beat's write, and one a cycle after.
+  struct Compare {
+    Origin origin;
+    Cycle first_written = kLongAgo;
+    int beats = 0;
+    int chunks = 0;
 
+    [[nodiscard]] Cycle last_written() const { return first_written + (beats - 1); }
+  };
+
+  void issue_beat(const KernelStep& step, int chunk, int phase);
   /// Takes a beat through the stages that it reaches by `cycle`.
   void evaluate_through(Beat& beat, Cycle cycle);
   void retire_through(Cycle cycle);
-  /// The cycle in which the last compare in flight writes `pr`.
-  [[nodiscard]] Cycle predicate_written(int pr) const;
+
+  void check_stage(const KernelStep& step, int stage, Cycle cycle) const;
+  void check_operands(const KernelStep& step, Cycle first) const;
+  void check_mask(const KernelStep& step, Cycle first) const;
 
   const Errata& errata_;
-  VectorDatapath& datapath_;
+  VectorDatapath* datapath_;
+  Reporter report_;
   /// One set of registers drives the stages, whichever instruction a beat came from.
   Indexed<Stage, kLongestChain> stages_{};
   std::deque<Beat> beats_;
   Indexed<int, kVectorRegisters> pending_{};
+  Indexed<Compare, 4> compares_{};
   Cycle last_issue_ = kLongAgo;
+  Origin last_issuer_;
 };
 
 }  // namespace ktsim

@@ -18,7 +18,8 @@ constexpr Cycles kOldestRead = 1;
 VectorTiming::VectorTiming(const Context& context, NodeId node, Wire& wire, BankPort& l1)
     : UnitTiming(context, node, NodeKind::kVectorCore, wire),
       datapath_(context, node),
-      lanes_(context.errata(), datapath_),
+      lanes_(context.errata(), &datapath_,
+             [&context](const Collision& event) { context.emit(event); }),
       l1_(l1),
       sender_(agenda()),
       receiver_(node) {}
@@ -66,7 +67,7 @@ void VectorTiming::sequence(Cycle cycle) {
 
 void VectorTiming::begin_command(const Word& payload, Cycle cycle) {
   const auto command = decode<VectorCommand>(payload);
-  apply_command(datapath_.state(), command);
+  apply_command(datapath_.state(), command, origin());
   note(Activity::kBusy, cycle);
   result_ = {};
   if (command.op == CommandOp::kRun) {
@@ -84,7 +85,7 @@ void VectorTiming::receive(const Flit& flit, Cycle cycle) {
     agenda().at(l1_.fills_landed_at());
   } else if (flit.header.type == FlitType::kData) {
     const VectorReceiver::Effect effect = receiver_.take_burst_flit(flit);
-    if (effect.l1_word) l1_.receive(*effect.l1_word, flit.payload, cycle);
+    if (effect.l1_word) l1_.receive(*effect.l1_word, flit, cycle);
     if (effect.fault) burst_fault_from_ = std::min(burst_fault_from_, cycle + kBurstFaultDelay);
     if (effect.fault) last_burst_fault_ = cycle + kBurstFaultDelay;
     if (effect.ack) sender_.acknowledge(*effect.ack);
@@ -111,12 +112,12 @@ std::optional<Blockage> VectorTiming::instruction_blockage() const {
   using enum Blockage::Reason;
   if (state_ == State::kStuck) {
     return Blockage{node(), step_.wedged ? kWedgedRegister : kStepLimit, datapath_.state().steps, 0,
-                    step_.pc};
+                    step_.origin.pc};
   }
   if (l1_.fills_in_flight() != 0) {
-    return Blockage{node(), kFillWords, 0, l1_.fills_in_flight(), step_.pc};
+    return Blockage{node(), kFillWords, 0, l1_.fills_in_flight(), step_.origin.pc};
   }
-  return Blockage{node(), kWriteAcks, 0, unacknowledged_writes(kNever), step_.pc};
+  return Blockage{node(), kWriteAcks, 0, unacknowledged_writes(kNever), step_.origin.pc};
 }
 
 std::uint64_t VectorTiming::debug_counter(Cycle cycle) const {

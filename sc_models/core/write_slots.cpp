@@ -15,6 +15,7 @@ bool WriteSlots::take(const Flit& flit, Cycle cycle) {
   if (opens) {
     const auto request = decode<WriteRequest>(flit.payload);
     slot->asked = flit.header;
+    slot->origin = flit.origin;
     slot->address = request.addr.word_aligned();
     slot->wanted = request.len % kBurstWords + 1;
     slot->held = 0;

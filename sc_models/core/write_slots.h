@@ -18,6 +18,7 @@ class WriteSlots {
  public:
   struct Slot {
     Header asked;
+    Origin origin;
     Address address;
     Indexed<Word, kBurstWords> words;
     int wanted = 0;

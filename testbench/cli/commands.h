@@ -29,6 +29,9 @@ struct RunArguments : CaptureArguments {
   std::filesystem::path out;
   std::filesystem::path report;
   bool quiet = false;
+  bool performance = false;
+  bool margins = false;
+  bool check_only = false;  ///< `ktsim check`: the findings are the output.
 };
 
 /// `base`, then `--machine`, then each `--set`.
@@ -39,6 +42,8 @@ void check_outputs(const CaptureArguments& inputs,
                    const std::vector<std::filesystem::path>& outputs);
 
 ExitStatus run(const RunArguments& arguments);
+/// Without an id it lists them all.
+ExitStatus explain(const std::string& id);
 ExitStatus show_machine(const MachineArguments& arguments);
 ExitStatus list_machine_keys();
 

@@ -46,22 +46,58 @@ void add_capture_options(CLI::App& app, CaptureArguments& arguments) {
   add_repeatable(app, "--dump", arguments.dumps, "ADDRESS:SIZE", "Read this memory last");
 }
 
+void add_hazard_ids(CLI::App& app, const std::string& name, std::vector<Hazard>& hazards,
+                    const std::string& help) {
+  app.add_option_function<std::vector<std::string>>(
+         name,
+         [&hazards](const std::vector<std::string>& ids) {
+           for (const std::string& id : ids) hazards.push_back(find_hazard(id));
+         },
+         help)
+      ->type_name("ID")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+/// What `run` and `check` share.
+void add_check_options(CLI::App& app, RunArguments& arguments) {
+  RunOptions& options = arguments.options;
+  add_capture_options(app, arguments);
+  app.add_option("--report", arguments.report, "Write the report as JSON")->type_name("FILE");
+  add_hazard_ids(app, "--allow", options.hazards.allowed,
+                 "Neither show this hazard nor fail on it");
+  add_hazard_ids(app, "--fatal", options.hazards.fatal, "Fail on this hazard, whatever its class");
+  app.add_flag("--performance", arguments.performance, "Show what only costs cycles, too");
+  app.add_option("--step-limit", options.step_limit, "Give a kernel up after this many steps")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+      ->capture_default_str();
+}
+
+CLI::App* add_check(CLI::App& app, RunArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("check", "Find what could go wrong under some timing");
+  arguments.options.timing = Timing::kFast;
+  arguments.check_only = true;
+  add_check_options(command, arguments);
+  command.footer("Example:\n  ktsim check examples/transformer_block --fatal exp2-wraps");
+  return &command;
+}
+
 CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Replay a capture");
-  add_capture_options(command, arguments);
+  add_check_options(command, arguments);
   RunOptions& options = arguments.options;
   add_choice(command, "--mode", options.timing, {"timed", "fast"},
              "Cycle by cycle, or in program order");
   add_choice(command, "--numerics", options.numerics, {"rtl", "reference"},
              "The hardware's bits, or the Python model's values");
   command.add_option("--out", arguments.out, "Write the bytes of all reads")->type_name("FILE");
-  command.add_option("--report", arguments.report, "Write the report as JSON")->type_name("FILE");
   add_repeatable(command, "--trace", options.traces, "FILE",
                  "Write flits (.log) or instructions (.txt)");
-  command.add_option("--step-limit", options.step_limit, "Give a kernel up after this many steps")
-      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
-      ->capture_default_str();
-  command.add_flag("-q,--quiet", arguments.quiet, "Print no summary and no progress");
+  command.add_flag("--margins", arguments.margins,
+                   "Show how near each race came, the tightest first");
+  command.add_flag_callback(
+      "--no-check", [&options] { options.hazards.check = false; }, "Look for no hazards");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
   command.footer(
       "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json");
   return &command;
@@ -77,6 +113,15 @@ int dispatch(int argc, char** argv) {
   RunArguments run_arguments;
   const CLI::App* run_command = add_run(app, run_arguments);
 
+  RunArguments check_arguments;
+  const CLI::App* check_command = add_check(app, check_arguments);
+
+  std::string hazard_id;
+  CLI::App& explain_command =
+      *app.add_subcommand("explain", "Say what a hazard is and how to avoid it");
+  explain_command.add_option("id", hazard_id, "Without it, list them all")->type_name("ID");
+  explain_command.footer("Example:\n  ktsim explain fill-over-live-sweep");
+
   MachineArguments machine_arguments;
   bool list_keys = false;
   CLI::App& machine_command = *app.add_subcommand("machine", "Print a machine description as JSON");
@@ -90,6 +135,8 @@ int dispatch(int argc, char** argv) {
     return app.exit(error) == 0 ? kClean : kBadInput;
   }
   if (run_command->parsed()) return run(run_arguments);
+  if (check_command->parsed()) return run(check_arguments);
+  if (explain_command.parsed()) return explain(hazard_id);
   return list_keys ? list_machine_keys() : show_machine(machine_arguments);
 }
 

@@ -1,4 +1,4 @@
-// `ktsim run`.
+// `ktsim run`, and `ktsim check`, which is a run in program order for its findings alone.
 #include <algorithm>
 #include <optional>
 
@@ -53,8 +53,17 @@ ExitStatus run(const RunArguments& arguments) {
     throw;
   }
   if (report_file) save(to_json_text(report));
-  print_error(problems_text(report));
-  if (!arguments.quiet) print(summary_text(report));
+  const HazardClass least = arguments.performance ? HazardClass::kPerformance
+                            : arguments.quiet     ? HazardClass::kError
+                                                  : HazardClass::kWarning;
+  const std::string problems = findings_text(report, least) + problems_text(report);
+  if (arguments.check_only) {
+    print(problems + report.source + ": hazards: " + hazard_counts_text(report) + "\n");
+  } else {
+    print_error(problems);
+    if (arguments.margins) print(margins_text(report));
+    if (!arguments.quiet) print(summary_text(report));
+  }
   return report.program_is_wrong() ? kProgramIsWrong : kClean;
 }
 

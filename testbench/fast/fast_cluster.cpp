@@ -43,7 +43,7 @@ std::optional<Blockage> FastCluster::fill(const ClusterInstruction& fill, bool r
       fill_directly(fill);
       return std::nullopt;
     }
-    if (const auto request = fill_request(fill, node_, memory_port_)) fabric_.send(*request);
+    if (const auto request = fill_request(fill, origin_, memory_port_)) fabric_.send(*request);
   }
   for (; entries_received_ != fill.count() && !responses_.empty(); responses_.pop_front()) {
     if (const auto place = receiver_.take_response(responses_.front(), fill)) {
@@ -57,7 +57,7 @@ std::optional<Blockage> FastCluster::fill(const ClusterInstruction& fill, bool r
 
 void FastCluster::fill_directly(const ClusterInstruction& fill) {
   operands_.resize(static_cast<std::size_t>(fill.count()) * kFp16EntryBytes);
-  fabric_.read(node_, fill.addr.word_aligned(), operands_);
+  fabric_.read(origin_, fill.addr.word_aligned(), operands_);
   for (int done = 0; done < fill.count();) {
     const auto place = L1Place::of(context_.machine(), fill.sel, fill.fbank, fill.eoff + done);
     const int run = std::min(fill.count() - done, context_.machine().l1_bank_entries - place.entry);
@@ -74,6 +74,8 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
   if (gemm.emit && words_owed_) return Blockage{node_, Blockage::Reason::kDrainQueue};
   const Sweep sweep(context_, gemm);
   const auto bank = [&](Side side) { return &entry({side, sweep.first_operand(side).bank}); };
+  context_.emit(
+      SweepComputed{kNever, origin_, sweep, 0, sweep.issues(), bank(Side::kA), bank(Side::kB)});
   sweep.run(0, sweep.issues(), bank(Side::kA), bank(Side::kB), tile_);
   if (gemm.emit) {
     words_owed_ = !sweep.emits_words();
@@ -93,7 +95,7 @@ std::optional<Blockage> FastCluster::drain(const ClusterInstruction& drain) {
 }
 
 void FastCluster::send_sub_tiles(const ClusterInstruction& instruction, int count, bool raw) {
-  const DrainTarget target(instruction, node_, memory_port_);
+  const DrainTarget target(instruction, origin_, memory_port_);
   // All is read before anything is sent, since a cluster may be its own receiver.
   std::vector<Word> words;
   for (int index = 0; index < count; ++index) {

@@ -65,8 +65,8 @@ void FastDevice::send(const Flit& flit) {
   }
 }
 
-void FastDevice::read(NodeId requester, Address from, std::span<std::byte> out) {
-  context_.emit(MemoryAccessed{kNever, requester, false, from, out.size()});
+void FastDevice::read(const Origin& origin, Address from, std::span<std::byte> out) {
+  context_.emit(MemoryAccessed{kNever, origin, false, from, out.size()});
   memory_.read(from, out);
 }
 
@@ -77,7 +77,7 @@ void FastDevice::serve_memory(const Flit& flit, NodeId port) {
   } else if (flit.header.type == FlitType::kWriteRequest) {
     const auto request = decode<WriteRequest>(flit.payload);
     cursor = request.addr.word_aligned();
-    context_.emit(MemoryAccessed{kNever, flit.header.src, true, cursor,
+    context_.emit(MemoryAccessed{kNever, flit.origin, true, cursor,
                                  static_cast<std::size_t>(request.len + 1) * kWordBytes});
   } else {
     memory_.write(cursor, flit.payload.bytes());
@@ -90,15 +90,15 @@ void FastDevice::serve_read(const MemoryRead& request) {
   std::vector<Word> burst(static_cast<std::size_t>(request.burst_words()));
   const auto bytes = std::as_writable_bytes(std::span(burst));
   for (int index = 0; index < request.bursts(); ++index) {
-    read(request.requester(), request.burst_address(index), bytes);
+    read(request.origin(), request.burst_address(index), bytes);
     if (request.is_plain()) {
-      for (int word = 0; const Word& value : burst) send({request.plain_header(word++), value});
+      for (int word = 0; const Word& value : burst) send(request.plain_flit(word++, value));
       continue;
     }
     const auto words = request.make_entry(context_, bytes);
     for (int receiver = 0; receiver < request.receivers(); ++receiver) {
       for (int word = 0; word < request.entry_words(); ++word) {
-        send({request.entry_header(index, receiver, word), words[static_cast<std::size_t>(word)]});
+        send(request.entry_flit(index, receiver, word, words[static_cast<std::size_t>(word)]));
       }
     }
   }

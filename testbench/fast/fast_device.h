@@ -38,7 +38,7 @@ class FastDevice final : public Device, private Fabric {
   static constexpr std::size_t kNodes = 256;
 
   void send(const Flit& flit) override;
-  void read(NodeId requester, Address from, std::span<std::byte> out) override;
+  void read(const Origin& origin, Address from, std::span<std::byte> out) override;
   void serve_memory(const Flit& flit, NodeId port);
   void serve_read(const MemoryRead& request);
   void run_woken();

@@ -31,7 +31,8 @@ void FastUnit::run() {
     const Flit flit = instructions_.front();
     const bool resumed = blockage_.has_value();
     blockage_.reset();
-    if (!resumed) context_.emit(InstructionBegan{kNever, node_, kind_, flit.payload});
+    origin_ = {.instruction = flit.origin.instruction, .node = node_};
+    if (!resumed) context_.emit(InstructionBegan{kNever, node_, kind_, flit.payload, origin_});
     const auto outcome = execute(flit.payload, resumed);
     if (const auto* blockage = std::get_if<Blockage>(&outcome)) {
       blockage_ = *blockage;

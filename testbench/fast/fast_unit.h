@@ -19,7 +19,7 @@ class Fabric {
 
   virtual void send(const Flit& flit) = 0;
   /// A read that skips the flits.
-  virtual void read(NodeId requester, Address from, std::span<std::byte> out) = 0;
+  virtual void read(const Origin& origin, Address from, std::span<std::byte> out) = 0;
 };
 
 class FastUnit {
@@ -43,6 +43,7 @@ class FastUnit {
   const NodeId node_;
   const NodeId memory_port_;
   Fabric& fabric_;
+  Origin origin_;  ///< Of the instruction that is running.
 
  private:
   NodeKind kind_;

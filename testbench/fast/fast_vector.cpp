@@ -13,7 +13,7 @@ Result fault_result(VectorFault fault) { return {static_cast<std::uint32_t>(faul
 std::variant<Result, Blockage> FastVector::execute(const Word& payload, bool /*resumed*/) {
   if (stuck_) return *stuck_;
   const auto command = decode<VectorCommand>(payload);
-  apply_command(datapath_.state(), command);
+  apply_command(datapath_.state(), command, origin_);
   if (command.op != CommandOp::kRun) return Result{};
   return run_kernel();
 }
@@ -28,21 +28,21 @@ void FastVector::take(const Flit& flit) {
 
 std::variant<Result, Blockage> FastVector::run_kernel() {
   VectorState& state = datapath_.state();
-  int pc = state.pc;
   while (state.steps < context_.step_limit()) {
     if (std::exchange(burst_fault_, false)) return fault_result(VectorFault::kBadBurst);
     const KernelStep step = next_step(state);
-    pc = step.pc;
-    context_.emit(KernelStepBegan{kNever, node_, pc, state.kernel[pc]});
+    origin_ = step.origin;
+    context_.emit(KernelStepBegan{kNever, node_, step, state});
     if (step.fault != VectorFault::kNone) return fault_result(step.fault);
     if (step.wedged) {
-      return stuck_.emplace(Blockage{node_, Blockage::Reason::kWedgedRegister, state.steps, 0, pc});
+      return stuck_.emplace(
+          Blockage{node_, Blockage::Reason::kWedgedRegister, state.steps, 0, origin_.pc});
     }
     // The hardware's result is the kernel's cycles, which this mode does not know.
     if (step.instruction.op == VectorOp::kHalt) return Result{};
     perform(step);
   }
-  return stuck_.emplace(Blockage{node_, Blockage::Reason::kStepLimit, state.steps, 0, pc});
+  return stuck_.emplace(Blockage{node_, Blockage::Reason::kStepLimit, state.steps, 0, origin_.pc});
 }
 
 void FastVector::perform(const KernelStep& step) {
@@ -57,7 +57,7 @@ void FastVector::perform(const KernelStep& step) {
     case VectorOp::kFill: fill(word); break;
     case VectorOp::kDrain: drain(word); break;
     default:
-      if (word.is_alu()) datapath_.run_chain(step.chain);
+      if (word.is_alu()) datapath_.run_chain(step);
       break;
   }
 }
@@ -91,14 +91,14 @@ void FastVector::fill(const VectorInstruction& word) {
   const int words = static_cast<int>(descriptor.length());
   Walk walk(descriptor);
   for (int index = 0; index < words; ++index) {
-    fabric_.read(node_, walk.take().word_aligned(), l1_[l1_word(word.l1 + index)].bytes());
+    fabric_.read(origin_, walk.take().word_aligned(), l1_[l1_word(word.l1 + index)].bytes());
   }
 }
 
 void FastVector::drain(const VectorInstruction& word) {
   const Descriptor& descriptor = datapath_.state().descriptors[word.ad];
   const int words = static_cast<int>(descriptor.length());
-  const PeerBurst burst(node_, word, descriptor);
+  const PeerBurst burst(origin_, word, descriptor);
   if (word.node) fabric_.send(burst.descriptor());
   Walk walk(descriptor);
   for (int index = 0; index < words; ++index) {
@@ -106,8 +106,8 @@ void FastVector::drain(const VectorInstruction& word) {
     if (word.node) {
       fabric_.send(burst.data(value, index + 1 == words));
     } else {
-      fabric_.send(word_write_flit(node_, memory_port_, walk.take()));
-      fabric_.send(word_data_flit(node_, memory_port_, value));
+      fabric_.send(word_write_flit(origin_, memory_port_, walk.take()));
+      fabric_.send(word_data_flit(origin_, memory_port_, value));
     }
   }
 }

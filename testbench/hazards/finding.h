@@ -1,12 +1,53 @@
-// One thing that is wrong or suspect in a program.
+// What the hazard checks report.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
+
+#include "isa/base/cycle.h"
+#include "isa/mesh/address.h"
+#include "testbench/hazards/catalogue.h"
 
 namespace ktsim {
 
-struct Finding {
-  std::string id;
+/// Where a hazard or a margin was first seen. Its repeats fold into `count`.
+struct HazardSite {
+  Hazard hazard{};
+  NodeId node;
+  std::size_t round = 0;
+  std::optional<int> flit;      ///< The staging slot of the instruction that is to blame.
+  std::optional<Cycles> cycle;  ///< Within the round.
+  std::int64_t count = 1;
+  std::string message;  ///< The instructions, a line each, and then what follows from them.
+};
+
+/// The elements of the host's reads that depend on a finding's values.
+struct AffectedResults {
+  std::int64_t elements = 0;  ///< Of 16 bits each.
+  Address first;
+  Address last;
+};
+
+struct Finding : HazardSite {
+  HazardClass hazard_class{};  ///< The catalogue's, unless a warning has become an error.
+  bool certain = true;         ///< False if it depends on a timing that was not simulated.
+  bool allowed = false;
+  bool fails = false;  ///< It makes the program count as wrong.
+  std::optional<AffectedResults> results;
+};
+
+/// Two accesses that came in the right order, with nothing but timing to keep them so.
+struct Margin : HazardSite {
+  Cycles slack = 0;  ///< How much sooner the later one could have come. The least of the repeats.
+};
+
+struct HazardOptions {
+  bool check = true;
+  std::vector<Hazard> allowed{};  ///< Listed in the report, but neither shown nor failing.
+  std::vector<Hazard> fatal{};    ///< Failing whatever their class, certain or not.
 };
 
 }  // namespace ktsim

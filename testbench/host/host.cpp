@@ -10,7 +10,8 @@ namespace {
 
 class Round {
  public:
-  Round(const Artifact& artifact, Device& device) : artifact_(artifact), device_(device) {}
+  Round(const Artifact& artifact, Device& device, const Context& context)
+      : artifact_(artifact), device_(device), context_(context) {}
 
   /// The untimed part: each awaited node's count so far, and the flits.
   void prepare() {
@@ -56,8 +57,10 @@ class Round {
   bool operator()(const Await& await) {
     Count& count = counts_.at(await.node);
     count.awaited = static_cast<std::uint16_t>(count.awaited + await.count);
-    return device_.await_signals(await.node,
-                                 static_cast<std::uint16_t>(count.baseline + count.awaited));
+    const auto total = static_cast<std::uint16_t>(count.baseline + count.awaited);
+    if (!device_.await_signals(await.node, total)) return false;
+    context_.emit(AwaitMet{await.node, count.awaited});
+    return true;
   }
 
   bool operator()(const Barrier& /*barrier*/) { return true; }
@@ -101,6 +104,7 @@ class Round {
 
   const Artifact& artifact_;
   Device& device_;
+  const Context& context_;
   std::map<NodeId, Count> counts_;
   std::map<Register, int> written_;
   std::bitset<kStagingSlots> staged_;
@@ -130,7 +134,7 @@ std::optional<Hang> replay(const Capture& capture, Device& device, const Context
       context.emit(HostAccessed{index, false, read->address, read->size});
       if (output) read_out(*read, device, output);
     } else {
-      Round round(std::get<Artifact>(op), device);
+      Round round(std::get<Artifact>(op), device, context);
       round.prepare();
       device.align();
       context.emit(RoundBegan{device.now(), rounds, index});

@@ -99,6 +99,15 @@ constexpr auto kKeys = std::to_array<Key>({
     {"l1_bank_entries",
      PowerOfTwo{&Machine::l1_bank_entries, 256, "an instruction names an entry with eight bits"},
      "entries in each L1 bank"},
+    {"dram_gib", Integer{&Machine::dram_gib, 1, 1024},
+     "fitted DRAM; an access past it is served, and reported as a hazard"},
+
+    {"l1_interlock", Switch{&Machine::l1_interlock},
+     "a write to a cluster's L1 waits until the sweep has read that entry for the last time"},
+    {"shake_seed", Integer{&Machine::shake_seed, 0, 1'000'000'000},
+     "if not 0, links and DRAM stall at random, the same way for the same seed"},
+    {"shake_cycles", Integer{&Machine::shake_cycles, 1, 200},
+     "the longest random stall"},
 
     {"errata.any-all-stale-select", Erratum{&Errata::any_all_stale_select},
      "ANY and ALL reduce the predicate register that the previous ALU or VRED word named"},

@@ -24,7 +24,9 @@ Outcome Report::outcome() const {
   return clean ? Outcome::kOk : Outcome::kFault;
 }
 
-bool Report::program_is_wrong() const { return outcome() != Outcome::kOk; }
+bool Report::program_is_wrong() const {
+  return outcome() != Outcome::kOk || std::ranges::any_of(hazards, &Finding::fails);
+}
 
 Cycles Report::cycles() const {
   Cycles sum = 0;

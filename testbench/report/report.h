@@ -101,7 +101,10 @@ struct Report {
 
   std::vector<RoundReport> rounds;
   std::optional<HangReport> hang;
-  std::vector<Finding> hazards;
+  bool checked = false;
+  std::vector<Finding>
+      hazards;  ///< By class, the errors first, and then in the order in which they were found.
+  std::vector<Margin> margins;  ///< The tightest first.
   std::int64_t saturated = 0;
   std::vector<SaturationReport> saturations;  ///< The first `kListedSaturations` words.
   std::optional<Profile> profile;
@@ -136,5 +139,10 @@ std::string summary_text(const Report& report);
 std::string bottleneck_text(const Report& report);
 /// The faults and the hang, each with its file, operation and cause.
 std::string problems_text(const Report& report);
+/// Each finding that fails the run, or is of class `least` or graver and not allowed.
+std::string findings_text(const Report& report, HazardClass least);
+/// As in `1 error, 3 performance`.
+std::string hazard_counts_text(const Report& report);
+std::string margins_text(const Report& report);
 
 }  // namespace ktsim

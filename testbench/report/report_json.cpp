@@ -44,6 +44,33 @@ Json hang_json(const HangReport& hang) {
            })}};
 }
 
+Json site_json(const HazardSite& site) {
+  return {{"id", entry_of(site.hazard).id}, {"node", node_json(site.node)}, {"round", site.round},
+          {"flit", or_null(site.flit)},     {"cycle", or_null(site.cycle)}, {"count", site.count},
+          {"message", site.message}};
+}
+
+Json finding_json(const Finding& finding) {
+  Json json = site_json(finding);
+  json["class"] = to_string(finding.hazard_class);
+  json["certain"] = finding.certain;
+  json["allowed"] = finding.allowed;
+  json["fails"] = finding.fails;
+  json["results"] = nullptr;
+  if (const auto& results = finding.results) {
+    json["results"] = {{"elements", results->elements},
+                       {"first", results->first.value},
+                       {"last", results->last.value}};
+  }
+  return json;
+}
+
+Json margin_json(const Margin& margin) {
+  Json json = site_json(margin);
+  json["slack"] = margin.slack;
+  return json;
+}
+
 Json saturation_json(const SaturationReport& saturation) {
   static constexpr std::array kKeys{"sub_tile", "l1_word", "register_chunk"};
   const Saturated& site = saturation.site;
@@ -117,7 +144,9 @@ std::string to_json_text(const Report& report) {
     json["settle_cycles"] = report.settle_cycles();
   }
   json["rounds"] = list(report.rounds, round_json);
+  json["hazards"] = list(report.hazards, finding_json);
   json["saturated"] = report.saturated;
+  json["margins"] = list(report.margins, margin_json);
   json["saturations"] = list(report.saturations, saturation_json);
   json["hang"] = report.hang ? hang_json(*report.hang) : Json();
   json["seconds"] = timed ? Json(report.seconds()) : Json();

@@ -29,14 +29,16 @@ void RoundRecorder::on(const RoundEnded& event) {
   update_settle_cycles();
 }
 
-void RoundRecorder::on(const KernelStepBegan& event) { last_steps_[event.node.packed()] = event; }
+void RoundRecorder::on(const KernelStepBegan& event) {
+  last_steps_[event.node.packed()] = event.step.origin;
+}
 
 void RoundRecorder::on(const InstructionEnded& event) {
   if (!event.result.fault) return;
   std::string message = "an inbound burst named a missing buffer, or ran past its end";
   if (report_.machine.map.kind(event.node) == NodeKind::kVectorCore) {
     const auto fault = static_cast<VectorFault>(event.result.value);
-    const KernelStepBegan& step = last_steps_[event.node.packed()];
+    const Origin& step = last_steps_[event.node.packed()];
     message = describe(fault);
     if (fault != VectorFault::kBadBurst) {
       message +=

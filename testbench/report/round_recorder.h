@@ -27,7 +27,7 @@ class RoundRecorder {
   Cycle began_ = kNever;
   Cycle ended_ = kNever;
   Cycle last_write_ = kLongAgo;
-  std::array<KernelStepBegan, 256> last_steps_{};
+  std::array<Origin, 256> last_steps_{};
 };
 
 }  // namespace ktsim

@@ -10,9 +10,8 @@ namespace ktsim {
 namespace {
 
 std::string grouped(std::int64_t number) {
-  std::string text = std::to_string(number);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
-  return text;
+  if (number < 1000) return std::to_string(number);
+  return fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
@@ -127,7 +126,15 @@ std::string summary_text(const Report& report) {
   }
   line("saturated", saturation_line(report));
   line("faults", faults == 0 ? "none" : std::to_string(faults));
-  if (report.profile) text += "\n" + unit_table(report) + "\n" + bottleneck_text(report) + "\n";
+  line("hazards", report.checked ? hazard_counts_text(report) : "not checked");
+  if (!report.margins.empty()) {
+    const Margin& tightest = report.margins.front();
+    line("margin",
+         fmt::format("only timing prevents {} on {}, by {} cycles", entry_of(tightest.hazard).id,
+                     node_text(report.machine.map, tightest.node), tightest.slack));
+  }
+  if (report.profile)
+    text += fmt::format("\n{}\n{}\n", unit_table(report), bottleneck_text(report));
   return text;
 }
 

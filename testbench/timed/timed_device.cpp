@@ -36,9 +36,12 @@ class TimedDevice final : public Device {
     platform_ = std::make_unique<Platform>(context);
     // Sockets carry nothing until the kernel has elaborated them.
     platform_->host.run_until(now_);
-    context.events().subscribe<FlitMoved>([last = last_flit_](const FlitMoved& event) {
-      if (event.link.from.is_unit() || event.link.to.is_unit())
+    // Random stalls add up along a route, so then a flit on any link keeps the host waiting.
+    const bool any_link = context.machine().shake_seed != 0;
+    context.events().subscribe<FlitMoved>([last = last_flit_, any_link](const FlitMoved& event) {
+      if (any_link || event.link.from.is_unit() || event.link.to.is_unit()) {
         *last = std::max(*last, event.cycle);
+      }
     });
   }
 

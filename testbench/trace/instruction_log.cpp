@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "isa/machine/instruction_text.h"
-#include "isa/vector/instruction.h"
+#include "isa/vector/sequencer.h"
 
 namespace ktsim {
 
@@ -22,7 +22,7 @@ void InstructionLog::on(const KernelStepBegan& event) {
   std::optional<Running>& word = units_[event.node].word;
   end(word, event.node, event.cycle - 1);
   word = {event.cycle,
-          fmt::format("  {:3}: {}", event.pc, to_string(VectorInstruction::unpack(event.word)))};
+          fmt::format("  {:3}: {}", event.step.origin.pc, to_string(event.step.instruction))};
 }
 
 void InstructionLog::on(const InstructionEnded& event) {

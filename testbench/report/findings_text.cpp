@@ -1,0 +1,81 @@
+// Findings and margins in words.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/machine/instruction_text.h"
+#include "testbench/report/report.h"
+
+namespace ktsim {
+namespace {
+
+std::string indented(std::string_view lines) {
+  std::string text = "  ";
+  for (const char c : lines) text += c == '\n' ? std::string_view("\n  ") : std::string_view(&c, 1);
+  return text + "\n";
+}
+
+std::string place(const Report& report, const HazardSite& site) {
+  const bool is_router = site.hazard == Hazard::kLinkContention;
+  std::string text = fmt::format(
+      "{}, round {}",
+      is_router ? "router " + to_string(site.node) : node_text(report.machine.map, site.node),
+      site.round);
+  if (site.cycle) text += fmt::format(", cycle {}", *site.cycle);
+  if (site.count > 1) text += fmt::format(" ({} times in all)", site.count);
+  return text;
+}
+
+std::string finding_text(const Report& report, const Finding& finding) {
+  std::string text =
+      fmt::format("{}[{}]: {}{}\n", to_string(finding.hazard_class), entry_of(finding.hazard).id,
+                  place(report, finding), finding.certain ? "" : ", under some timing");
+  text += indented(finding.message);
+  if (const auto& results = finding.results) {
+    text += indented(fmt::format("{} elements that the host reads depend on it, from {} to {}.",
+                                 results->elements, to_string(results->first),
+                                 to_string(results->last)));
+  }
+  return text +
+         indented(fmt::format("in {}: op {}", report.source, report.rounds[finding.round].op));
+}
+
+}  // namespace
+
+std::string findings_text(const Report& report, HazardClass least) {
+  std::string text;
+  for (const Finding& finding : report.hazards) {
+    if (finding.fails || (!finding.allowed && finding.hazard_class <= least))
+      text += finding_text(report, finding);
+  }
+  return text;
+}
+
+std::string hazard_counts_text(const Report& report) {
+  std::string text;
+  const auto add = [&](std::string_view label, auto predicate) {
+    const auto count = std::ranges::count_if(report.hazards, predicate);
+    if (count != 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, label);
+  };
+  for (const HazardClass each : {HazardClass::kError, HazardClass::kErratum, HazardClass::kWarning,
+                                 HazardClass::kPerformance}) {
+    add(to_string(each), [&](const Finding& finding) {
+      return finding.hazard_class == each && finding.certain && !finding.allowed;
+    });
+  }
+  add("under some timing",
+      [](const Finding& finding) { return !finding.certain && !finding.allowed; });
+  add("allowed", [](const Finding& finding) { return finding.allowed; });
+  return text.empty() ? "none" : text;
+}
+
+std::string margins_text(const Report& report) {
+  std::string text;
+  for (const Margin& margin : report.margins) {
+    text += fmt::format("margin[{}]: {} cycles, {}\n{}", entry_of(margin.hazard).id, margin.slack,
+                        place(report, margin), indented(margin.message));
+  }
+  return text;
+}
+
+}  // namespace ktsim
