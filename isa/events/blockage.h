@@ -18,6 +18,7 @@ struct Blockage {
     kWriteAcks,       ///< An instruction waits for `want` writes to be acknowledged.
     kWedgedRegister,  ///< The kernel at `pc` names a register that will never be written.
     kStepLimit,       ///< The kernel was at `pc` after `have` steps, with no VHALT.
+    kUnclaimedWords,  ///< A cluster is in no FILL, and `have` flits wait behind a read response.
     kCredit,          ///< The dispatch agent has `want` flits for `node`, and no credit.
   };
 

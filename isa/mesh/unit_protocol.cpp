@@ -51,6 +51,12 @@ Header burst_header(NodeId self, NodeId to, std::uint8_t local_txn, NodeId final
           static_cast<std::uint8_t>(kRemote | mesh)};
 }
 
+bool wants_control_reply(const Flit& flit, const MeshMap& map) {
+  const NodeKind sender = map.kind(flit.header.src);
+  return decode<Control>(flit.payload).op != Control::kReply ||
+         (sender != NodeKind::kCluster && sender != NodeKind::kVectorCore);
+}
+
 Flit control_reply_flit(NodeId self, const Flit& request, const UnitStatus& status) {
   const int index = decode<Control>(request.payload).index;
   return {{request.header.src, self, FlitType::kControl, request.header.txn, true},

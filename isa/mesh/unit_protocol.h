@@ -35,6 +35,9 @@ struct UnitStatus {
   std::uint64_t debug = 0;
 };
 
+/// The hardware answers every `CU_CTRL`, so a raw request in one unit's name would have two ports
+/// answer each other's replies for ever. The model drops a unit's reply, so that a run can end.
+bool wants_control_reply(const Flit& flit, const MeshMap& map);
 Flit control_reply_flit(NodeId self, const Flit& request, const UnitStatus& status);
 
 }  // namespace ktsim

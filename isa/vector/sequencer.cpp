@@ -24,12 +24,20 @@ void close_loop(VectorState& state) {
   }
 }
 
+/// The later words of a chain are not checked for being ALU words. The lanes number VINV and VRSQRT
+/// as the kernel numbers VCVT and VRED, and pass `a` on for any code above.
+LaneOp lane_op_of(const VectorInstruction& word) {
+  if (word.is_alu()) return static_cast<LaneOp>(word.op);
+  if (word.op == VectorOp::kCvt) return LaneOp::kInv;
+  return word.op == VectorOp::kRed ? LaneOp::kRsqrt : LaneOp::kMov;
+}
+
 Stage stage_of(const VectorState& state, const VectorInstruction& word) {
   const auto constant = [&](Source source, int index) {
     if (source == Source::kScalar) return widen(state.scalars[index]);
     return source == Source::kConstant ? widen(state.constants[index % 4]) : Lane{};
   };
-  return {static_cast<LaneOp>(word.op),
+  return {lane_op_of(word),
           {word.sa, word.sb, word.sc},
           {constant(word.sa, word.va), constant(word.sb, word.vb), constant(word.sc, word.vc)}};
 }

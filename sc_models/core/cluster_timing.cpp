@@ -35,6 +35,7 @@ void ClusterTiming::step(Cycle cycle, bool may_send) {
   if (state_from_ <= cycle) sequence(cycle, flags);
   agenda().at(state_from_);
   writer_.step(drain_.step(cycle, writer_.has_room()), flags.drain_busy);
+  if (drain_.last_command() > cycle) array_.use_accumulator(drain_.last_command());
   // Words that are still queued follow the new target.
   if (sets_target) target_ = DrainTarget(instruction_, origin(), memory_port());
 
@@ -80,7 +81,7 @@ void ClusterTiming::sequence(Cycle cycle, const Flags& flags) {
       break;
     case State::kFilling:
       if (entries_received_ != instruction_.count()) break;
-      fill_cycles_ += cycle - fill_began_;
+      fill_cycles_.stop(cycle + 1);
       finish(cycle);
       break;
     case State::kGemmWait: try_gemm(cycle, flags); break;
@@ -107,7 +108,7 @@ void ClusterTiming::begin(const Word& payload, Cycle cycle) {
   switch (instruction_.op) {
     case ClusterOp::kFill:
       entries_received_ = 0;
-      fill_began_ = cycle;
+      fill_cycles_.start(cycle + 1);
       enter(State::kFillStart, cycle + 1);
       break;
     case ClusterOp::kGemm: enter(State::kGemmWait, cycle + 1); break;
@@ -217,9 +218,8 @@ std::optional<Blockage> ClusterTiming::instruction_blockage() const {
 }
 
 std::uint64_t ClusterTiming::debug_counter(Cycle cycle) const {
-  const Cycles filling = fill_cycles_ + (state_ == State::kFilling ? cycle - fill_began_ : 0);
   return static_cast<std::uint64_t>(array_.busy_cycles(cycle)) << 32 |
-         static_cast<std::uint32_t>(filling);
+         static_cast<std::uint32_t>(fill_cycles_.at(cycle));
 }
 
 }  // namespace ktsim

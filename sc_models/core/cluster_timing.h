@@ -71,8 +71,7 @@ class ClusterTiming final : public UnitTiming {
   ClusterInstruction instruction_;
   std::uint8_t entries_received_ = 0;  ///< Eight bits, so a FILL of more than 255 never ends.
   std::uint16_t executed_ = 0;
-  Cycle fill_began_;
-  Cycles fill_cycles_ = 0;
+  CycleCounter fill_cycles_;
 
   bool held_ = false;
   std::optional<Flit> ack_;

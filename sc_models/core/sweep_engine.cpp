@@ -26,19 +26,16 @@ Cycle SweepEngine::array_free_at() const {
 
 Cycle SweepEngine::all_free_at() const {
   if (sweep_) return kNever;
-  return pipeline_.idle_after(
-      std::max({last_issue_ + pipeline_.issue_to_command, last_command_, drain_.last_command()}));
+  return pipeline_.idle_after(std::max(last_issue_ + pipeline_.issue_to_command, last_command_));
 }
 
-Cycles SweepEngine::busy_cycles(Cycle cycle) const {
-  if (issues_ == 0) return 0;
-  const Cycle end =
-      sweep_ ? kNever : pipeline_.idle_after(last_issue_ + pipeline_.issue_to_command);
-  return earlier_busy_cycles_ + std::max<Cycles>(std::min(cycle, end) - first_issue_, 0);
+void SweepEngine::use_accumulator(Cycle command) {
+  last_command_ = std::max(last_command_, command);
+  busy_.cover(command + (pipeline_.flag_delay - 1), pipeline_.idle_after(command));
 }
 
 void SweepEngine::start(const Sweep& sweep, const Origin& origin, Cycle first_issue) {
-  earlier_busy_cycles_ = busy_cycles(first_issue);
+  busy_.start(first_issue);
   sweep_ = sweep;
   origin_ = origin;
   pace_ = sweep.pace();
@@ -67,6 +64,7 @@ void SweepEngine::step(Cycle cycle) {
   if (issued_ == issues_) {
     compute(*sweep_, issued_);
     sweep_.reset();
+    busy_.stop(all_free_at());
     agenda_.again();
   } else {
     const int next_event = std::max(std::min(silent_issues_, issues_ - 1), issued_);

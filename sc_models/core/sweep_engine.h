@@ -7,6 +7,7 @@
 #include "isa/cluster/sweep.h"
 #include "sc_models/core/bank.h"
 #include "sc_models/core/cluster_pipeline.h"
+#include "sc_models/core/cycle_counter.h"
 #include "sc_models/core/drain_queue.h"
 
 namespace ktsim {
@@ -25,8 +26,8 @@ class SweepEngine {
   [[nodiscard]] Cycle array_free_at() const;
   /// The same for the array and the accumulator.
   [[nodiscard]] Cycle all_free_at() const;
-  /// The cycles before `cycle` in which either was at work on a sweep.
-  [[nodiscard]] Cycles busy_cycles(Cycle cycle) const;
+  /// The cycles before `cycle` in which the sequencer saw either at work.
+  [[nodiscard]] Cycles busy_cycles(Cycle cycle) const { return busy_.at(cycle); }
 
   void start(const Sweep& sweep, const Origin& origin, Cycle first_issue);
   void step(Cycle cycle);
@@ -36,7 +37,7 @@ class SweepEngine {
   bool still_reads(L1Place place);
   [[nodiscard]] bool emitting() const { return sweep_ && sweep_->instruction().emit; }
   /// Something other than a sweep gives the accumulator a command.
-  void use_accumulator(Cycle command) { last_command_ = std::max(last_command_, command); }
+  void use_accumulator(Cycle command);
 
  private:
   BankPort& bank(L1Place place);
@@ -63,7 +64,7 @@ class SweepEngine {
   Cycle last_issue_ = kLongAgo;
   Cycle stalled_since_ = kNever;
   Cycle last_command_ = kLongAgo;
-  Cycles earlier_busy_cycles_ = 0;
+  CycleCounter busy_;
 };
 
 }  // namespace ktsim

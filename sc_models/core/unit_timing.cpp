@@ -55,7 +55,9 @@ void UnitTiming::advance(Cycle now) {
 
 std::optional<Blockage> UnitTiming::blockage() const {
   if (!is_known(link_.free_at())) return Blockage{node_, Blockage::Reason::kLink};
-  return running_ ? instruction_blockage() : std::nullopt;
+  if (running_) return instruction_blockage();
+  if (received_.empty()) return std::nullopt;
+  return Blockage{node_, Blockage::Reason::kUnclaimedWords, received_.size()};
 }
 
 Cycle UnitTiming::admit(const Flit& flit, Cycle cycle) {
@@ -70,10 +72,14 @@ Cycle UnitTiming::admit(const Flit& flit, Cycle cycle) {
     last_ack_ = taken;
     if (!context_.errata().completion_before_data) agenda_.at(taken + 1);
   }
-  if (!dropped) {
-    TimedQueue<Flit>& queue = type == FlitType::kInstruction ? instructions_
-                              : type == FlitType::kControl   ? control_requests_
-                                                             : received_;
+  if (type == FlitType::kControl) {
+    if (wants_control_reply(flit, context_.machine().map)) {
+      control_requests_.push({flit, admitted_}, taken);
+    }
+    agenda_.at(control_requests_.ready_at());
+  } else if (!dropped) {
+    TimedQueue<Flit>& queue = type == FlitType::kInstruction ? instructions_ : received_;
+    if (type == FlitType::kInstruction) ++admitted_;
     queue.push(flit, taken);
     agenda_.at(queue.ready_at());
   }
@@ -86,28 +92,37 @@ void UnitTiming::retry_inbound() {
 
 void UnitTiming::latch_control(Cycle cycle) {
   if (!control_requests_.ready(cycle)) return;
-  // A request that finds a reply still owed is lost.
-  if (!control_reply_) {
-    const UnitStatus status{kind_,
-                            context_.machine().instruction_queue_depth,
-                            instructions_.size(),
-                            busy_from() < cycle,
-                            retired_,
-                            busy_cycles_,
-                            debug_counter(cycle)};
-    control_reply_ = control_reply_flit(node_, control_requests_.front(), status);
+  // The port samples its registers as the request comes in, and loses one that finds a reply owed.
+  const Cycle came = cycle - kControlLatency;
+  if (!control_reply_ && replied_at_ < came) {
+    const ControlRequest& request = control_requests_.front();
+    control_reply_ = control_reply_flit(node_, request.flit, status_in(came, request));
   }
   control_requests_.pop(cycle);
+}
+
+UnitStatus UnitTiming::status_in(Cycle cycle, const ControlRequest& request) const {
+  const std::uint32_t popped =
+      retired_ + (running_ ? 1 : 0) - (cycle <= taken_at_ + kPopDelay ? 1 : 0);
+  return {kind_,
+          context_.machine().instruction_queue_depth,
+          static_cast<int>(request.instructions_before - popped),
+          busy_.at(cycle + 1) != busy_.at(cycle),
+          retired_ - (retired_at_ == cycle ? 1 : 0),
+          static_cast<std::uint32_t>(busy_.at(cycle)),
+          debug_counter(cycle)};
 }
 
 bool UnitTiming::serve_link(Cycle cycle) {
   if (!link_.is_free(cycle)) return false;
   if (completions_.ready(cycle)) {
+    count_busy(cycle + 1);
     send(completions_.front(), cycle);
     completions_.pop(cycle);
   } else if (control_reply_) {
     send(*control_reply_, cycle);
     control_reply_.reset();
+    replied_at_ = cycle;
   } else {
     return true;
   }
@@ -115,14 +130,10 @@ bool UnitTiming::serve_link(Cycle cycle) {
   return false;
 }
 
-Cycle UnitTiming::busy_from() const {
-  return running_ ? kLongAgo : std::min(instructions_.ready_at(), completions_.ready_at());
-}
-
 void UnitTiming::count_busy(Cycle cycle) {
-  const Cycle from = std::max(busy_from(), counted_until_);
-  if (from < cycle) busy_cycles_ += static_cast<std::uint32_t>(cycle - from);
-  counted_until_ = cycle;
+  const Cycle from =
+      running_ ? taken_at_ : std::min(instructions_.ready_at(), completions_.ready_at());
+  if (from < cycle) busy_.cover(from, cycle);
 }
 
 std::optional<Word> UnitTiming::take_instruction(Cycle cycle) {
@@ -132,6 +143,7 @@ std::optional<Word> UnitTiming::take_instruction(Cycle cycle) {
   }
   const Flit flit = instructions_.front();
   running_ = flit.header;
+  taken_at_ = cycle;
   origin_ = {.instruction = flit.origin.instruction, .node = node_};
   instructions_.pop(cycle + kPopDelay);
   retry_inbound();

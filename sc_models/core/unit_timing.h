@@ -7,6 +7,7 @@
 #include "isa/events/blockage.h"
 #include "isa/machine/context.h"
 #include "isa/mesh/unit_protocol.h"
+#include "sc_models/core/cycle_counter.h"
 #include "sc_models/core/part.h"
 #include "sc_models/core/timed_queue.h"
 
@@ -30,7 +31,7 @@ class UnitTiming : public Part {
   virtual void step(Cycle cycle, bool may_send) = 0;
   /// What the running instruction waits for, other than the link.
   [[nodiscard]] virtual std::optional<Blockage> instruction_blockage() const = 0;
-  /// The value of `CU_DBG`.
+  /// The value of `CU_DBG` in a cycle that has been stepped, or that needed no step.
   [[nodiscard]] virtual std::uint64_t debug_counter(Cycle cycle) const = 0;
 
   [[nodiscard]] const Context& context() const { return context_; }
@@ -67,14 +68,20 @@ class UnitTiming : public Part {
   void note(Activity activity, Cycle from);
 
  private:
+  struct ControlRequest {
+    Flit flit;
+    std::uint32_t instructions_before = 0;  ///< How many had been queued when it came.
+  };
+
   Cycle admit(const Flit& flit, Cycle cycle);
   void retry_inbound();
   void latch_control(Cycle cycle);
   /// Completions go first, then a control reply. Returns true if the register is left to the unit.
   bool serve_link(Cycle cycle);
+  /// The port's registers in the cycle before the one being stepped.
+  [[nodiscard]] UnitStatus status_in(Cycle cycle, const ControlRequest& request) const;
   /// Counts the cycles before `cycle` in which the unit was busy as `CU_STATUS` means it.
   void count_busy(Cycle cycle);
-  [[nodiscard]] Cycle busy_from() const;
 
   const Context& context_;
   NodeId node_;
@@ -85,15 +92,17 @@ class UnitTiming : public Part {
   TimedQueue<Flit> instructions_;
   TimedQueue<Flit> received_;
   TimedQueue<Flit> completions_;
-  TimedQueue<Flit> control_requests_;
+  TimedQueue<ControlRequest> control_requests_;
   std::optional<Flit> control_reply_;
+  Cycle replied_at_ = kLongAgo;
 
   std::optional<Header> running_;
   Origin origin_;
+  Cycle taken_at_ = kLongAgo;
   Cycle retired_at_ = kLongAgo;
+  std::uint32_t admitted_ = 0;
   std::uint32_t retired_ = 0;
-  std::uint32_t busy_cycles_ = 0;
-  Cycle counted_until_;
+  CycleCounter busy_;
   int writes_in_flight_ = 0;
   Cycle last_ack_ = kLongAgo;
   Activity activity_ = Activity::kIdle;

@@ -71,6 +71,7 @@ void VectorTiming::begin_command(const Word& payload, Cycle cycle) {
   note(Activity::kBusy, cycle);
   result_ = {};
   if (command.op == CommandOp::kRun) {
+    last_kernel_cycles_ = kernel_ended_ - kernel_began_;
     kernel_began_ = cycle + kRunToCount;
     kernel_ended_ = kNever;
     enter(State::kFetch, cycle + 1);
@@ -122,7 +123,7 @@ std::optional<Blockage> VectorTiming::instruction_blockage() const {
 
 std::uint64_t VectorTiming::debug_counter(Cycle cycle) const {
   return static_cast<std::uint32_t>(
-      std::max<Cycles>(std::min(cycle, kernel_ended_) - kernel_began_, 0));
+      cycle < kernel_began_ ? last_kernel_cycles_ : std::min(cycle, kernel_ended_) - kernel_began_);
 }
 
 }  // namespace ktsim

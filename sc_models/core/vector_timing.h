@@ -71,6 +71,7 @@ class VectorTiming final : public UnitTiming {
   Result result_;
   Cycle kernel_began_;
   Cycle kernel_ended_;
+  Cycles last_kernel_cycles_ = 0;  ///< `CU_DBG` shows them until the next kernel starts.
   Cycle burst_fault_from_ =
       kNever;  ///< When the sequencer can see a bad burst that it has not reported.
   Cycle last_burst_fault_ = kLongAgo;

@@ -26,6 +26,11 @@ std::variant<Result, Blockage> FastCluster::execute(const Word& payload, bool re
   return Result{++executed_, receiver_.take_fault()};
 }
 
+std::optional<Blockage> FastCluster::blockage() const {
+  if (FastUnit::blockage() || responses_.empty()) return FastUnit::blockage();
+  return Blockage{node_, Blockage::Reason::kUnclaimedWords, std::ssize(responses_)};
+}
+
 void FastCluster::take(const Flit& flit) {
   if (flit.header.type == FlitType::kReadResponse) responses_.push_back(flit);
   if (flit.header.type != FlitType::kData) return;

@@ -15,6 +15,8 @@ class FastCluster final : public FastUnit {
  public:
   FastCluster(const Context& context, NodeId node, Fabric& fabric);
 
+  [[nodiscard]] std::optional<Blockage> blockage() const override;
+
  private:
   std::variant<Result, Blockage> execute(const Word& payload, bool resumed) override;
   void take(const Flit& flit) override;

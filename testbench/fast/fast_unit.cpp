@@ -16,6 +16,7 @@ bool FastUnit::receive(const Flit& flit) {
     return true;
   }
   if (flit.header.type == FlitType::kControl) {
+    if (!wants_control_reply(flit, context_.machine().map)) return false;
     const int queued = static_cast<int>(instructions_.size()) - (blockage_ ? 1 : 0);
     const UnitStatus status{kind_, context_.machine().instruction_queue_depth, queued,
                             !instructions_.empty(), retired_};

@@ -29,7 +29,7 @@ class FastUnit {
   /// Returns true if the flit may let the unit go on.
   bool receive(const Flit& flit);
   void run();
-  [[nodiscard]] std::optional<Blockage> blockage() const { return blockage_; }
+  [[nodiscard]] virtual std::optional<Blockage> blockage() const { return blockage_; }
 
  protected:
   FastUnit(const Context& context, NodeId node, Fabric& fabric);

@@ -33,6 +33,9 @@ std::string describe(const Blockage& blockage, const MeshMap& map) {
     case kStepLimit:
       return fmt::format("{} is at pc {} after {} steps with no VHALT, which is the step limit",
                          unit, blockage.pc, blockage.have);
+    case kUnclaimedWords:
+      return fmt::format("{} holds {} flits of read data, and is in no FILL to take them", unit,
+                         blockage.have);
     case kCredit: break;
   }
   return fmt::format("the dispatch agent has {} more flits for {} and no credit", blockage.want,
