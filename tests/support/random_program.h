@@ -26,6 +26,9 @@ inline constexpr std::array<std::string_view, 4> kRandomMeshes{
 /// read data, so a shorter instruction queue may deadlock it.
 inline constexpr int kRandomQueueDepth = 16;
 
+/// The most words that one of its shared fills sends to a cluster.
+inline constexpr int kRandomSharedWords = 112;
+
 /// Without a `map`, the seed chooses one of `kRandomMeshes`. The rest of the machine is the
 /// default, and can be changed afterwards.
 Capture random_program(std::uint64_t seed, Care care = Care::kHazardFree,
