@@ -1,9 +1,16 @@
 # Finds the libraries that the simulator needs; `scripts/setup` installs them.
 
 find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+
+# Highway's headers alone: its shared library calibrates a timer for 4 ms whenever it is loaded.
+find_package(hwy REQUIRED)
+add_library(ktsim_highway INTERFACE)
+target_include_directories(ktsim_highway SYSTEM INTERFACE
+  $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(ktsim_highway INTERFACE
+  $<TARGET_PROPERTY:hwy::hwy,INTERFACE_COMPILE_DEFINITIONS>)
 
 # To use another SystemC, put the directory of its systemc.pc in PKG_CONFIG_PATH.
 find_package(PkgConfig REQUIRED)
