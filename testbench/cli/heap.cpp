@@ -30,6 +30,8 @@ void put_heap_on_huge_pages(int /*argc*/, char** /*argv*/, char** /*environment*
   mallopt(M_MMAP_THRESHOLD, kOwnMappingBytes);
   mallopt(M_TOP_PAD, kHugeHeapBytes);
   mallopt(M_TRIM_THRESHOLD, 2 * kHugeHeapBytes);
+  // Fast bins are merged only when the heap is used up, so a long run would walk through all of it.
+  mallopt(M_MXFAST, 0);
   // The heap can be advised only once it exists, and making it touches its first bytes, which
   // would spoil a huge page. So it starts just short of one.
   const auto end = reinterpret_cast<std::uintptr_t>(sbrk(0));
