@@ -27,3 +27,13 @@ sources() {
   (cd "$root" && find . \( -path './build*' -o -path './.*' \) -prune -o -type f -name "$1" -print) |
     sed 's|^\./||' | sort
 }
+
+# usage: recorded EXAMPLE KEY
+recorded() {
+  sed -n "s/^ *\"$2\": \"\{0,1\}\([^\",]*\).*/\1/p" "$root/examples/$1/expect/digest.json"
+}
+
+# usage: has_rtl_digest EXAMPLE FILE
+has_rtl_digest() {
+  [[ $(sha256sum <"$2") == "$(recorded "$1" sha256) "* ]]
+}

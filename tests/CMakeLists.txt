@@ -7,6 +7,8 @@ find_package(ZLIB REQUIRED)
 
 # A test names only those fields of an instruction that matter to it.
 add_compile_options(-Wno-missing-field-initializers)
+# GCC 12 takes a nested vector in such a partly named aggregate for uninitialised.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 function(ktsim_tests name directory)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
@@ -16,7 +18,7 @@ function(ktsim_tests name directory)
   add_executable(${name} ${sources})
   target_compile_definitions(${name} PRIVATE KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock rapidcheck)
-  if(TARGET ktsim AND ktsim_test_support IN_LIST ARGN)
+  if(ktsim_test_support IN_LIST ARGN)
     add_dependencies(${name} ktsim)
   endif()
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
@@ -37,9 +39,10 @@ ktsim_tests(ktsim_model_tests sc_models ktsim_test_support)
 ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
-if(bench_sources)
-  add_executable(ktsim_bench ${bench_sources})
-  target_compile_definitions(ktsim_bench PRIVATE KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # benchmark_main comes first, since SystemC's library has a main() too.
-  target_link_libraries(ktsim_bench PRIVATE benchmark::benchmark_main ktsim::testbench)
-endif()
+add_executable(ktsim_bench ${bench_sources} support/capture_writer.cpp support/program.cpp)
+target_compile_definitions(ktsim_bench PRIVATE
+  KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  KTSIM_COMMAND="${PROJECT_BINARY_DIR}/ktsim")
+# benchmark_main comes first, since SystemC's library has a main() too.
+target_link_libraries(ktsim_bench PRIVATE benchmark::benchmark_main ktsim::testbench)
+add_dependencies(ktsim_bench ktsim)
