@@ -97,7 +97,7 @@ Dispatcher::Staged Dispatcher::take_staged() {
   flit.header.dst = destination_;
   flit.header.src = machine_.map.agent();
   flit.origin = {.instruction = ++dispatched_, .node = exit_node(machine_.map, destination_)};
-  return {slot, flit};
+  return {slot, flit, program_.credit};
 }
 
 void Dispatcher::spend_credit() {

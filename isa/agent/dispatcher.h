@@ -19,6 +19,7 @@ class Dispatcher {
   struct Staged {
     int slot = 0;
     Flit flit;
+    int credit = 0;
   };
 
   explicit Dispatcher(const Machine& machine) : machine_(machine) {}

@@ -25,6 +25,10 @@ struct L1Place {
   friend constexpr bool operator==(L1Place, L1Place) = default;
 };
 
+constexpr BankId bank_of(NodeId cluster, L1Place place) {
+  return {cluster, place.side == Side::kA ? BankSide::kA : BankSide::kB, place.bank};
+}
+
 /// K is the outermost loop, then the rows of sub-tiles, then the columns. A double-pumped issue
 /// takes two K blocks.
 class Sweep {

@@ -63,6 +63,7 @@ struct Dispatched {
   Cycle cycle;
   int slot = 0;
   const Flit& flit;
+  int credit = 0;  ///< Before this flit takes one.
 };
 
 /// A dispatch stops for want of credit, or goes on.
@@ -106,7 +107,7 @@ struct SweepComputed {
   const Entry* b = nullptr;
 };
 
-/// In the timed mode, a GEMM, a DRAIN or an inbound sum gets its turn at sub-tiles.
+/// A GEMM, a DRAIN or an inbound sum gets its turn at sub-tiles.
 struct TileAccessed {
   Cycle cycle;
   NodeId node;
@@ -187,6 +188,11 @@ struct BankAccess {
 
   static constexpr BankAccess one(Cycle cycle, int entry, BankUse use, const Origin& origin) {
     return {cycle, cycle, entry, 1, 1, use, origin};
+  }
+  /// The write that a read response or a burst's flit makes.
+  static constexpr BankAccess of(Cycle cycle, int entry, const Flit& inbound) {
+    const bool burst = inbound.header.type == FlitType::kData;
+    return one(cycle, entry, burst ? BankUse::kBurst : BankUse::kFill, inbound.origin);
   }
 };
 

@@ -65,7 +65,7 @@ void DispatchTiming::step(Cycle cycle) {
   if (dispatches && ++registers_read_ == kRegistersAFlit) {
     registers_read_ = 0;
     const Dispatcher::Staged staged = dispatcher_.take_staged();
-    context_.emit(Dispatched{cycle + 1, staged.slot, staged.flit});
+    context_.emit(Dispatched{cycle + 1, staged.slot, staged.flit, staged.credit});
     link_.load(staged.flit, cycle);
     owes_credit_ = true;
     if (!dispatcher_.running()) ++changes_;

@@ -75,8 +75,8 @@ void SweepEngine::step(Cycle cycle) {
 void SweepEngine::write(L1Place place, const Entry& entry, const Flit& last_word, Cycle cycle) {
   // The issue of this cycle reads in the cycle of the write, and gets the old entry.
   if (sweep_ && sweep_->first_operand(place.side).bank == place.bank) compute(*sweep_, issued_);
-  const BankUse use = last_word.header.type == FlitType::kData ? BankUse::kBurst : BankUse::kFill;
-  bank(place).write(BankAccess::one(cycle + kTakeToWrite, place.entry, use, last_word.origin),
+
+  bank(place).write(BankAccess::of(cycle + kTakeToWrite, place.entry, last_word),
                     std::as_bytes(std::span(&entry, 1)));
 }
 

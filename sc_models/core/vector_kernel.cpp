@@ -132,8 +132,7 @@ void VectorTiming::store(Cycle cycle) {
   if (part == 0) {
     chunk_words_ = datapath_.store(step_.instruction, moved_ / per_chunk, stored_word_, cycle);
   }
-  l1_.store(stored_word_, chunk_words_[static_cast<std::size_t>(part)], cycle, BankUse::kStore,
-            step_.origin);
+  l1_.store(stored_word_, chunk_words_[static_cast<std::size_t>(part)], cycle, step_.origin);
   if (++moved_ == words_) {
     enter(State::kFetch, cycle + 1);
   } else {

@@ -22,15 +22,18 @@ Word VectorL1::read(int word, Cycle cycle, BankUse use, const Origin& origin) {
   return value;
 }
 
-void VectorL1::store(int word, const Word& value, Cycle cycle, BankUse use, const Origin& origin) {
-  last_write_ = cycle + kWriteRegister;
-  writes_.push({BankAccess::one(last_write_, word, use, origin), value}, last_write_);
+void VectorL1::store(int word, const Word& value, Cycle cycle, const Origin& origin) {
+  queue({BankAccess::one(cycle + kWriteRegister, word, BankUse::kStore, origin), value});
 }
 
 void VectorL1::receive(int word, const Flit& flit, Cycle cycle) {
   inbound_claim_ = cycle + kInboundRegister;
-  const BankUse use = flit.header.type == FlitType::kData ? BankUse::kBurst : BankUse::kFill;
-  store(word, flit.payload, inbound_claim_, use, flit.origin);
+  queue({BankAccess::of(inbound_claim_ + kWriteRegister, word, flit), flit.payload});
+}
+
+void VectorL1::queue(const Write& write) {
+  last_write_ = write.access.from;
+  writes_.push(write, last_write_);
 }
 
 void VectorL1::expect_fill(int word) {

@@ -19,7 +19,7 @@ class VectorL1 {
   Word read(int word, Cycle cycle, BankUse use, const Origin& origin);
   /// False if an inbound word claims the write port in this cycle.
   [[nodiscard]] bool may_store(Cycle cycle) const { return cycle != inbound_claim_; }
-  void store(int word, const Word& value, Cycle cycle, BankUse use, const Origin& origin);
+  void store(int word, const Word& value, Cycle cycle, const Origin& origin);
   /// A word that is taken from the receive queue in `cycle`.
   void receive(int word, const Flit& flit, Cycle cycle);
 
@@ -42,6 +42,8 @@ class VectorL1 {
     BankAccess access;
     Word value;
   };
+
+  void queue(const Write& write);
 
   BankPort& bank_;
   TimedQueue<Write> writes_;

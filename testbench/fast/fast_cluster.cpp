@@ -35,8 +35,11 @@ void FastCluster::take(const Flit& flit) {
   if (flit.header.type == FlitType::kReadResponse) responses_.push_back(flit);
   if (flit.header.type != FlitType::kData) return;
   const ClusterReceiver::Effect effect = receiver_.take_burst_flit(flit);
-  if (effect.entry) entry(*effect.entry) = receiver_.assembled(effect.entry->side);
-  if (effect.sub_tile) tile_.add_raw(*effect.sub_tile, receiver_.accumulators());
+  if (effect.entry) store(*effect.entry, flit);
+  if (effect.sub_tile) {
+    context_.emit(TileAccessed{kNever, node_, flit.origin, true, *effect.sub_tile, 1});
+    tile_.add_raw(*effect.sub_tile, receiver_.accumulators());
+  }
   if (effect.ack) fabric_.send(*effect.ack);
 }
 
@@ -52,7 +55,7 @@ std::optional<Blockage> FastCluster::fill(const ClusterInstruction& fill, bool r
   }
   for (; entries_received_ != fill.count() && !responses_.empty(); responses_.pop_front()) {
     if (const auto place = receiver_.take_response(responses_.front(), fill)) {
-      entry(*place) = receiver_.assembled(place->side);
+      store(*place, responses_.front());
       ++entries_received_;
     }
   }
@@ -71,6 +74,9 @@ void FastCluster::fill_directly(const ClusterInstruction& fill) {
         std::span(operands_).subspan(static_cast<std::size_t>(done) * kFp16EntryBytes,
                                      entries * kFp16EntryBytes),
         {&entry(place), entries});
+    context_.emit(BankAccessed{bank_of(node_, place),
+                               true,
+                               {kNever, kNever, place.entry, run, run, BankUse::kFill, origin_}});
     done += run;
   }
 }
@@ -79,6 +85,7 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
   if (gemm.emit && words_owed_) return Blockage{node_, Blockage::Reason::kDrainQueue};
   const Sweep sweep(context_, gemm);
   const auto bank = [&](Side side) { return &entry({side, sweep.first_operand(side).bank}); };
+  context_.emit(TileAccessed{kNever, node_, origin_, true, 0, sweep.sub_tiles()});
   context_.emit(
       SweepComputed{kNever, origin_, sweep, 0, sweep.issues(), bank(Side::kA), bank(Side::kB)});
   sweep.run(0, sweep.issues(), bank(Side::kA), bank(Side::kB), tile_);
@@ -92,6 +99,7 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
 std::optional<Blockage> FastCluster::drain(const ClusterInstruction& drain) {
   if (!drain.fuse) {
     words_owed_ = false;
+    context_.emit(TileAccessed{kNever, node_, origin_, false, 0, drain.count()});
     send_sub_tiles(drain, drain.count(), drain.drains_raw());
   } else if (words_drained_ < drain.count()) {
     return Blockage{node_, Blockage::Reason::kEmittedWords, words_drained_, drain.count()};
@@ -118,6 +126,12 @@ void FastCluster::send_sub_tiles(const ClusterInstruction& instruction, int coun
       fabric_.send(target.data(words[static_cast<std::size_t>(index)], index + 1 == end));
     }
   }
+}
+
+void FastCluster::store(L1Place place, const Flit& last_word) {
+  entry(place) = receiver_.assembled(place.side);
+  context_.emit(
+      BankAccessed{bank_of(node_, place), true, BankAccess::of(kNever, place.entry, last_word)});
 }
 
 Entry& FastCluster::entry(L1Place place) {

@@ -27,6 +27,7 @@ class FastCluster final : public FastUnit {
   std::optional<Blockage> gemm(const ClusterInstruction& gemm);
   std::optional<Blockage> drain(const ClusterInstruction& drain);
   void send_sub_tiles(const ClusterInstruction& instruction, int count, bool raw);
+  void store(L1Place place, const Flit& last_word);
   Entry& entry(L1Place place);
 
   ZeroedArray<Entry> l1_;

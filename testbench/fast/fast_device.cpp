@@ -31,7 +31,7 @@ void FastDevice::write(Register offset, std::uint64_t value) {
   while (dispatcher_.can_dispatch()) {
     const Dispatcher::Staged staged = dispatcher_.take_staged();
     dispatcher_.spend_credit();
-    context_.emit(Dispatched{kNever, staged.slot, staged.flit});
+    context_.emit(Dispatched{kNever, staged.slot, staged.flit, staged.credit});
     send(staged.flit);
     run_woken();
   }

@@ -21,7 +21,7 @@ std::variant<Result, Blockage> FastVector::execute(const Word& payload, bool /*r
 void FastVector::take(const Flit& flit) {
   if (flit.header.type != FlitType::kData) return;
   const VectorReceiver::Effect effect = receiver_.take_burst_flit(flit);
-  if (effect.l1_word) l1_[*effect.l1_word] = flit.payload;
+  if (effect.l1_word) write_l1(BankAccess::of(kNever, *effect.l1_word, flit)) = flit.payload;
   burst_fault_ = burst_fault_ || effect.fault;
   if (effect.ack) fabric_.send(*effect.ack);
 }
@@ -62,12 +62,27 @@ void FastVector::perform(const KernelStep& step) {
   }
 }
 
+const Word& FastVector::read_l1(int word, BankUse use) {
+  context_.emit(
+      BankAccessed{{node_, BankSide::kVector}, false, BankAccess::one(kNever, word, use, origin_)});
+  return l1_[word];
+}
+
+Word& FastVector::write_l1(int word, BankUse use) {
+  return write_l1(BankAccess::one(kNever, word, use, origin_));
+}
+
+Word& FastVector::write_l1(const BankAccess& access) {
+  context_.emit(BankAccessed{{node_, BankSide::kVector}, true, access});
+  return l1_[access.first_entry];
+}
+
 void FastVector::load(const VectorInstruction& word) {
   const VectorState& state = datapath_.state();
   Walk walk(state.descriptors[word.ad], word.off);
   for (int chunk = 0; chunk < state.chunks(); ++chunk) {
-    ChunkWords words{l1_[l1_word(walk.take())]};
-    if (word.dt == DataType::kFp32) words[1] = l1_[l1_word(walk.take())];
+    ChunkWords words{read_l1(l1_word(walk.take()), BankUse::kLoad)};
+    if (word.dt == DataType::kFp32) words[1] = read_l1(l1_word(walk.take()), BankUse::kLoad);
     datapath_.load(word, chunk, words);
   }
 }
@@ -78,10 +93,11 @@ void FastVector::store(const VectorInstruction& word) {
   for (int chunk = 0; chunk < state.chunks(); ++chunk) {
     const int first = l1_word(walk.take());
     const ChunkWords words = datapath_.store(word, chunk, first, kNever);
-    l1_[first] = words[0];
+    write_l1(first, BankUse::kStore) = words[0];
     if (word.dt == DataType::kFp32) {
       const int second = l1_word(walk.take());
-      l1_[context_.errata().fp32_store_drops_low_half ? first : second] = words[1];
+      write_l1(context_.errata().fp32_store_drops_low_half ? first : second, BankUse::kStore) =
+          words[1];
     }
   }
 }
@@ -91,7 +107,8 @@ void FastVector::fill(const VectorInstruction& word) {
   const int words = static_cast<int>(descriptor.length());
   Walk walk(descriptor);
   for (int index = 0; index < words; ++index) {
-    fabric_.read(origin_, walk.take().word_aligned(), l1_[l1_word(word.l1 + index)].bytes());
+    fabric_.read(origin_, walk.take().word_aligned(),
+                 write_l1(l1_word(word.l1 + index), BankUse::kFill).bytes());
   }
 }
 
@@ -102,7 +119,7 @@ void FastVector::drain(const VectorInstruction& word) {
   if (word.node) fabric_.send(burst.descriptor());
   Walk walk(descriptor);
   for (int index = 0; index < words; ++index) {
-    const Word value = l1_[l1_word(word.l1 + index)];
+    const Word value = read_l1(l1_word(word.l1 + index), BankUse::kDrain);
     if (word.node) {
       fabric_.send(burst.data(value, index + 1 == words));
     } else {

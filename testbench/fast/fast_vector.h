@@ -18,6 +18,9 @@ class FastVector final : public FastUnit {
 
   std::variant<Result, Blockage> run_kernel();
   void perform(const KernelStep& step);
+  const Word& read_l1(int word, BankUse use);
+  Word& write_l1(int word, BankUse use);
+  Word& write_l1(const BankAccess& access);
   void load(const VectorInstruction& word);
   void store(const VectorInstruction& word);
   void fill(const VectorInstruction& word);
