@@ -1,6 +1,7 @@
 // Puts a device, its observers and the host together.
 #include "testbench/run.h"
 
+#include "testbench/hazards/checker.h"
 #include "testbench/report/hang_text.h"
 #include "testbench/report/profiler.h"
 #include "testbench/report/round_recorder.h"
@@ -19,6 +20,8 @@ Report run_capture(const Capture& capture, const RunOptions& options) {
   RoundRecorder recorder(context, report);
   std::optional<Profiler> profiler;
   if (options.timing == Timing::kTimed) profiler.emplace(context, report.profile.emplace());
+  std::optional<Checker> checker;
+  if (options.hazards.check) checker.emplace(context, options.timing);
   std::vector<std::unique_ptr<Trace>> traces;
   traces.reserve(options.traces.size());
   for (const auto& path : options.traces)
@@ -26,9 +29,9 @@ Report run_capture(const Capture& capture, const RunOptions& options) {
   if (options.observe) options.observe(context.events());
 
   const std::unique_ptr<Device> device = make_device(options.timing, context);
-  if (const auto hang = replay(capture, *device, context, options.output)) {
-    report.hang = describe(*hang, context.machine().map);
-  }
+  const std::optional<Hang> hang = replay(capture, *device, context, options.output);
+  if (hang) report.hang = describe(*hang, context.machine().map);
+  if (checker) checker->finish(hang, options.hazards, report);
   for (const auto& trace : traces) trace->finish();
   return report;
 }

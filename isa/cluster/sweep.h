@@ -22,11 +22,24 @@ struct L1Place {
   static constexpr L1Place of(const Machine& machine, Side side, int bank, int entry) {
     return {side, bank & (machine.l1_banks - 1), entry & (machine.l1_bank_entries - 1)};
   }
+  /// The entries of both sides, and this one's number among them.
+  static constexpr std::size_t count(const Machine& machine) {
+    return 2 * static_cast<std::size_t>(machine.l1_banks * machine.l1_bank_entries);
+  }
+  [[nodiscard]] constexpr std::size_t index(const Machine& machine) const {
+    return static_cast<std::size_t>(
+        (static_cast<int>(side) * machine.l1_banks + bank) * machine.l1_bank_entries + entry);
+  }
+
   friend constexpr bool operator==(L1Place, L1Place) = default;
 };
 
 constexpr BankId bank_of(NodeId cluster, L1Place place) {
   return {cluster, place.side == Side::kA ? BankSide::kA : BankSide::kB, place.bank};
+}
+
+constexpr L1Place place_of(BankId bank, int entry) {
+  return {bank.side == BankSide::kA ? Side::kA : Side::kB, bank.bank, entry};
 }
 
 /// K is the outermost loop, then the rows of sub-tiles, then the columns. A double-pumped issue

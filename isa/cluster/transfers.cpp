@@ -38,6 +38,12 @@ DrainTarget::DrainTarget(const ClusterInstruction& instruction, const Origin& or
                            kDrainTag, instruction.dfin, instruction.dmesh)),
       origin_(origin) {}
 
+bool DrainTarget::is_upset_by(const ClusterInstruction& next) const {
+  // A DRAIN that reads the tile numbers the words afresh, wherever they go.
+  if (next.op == ClusterOp::kDrain && !next.fuse) return true;
+  return descriptor(0, 1) != DrainTarget(next, origin_, header_.dst).descriptor(0, 1);
+}
+
 std::optional<Address> DrainTarget::address(int index) const {
   if (is_node()) return std::nullopt;
   return instruction_.addr + static_cast<std::uint64_t>(index) * kWordBytes;

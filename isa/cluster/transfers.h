@@ -19,10 +19,8 @@ class DrainTarget {
   DrainTarget(const ClusterInstruction& instruction, const Origin& origin, NodeId memory_port);
 
   [[nodiscard]] const Origin& origin() const { return origin_; }
-  /// True if both send a word with the same index to the same place.
-  [[nodiscard]] bool same_place(const DrainTarget& other) const {
-    return descriptor(0, 1) == other.descriptor(0, 1);
-  }
+  /// True if words that are on their way here go astray once `next` takes the drain path.
+  [[nodiscard]] bool is_upset_by(const ClusterInstruction& next) const;
   [[nodiscard]] bool is_node() const { return instruction_.dnode; }
   /// Where word `index` of the drain lands, if that is in memory.
   [[nodiscard]] std::optional<Address> address(int index) const;

@@ -107,12 +107,14 @@ struct SweepComputed {
   const Entry* b = nullptr;
 };
 
+enum class TileUse : std::uint8_t { kSweep, kDrain, kSum };
+
 /// A GEMM, a DRAIN or an inbound sum gets its turn at sub-tiles.
 struct TileAccessed {
   Cycle cycle;
   NodeId node;
   Origin origin;
-  bool write = false;
+  TileUse use{};
   int first = 0;
   int count = 0;
 };

@@ -89,7 +89,8 @@ void ClusterTiming::sequence(Cycle cycle, const Flags& flags) {
     case State::kDrainStart:
       drain_.start(instruction_);
       if (!instruction_.fuse) {
-        context().emit(TileAccessed{cycle, node(), origin(), false, 0, instruction_.count()});
+        context().emit(
+            TileAccessed{cycle, node(), origin(), TileUse::kDrain, 0, instruction_.count()});
       }
       enter(State::kDraining, cycle + 1);
       break;
@@ -125,7 +126,7 @@ void ClusterTiming::try_gemm(Cycle cycle, const Flags& flags) {
   if (cycle < free_at || (instruction_.emit && flags.drain_busy) || peer_open_) return;
   if (instruction_.emit) drain_.restart();
   array_.start(sweep, origin(), cycle + kDecisionToIssue);
-  context().emit(TileAccessed{cycle, node(), origin(), true, 0, sweep.sub_tiles()});
+  context().emit(TileAccessed{cycle, node(), origin(), TileUse::kSweep, 0, sweep.sub_tiles()});
   finish(cycle + kDecisionToIssue);
 }
 
@@ -153,7 +154,7 @@ void ClusterTiming::add_from_peer(Cycle cycle, const Flags& flags) {
   agenda().at(array_.all_free_at());
   if (peer_sub_tile_ && peer_granted_ && !flags.drain_busy) {
     tile_.add_raw(*peer_sub_tile_, receiver_.accumulators());
-    context().emit(TileAccessed{cycle, node(), peer_origin_, true, *peer_sub_tile_, 1});
+    context().emit(TileAccessed{cycle, node(), peer_origin_, TileUse::kSum, *peer_sub_tile_, 1});
     array_.use_accumulator(cycle + 1);
     peer_sub_tile_.reset();
     agenda().again();
@@ -196,9 +197,7 @@ bool ClusterTiming::is_held(const Flit& flit) {
 
 void ClusterTiming::check_target(Cycle cycle, const Flags& flags) const {
   if (!array_.emitting() && !flags.drain_busy && flags.writer_idle) return;
-  // A DRAIN that reads the tile also numbers the words afresh, wherever they go.
-  const bool renumbers = instruction_.op == ClusterOp::kDrain && !instruction_.fuse;
-  if (renumbers || !target_.same_place(DrainTarget(instruction_, origin(), memory_port()))) {
+  if (target_.is_upset_by(instruction_)) {
     context().emit(
         Collision{Collision::Kind::kEmitTarget, cycle, node(), target_.origin(), origin(), 0, -1});
   }

@@ -8,8 +8,7 @@ namespace ktsim {
 
 FastCluster::FastCluster(const Context& context, NodeId node, Fabric& fabric)
     : FastUnit(context, node, fabric),
-      l1_(static_cast<std::size_t>(2 * context.machine().l1_banks *
-                                   context.machine().l1_bank_entries)),
+      l1_(L1Place::count(context.machine())),
       tile_(context, node),
       receiver_(context.machine(), node) {}
 
@@ -37,7 +36,7 @@ void FastCluster::take(const Flit& flit) {
   const ClusterReceiver::Effect effect = receiver_.take_burst_flit(flit);
   if (effect.entry) store(*effect.entry, flit);
   if (effect.sub_tile) {
-    context_.emit(TileAccessed{kNever, node_, flit.origin, true, *effect.sub_tile, 1});
+    context_.emit(TileAccessed{kNever, node_, flit.origin, TileUse::kSum, *effect.sub_tile, 1});
     tile_.add_raw(*effect.sub_tile, receiver_.accumulators());
   }
   if (effect.ack) fabric_.send(*effect.ack);
@@ -85,7 +84,7 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
   if (gemm.emit && words_owed_) return Blockage{node_, Blockage::Reason::kDrainQueue};
   const Sweep sweep(context_, gemm);
   const auto bank = [&](Side side) { return &entry({side, sweep.first_operand(side).bank}); };
-  context_.emit(TileAccessed{kNever, node_, origin_, true, 0, sweep.sub_tiles()});
+  context_.emit(TileAccessed{kNever, node_, origin_, TileUse::kSweep, 0, sweep.sub_tiles()});
   context_.emit(
       SweepComputed{kNever, origin_, sweep, 0, sweep.issues(), bank(Side::kA), bank(Side::kB)});
   sweep.run(0, sweep.issues(), bank(Side::kA), bank(Side::kB), tile_);
@@ -99,7 +98,7 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
 std::optional<Blockage> FastCluster::drain(const ClusterInstruction& drain) {
   if (!drain.fuse) {
     words_owed_ = false;
-    context_.emit(TileAccessed{kNever, node_, origin_, false, 0, drain.count()});
+    context_.emit(TileAccessed{kNever, node_, origin_, TileUse::kDrain, 0, drain.count()});
     send_sub_tiles(drain, drain.count(), drain.drains_raw());
   } else if (words_drained_ < drain.count()) {
     return Blockage{node_, Blockage::Reason::kEmittedWords, words_drained_, drain.count()};
@@ -134,10 +133,6 @@ void FastCluster::store(L1Place place, const Flit& last_word) {
       BankAccessed{bank_of(node_, place), true, BankAccess::of(kNever, place.entry, last_word)});
 }
 
-Entry& FastCluster::entry(L1Place place) {
-  const Machine& machine = context_.machine();
-  const int bank = static_cast<int>(place.side) * machine.l1_banks + place.bank;
-  return l1_[static_cast<std::size_t>(bank) * machine.l1_bank_entries + place.entry];
-}
+Entry& FastCluster::entry(L1Place place) { return l1_[place.index(context_.machine())]; }
 
 }  // namespace ktsim

@@ -39,9 +39,10 @@ struct Finding : HazardSite {
   std::optional<AffectedResults> results;
 };
 
-/// Two accesses that came in the right order, with nothing but timing to keep them so.
+/// Two accesses of one place that came in the right order.
 struct Margin : HazardSite {
   Cycles slack = 0;  ///< How much sooner the later one could have come. The least of the repeats.
+  bool guarded = false;  ///< Something other than timing keeps them in order.
 };
 
 struct HazardOptions {

@@ -72,7 +72,8 @@ std::string hazard_counts_text(const Report& report) {
 std::string margins_text(const Report& report) {
   std::string text;
   for (const Margin& margin : report.margins) {
-    text += fmt::format("margin[{}]: {} cycles, {}\n{}", entry_of(margin.hazard).id, margin.slack,
+    text += fmt::format("margin[{}]: {} cycles, {}, {}\n{}", entry_of(margin.hazard).id,
+                        margin.slack, margin.guarded ? "guarded" : "by timing alone",
                         place(report, margin), indented(margin.message));
   }
   return text;

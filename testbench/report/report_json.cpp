@@ -68,6 +68,7 @@ Json finding_json(const Finding& finding) {
 Json margin_json(const Margin& margin) {
   Json json = site_json(margin);
   json["slack"] = margin.slack;
+  json["guarded"] = margin.guarded;
   return json;
 }
 

@@ -127,8 +127,9 @@ std::string summary_text(const Report& report) {
   line("saturated", saturation_line(report));
   line("faults", faults == 0 ? "none" : std::to_string(faults));
   line("hazards", report.checked ? hazard_counts_text(report) : "not checked");
-  if (!report.margins.empty()) {
-    const Margin& tightest = report.margins.front();
+  if (const auto lucky = std::ranges::find(report.margins, false, &Margin::guarded);
+      lucky != report.margins.end()) {
+    const Margin& tightest = *lucky;
     line("margin",
          fmt::format("only timing prevents {} on {}, by {} cycles", entry_of(tightest.hazard).id,
                      node_text(report.machine.map, tightest.node), tightest.slack));

@@ -1,0 +1,150 @@
+// Checks each transfer as it is sent, and each flit of one as it arrives.
+#include "testbench/hazards/burst_rules.h"
+
+#include <fmt/core.h>
+
+#include "isa/numerics/entry_words.h"
+
+namespace ktsim {
+
+using enum Hazard;
+
+void BurstRules::sends(const Outbound& outbound, Cycle cycle) {
+  check_destination(outbound, cycle);
+  if (!outbound.is_stored(program_.machine())) return;
+  Receiver& receiver = receivers_[outbound.receiver];
+  check_self_drain(outbound, receiver);
+  if (!program_.timed()) check_company(outbound, receiver);
+}
+
+void BurstRules::check_destination(const Outbound& outbound, Cycle cycle) {
+  const MeshMap& map = program_.machine().map;
+  const BurstDescriptor& burst = outbound.whole;
+  const auto report = [&](Hazard hazard, auto describe) {
+    findings_.report({hazard, outbound.origin, {}, cycle},
+                     [describe](const Extent& /*extent*/) { return describe(); });
+  };
+  const NodeKind addressed = map.kind(outbound.addressed);
+  if (addressed != NodeKind::kCluster && addressed != NodeKind::kVectorCore) {
+    report(kNoUnitAtDestination,
+           [node = outbound.addressed] { return "No unit is at " + to_string(node) + "."; });
+    return;
+  }
+  const NodeKind kind = outbound.receiver_kind;
+  if (!outbound.is_stored(program_.machine())) {
+    report(kBurstOutOfRange, [burst, kind, node = outbound.receiver] {
+      return fmt::format("Buffer {} of {} {} does not take words {}..{}.", burst.buffer,
+                         to_string(kind), to_string(node), burst.offset, burst.offset + burst.len);
+    });
+  } else if (kind == NodeKind::kCluster && map.kind(outbound.origin.node) == NodeKind::kCluster &&
+             !outbound.raw) {
+    findings_.report({kDrainFormatMismatch, outbound.origin, {}, cycle});
+  }
+  const NodeId ack = burst.ack_target(outbound.origin.node);
+  if (burst.asks_for_ack() && map.kind(exit_node(map, ack)) != NodeKind::kMemoryPort) {
+    report(kAckToNonAgent, [ack, agent = map.agent()] {
+      return fmt::format("Its acknowledgements go to {}, and the dispatch agent is at {}.",
+                         to_string(ack), to_string(agent));
+    });
+  }
+}
+
+void BurstRules::check_company(const Outbound& outbound, Receiver& receiver) {
+  const auto report = [&](Hazard hazard, const Origin& other) {
+    findings_.report({.hazard = hazard,
+                      .blamed = outbound.origin,
+                      .other = other,
+                      .certain = false,
+                      .at = outbound.receiver});
+  };
+  for (const auto& [sender, origin] : receiver.last_burst) {
+    if (sender != outbound.origin.node &&
+        !program_.delivered_before(origin, outbound.receiver, outbound.origin)) {
+      report(kInterleavedSenders, origin);
+    }
+  }
+  receiver.last_burst[outbound.origin.node] = outbound.origin;
+  if (outbound.receiver_kind != NodeKind::kCluster || outbound.whole.buffer == kBufferTile) return;
+  receiver.last_l1_burst[outbound.origin.node] = outbound.origin;
+  if (receiver.last_fill && !program_.retired_before(*receiver.last_fill, outbound.origin)) {
+    report(kFillMeetsCuData, *receiver.last_fill);
+  }
+}
+
+void BurstRules::fill_began(const Origin& fill) {
+  Receiver& receiver = receivers_[fill.node];
+  receiver.last_fill = fill;
+  for (const auto& [sender, origin] : receiver.last_l1_burst) {
+    if (!program_.delivered_before(origin, fill.node, fill)) {
+      findings_.report(
+          {.hazard = kFillMeetsCuData, .blamed = fill, .other = origin, .certain = false});
+    }
+  }
+}
+
+void BurstRules::check_self_drain(const Outbound& outbound, Receiver& receiver) {
+  if (outbound.receiver != outbound.origin.node || outbound.receiver_kind != NodeKind::kCluster ||
+      outbound.whole.buffer != kBufferTile) {
+    return;
+  }
+  receiver.self_drain = outbound.origin;
+  // The registers on the way hold a few flits more, and how many of them fill depends on timing.
+  const Machine& machine = program_.machine();
+  if (!program_.timed() && outbound.words() + outbound.bursts >
+                               machine.router_queue_depth + machine.receive_queue_depth) {
+    findings_.report(
+        {.hazard = kSelfAddressedPeerDrain, .blamed = outbound.origin, .certain = false});
+  }
+}
+
+void BurstRules::link_blocked(NodeId node) {
+  const std::optional<Origin>& drain = receivers_[node].self_drain;
+  if (drain && program_.in_this_round(*drain)) findings_.report({kSelfAddressedPeerDrain, *drain});
+}
+
+void BurstRules::on(const FlitMoved& event) {
+  if (!event.link.to.is_unit()) return;
+  const Flit& flit = event.flit;
+  const bool at_cluster = event.link.to.kind == NodeKind::kCluster;
+  if (flit.header.type == FlitType::kReadResponse && at_cluster) {
+    entry_word_arrives(event, receivers_[event.link.to.at], flit.header.rsvd);
+  }
+  if (flit.header.type != FlitType::kData) return;
+  Receiver& receiver = receivers_[event.link.to.at];
+  if (receiver.words_left == 0) {
+    receiver.opener = flit.origin;
+    receiver.burst = decode<BurstDescriptor>(flit.payload);
+    receiver.words_left = receiver.burst.len + 1;
+    return;
+  }
+  --receiver.words_left;
+  if (flit.origin.node != receiver.opener.node) {
+    findings_.report({kInterleavedSenders,
+                      flit.origin,
+                      receiver.opener,
+                      event.cycle,
+                      {},
+                      true,
+                      event.link.to.at});
+  }
+  if (at_cluster && receiver.burst.buffer <= kBufferB)
+    entry_word_arrives(event, receiver, receiver.burst.offset++);
+}
+
+void BurstRules::entry_word_arrives(const FlitMoved& event, Receiver& receiver, int word) {
+  constexpr int kWords = kEntryWords;
+  const Flit& flit = event.flit;
+  if (receiver.partial_entry && receiver.partial_entry->first != flit.header.type) {
+    findings_.report({kFillMeetsCuData,
+                      flit.origin,
+                      receiver.partial_entry->second,
+                      event.cycle,
+                      {},
+                      true,
+                      event.link.to.at});
+  }
+  receiver.partial_entry.reset();
+  if (word % kWords != kWords - 1) receiver.partial_entry = {flit.header.type, flit.origin};
+}
+
+}  // namespace ktsim

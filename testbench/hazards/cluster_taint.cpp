@@ -1,0 +1,186 @@
+// Taint from memory to entries, to sub-tiles, and out again.
+#include "testbench/hazards/cluster_taint.h"
+
+#include <fmt/core.h>
+
+#include "isa/cluster/receiver.h"
+#include "isa/cluster/transfers.h"
+
+namespace ktsim {
+namespace {
+
+constexpr LaneMask kAllEntryLanes = (1U << kEntryLanes) - 1;
+
+/// The elements of a sub-tile that an entry's tainted lanes reach: rows for A, columns for B.
+Taint elements_of(Taint entry, Side side) {
+  unsigned elements = 0;
+  for (unsigned lane = 0; lane < kEntryLanes; ++lane) {
+    if ((entry.lanes >> lane & 1) != 0)
+      elements |= side == Side::kA ? 0xFU << 4 * lane : 0x1111U << lane;
+  }
+  return entry.spread().within(elements);
+}
+
+}  // namespace
+
+void ClusterTaint::began(const ClusterInstruction& instruction, const Origin& origin,
+                         Labels spoilt) {
+  Cluster& cluster = clusters_[origin.node];
+  cluster.running = {instruction, origin, spoilt};
+  if (instruction.op == ClusterOp::kFill) fill(cluster);
+}
+
+void ClusterTaint::on(const BankAccessed& event) {
+  if (!event.write) return;
+  std::vector<bool>& filled = clusters_[event.bank.node].filled;
+  filled.resize(L1Place::count(program_.machine()));
+  const std::size_t first =
+      place_of(event.bank, event.access.first_entry).index(program_.machine());
+  std::fill_n(filled.begin() + static_cast<std::ptrdiff_t>(first), event.access.entries, true);
+}
+
+void ClusterTaint::on(const TileAccessed& event) {
+  Cluster& cluster = clusters_[event.node];
+  if (event.use != TileUse::kSweep || cluster.running.instruction.acc) check_opened(cluster, event);
+  if (event.use == TileUse::kSweep) sweep(cluster, event.cycle);
+  if (event.use == TileUse::kDrain) send(cluster.running, 0, event.count, cluster);
+}
+
+void ClusterTaint::receive(const Outbound& outbound, int index, Taint taint) {
+  Cluster& cluster = clusters_[outbound.receiver];
+  const int offset = outbound.whole.offset + index;
+  if (outbound.whole.buffer == kBufferTile) {
+    set_sub_tile(cluster, offset / 2, sub_tile(cluster, offset / 2) | taint);
+    return;
+  }
+  const L1Place place = burst_place(program_.machine(), outbound.whole.buffer, offset);
+  const bool adds = offset % static_cast<int>(kEntryWords) != 0 && !cluster.entries.empty();
+  const Taint before = adds ? cluster.entries[place.index(program_.machine())] : Taint{};
+  set_entry(cluster, place, before | taint.spread().within(kAllEntryLanes));
+}
+
+void ClusterTaint::spoil_sub_tile(NodeId node, int index, Labels labels, LaneMask elements) {
+  Cluster& cluster = clusters_[node];
+  set_sub_tile(cluster, index, sub_tile(cluster, index) | Taint{labels, elements});
+  if (cluster.sweep.instruction.emit) send(cluster.sweep, index, index + 1, cluster);
+}
+
+void ClusterTaint::fill(Cluster& cluster) {
+  const auto& [fill, origin, spoilt] = cluster.running;
+  const std::size_t words = fill.preq ? kEntryWords : kFp16EntryBytes / kWordBytes;
+  const int entries = std::min(fill.count(), program_.machine().l1_bank_entries);
+  const bool clean =
+      spoilt == 0 && memory_.is_clean(fill.addr, static_cast<std::size_t>(entries) * words);
+  if (clean && cluster.entries.empty()) return;
+  // The address of a FILL that only listens to a shared fetch is not used, so it may be anything.
+  const Origin* reader = fill_request(fill, origin, {}) ? &origin : nullptr;
+  Address address = fill.addr;
+  for (int index = 0; index < entries; ++index) {
+    Taint taint = Taint::whole(spoilt).within(kAllEntryLanes);
+    for (std::size_t word = 0; word < words && !clean; ++word, address = address + kWordBytes) {
+      taint |= memory_.read(address, reader)
+                   .spread()
+                   .within(fill.preq ? kAllEntryLanes : 1U << word / 2);
+    }
+    set_entry(cluster, L1Place::of(program_.machine(), fill.sel, fill.fbank, fill.eoff + index),
+              taint);
+  }
+}
+
+void ClusterTaint::sweep(Cluster& cluster, Cycle cycle) {
+  cluster.sweep = cluster.running;
+  const ClusterInstruction& gemm = cluster.sweep.instruction;
+  const Sweep sweep(program_.context(), gemm);
+  const std::vector<Taint> rows = read_operand(cluster, sweep, Side::kA, cycle);
+  const std::vector<Taint> columns = read_operand(cluster, sweep, Side::kB, cycle);
+  if (!gemm.acc) {
+    cluster.opened = sweep.sub_tiles();
+    cluster.opener = cluster.sweep.origin;
+  }
+  if (!rows.empty() || !columns.empty() || !cluster.tile.empty() || cluster.sweep.spoilt != 0) {
+    for (int index = 0; index < sweep.sub_tiles(); ++index) {
+      Taint taint = Taint::whole(cluster.sweep.spoilt);
+      if (gemm.acc) taint |= sub_tile(cluster, index);
+      if (!rows.empty()) taint |= rows[static_cast<std::size_t>(index / gemm.columns())];
+      if (!columns.empty()) taint |= columns[static_cast<std::size_t>(index % gemm.columns())];
+      set_sub_tile(cluster, index, taint);
+    }
+  }
+  if (sweep.emits_words()) send(cluster.sweep, 0, sweep.sub_tiles(), cluster);
+}
+
+std::vector<Taint> ClusterTaint::read_operand(Cluster& cluster, const Sweep& sweep, Side side,
+                                              Cycle cycle) {
+  const Machine& machine = program_.machine();
+  const int blocks = sweep.instruction().blocks();
+  const L1Place first = sweep.first_operand(side);
+  cluster.filled.resize(L1Place::count(machine));
+  std::vector<Taint> groups;
+  for (int index = 0; index < sweep.operand_count(side); ++index) {
+    const L1Place place = L1Place::of(machine, side, first.bank, first.entry + index);
+    Taint taint = cluster.entries.empty() ? Taint{} : cluster.entries[place.index(machine)];
+    if (!cluster.filled[place.index(machine)]) {
+      const Sighting sighting{Hazard::kSweepReadsUnfilledEntry,
+                              cluster.sweep.origin,
+                              {},
+                              cycle,
+                              {place.entry, place.entry}};
+      const std::size_t finding = findings_.report(sighting, [place](const Extent& extent) {
+        return fmt::format(
+            "It reads entries within {} of side {}, bank {} that nothing has written.",
+            extent.range(), place.side == Side::kA ? 'A' : 'B', place.bank);
+      });
+      taint |= {findings_.label(finding), kAllEntryLanes};
+    }
+    if (!taint) continue;
+    groups.resize(static_cast<std::size_t>(sweep.operand_count(side) / blocks));
+    groups[static_cast<std::size_t>(index / blocks)] |= elements_of(taint, side);
+  }
+  return groups;
+}
+
+void ClusterTaint::check_opened(Cluster& cluster, const TileAccessed& event) {
+  const int first = std::max(event.first, cluster.opened);
+  const int end = std::min(event.first + event.count, program_.machine().tile_capacity);
+  if (first >= end) return;
+  const Sighting sighting{Hazard::kStaleSubTile, event.origin, cluster.opener, event.cycle,
+                          {first, end - 1},      true,         event.node};
+  const Labels label =
+      findings_.label(findings_.report(sighting, [opened = cluster.opened](const Extent& extent) {
+        return fmt::format("It uses sub-tiles {}, and the tile has {} open.", extent.range(),
+                           opened);
+      }));
+  for (int index = first; index < end; ++index) {
+    set_sub_tile(cluster, index, sub_tile(cluster, index) | Taint::whole(label));
+  }
+}
+
+void ClusterTaint::send(const Running& sender, int first, int end, const Cluster& cluster) {
+  const DrainTarget target(sender.instruction, sender.origin, {});
+  const auto outbound = outbound_of(program_.context(), sender.instruction, sender.origin);
+  const int words = outbound && outbound->raw ? 2 : 1;
+  for (int index = first; index < end; ++index) {
+    const Taint taint = sub_tile(cluster, index) | Taint::whole(sender.spoilt);
+    if (const auto address = target.address(index)) memory_.write(*address, taint);
+    for (int word = 0; outbound && word < words; ++word)
+      deliver_(*outbound, index * words + word, taint);
+  }
+}
+
+void ClusterTaint::set_entry(Cluster& cluster, L1Place place, Taint taint) const {
+  if (taint) cluster.entries.resize(L1Place::count(program_.machine()));
+  if (!cluster.entries.empty()) cluster.entries[place.index(program_.machine())] = taint;
+}
+
+Taint ClusterTaint::sub_tile(const Cluster& cluster, int index) {
+  return cluster.tile.empty() ? Taint{}
+                              : cluster.tile[static_cast<std::size_t>(index) % cluster.tile.size()];
+}
+
+void ClusterTaint::set_sub_tile(Cluster& cluster, int index, Taint taint) const {
+  if (taint) cluster.tile.resize(static_cast<std::size_t>(program_.machine().tile_capacity));
+  if (!cluster.tile.empty())
+    cluster.tile[static_cast<std::size_t>(index) % cluster.tile.size()] = taint;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,64 @@
+// Follows taint through a cluster, and finds its reads of what nothing wrote.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "isa/cluster/sweep.h"
+#include "testbench/hazards/taint.h"
+
+namespace ktsim {
+
+/// Hands the taint of word `index` of a transfer to its receiver.
+using Deliver = std::function<void(const Outbound& outbound, int index, Taint taint)>;
+
+class ClusterTaint {
+ public:
+  ClusterTaint(const Program& program, Findings& findings, MemoryTaint& memory, Deliver deliver)
+      : program_(program), findings_(findings), memory_(memory), deliver_(std::move(deliver)) {}
+
+  /// `spoilt` marks all that the instruction produces.
+  void began(const ClusterInstruction& instruction, const Origin& origin, Labels spoilt);
+  void on(const BankAccessed& event);
+  void on(const TileAccessed& event);
+  void receive(const Outbound& outbound, int index, Taint taint);
+  /// The running sweep gets a sub-tile wrong.
+  void spoil_sub_tile(NodeId node, int index, Labels labels, LaneMask elements = kAllLanes);
+
+ private:
+  struct Running {
+    ClusterInstruction instruction;
+    Origin origin;
+    Labels spoilt = 0;
+  };
+  struct Cluster {
+    Running running;
+    Running sweep;
+    std::vector<bool> filled;
+    std::vector<Taint>
+        entries;              ///< A lane of the mask for each of an entry's four. Empty if clean.
+    std::vector<Taint> tile;  ///< Empty if clean.
+    int opened = 0;           ///< The sub-tiles that the present tile covers.
+    Origin opener;
+  };
+
+  void fill(Cluster& cluster);
+  void sweep(Cluster& cluster, Cycle cycle);
+  /// The taint of each row or each column of sub-tiles, or nothing if all are clean.
+  std::vector<Taint> read_operand(Cluster& cluster, const Sweep& sweep, Side side, Cycle cycle);
+  /// Reports the sub-tiles that the present tile has not opened.
+  void check_opened(Cluster& cluster, const TileAccessed& event);
+  void send(const Running& sender, int first, int end, const Cluster& cluster);
+
+  void set_entry(Cluster& cluster, L1Place place, Taint taint) const;
+  static Taint sub_tile(const Cluster& cluster, int index);
+  void set_sub_tile(Cluster& cluster, int index, Taint taint) const;
+
+  const Program& program_;
+  Findings& findings_;
+  MemoryTaint& memory_;
+  Deliver deliver_;
+  PerUnit<Cluster> clusters_;
+};
+
+}  // namespace ktsim

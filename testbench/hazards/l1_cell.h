@@ -1,0 +1,41 @@
+// The last accesses of one entry of an L1.
+#pragma once
+
+#include "testbench/hazards/race.h"
+
+namespace ktsim {
+
+struct L1Access {
+  Origin origin;
+  Cycle cycle = kLongAgo;
+  BankUse use{};
+
+  [[nodiscard]] bool happened() const { return cycle != kLongAgo; }
+  [[nodiscard]] bool writes() const { return use <= BankUse::kStore; }
+  [[nodiscard]] Race::Access side() const { return {origin, cycle, writes()}; }
+};
+
+struct L1Cell {
+  L1Access write;  ///< The last in program order, which is not always the last in time.
+  L1Access read;
+
+  /// Calls `compare(earlier, later)` for each access on record that conflicts with the new one.
+  template <class Compare>
+  void record(const L1Access& access, Compare compare) {
+    const auto hold_against = [&](const L1Access& other) {
+      if (!other.happened() || other.origin == access.origin) return;
+      other.origin < access.origin ? compare(other, access) : compare(access, other);
+    };
+    hold_against(write);
+    if (access.writes()) hold_against(read);
+    L1Access& last = access.writes() ? write : read;
+    if (last.origin <= access.origin) last = access;
+  }
+};
+
+/// A read in the cycle of a write gets the old entry.
+inline Cycles slack_between(const L1Access& earlier, const L1Access& later) {
+  return later.cycle - earlier.cycle - (earlier.writes() ? 1 : 0);
+}
+
+}  // namespace ktsim

@@ -1,0 +1,40 @@
+// A check's state for each unit that it hears of.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "isa/mesh/address.h"
+
+namespace ktsim {
+
+/// A unit that is never used costs nothing.
+template <class State>
+class PerUnit {
+ public:
+  State& operator[](NodeId node) {
+    std::unique_ptr<State>& state = states_[node.packed()];
+    if (!state) {
+      state = std::make_unique<State>();
+      nodes_.push_back(node);
+    }
+    return *state;
+  }
+
+  [[nodiscard]] const State* find(NodeId node) const { return states_[node.packed()].get(); }
+
+  /// Calls `visit(node, state)`.
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (std::size_t index = 0; index < nodes_.size(); ++index) {
+      visit(nodes_[index], *states_[nodes_[index].packed()]);
+    }
+  }
+
+ private:
+  std::array<std::unique_ptr<State>, 256> states_;
+  std::vector<NodeId> nodes_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,102 @@
+// Keeps the instructions, and turns awaits into guarantees.
+#include "testbench/hazards/program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/machine/instruction_text.h"
+
+namespace ktsim {
+
+void Program::on(const RoundBegan& event) {
+  round_starts_.push_back(event.cycle);
+  first_of_round_ = next_number();
+  nodes_.for_each([](NodeId /*node*/, Node& state) { state = {}; });
+}
+
+void Program::on(const Dispatched& event) {
+  const Origin& origin = event.flit.origin;
+  instructions_.push_back({event.flit.payload, origin.node, event.slot, round()});
+  nodes_[origin.node].signals.instructions.push_back(origin.instruction);
+}
+
+void Program::sends(const Outbound& outbound) {
+  const MeshMap& map = machine().map;
+  const NodeId target = exit_node(map, outbound.whole.ack_target(outbound.origin.node));
+  const bool answers =
+      outbound.receiver_kind == NodeKind::kCluster || outbound.is_stored(machine());
+  if (!outbound.whole.asks_for_ack() || !answers || map.kind(target) != NodeKind::kMemoryPort)
+    return;
+  Node& receiver = nodes_[outbound.receiver];
+  receiver.signals.acks += outbound.bursts;
+  receiver.last_acked[outbound.origin.node] = outbound.origin;
+}
+
+void Program::on(const AwaitMet& event) {
+  Node& node = nodes_[event.node];
+  Signals& signals = node.signals;
+  signals.awaited = event.signals;
+  const auto proven =
+      std::min<std::size_t>(signals.proven_completions(), signals.instructions.size());
+  if (proven != 0) {
+    const Origin through{
+        .instruction = signals.instructions[proven - 1], .step = ~0U, .node = event.node};
+    node.retired.push_back({through, next_number()});
+  }
+  if (signals.awaited < signals.total()) return;
+  // One sender's flits stay in order, so its bursts that ask for nothing have arrived as well.
+  for (const auto& [sender, origin] : node.last_acked)
+    node.delivered.push_back({origin, next_number()});
+  node.last_acked.clear();
+}
+
+const Program::Instruction* Program::find(const Origin& origin) const {
+  return origin.instruction == 0 ? nullptr : &instructions_[origin.instruction - 1];
+}
+
+std::string Program::text(const Origin& origin, NodeId here, std::size_t round) const {
+  const Instruction* instruction = find(origin);
+  if (instruction == nullptr) return "a flit from the host";
+  const NodeKind kind = machine().map.kind(instruction->node);
+  std::string text = fmt::format("flit {}", instruction->slot);
+  if (instruction->round != round) text += fmt::format(" of round {}", instruction->round);
+  if (instruction->node != here) text += " on " + node_text(machine().map, instruction->node);
+  if (origin.step != 0) {
+    return fmt::format("{}, pc {}  {}", text, origin.pc,
+                       to_string(VectorInstruction::unpack(origin.word)));
+  }
+  const bool is_unit = kind == NodeKind::kCluster || kind == NodeKind::kVectorCore;
+  return is_unit ? fmt::format("{}  {}", text, instruction_text(kind, instruction->payload)) : text;
+}
+
+const Program::Signals& Program::signals(NodeId node) const {
+  static const Signals kNone;
+  const Node* state = nodes_.find(node);
+  return state != nullptr ? state->signals : kNone;
+}
+
+bool Program::retired_before(const Origin& earlier, const Origin& later) const {
+  if (earlier.node == later.node) return earlier.instruction < later.instruction;
+  return awaited_before(earlier, later);
+}
+
+bool Program::awaited_before(const Origin& earlier, const Origin& later) const {
+  const Node* node = nodes_.find(earlier.node);
+  return !in_this_round(earlier) || (node != nullptr && holds(node->retired, earlier, later));
+}
+
+bool Program::delivered_before(const Origin& earlier, NodeId receiver, const Origin& later) const {
+  const Node* node = nodes_.find(receiver);
+  return !in_this_round(earlier) || (node != nullptr && holds(node->delivered, earlier, later));
+}
+
+bool Program::holds(const std::vector<Guarantee>& guarantees, const Origin& earlier,
+                    const Origin& later) {
+  return std::ranges::any_of(guarantees, [&](const Guarantee& guarantee) {
+    return guarantee.through.node == earlier.node && earlier <= guarantee.through &&
+           guarantee.before <= later.instruction;
+  });
+}
+
+}  // namespace ktsim

@@ -1,0 +1,98 @@
+// The program so far: each instruction, and what the host's awaits guarantee about their order.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "isa/machine/context.h"
+#include "testbench/hazards/outbound.h"
+#include "testbench/hazards/per_unit.h"
+
+namespace ktsim {
+
+/// Units wait for nothing in one another, so an order between two of them holds under every timing
+/// only if the host saw the first one's signal before it kicked the second. Rounds are in order,
+/// since the host lets the machine settle between them.
+class Program {
+ public:
+  struct Instruction {
+    Word payload;
+    NodeId node;
+    int slot = 0;
+    std::size_t round = 0;
+  };
+
+  /// A node's signals in this round.
+  struct Signals {
+    std::vector<std::uint32_t> instructions;  ///< One completion each.
+    int acks = 0;
+    int awaited = 0;
+    /// The completions that the awaited count proves, whichever signals came first.
+    [[nodiscard]] int proven_completions() const { return std::max(awaited - acks, 0); }
+    [[nodiscard]] int total() const { return static_cast<int>(instructions.size()) + acks; }
+  };
+
+  Program(const Context& context, bool timed) : context_(context), timed_(timed) {}
+
+  void on(const RoundBegan& event);
+  void on(const Dispatched& event);
+  void on(const AwaitMet& event);
+  void sends(const Outbound& outbound);
+
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] const Machine& machine() const { return context_.machine(); }
+  /// True if the events come at the hardware's cycles, false if in program order.
+  [[nodiscard]] bool timed() const { return timed_; }
+  [[nodiscard]] std::size_t round() const { return round_starts_.size() - 1; }
+  [[nodiscard]] Cycles in_round(Cycle cycle, std::size_t round) const {
+    return cycle - round_starts_[round];
+  }
+
+  /// Null for the host's own flits.
+  [[nodiscard]] const Instruction* find(const Origin& origin) const;
+  /// As in `flit 7  FILL addr=0x1000 n=4`. The unit and the round are named where they differ.
+  [[nodiscard]] std::string text(const Origin& origin, NodeId here, std::size_t round) const;
+
+  [[nodiscard]] const Signals& signals(NodeId node) const;
+  [[nodiscard]] bool in_this_round(const Origin& origin) const {
+    return origin.instruction >= first_of_round_;
+  }
+  /// True if the host has seen the instruction of `earlier` complete when it kicks `later`.
+  [[nodiscard]] bool awaited_before(const Origin& earlier, const Origin& later) const;
+  /// True if the instruction of `earlier` is sure to have retired when `later` is kicked.
+  [[nodiscard]] bool retired_before(const Origin& earlier, const Origin& later) const;
+  /// True if the burst of `earlier` is sure to have reached `receiver` by then.
+  [[nodiscard]] bool delivered_before(const Origin& earlier, NodeId receiver,
+                                      const Origin& later) const;
+
+ private:
+  /// All of one unit's work up to `through` is over before instruction number `before`.
+  struct Guarantee {
+    Origin through;
+    std::uint32_t before = 0;
+  };
+  struct Node {
+    Signals signals;
+    std::map<NodeId, Origin> last_acked;  ///< By sender.
+    std::vector<Guarantee> retired;
+    std::vector<Guarantee> delivered;
+  };
+
+  static bool holds(const std::vector<Guarantee>& guarantees, const Origin& earlier,
+                    const Origin& later);
+  [[nodiscard]] std::uint32_t next_number() const {
+    return static_cast<std::uint32_t>(instructions_.size()) + 1;
+  }
+
+  const Context& context_;
+  bool timed_;
+  std::deque<Instruction> instructions_;
+  std::vector<Cycle> round_starts_;
+  std::uint32_t first_of_round_ = 1;
+  PerUnit<Node> nodes_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,80 @@
+// Finds shared fetches that land in the wrong FILL, or in none.
+#include "testbench/hazards/shared_fills.h"
+
+#include "isa/cluster/transfers.h"
+
+namespace ktsim {
+
+void SharedFills::began(const ClusterInstruction& fill, const Origin& origin, Cycle cycle) {
+  Cluster& cluster = clusters_[origin.node];
+  const bool leads = fill_request(fill, origin, {}).has_value();
+  cluster.before_last =
+      std::exchange(cluster.last, Fill{fill, origin, leads ? std::optional(origin) : std::nullopt});
+  if (!leads) {
+    if (cluster.offered.empty()) return;
+    pair(cluster, cluster.offered.front(), cycle);
+    cluster.offered.pop_front();
+    return;
+  }
+  const MeshMap& map = program_.machine().map;
+  for (int index = 0; index < fill.npeer; ++index) {
+    const NodeId peer = exit_node(map, peer_at(fill.peers, index));
+    if (map.kind(peer) != NodeKind::kCluster) {
+      report(origin, {}, cycle, true, "One of its peers is no cluster.");
+    } else if (Cluster& receiver = clusters_[peer]; receiver.last && !receiver.last->fetch) {
+      pair(receiver, *cluster.last, cycle);
+    } else {
+      receiver.offered.push_back(*cluster.last);
+    }
+  }
+}
+
+void SharedFills::pair(Cluster& receiver, const Fill& leader, Cycle cycle) {
+  Fill& follower = *receiver.last;
+  follower.fetch = leader.origin;
+  if (follower.instruction.count() != leader.instruction.count() ||
+      follower.instruction.sel != leader.instruction.sel) {
+    report(follower.origin, leader.origin, cycle, true,
+           "The first receives what the second fetches, and they differ in n or sel.");
+  }
+  // Two fetches of one leader stay in order. Any other that is still under way can be overtaken.
+  const std::optional<Fill>& before = receiver.before_last;
+  if (!program_.timed() && before && before->fetch && before->fetch->node != leader.origin.node &&
+      !program_.retired_before(before->origin, leader.origin)) {
+    report(before->origin, leader.origin, cycle, false,
+           "The entries that the second shares can arrive while the first runs.");
+  }
+}
+
+void SharedFills::on(const BankAccessed& event) {
+  if (!event.write || event.access.use != BankUse::kFill) return;
+  const std::optional<Fill>& fill = clusters_[event.bank.node].last;
+  if (!fill || fill->fetch == event.access.origin) return;
+  report(fill->origin, event.access.origin, event.access.from, program_.timed(),
+         "The first takes entries that were fetched by the second, for another FILL.");
+  if (program_.timed())
+    program_.context().emit(BankCollision{event.access.from, event.bank, event.access.first_entry});
+}
+
+void SharedFills::finish() {
+  clusters_.for_each([&](NodeId node, const Cluster& cluster) {
+    if (cluster.last && !cluster.last->fetch) {
+      report(cluster.last->origin, {}, kNever, true,
+             "It waits for a lower cluster's fetch, and none names it.");
+    }
+    if (cluster.offered.empty()) return;
+    findings_.report({Hazard::kMulticastFillRace, cluster.offered.front().origin},
+                     [node](const Extent& /*extent*/) {
+                       return "It shares its fetch with " + to_string(node) +
+                              ", which has no FILL for it.";
+                     });
+  });
+}
+
+void SharedFills::report(const Origin& blamed, const Origin& other, Cycle cycle, bool certain,
+                         const char* what) {
+  findings_.report({Hazard::kMulticastFillRace, blamed, other, cycle, {}, certain},
+                   [what](const Extent& /*extent*/) { return std::string(what); });
+}
+
+}  // namespace ktsim

@@ -1,0 +1,43 @@
+// Pairs each shared fetch with the FILLs that receive it.
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "testbench/hazards/findings.h"
+
+namespace ktsim {
+
+/// Responses wait at a cluster for its next FILL, whichever that is, so the pairing goes by order.
+class SharedFills {
+ public:
+  SharedFills(const Program& program, Findings& findings)
+      : program_(program), findings_(findings) {}
+
+  void began(const ClusterInstruction& fill, const Origin& origin, Cycle cycle);
+  void on(const BankAccessed& event);
+  /// Reports what is left without a partner.
+  void finish();
+
+ private:
+  struct Fill {
+    ClusterInstruction instruction;
+    Origin origin;
+    std::optional<Origin> fetch;  ///< The FILL whose request is to serve it.
+  };
+  struct Cluster {
+    std::optional<Fill> last;
+    std::optional<Fill> before_last;
+    std::deque<Fill> offered;
+  };
+
+  void pair(Cluster& receiver, const Fill& leader, Cycle cycle);
+  void report(const Origin& blamed, const Origin& other, Cycle cycle, bool certain,
+              const char* what);
+
+  const Program& program_;
+  Findings& findings_;
+  PerUnit<Cluster> clusters_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,66 @@
+// Which values come from a hazard, or from something that nothing wrote.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <unordered_map>
+
+#include "isa/mesh/memory.h"
+#include "testbench/hazards/findings.h"
+
+namespace ktsim {
+
+/// Of a word, a chunk or a sub-tile. It follows the flow of data, whatever the values are, and does
+/// not tell which finding is behind which lane.
+struct Taint {
+  Labels labels = 0;
+  LaneMask lanes = 0;
+
+  explicit operator bool() const { return lanes != 0; }
+  static Taint whole(Labels of) { return of == 0 ? Taint{} : Taint{of, kAllLanes}; }
+  [[nodiscard]] Taint within(unsigned mask) const {
+    return (lanes & mask) == 0 ? Taint{} : Taint{labels, static_cast<LaneMask>(lanes & mask)};
+  }
+  /// What a value gets that depends on every lane.
+  [[nodiscard]] Taint spread() const { return whole(labels); }
+  Taint& operator|=(Taint other) {
+    labels |= other.labels;
+    lanes |= other.lanes;
+    return *this;
+  }
+  friend Taint operator|(Taint one, Taint other) { return one |= other; }
+};
+
+class MemoryTaint {
+ public:
+  explicit MemoryTaint(Findings& findings) : findings_(findings) {}
+
+  void on(const HostAccessed& event);
+
+  /// True if all of the words are written and none is tainted.
+  [[nodiscard]] bool is_clean(Address from, std::size_t words) const;
+  /// Reports a word that nothing has written as `reader`'s, unless that is null.
+  Taint read(Address word, const Origin* reader);
+  void write(Address word, Taint taint);
+
+ private:
+  static constexpr std::size_t kPageBytes = SparseMemory::kPageBytes;
+  static constexpr std::size_t kPageWords = kPageBytes / kWordBytes;
+
+  struct Page {
+    std::array<LaneMask, kPageWords> written{};
+    std::unique_ptr<std::array<Taint, kPageWords>> taints;
+  };
+
+  static std::size_t word_in_page(Address address) {
+    return address.value % kPageBytes / kWordBytes;
+  }
+  void host_wrote(Address from, std::uint64_t bytes);
+  void host_read(Address from, std::uint64_t bytes);
+
+  Findings& findings_;
+  std::unordered_map<std::uint64_t, Page> pages_;
+  std::vector<std::uint64_t> tainted_pages_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,211 @@
+// Checks each kernel word as it begins.
+#include "testbench/hazards/vector_rules.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "testbench/hazards/cluster_rules.h"
+
+namespace ktsim {
+
+using enum Hazard;
+
+void VectorRules::began(const VectorCommand& command, const Origin& origin, Cycle cycle) {
+  Core& core = cores_[origin.node];
+  switch (command.op) {
+    case CommandOp::kImem: core.loaded.set(static_cast<std::size_t>(command.addr)); break;
+    case CommandOp::kDesc: break;
+    case CommandOp::kRun: core.last_elastic = origin; break;
+    default: findings_.report({kUnknownOpcode, origin, {}, cycle}); break;
+  }
+  if (command.op == CommandOp::kImem && core.last_command == CommandOp::kImem) {
+    findings_.report({kDispatchBound, origin, {}, cycle});
+  }
+  core.last_command = command.op;
+}
+
+void VectorRules::on(const KernelStepBegan& event) {
+  Core& core = cores_[event.node];
+  const KernelStep& step = event.step;
+  const VectorOp op = step.instruction.op;
+  check_flow(event, core);
+  Labels spoilt = 0;
+  if (step.fault == VectorFault::kNone) {
+    spoilt = check_errata(event, core);
+    if (op == VectorOp::kLd || op == VectorOp::kSt) check_walk(event);
+    if (op == VectorOp::kFill || op == VectorOp::kDrain) check_transfer(event);
+  }
+  taint_.step(event, spoilt);
+
+  if (!program_.timed()) {
+    if (!core.rehearsal) {
+      core.rehearsal.emplace(program_.context().errata(),
+                             [this](const Collision& collision) { on(collision); });
+    }
+    core.rehearsal->play(step, event.state);
+  }
+  if (step.instruction.is_alu()) core.last_masked = step.origin;
+  if (step.instruction.is_alu() || op == VectorOp::kRed) core.last_select = step.origin;
+  if (op == VectorOp::kBar || op == VectorOp::kFill || op == VectorOp::kDrain)
+    core.last_elastic = step.origin;
+}
+
+void VectorRules::check_flow(const KernelStepBegan& event, Core& core) {
+  const KernelStep& step = event.step;
+  const VectorState& state = event.state;
+  const int words = (state.pc - step.origin.pc + kKernelWords) % kKernelWords;
+  if (!core.loaded.test(step.origin.pc)) {
+    // One finding for the kernel, not one for each word that it runs into.
+    const Origin run{.instruction = step.origin.instruction, .node = event.node};
+    findings_.report(
+        {kKernelNeverHalts, run, {}, event.cycle}, [pc = step.origin.pc](const Extent& /*extent*/) {
+          return fmt::format("The kernel runs into word {}, which no IMEM has set.", pc);
+        });
+  }
+  if (step.instruction.is_alu() && state.mode == Mode::kTree) {
+    findings_.report({kAluInTreeMode, step.origin, {}, event.cycle});
+  }
+  if (step.fault != VectorFault::kNone || !state.loop.open) return;
+  if (step.instruction.op == VectorOp::kLoop) core.last_loop = step.origin;
+  const int to_end = (state.loop.end - step.origin.pc + kKernelWords) % kKernelWords;
+  const bool empty = step.instruction.op == VectorOp::kLoop && step.instruction.vb == 0;
+  if ((empty && state.loop.passes_left > 1) || (to_end > 0 && to_end < words)) {
+    findings_.report({kLoopEndSkipped, core.last_loop, step.origin, event.cycle});
+  }
+}
+
+Labels VectorRules::check_errata(const KernelStepBegan& event, const Core& core) {
+  const Errata& errata = program_.context().errata();
+  const KernelStep& step = event.step;
+  const VectorInstruction& word = step.instruction;
+  const auto spoil_if = [&](bool happens, Hazard hazard, const Origin& other = {}) {
+    return happens ? findings_.label(findings_.report({hazard, step.origin, other, event.cycle}))
+                   : 0;
+  };
+  switch (word.op) {
+    case VectorOp::kSt:
+      return spoil_if(errata.fp32_store_drops_low_half && word.dt == DataType::kFp32,
+                      kFp32StoreDropsLowHalf);
+    case VectorOp::kCvt:
+      return spoil_if(errata.fp16_convert_lags && word.dt == DataType::kFp16, kFp16ConvertLags);
+    case VectorOp::kShuf:
+      return spoil_if(errata.shuffle_not_predicated && word.pm != 0, kShuffleNotPredicated);
+    case VectorOp::kRed:
+      if (word.kind >= Reduction::kAny) {
+        return spoil_if(tested_predicate(step, errata) != word.pr, kAnyAllStaleSelect,
+                        core.last_select);
+      }
+      return spoil_if(
+          errata.expsum_stale_mask && word.kind == Reduction::kExpSum && step.latches.pm != 0,
+          kExpsumStaleMask, core.last_masked);
+    default: return 0;
+  }
+}
+
+void VectorRules::check_walk(const KernelStepBegan& event) {
+  const VectorInstruction& word = event.step.instruction;
+  const Descriptor& descriptor = event.state.descriptors[word.ad];
+  const int words = event.step.chunks * words_a_chunk(word.dt);
+  if (const std::uint64_t length = descriptor.length();
+      length < static_cast<std::uint64_t>(words)) {
+    findings_.report(
+        {kWalkExhausted, event.step.origin, {}, event.cycle},
+        [words, length](const Extent& /*extent*/) {
+          return fmt::format(
+              "It moves {} words, and its descriptor walks {}. The rest use the last address.",
+              words, length);
+        });
+  }
+  Walk walk(descriptor, word.off);
+  for (int index = 0; index < words; ++index) {
+    const std::uint64_t address = walk.take().value;
+    if (address < kVectorL1Words) continue;
+    report_wrap(event, static_cast<std::int64_t>(
+                           address < kAddressSpace / 2 ? address : address - kAddressSpace));
+  }
+}
+
+void VectorRules::check_transfer(const KernelStepBegan& event) {
+  const VectorInstruction& word = event.step.instruction;
+  const Descriptor& descriptor = event.state.descriptors[word.ad];
+  const int words = static_cast<int>(descriptor.length());
+  if (word.l1 + words > kVectorL1Words) {
+    report_wrap(event, kVectorL1Words);
+    report_wrap(event, word.l1 + words - 1);
+  }
+  if (word.op == VectorOp::kDrain && word.node) return;
+  if (words > 1) findings_.report({kWordAtATimeMemory, event.step.origin, {}, event.cycle});
+  Walk walk(descriptor);
+  for (int index = 0; index < words; ++index) {
+    check_address(program_, findings_, event.step.origin, event.cycle, walk.take(), kWordBytes);
+  }
+}
+
+void VectorRules::report_wrap(const KernelStepBegan& event, std::int64_t word) {
+  findings_.report(
+      {kVectorL1Wrap, event.step.origin, {}, event.cycle, {word, word}}, [](const Extent& extent) {
+        return fmt::format("Words {} lie outside the L1, and wrap into it.", extent.range());
+      });
+}
+
+void VectorRules::on(const Exp2Wrapped& event) {
+  const Sighting sighting{kExp2Wraps,
+                          event.origin,
+                          {},
+                          kNever,
+                          {event.chunk, event.chunk, std::popcount(event.elements)}};
+  const std::size_t finding = findings_.report(
+      sighting, [x = std::bit_cast<float>(event.example.bits)](const Extent& extent) {
+        return fmt::format("Operands within chunks {} are out of its range: exp2({}) gives 2^{}.",
+                           extent.range(), x, x < 0 ? x + 256 : x - 256);
+      });
+  taint_.spoil(event.origin, event.chunk, {findings_.label(finding), event.elements});
+}
+
+void VectorRules::on(const Collision& event) {
+  using enum Collision::Kind;
+  const auto describe = [kind = event.kind, index = event.index,
+                         late = -event.slack](const Extent& /*extent*/) {
+    const std::string when = late > 0 ? fmt::format("{} cycles too soon", late) : "in time";
+    switch (kind) {
+      case kPredicate:
+        return fmt::format("The first reads the second's predicate P{} {}.", index, when);
+      case kChainStage:
+        return fmt::format("The first takes over stage {} from the second's beats {}.", index,
+                           when);
+      case kScoreboard:
+        return fmt::format("The first reads the second's result V{} {}.", index, when);
+      case kRegisterWait:
+        return fmt::format("The first waits {} cycles for the second's result V{}.", late, index);
+      default:
+        return fmt::format("The first waits {} cycles for the second to leave the lanes.", late);
+    }
+  };
+  const Hazard hazard = event.kind == kPredicate      ? kPredicateNotReady
+                        : event.kind == kChainStage   ? kChainOperandsReplaced
+                        : event.kind == kScoreboard   ? kD4ScoreboardWraps
+                        : event.kind == kRegisterWait ? kRegisterDependenceStall
+                                                      : kLaneDrainStall;
+  const bool stalls = event.kind == kRegisterWait || event.kind == kLaneDrain;
+  // A step that waits on the mesh may put enough time between the two.
+  const bool rigid = cores_[event.node].last_elastic < event.earlier;
+  const Sighting sighting{hazard,
+                          event.later,
+                          event.earlier,
+                          program_.timed() ? event.cycle : kNever,
+                          {},
+                          program_.timed() || rigid || stalls};
+  if (event.slack >= 0) {
+    if (program_.timed() && event.earlier.instruction == event.later.instruction) {
+      findings_.margin(sighting, event.slack, rigid, describe);
+    }
+    return;
+  }
+  const std::size_t finding = findings_.report(sighting, describe);
+  if (stalls || !sighting.certain) return;
+  taint_.spoil(event.kind == kChainStage ? event.earlier : event.later, std::nullopt,
+               Taint::whole(findings_.label(finding)));
+}
+
+}  // namespace ktsim
