@@ -8,6 +8,7 @@
 #include <cctype>
 
 #include "isa/base/error.h"
+#include "testbench/trace/bank_map.h"
 #include "testbench/trace/flit_log.h"
 #include "testbench/trace/instruction_log.h"
 
@@ -28,6 +29,7 @@ std::unique_ptr<Trace> open(const std::filesystem::path& path, Context& context)
 
 constexpr std::array kFormats{
     Format{".log", "flits", true, open<FlitLog>},
+    Format{".svg", "L1 banks", true, open<BankMap>},
     Format{".txt", "instructions", false, open<InstructionLog>},
 };
 

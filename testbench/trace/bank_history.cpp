@@ -1,0 +1,75 @@
+// Sorts bank accesses into bins of time.
+#include "testbench/trace/bank_history.h"
+
+#include <algorithm>
+
+#include "isa/cluster/sweep.h"
+
+namespace ktsim {
+
+BankHistory::BankHistory(Context& context) : machine_(context.machine()) {
+  context.events().attach<RoundBegan, RoundEnded, BankAccessed, SweepComputed, BankCollision>(
+      *this);
+}
+
+void BankHistory::on(const BankAccessed& event) {
+  // A sweep's access spans its whole operand. `SweepComputed` tells which entry is read when.
+  const BankAccess& access = event.access;
+  if (access.use == BankUse::kSweep) return;
+  mark(banks_[event.bank], access.first_entry, access.from, mark_of(access.use));
+}
+
+void BankHistory::on(const SweepComputed& event) {
+  const Sweep& sweep = event.sweep;
+  const int pace = sweep.pace();
+  for (const Side side : {Side::kA, Side::kB}) {
+    Bank& bank = banks_[{event.origin.node, side == Side::kA ? BankSide::kA : BankSide::kB,
+                         sweep.first_operand(side).bank}];
+    for (int issue = event.first; issue < event.end; ++issue) {
+      const Cycle cycle = event.cycle + Cycles{issue - event.first} * pace;
+      const int entry = sweep.operand(side, issue).entry;
+      mark(bank, entry, cycle, mark_of(BankUse::kSweep));
+      if (sweep.is_pair(issue)) {
+        mark(bank, (entry + 1) % machine_.l1_bank_entries, cycle, mark_of(BankUse::kSweep));
+      }
+    }
+  }
+}
+
+void BankHistory::on(const BankCollision& event) {
+  Bank& bank = banks_[event.bank];
+  ++bank.collisions;
+  mark(bank, event.entry, event.cycle, kCollision);
+}
+
+void BankHistory::coarsen() {
+  ++bin_shift_;
+  for (auto& [id, bank] : banks_) {
+    for (auto& bins : bank.entries) {
+      for (std::size_t bin = 0; bin < kBins / 2; ++bin) {
+        bins[bin] = bins[2 * bin] | bins[2 * bin + 1];
+      }
+      std::fill(bins.begin() + kBins / 2, bins.end(), Marks{0});
+    }
+  }
+}
+
+std::size_t BankHistory::bin_of(Cycle cycle) {
+  // A sweep is computed lazily, so it can be reported after its round.
+  const auto round = std::find_if(rounds_.rbegin(), rounds_.rend(),
+                                  [&](const Round& each) { return each.began <= cycle; });
+  const Cycles time = round == rounds_.rend() ? 0 : round->start + (cycle - round->began);
+  length_ = std::max(length_, time + 1);
+  while (time >> bin_shift_ >= Cycles{kBins}) coarsen();
+  return static_cast<std::size_t>(time >> bin_shift_);
+}
+
+void BankHistory::mark(Bank& bank, int entry, Cycle cycle, Marks marks) {
+  if (!is_known(cycle)) return;
+  const std::size_t bin = bin_of(cycle);
+  const auto index = static_cast<std::size_t>(entry);
+  if (index >= bank.entries.size()) bank.entries.resize(index + 1);
+  bank.entries[index][bin] |= marks;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,68 @@
+// What happened to each entry of each L1 bank and when, in memory that does not grow with time.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "isa/machine/context.h"
+
+namespace ktsim {
+
+/// Time is the rounds laid end to end, without the host's work between them. It is cut into a
+/// fixed number of bins, which double in length whenever the run outgrows them.
+class BankHistory {
+ public:
+  static constexpr std::size_t kBins = 1024;
+
+  /// A bit for each `BankUse`, and one for a collision.
+  using Marks = std::uint8_t;
+  static constexpr Marks kCollision = 0x80;
+  static constexpr Marks mark_of(BankUse use) {
+    return static_cast<Marks>(1U << static_cast<unsigned>(use));
+  }
+
+  struct Bank {
+    std::vector<std::array<Marks, kBins>> entries;  ///< Up to the highest that is used.
+    std::int64_t collisions = 0;
+  };
+  struct Round {
+    Cycle began;
+    Cycles start = 0;  ///< On this history's time line.
+  };
+
+  explicit BankHistory(Context& context);
+  BankHistory(const BankHistory&) = delete;
+  BankHistory& operator=(const BankHistory&) = delete;
+
+  void on(const RoundBegan& event) { rounds_.push_back({event.cycle, length_}); }
+  void on(const RoundEnded& event) { bin_of(event.cycle - 1); }
+  void on(const BankAccessed& event);
+  void on(const SweepComputed& event);
+  void on(const BankCollision& event);
+
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+  /// Only those that were used.
+  [[nodiscard]] const std::map<BankId, Bank>& banks() const { return banks_; }
+  [[nodiscard]] const std::vector<Round>& rounds() const { return rounds_; }
+  [[nodiscard]] Cycles length() const { return length_; }
+  [[nodiscard]] Cycles bin_cycles() const { return Cycles{1} << bin_shift_; }
+
+  /// Joins each two bins.
+  void coarsen();
+
+ private:
+  /// Makes room for the cycle.
+  std::size_t bin_of(Cycle cycle);
+  void mark(Bank& bank, int entry, Cycle cycle, Marks marks);
+
+  const Machine& machine_;
+  std::map<BankId, Bank> banks_;
+  std::vector<Round> rounds_;
+  Cycles length_ = 0;
+  int bin_shift_ = 0;
+};
+
+}  // namespace ktsim

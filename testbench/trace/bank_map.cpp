@@ -1,0 +1,258 @@
+// Draws the banks' history: a panel a bank, and a time axis under each unit.
+#include "testbench/trace/bank_map.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "testbench/trace/svg.h"
+
+namespace ktsim {
+namespace {
+
+using Marks = BankHistory::Marks;
+using Bank = BankHistory::Bank;
+
+constexpr double kMargin = 16;
+constexpr double kLeft = 150;
+constexpr double kPlotWidth = 1024;
+constexpr double kWidth = kLeft + kPlotWidth + 40;
+constexpr double kUnusedHeight = 16;
+constexpr double kPanelGap = 8;
+/// In pixels. A bank with more entries than this shows several in a row.
+constexpr std::size_t kMostRows = 128;
+constexpr std::size_t kLeastEntries = 8;
+constexpr std::size_t kMostRoundsWithGrid = 4;
+/// A larger picture is drawn again with longer bins, down to `kLeastBins`.
+constexpr std::size_t kMostBytes = std::size_t{1} << 20;
+constexpr Cycles kLeastBins = 128;
+
+constexpr std::string_view kRoundLine =
+    R"(stroke="#333" stroke-opacity="0.4" stroke-dasharray="2 3")";
+
+constexpr Marks kReads = BankHistory::mark_of(BankUse::kSweep) |
+                         BankHistory::mark_of(BankUse::kLoad) |
+                         BankHistory::mark_of(BankUse::kDrain);
+constexpr Marks kWrites = BankHistory::mark_of(BankUse::kFill) |
+                          BankHistory::mark_of(BankUse::kStore) |
+                          BankHistory::mark_of(BankUse::kBurst);
+
+struct Layer {
+  Marks marks;
+  std::string_view name;
+  std::string_view colour;
+  double outline;      ///< In pixels, so that a lone access can be seen.
+  Marks also = marks;  ///< A cell needs one of these as well as one of `marks`.
+
+  [[nodiscard]] bool covers(Marks cell) const { return (cell & marks) != 0 && (cell & also) != 0; }
+};
+
+/// Each lies over those before it. The uses have Okabe and Ito's colours, for colour-blind readers.
+constexpr std::array kLayers{
+    Layer{BankHistory::mark_of(BankUse::kSweep), "sweep", "#56b4e9", 0.5},
+    Layer{BankHistory::mark_of(BankUse::kLoad), "load", "#0072b2", 0.5},
+    Layer{BankHistory::mark_of(BankUse::kDrain), "drain", "#009e73", 0.5},
+    Layer{BankHistory::mark_of(BankUse::kFill), "fill", "#e69f00", 1},
+    Layer{BankHistory::mark_of(BankUse::kStore), "store", "#cc79a7", 0.5},
+    Layer{BankHistory::mark_of(BankUse::kBurst), "burst", "#333333", 1},
+    Layer{kReads, "read and written in one bin", "#8f9a8a", 0.5, kWrites},
+    Layer{BankHistory::kCollision, "collision", "#e00000", 3},
+};
+
+/// Path data, in units of a bin and a row, for the cells of a layer. Runs along time that
+/// repeat from row to row become one rectangle.
+std::string cells_path(const Bank& bank, const Layer& layer, std::size_t entries_a_row) {
+  using Run = std::pair<std::size_t, std::size_t>;
+  std::string data;
+  std::map<Run, std::size_t> open;  // The row in which each began.
+  const std::size_t entries = bank.entries.size();
+  for (std::size_t row = 0; row * entries_a_row < entries || !open.empty(); ++row) {
+    std::array<Marks, BankHistory::kBins + 1> cells{};
+    const std::size_t end = std::min(entries, (row + 1) * entries_a_row);
+    for (std::size_t entry = row * entries_a_row; entry < end; ++entry) {
+      for (std::size_t bin = 0; bin < BankHistory::kBins; ++bin) {
+        cells[bin] |= bank.entries[entry][bin];
+      }
+    }
+    std::map<Run, std::size_t> continued;
+    for (std::size_t bin = 0; bin < BankHistory::kBins; ++bin) {
+      if (!layer.covers(cells[bin])) continue;
+      const std::size_t first = bin;
+      while (layer.covers(cells[bin])) ++bin;
+      const auto above = open.extract({first, bin - first});
+      continued[{first, bin - first}] = above ? above.mapped() : row;
+    }
+    for (const auto& [run, top] : open) {
+      data += fmt::format("M{0} {1}h{2}v{3}h-{2}z", run.first, top, run.second, row - top);
+    }
+    open = std::move(continued);
+  }
+  return data;
+}
+
+class Picture {
+ public:
+  explicit Picture(const BankHistory& history)
+      : history_(history), length_(std::max<Cycles>(history.length(), 1)) {}
+
+  std::string draw() {
+    heading();
+    for (const NodeKind kind : {NodeKind::kCluster, NodeKind::kVectorCore}) {
+      for (const NodeId node : map().units()) {
+        const auto first = history_.banks().lower_bound({node});
+        const bool used = first != history_.banks().end() && first->first.node == node;
+        if (used && map().kind(node) == kind) unit(node);
+      }
+    }
+    if (history_.banks().empty()) svg_.text(kMargin, y_ += 24, "No unit uses its L1.");
+    return svg_.document(kWidth, y_ + kMargin);
+  }
+
+ private:
+  [[nodiscard]] const MeshMap& map() const { return history_.machine().map; }
+  [[nodiscard]] double x_of(Cycles time) const {
+    return kLeft + kPlotWidth * static_cast<double>(time) / static_cast<double>(length_);
+  }
+
+  void heading() {
+    svg_.text(kMargin, 28, "L1 bank map", Svg::kTitle);
+    svg_.text(kLeft, 28,
+              fmt::format("Entries run down, and cycles to the right: {} in all, in bins of {}.",
+                          with_commas(history_.length()), with_commas(history_.bin_cycles())),
+              Svg::kFaint);
+    double x = kLeft;
+    for (const Layer& layer : kLayers) {
+      svg_.rectangle(x, 42, 12, 12, fmt::format(R"(fill="{}")", layer.colour));
+      svg_.text(x + 17, 52, layer.name);
+      x += 34 + 0.9 * Svg::text_width(layer.name);
+    }
+    svg_.line(x + 6, 40, x + 6, 56, kRoundLine);
+    svg_.text(x + 17, 52, "start of a round");
+    y_ = 60;
+  }
+
+  void unit(NodeId node) {
+    const NodeKind kind = map().kind(node);
+    svg_.text(kMargin, y_ + 22, fmt::format("{} {}", to_string(kind), to_string(node)),
+              R"(font-weight="bold")");
+    y_ += 30;
+    const double top = y_;
+    if (kind == NodeKind::kCluster) {
+      side(node, BankSide::kA, history_.machine().l1_banks);
+      side(node, BankSide::kB, history_.machine().l1_banks);
+    } else {
+      side(node, BankSide::kVector, 1);
+    }
+    y_ -= kPanelGap;
+    round_starts(top);
+    time_axis();
+  }
+
+  /// A side's banks share a scale, which ends at a power of two above the highest entry used.
+  void side(NodeId node, BankSide side, int banks) {
+    std::size_t entries = kLeastEntries;
+    for (int bank = 0; bank < banks; ++bank) {
+      const auto found = history_.banks().find({node, side, bank});
+      if (found == history_.banks().end()) continue;
+      entries = std::max(entries, std::bit_ceil(found->second.entries.size()));
+    }
+    for (int bank = 0; bank < banks; ++bank) {
+      const std::string name = side == BankSide::kVector ? "L1 words"
+                               : side == BankSide::kA    ? fmt::format("A, bank {}", bank)
+                                                         : fmt::format("B, bank {}", bank);
+      svg_.text(kMargin, y_ + 12, name);
+      const auto found = history_.banks().find({node, side, bank});
+      if (found != history_.banks().end()) {
+        panel(found->second, entries);
+        continue;
+      }
+      svg_.rectangle(kLeft, y_, kPlotWidth, kUnusedHeight, R"(fill="#f2f2f2")");
+      svg_.text(kLeft + 8, y_ + 12, "unused", Svg::kFaint);
+      y_ += kUnusedHeight + kPanelGap;
+    }
+  }
+
+  void panel(const Bank& bank, std::size_t entries) {
+    const std::size_t rows = std::min(entries, kMostRows);
+    const auto height = static_cast<double>(std::clamp(4 * rows, kMostRows / 2, kMostRows));
+    // Among many rounds' lines, a grid would only confuse.
+    if (history_.rounds().size() <= kMostRoundsWithGrid) {
+      for (const Cycles tick : ticks())
+        svg_.line(x_of(tick), y_, x_of(tick), y_ + height, Svg::kGrid);
+    }
+    svg_.rectangle(kLeft, y_, kPlotWidth, height, Svg::kAxis);
+    const double row_height = height / static_cast<double>(rows);
+    const double bin_width = x_of(history_.bin_cycles()) - kLeft;
+    for (const Layer& layer : kLayers) {
+      const std::string data = cells_path(bank, layer, entries / rows);
+      if (data.empty()) continue;
+      // The outline is scaled with the cells, and is meant to widen them.
+      svg_.path(data, fmt::format(R"(class="{0}" fill="{1}" stroke="{1}" stroke-width="{2:.3f}" )"
+                                  R"svg(transform="matrix({3:.5f} 0 0 {4} {5} {6})")svg",
+                                  layer.name, layer.colour,
+                                  layer.outline / std::max(bin_width, row_height / 2), bin_width,
+                                  row_height, kLeft, y_));
+    }
+    const std::string small =
+        fmt::format(R"(font-size="10" {} {})", Svg::kRightAligned, Svg::kFaint);
+    svg_.text(kLeft - 5, y_ + 8, "0", small);
+    svg_.text(kLeft - 5, y_ + height / 2 + 4, std::to_string(entries / 2), small);
+    svg_.text(kLeft - 5, y_ + height, std::to_string(entries - 1), small);
+    if (bank.collisions != 0) {
+      svg_.text(kMargin, y_ + 28,
+                fmt::format("{} collision{}", with_commas(bank.collisions),
+                            bank.collisions == 1 ? "" : "s"),
+                fmt::format(R"(fill="{}")", kLayers.back().colour));
+    }
+    y_ += height + kPanelGap;
+  }
+
+  /// Where rounds are dense, only some get a line, and fewer a name.
+  void round_starts(double top) {
+    double free_for_line = kLeft + 1;
+    double free_for_name = 0;
+    for (std::size_t round = 0; round < history_.rounds().size(); ++round) {
+      const double x = x_of(history_.rounds()[round].start);
+      if (round != 0 && x < free_for_line) continue;
+      if (round != 0) svg_.line(x, top, x, y_, kRoundLine);
+      free_for_line = x + 6;
+      const std::string name = fmt::format("round {}", round);
+      if (x < free_for_name || x + Svg::text_width(name) > kWidth) continue;
+      svg_.line(x, top - 14, x, top, Svg::kAxis);
+      svg_.text(x + 3, top - 5, name, R"(font-size="10" fill="#666")");
+      free_for_name = x + Svg::text_width(name);
+    }
+  }
+
+  [[nodiscard]] std::vector<Cycles> ticks() const { return round_ticks(length_, 12); }
+
+  void time_axis() {
+    for (const Cycles tick : ticks()) {
+      svg_.line(x_of(tick), y_, x_of(tick), y_ + 4, Svg::kAxis);
+      svg_.text(x_of(tick), y_ + 17, with_commas(tick), Svg::kCentred);
+    }
+    svg_.text(kMargin, y_ + 17, "cycle", Svg::kFaint);
+    y_ += 26;
+  }
+
+  const BankHistory& history_;
+  Cycles length_;
+  Svg svg_;
+  double y_ = 0;
+};
+
+}  // namespace
+
+void BankMap::finish() {
+  std::string picture = Picture(history_).draw();
+  while (picture.size() > kMostBytes &&
+         history_.length() / history_.bin_cycles() > 2 * kLeastBins) {
+    history_.coarsen();
+    picture = Picture(history_).draw();
+  }
+  file_.write(picture);
+  file_.commit();
+}
+
+}  // namespace ktsim

@@ -1,0 +1,101 @@
+// Writes SVG elements, and keeps users' text from becoming markup.
+#include "testbench/trace/svg.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace ktsim {
+namespace {
+
+/// The bytes of the first character, or 0 if it is no UTF-8 or not allowed in XML.
+std::size_t character_bytes(std::string_view text) {
+  static constexpr std::array<std::uint32_t, 5> kLeastCode{0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto size = static_cast<std::size_t>(std::countl_one(lead));
+  if (size == 0) return lead >= ' ' ? 1 : 0;
+  if (size == 1 || size > 4 || size > text.size()) return 0;
+  std::uint32_t code = lead & 0x7FU >> size;
+  for (const char next : text.substr(1, size - 1)) {
+    if ((next & 0xC0) != 0x80) return 0;
+    code = code << 6 | (next & 0x3F);
+  }
+  const bool excluded = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
+  return code >= kLeastCode[size] && code <= 0x10FFFF && !excluded ? size : 0;
+}
+
+std::string ending(std::string_view element, std::string_view tip) {
+  return tip.empty() ? "/>\n" : fmt::format("><title>{}</title></{}>\n", xml_escaped(tip), element);
+}
+
+}  // namespace
+
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  while (!text.empty()) {
+    const std::size_t size = character_bytes(text);
+    switch (text.front()) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '"': escaped += "&quot;"; break;
+      default: escaped += size == 0 ? "?" : text.substr(0, size);
+    }
+    text.remove_prefix(std::max<std::size_t>(size, 1));
+  }
+  return escaped;
+}
+
+std::vector<std::int64_t> round_ticks(std::int64_t last, int most) {
+  for (std::int64_t decade = 1;; decade *= 10) {
+    for (const std::int64_t step : {decade, 2 * decade, 5 * decade}) {
+      if (last / step > most) continue;
+      std::vector<std::int64_t> ticks;
+      for (std::int64_t tick = 0; tick <= last; tick += step) ticks.push_back(tick);
+      return ticks;
+    }
+  }
+}
+
+std::string with_commas(std::int64_t number) {
+  std::string text = std::to_string(number);
+  for (auto at = std::ssize(text) - 3; at > (number < 0 ? 1 : 0); at -= 3) {
+    text.insert(text.begin() + at, ',');
+  }
+  return text;
+}
+
+void Svg::text(double x, double y, std::string_view text, std::string_view style) {
+  body_ +=
+      fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" {}>{}</text>\n", x, y, style, xml_escaped(text));
+}
+
+void Svg::line(double x1, double y1, double x2, double y2, std::string_view style) {
+  path(fmt::format("M{:.1f} {:.1f}L{:.1f} {:.1f}", x1, y1, x2, y2), style);
+}
+
+void Svg::rectangle(double x, double y, double width, double height, std::string_view style) {
+  body_ += fmt::format("<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" {}/>\n",
+                       x, y, width, height, style);
+}
+
+void Svg::circle(double x, double y, double radius, std::string_view style, std::string_view tip) {
+  body_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" {}{})", x, y, radius, style,
+                       ending("circle", tip));
+}
+
+void Svg::path(std::string_view data, std::string_view style, std::string_view tip) {
+  body_ += fmt::format(R"(<path {} d="{}"{})", style, data, ending("path", tip));
+}
+
+std::string Svg::document(double width, double height) const {
+  return fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" )"
+      R"(viewBox="0 0 {0:.0f} {1:.0f}" font-family="sans-serif" font-size="12" fill="#222">)"
+      "\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{2}</svg>\n",
+      width, height, body_);
+}
+
+}  // namespace ktsim
