@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "testbench/run.h"
+#include "testbench/shake/shake.h"
 
 namespace ktsim::cli {
 
@@ -34,6 +35,28 @@ struct RunArguments : CaptureArguments {
   bool check_only = false;  ///< `ktsim check`: the findings are the output.
 };
 
+/// What the commands that run a capture many times share.
+struct BatchArguments : CaptureArguments {
+  std::string program;  ///< As the user called it.
+  RunOptions options;
+  int jobs = 0;
+  bool quiet = false;
+};
+
+struct SweepArguments : BatchArguments {
+  std::vector<std::string> varied;
+  std::filesystem::path out;
+  std::filesystem::path plot;
+  std::filesystem::path job_list;
+  bool part = false;
+  bool merge = false;
+};
+
+struct ShakeArguments : BatchArguments {
+  ShakeOptions seeds;
+  std::filesystem::path report;
+};
+
 /// `base`, then `--machine`, then each `--set`.
 Machine configured(Machine base, const MachineArguments& arguments);
 Capture load(const CaptureArguments& arguments);
@@ -42,6 +65,8 @@ void check_outputs(const CaptureArguments& inputs,
                    const std::vector<std::filesystem::path>& outputs);
 
 ExitStatus run(const RunArguments& arguments);
+ExitStatus sweep(const SweepArguments& arguments);
+ExitStatus shake(const ShakeArguments& arguments);
 /// Without an id it lists them all.
 ExitStatus explain(const std::string& id);
 ExitStatus show_machine(const MachineArguments& arguments);

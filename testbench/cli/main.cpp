@@ -1,9 +1,11 @@
 // The command line: its flags, and the exit status for each kind of failure.
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <map>
 #include <new>
 
 #include "isa/base/error.h"
+#include "testbench/cli/batch.h"
 #include "testbench/cli/commands.h"
 
 namespace ktsim::cli {
@@ -59,6 +61,22 @@ void add_hazard_ids(CLI::App& app, const std::string& name, std::vector<Hazard>&
       ->allow_extra_args(false);
 }
 
+void add_mode(CLI::App& app, RunOptions& options) {
+  add_choice(app, "--mode", options.timing, {"timed", "fast"},
+             "Cycle by cycle, or in program order");
+}
+
+void add_numerics(CLI::App& app, RunOptions& options) {
+  add_choice(app, "--numerics", options.numerics, {"rtl", "reference"},
+             "The hardware's bits, or the Python model's values");
+}
+
+void add_step_limit(CLI::App& app, RunOptions& options) {
+  app.add_option("--step-limit", options.step_limit, "Give a kernel up after this many steps")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+      ->capture_default_str();
+}
+
 /// What `run` and `check` share.
 void add_check_options(CLI::App& app, RunArguments& arguments) {
   RunOptions& options = arguments.options;
@@ -68,9 +86,7 @@ void add_check_options(CLI::App& app, RunArguments& arguments) {
                  "Neither show this hazard nor fail on it");
   add_hazard_ids(app, "--fatal", options.hazards.fatal, "Fail on this hazard, whatever its class");
   app.add_flag("--performance", arguments.performance, "Show what only costs cycles, too");
-  app.add_option("--step-limit", options.step_limit, "Give a kernel up after this many steps")
-      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
-      ->capture_default_str();
+  add_step_limit(app, options);
 }
 
 CLI::App* add_check(CLI::App& app, RunArguments& arguments) {
@@ -86,13 +102,11 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Replay a capture");
   add_check_options(command, arguments);
   RunOptions& options = arguments.options;
-  add_choice(command, "--mode", options.timing, {"timed", "fast"},
-             "Cycle by cycle, or in program order");
-  add_choice(command, "--numerics", options.numerics, {"rtl", "reference"},
-             "The hardware's bits, or the Python model's values");
+  add_mode(command, options);
+  add_numerics(command, options);
   command.add_option("--out", arguments.out, "Write the bytes of all reads")->type_name("FILE");
   add_repeatable(command, "--trace", options.traces, "FILE",
-                 "Write flits (.log) or instructions (.txt)");
+                 "Write flits (.log), instructions (.txt) or a bank map (.svg)");
   command.add_flag("--margins", arguments.margins,
                    "Show how near each race came, the tightest first");
   command.add_flag_callback(
@@ -100,6 +114,57 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
   command.footer(
       "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json");
+  return &command;
+}
+
+/// What `sweep` and `shake` share.
+void add_batch_options(CLI::App& app, BatchArguments& arguments) {
+  add_capture_options(app, arguments);
+  add_numerics(app, arguments.options);
+  add_step_limit(app, arguments.options);
+  app.add_option("-j,--jobs", arguments.jobs, "Runs at a time; by default one for each core")
+      ->check(CLI::Range(1, kMaxJobs).description(""))
+      ->type_name("N");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
+}
+
+CLI::App* add_sweep(CLI::App& app, SweepArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("sweep", "Replay a capture on many machines");
+  add_repeatable(command, "--vary", arguments.varied, "KEY=A,B,...",
+                 "Try each value with each of the other keys'");
+  command.get_option("--vary")->required();
+  command.add_option("--out", arguments.out, "Write a row a point, as CSV")
+      ->required()
+      ->type_name("FILE");
+  command.add_option("--plot", arguments.plot, "Write the SVG plot here, not beside the CSV")
+      ->type_name("FILE");
+  add_batch_options(command, arguments);
+  add_mode(command, arguments.options);
+  CLI::Option* emit =
+      command.add_option("--emit-jobs", arguments.job_list, "Run nothing; write a command a point")
+          ->type_name("FILE");
+  CLI::Option* part =
+      command.add_flag("--part", arguments.part, "Only keep the results, as each job does")
+          ->excludes(emit);
+  command.add_flag("--merge", arguments.merge, "Run nothing; collect the jobs' results")
+      ->excludes(emit, part);
+  command.footer(
+      "Example:\n  ktsim sweep examples/transformer_block --vary dram_read_latency=30,100,300 \\\n"
+      "      --vary pumped=false,true --out latency.csv");
+  return &command;
+}
+
+CLI::App* add_shake(CLI::App& app, ShakeArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("shake", "See whether random stalls change the result");
+  command.add_option("--seeds", arguments.seeds.seeds, "How many seeds to try")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_option("--first-seed", arguments.seeds.first_seed, "The seeds count up from this")
+      ->type_name("K")
+      ->capture_default_str();
+  command.add_option("--report", arguments.report, "Write the report as JSON")->type_name("FILE");
+  add_batch_options(command, arguments);
+  command.footer("Example:\n  ktsim shake examples/transformer_block --seeds 20");
   return &command;
 }
 
@@ -115,6 +180,13 @@ int dispatch(int argc, char** argv) {
 
   RunArguments check_arguments;
   const CLI::App* check_command = add_check(app, check_arguments);
+
+  SweepArguments sweep_arguments;
+  const CLI::App* sweep_command = add_sweep(app, sweep_arguments);
+
+  ShakeArguments shake_arguments;
+  const CLI::App* shake_command = add_shake(app, shake_arguments);
+  sweep_arguments.program = shake_arguments.program = argc > 0 ? argv[0] : "ktsim";
 
   std::string hazard_id;
   CLI::App& explain_command =
@@ -136,6 +208,8 @@ int dispatch(int argc, char** argv) {
   }
   if (run_command->parsed()) return run(run_arguments);
   if (check_command->parsed()) return run(check_arguments);
+  if (sweep_command->parsed()) return sweep(sweep_arguments);
+  if (shake_command->parsed()) return shake(shake_arguments);
   if (explain_command.parsed()) return explain(hazard_id);
   return list_keys ? list_machine_keys() : show_machine(machine_arguments);
 }
@@ -147,6 +221,10 @@ int main(int argc, char** argv) {
   using namespace ktsim::cli;
   try {
     return dispatch(argc, argv);
+  } catch (const Interrupted& interrupted) {
+    // A shell stops a script only if the command dies of the signal.
+    std::raise(interrupted.signal);
+    return 128 + interrupted.signal;
   } catch (const ktsim::InputError& error) {
     print_error(std::string("error: ") + error.what() + "\n");
     return kBadInput;

@@ -1,0 +1,70 @@
+// Watches a pool of processes, and spells arguments out again.
+#include "testbench/cli/batch.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <utility>
+
+namespace ktsim::cli {
+namespace {
+
+volatile std::sig_atomic_t received_signal = 0;
+
+void receive(int signal) { received_signal = signal; }
+
+}  // namespace
+
+Batch::Batch(const BatchArguments& arguments, std::string noun) : noun_(std::move(noun)) {
+  pool_.jobs = arguments.jobs;
+  pool_.watch = [this, quiet = arguments.quiet](std::size_t done, std::size_t tasks) {
+    if (received_signal != 0) throw Interrupted(received_signal);
+    if (!quiet) watch(done, tasks);
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // What `nohup` or a shell has set to be ignored stays so.
+    if (std::signal(signal, SIG_IGN) == SIG_IGN) continue;
+    std::signal(signal, receive);
+    caught_.push_back(signal);
+  }
+}
+
+Batch::~Batch() {
+  for (const int signal : caught_) std::signal(signal, SIG_DFL);
+}
+
+void Batch::watch(std::size_t done, std::size_t tasks) {
+  if (!progress_.due()) return;
+  std::string text = fmt::format("{} of {} {}", done, tasks, noun_);
+  if (done != 0) {
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began_;
+    text += fmt::format(", about {:.0f} s left", spent.count() * static_cast<double>(tasks - done) /
+                                                     static_cast<double>(done));
+  }
+  progress_.show(text);
+}
+
+std::string path_word(const std::filesystem::path& path) {
+  return (path.string().starts_with('-') ? "./" : "") + path.string();
+}
+
+std::vector<std::string> command_words(const std::string& program, const std::string& subcommand,
+                                       const BatchArguments& arguments) {
+  std::vector<std::string> words{program, subcommand, path_word(arguments.capture)};
+  const auto add = [&](const char* flag, const std::string& value) {
+    words.insert(words.end(), {flag, value});
+  };
+  if (!arguments.machine.empty()) add("--machine", path_word(arguments.machine));
+  for (const std::string& setting : arguments.settings) add("--set", setting);
+  for (const std::string& load : arguments.loads) add("--load", load);
+  for (const std::string& dump : arguments.dumps) add("--dump", dump);
+  const RunOptions& options = arguments.options;
+  if (options.timing == Timing::kFast) add("--mode", "fast");
+  if (options.numerics == Numerics::kReference) add("--numerics", "reference");
+  if (options.step_limit != kDefaultStepLimit) {
+    add("--step-limit", std::to_string(options.step_limit));
+  }
+  return words;
+}
+
+}  // namespace ktsim::cli

@@ -1,0 +1,26 @@
+// `ktsim shake`.
+#include <optional>
+
+#include "testbench/cli/batch.h"
+#include "testbench/io/output_file.h"
+
+namespace ktsim::cli {
+
+ExitStatus shake(const ShakeArguments& arguments) {
+  check_outputs(arguments, {arguments.report});
+  const Capture capture = load(arguments);
+  std::optional<OutputFile> report_file;
+  if (!arguments.report.empty()) report_file.emplace(arguments.report);
+
+  const ShakeReport report =
+      ktsim::shake(capture, arguments.options, arguments.seeds, Batch(arguments, "runs").pool());
+  const std::vector<std::string> replay = command_words(arguments.program, "run", arguments);
+  if (report_file) {
+    report_file->write(shake_json_text(report, replay));
+    report_file->commit();
+  }
+  if (!arguments.quiet || !report.changes.empty()) print(shake_text(report, replay));
+  return report.changes.empty() ? kClean : kProgramIsWrong;
+}
+
+}  // namespace ktsim::cli

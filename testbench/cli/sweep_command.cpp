@@ -1,0 +1,213 @@
+// `ktsim sweep`: here and now, or as a job list whose parts are merged later.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "testbench/cli/batch.h"
+#include "testbench/input/text.h"
+#include "testbench/io/input_file.h"
+#include "testbench/io/output_file.h"
+#include "testbench/sweep/command_line.h"
+#include "testbench/sweep/digest.h"
+#include "testbench/sweep/parameter_sweep.h"
+#include "testbench/sweep/plot.h"
+#include "testbench/sweep/table.h"
+
+namespace ktsim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kListedPoints = 10;
+constexpr const char* kOwnExecutable = "/proc/self/exe";
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// The version alone would let a rebuilt model take the points of the old one.
+std::string build_name() {
+  std::error_code error;
+  if (!fs::exists(kOwnExecutable, error)) return KTSIM_VERSION;
+  Digest digest;
+  digest.add(view_file(kOwnExecutable).bytes);
+  return digest.hex();
+}
+
+/// Nothing can be put beside a pipe or a device.
+bool is_stream(const fs::path& path) {
+  std::error_code error;
+  return path.parent_path() == "/dev" || path.parent_path() == "/dev/fd" ||
+         fs::is_other(path, error);
+}
+
+Grid grid_of(const SweepArguments& arguments) {
+  std::vector<Axis> axes;
+  axes.reserve(arguments.varied.size());
+  for (const std::string& text : arguments.varied) {
+    axes.push_back(within("--vary " + excerpt(text), [&] { return Axis::parse(text); }));
+  }
+  return within("--vary", [&] { return Grid(axes); });
+}
+
+/// A varied value can name a map file, which is then an input.
+CaptureArguments all_inputs(CaptureArguments inputs, const Grid& grid) {
+  for (const Axis& axis : grid.axes()) {
+    for (const std::string& value : axis.values) inputs.settings.push_back(axis.key + "=" + value);
+  }
+  return inputs;
+}
+
+/// Each job is a sweep of one point, which finds its place in the store by its machine.
+ExitStatus emit_jobs(const SweepArguments& arguments, const ParameterSweep& sweep) {
+  std::error_code error;
+  const fs::path executable = fs::read_symlink(kOwnExecutable, error);
+  std::vector<std::string> shared =
+      command_words(error ? arguments.program : executable.string(), "sweep", arguments);
+  shared.insert(shared.end(), {"--out", path_word(arguments.out), "--part"});
+  const std::string change_directory =
+      command_line(std::vector<std::string>{"cd", fs::current_path().string()});
+
+  OutputFile file(arguments.job_list);
+  const std::vector<std::size_t> points = sweep.unfinished();
+  for (const std::size_t point : points) {
+    std::vector<std::string> words = shared;
+    const std::vector<std::string> values = sweep.grid().values(point);
+    for (std::size_t axis = 0; axis < values.size(); ++axis) {
+      words.insert(words.end(), {"--vary", sweep.grid().axes()[axis].key + "=" + values[axis]});
+    }
+    const std::string line = change_directory + " && " + command_line(words);
+    if (line.find('\n') != std::string::npos) {
+      throw InputError(arguments.job_list.string() +
+                       ": a job is one line, but a path or a value has a line break");
+    }
+    file.write(line + "\n");
+  }
+  file.commit();
+  if (!arguments.quiet) {
+    print_error(
+        fmt::format("{}: {}. Run them, then repeat this command with --merge in place of "
+                    "--emit-jobs.\n",
+                    arguments.job_list.string(), counted(points.size(), "job")));
+  }
+  return kClean;
+}
+
+void run_points(const SweepArguments& arguments, ParameterSweep& sweep,
+                const std::optional<PointStore>& store) {
+  try {
+    sweep.run(Batch(arguments, "points").pool());
+  } catch (const Interrupted&) {
+    const std::size_t all = sweep.grid().size();
+    print_error(fmt::format("interrupted after {} of {}\n", all - sweep.unfinished().size(),
+                            counted(all, "point")));
+    if (store) {
+      print_error(fmt::format("Finished points are kept in {}. Run the same command to resume.\n",
+                              store->directory().string()));
+    }
+    throw;
+  }
+}
+
+/// A line for each of the first few points that failed or are missing.
+std::string failures_text(const ParameterSweep& sweep) {
+  std::string text;
+  std::size_t failures = 0;
+  for (std::size_t point = 0; point < sweep.grid().size(); ++point) {
+    const PointResult& result = sweep.results()[point];
+    if (result.outcome == PointOutcome::kOk || ++failures > kListedPoints) continue;
+    text += fmt::format("{}: {}{}{}\n", to_string(result.outcome), sweep.grid().name(point),
+                        result.error.empty() ? "" : ": ", result.error);
+  }
+  if (failures <= kListedPoints) return text;
+  return text + fmt::format("and {} more, which the table names\n", failures - kListedPoints);
+}
+
+std::string tally_text(const std::vector<PointResult>& results) {
+  std::map<PointOutcome, std::size_t> outcomes;
+  std::set<std::string_view> digests;
+  std::set<Cycles> cycles;
+  for (const PointResult& result : results) {
+    ++outcomes[result.outcome];
+    if (!result.digest.empty()) digests.insert(result.digest);
+    if (result.cycles) cycles.insert(*result.cycles);
+  }
+  std::string text = counted(results.size(), "point");
+  for (const auto& [outcome, count] : outcomes) {
+    text += fmt::format(", {} {}", count, to_string(outcome));
+  }
+  if (!cycles.empty()) text += fmt::format("; {} to {} cycles", *cycles.begin(), *cycles.rbegin());
+  if (digests.size() == 1) text += "; one result";
+  if (digests.size() > 1) text += fmt::format("; {} different results", digests.size());
+  return text;
+}
+
+}  // namespace
+
+ExitStatus sweep(const SweepArguments& arguments) {
+  const Grid grid = grid_of(arguments);
+  const bool in_parts = arguments.part || arguments.merge || !arguments.job_list.empty();
+  fs::path plot = arguments.plot;
+  std::optional<PointStore> store;
+  if (arguments.out.empty()) throw InputError("--out: the file's name is empty");
+  if (!is_stream(arguments.out)) {
+    store.emplace(arguments.out.string() + ".points");
+    if (plot.empty()) plot = fs::path(arguments.out).replace_extension(".svg");
+  } else if (in_parts) {
+    throw InputError(arguments.out.string() +
+                     ": jobs keep their results beside the table, so it must be a file");
+  }
+  check_outputs(all_inputs(arguments, grid), {arguments.out, plot, arguments.job_list});
+
+  ParameterSweep sweep(load(arguments), grid, arguments.options);
+  const std::size_t kept = store ? sweep.keep_in(*store, build_name()) : 0;
+  if (!arguments.job_list.empty()) return emit_jobs(arguments, sweep);
+  if (arguments.part) {
+    run_points(arguments, sweep, store);
+    return kClean;
+  }
+  if (arguments.merge && kept == 0 && !sweep.unfinished().empty()) {
+    throw InputError(store->directory().string() +
+                     ": no point of this sweep is there, so nothing is merged. Run the jobs first, "
+                     "with the same capture, flags and build of ktsim");
+  }
+
+  // The files are opened first, so that a wrong path costs no run.
+  OutputFile table_file(arguments.out);
+  std::optional<OutputFile> plot_file;
+  if (!plot.empty()) plot_file.emplace(plot);
+  if (!arguments.merge) {
+    if (kept != 0 && !arguments.quiet) {
+      print_error(fmt::format("resuming with {} from {}\n", counted(kept, "point"),
+                              store->directory().string()));
+    }
+    run_points(arguments, sweep, store);
+  }
+  table_file.write(sweep_csv(grid, sweep.results()));
+  table_file.commit();
+  if (plot_file) {
+    plot_file->write(sweep_svg(grid, sweep.results(), arguments.capture.string()));
+    plot_file->commit();
+  }
+
+  print_error(failures_text(sweep));
+  const auto missing = static_cast<std::size_t>(
+      std::ranges::count(sweep.results(), PointOutcome::kMissing, &PointResult::outcome));
+  if (missing != 0) {
+    throw InputError(fmt::format("{}: lacks {} of {}; --emit-jobs lists the jobs that are left",
+                                 store->directory().string(), missing,
+                                 counted(grid.size(), "point")));
+  }
+  if (store) store->remove();
+  // Without a store, the table may be on standard output.
+  if (store && !arguments.quiet) {
+    print(fmt::format("{}\nwrote {} and {}\n", tally_text(sweep.results()), arguments.out.string(),
+                      plot.string()));
+  }
+  return kClean;
+}
+
+}  // namespace ktsim::cli

@@ -1,0 +1,168 @@
+// Runs a point, and names and stores its result.
+#include "testbench/sweep/point.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "testbench/input/machine_file.h"
+#include "testbench/sweep/digest.h"
+
+namespace ktsim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array<std::string_view, 6> kOutcomes{"missing", "ok",      "fault",
+                                                    "hang",    "refused", "crash"};
+
+std::optional<double> busy_share(const Report& report, NodeKind kind) {
+  Cycles busy = 0;
+  Cycles all = 0;
+  for (const UnitProfile& unit : report.profile->units) {
+    if (unit.kind != kind) continue;
+    busy += unit[Use::kBusy];
+    all += report.cycles();
+  }
+  if (all == 0) return std::nullopt;
+  return static_cast<double>(busy) / static_cast<double>(all);
+}
+
+std::string first_problem(const Report& report) {
+  if (report.hang) return fmt::format("round {}: {}", report.hang->round, report.hang->host);
+  for (std::size_t round = 0; round < report.rounds.size(); ++round) {
+    const std::vector<FaultReport>& faults = report.rounds[round].faults;
+    if (faults.empty()) continue;
+    return fmt::format("round {}: {}: {}", round, to_string(faults[0].node), faults[0].message);
+  }
+  return {};
+}
+
+template <class Value>
+void store(Json& json, const char* name, const std::optional<Value>& value) {
+  if (value) json[name] = *value;
+}
+
+template <class Value>
+void fetch(const Json& json, const char* name, std::optional<Value>& value) {
+  if (json.contains(name)) value = json.at(name).get<Value>();
+}
+
+/// Each part goes in with its kind and size, so that no two captures run together into one text.
+struct OpDigest {
+  Digest& digest;
+
+  void operator()(const WriteOp& op) const {
+    digest.add(fmt::format("write {} {};", op.address.value, op.bytes.size()));
+    digest.add(op.bytes);
+  }
+  void operator()(const ReadOp& op) const {
+    digest.add(fmt::format("read {} {};", op.address.value, op.size));
+  }
+  void operator()(const Artifact& round) const {
+    digest.add(fmt::format("round {};", round.slots.size()));
+    for (const Artifact::Slot& slot : round.slots) {
+      digest.add(std::as_bytes(std::span(slot.payload.limbs)));
+      digest.add(std::as_bytes(std::span(&slot.header, 1)));
+    }
+    for (const Step& step : round.steps) std::visit(*this, step);
+  }
+  void operator()(const Seed& seed) const { digest.add(fmt::format("seed {};", seed.credit)); }
+  void operator()(const Kick& kick) const {
+    digest.add(fmt::format("kick {} {} {};", kick.node.packed(), kick.base, kick.count));
+  }
+  void operator()(const Await& await) const {
+    digest.add(fmt::format("await {} {};", await.node.packed(), await.count));
+  }
+  void operator()(const Barrier& /*barrier*/) const { digest.add("barrier;"); }
+};
+
+}  // namespace
+
+std::string_view to_string(PointOutcome outcome) {
+  return kOutcomes[static_cast<std::size_t>(outcome)];
+}
+
+PointResult run_point(const Capture& capture, RunOptions options) {
+  Digest digest;
+  options.output = [&](std::span<const std::byte> bytes) { digest.add(bytes); };
+  const Report report = run_capture(capture, options);
+
+  PointResult result{.outcome = report.hang                           ? PointOutcome::kHang
+                                : report.outcome() == Outcome::kFault ? PointOutcome::kFault
+                                                                      : PointOutcome::kOk,
+                     .error = first_problem(report),
+                     .clean = !report.program_is_wrong()};
+  std::set<std::string_view> ids;
+  for (const Finding& finding : report.hazards) {
+    if (finding.hazard_class <= HazardClass::kErratum) ids.insert(entry_of(finding.hazard).id);
+  }
+  result.hazards = {ids.begin(), ids.end()};
+  if (!report.margins.empty()) result.least_slack = report.margins.front().slack;
+  if (report.hang) return result;
+  result.digest = digest.hex();
+  if (report.profile) {
+    result.cycles = report.cycles();
+    result.cluster_busy = busy_share(report, NodeKind::kCluster);
+    result.vector_busy = busy_share(report, NodeKind::kVectorCore);
+  }
+  return result;
+}
+
+std::string to_text(const PointResult& result) {
+  Json json{{"outcome", to_string(result.outcome)},
+            {"error", result.error},
+            {"clean", result.clean},
+            {"hazards", result.hazards},
+            {"digest", result.digest}};
+  store(json, "cycles", result.cycles);
+  store(json, "cluster_busy", result.cluster_busy);
+  store(json, "vector_busy", result.vector_busy);
+  store(json, "least_slack", result.least_slack);
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::optional<PointResult> point_from_text(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    const auto* outcome = std::ranges::find(kOutcomes, json.at("outcome").get<std::string>());
+    if (outcome == kOutcomes.end()) return std::nullopt;
+    PointResult result{.outcome = static_cast<PointOutcome>(outcome - kOutcomes.begin())};
+    json.at("error").get_to(result.error);
+    json.at("clean").get_to(result.clean);
+    json.at("hazards").get_to(result.hazards);
+    json.at("digest").get_to(result.digest);
+    fetch(json, "cycles", result.cycles);
+    fetch(json, "cluster_busy", result.cluster_busy);
+    fetch(json, "vector_busy", result.vector_busy);
+    fetch(json, "least_slack", result.least_slack);
+    return result;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::string shared_key(const Capture& capture, const RunOptions& options, std::string_view build) {
+  Digest digest;
+  digest.add(fmt::format("{} {} {} {} {};", build, static_cast<int>(options.timing),
+                         static_cast<int>(options.numerics), options.step_limit,
+                         options.hazards.check));
+  for (const Hazard id : options.hazards.allowed) {
+    digest.add(fmt::format("allow {};", entry_of(id).id));
+  }
+  for (const Hazard id : options.hazards.fatal) {
+    digest.add(fmt::format("fatal {};", entry_of(id).id));
+  }
+  for (const Op& op : capture.ops) std::visit(OpDigest{digest}, op);
+  return digest.hex();
+}
+
+std::string point_key(std::string_view shared, const Machine& machine) {
+  Digest digest;
+  digest.add(shared);
+  digest.add(to_json(machine).dump());
+  return digest.hex();
+}
+
+}  // namespace ktsim
