@@ -28,14 +28,14 @@ Cycle VectorLanes::Beat::reaches(int stage) const {
 }
 
 Cycle VectorLanes::configure(const KernelStep& step, Cycle execute) {
-  if (!errata_.chain_operands_replaced && !beats_.empty()) {
+  if (!errata_.chain_operands_replaced && !in_flight().empty()) {
     const int last = beats_.back().depth - 1;
     execute = std::max(execute, beats_.back().reaches(last) - last * kGatherCycles);
   }
   stages_[0] = step.chain.stages[0];
   for (int stage = 1; stage < step.chain.depth; ++stage) {
     execute = execute + kGatherCycles;
-    for (Beat& beat : beats_) evaluate_through(beat, execute);
+    for (Beat& beat : in_flight()) evaluate_through(beat, execute);
     check_stage(step, stage, execute);
     stages_[stage] = step.chain.stages[stage];
   }
@@ -51,10 +51,11 @@ Cycle VectorLanes::await_operands(const KernelStep& step, Cycle cycle) {
   const auto [a, b, c] = chain.operands;
   Collision wait{kRegisterWait, cycle, step.origin.node, {}, step.origin};
   retire_through(cycle - 1);
-  while (pending_[a] + pending_[b] + pending_[c] + pending_[chain.vd] != 0 && !beats_.empty()) {
-    wait.earlier = beats_.front().origin;
-    wait.index = beats_.front().target;
-    cycle = beats_.front().written() + 1;
+  while (pending_[a] + pending_[b] + pending_[c] + pending_[chain.vd] != 0 &&
+         !in_flight().empty()) {
+    wait.earlier = in_flight().front().origin;
+    wait.index = in_flight().front().target;
+    cycle = in_flight().front().written() + 1;
     retire_through(cycle - 1);
   }
   wait.slack = wait.cycle - cycle;
@@ -67,6 +68,8 @@ Cycle VectorLanes::issue(const KernelStep& step, Cycle first) {
   const int beats = step.chunks * chain.depth;
   last_issuer_ = step.origin;
   if (chain.discarded) return last_issue_ = first + (beats - 1);
+  beats_.erase(beats_.begin(), beats_.end() - std::ssize(in_flight()));
+  retired_ = 0;
   check_operands(step, first);
   check_mask(step, first);
   last_issue_ = first - 1;
@@ -149,8 +152,8 @@ void VectorLanes::evaluate_through(Beat& beat, Cycle cycle) {
 }
 
 void VectorLanes::retire_through(Cycle cycle) {
-  for (; !beats_.empty() && beats_.front().written() <= cycle; beats_.pop_front()) {
-    Beat& beat = beats_.front();
+  for (; !in_flight().empty() && in_flight().front().written() <= cycle; ++retired_) {
+    Beat& beat = in_flight().front();
     if (!beat.compares && pending_[beat.target] != 0) --pending_[beat.target];
     if (datapath_ == nullptr) continue;
     evaluate_through(beat, kNever);
@@ -162,18 +165,18 @@ void VectorLanes::retire_through(Cycle cycle) {
   }
 }
 
-void VectorLanes::check_stage(const KernelStep& step, int stage, Cycle cycle) const {
-  if (beats_.empty() || !errata_.chain_operands_replaced) return;
+void VectorLanes::check_stage(const KernelStep& step, int stage, Cycle cycle) {
+  if (in_flight().empty() || !errata_.chain_operands_replaced) return;
   const Beat& last = beats_.back();
   if (stage >= last.depth || stages_[stage] == step.chain.stages[stage]) return;
   report_({kChainStage, cycle, step.origin.node, last.origin, step.origin, stage,
            cycle - last.reaches(stage)});
 }
 
-void VectorLanes::check_operands(const KernelStep& step, Cycle first) const {
+void VectorLanes::check_operands(const KernelStep& step, Cycle first) {
   const Chain& chain = step.chain;
   if (chain.depth != kLongestChain) return;
-  for (const Beat& beat : beats_) {
+  for (const Beat& beat : in_flight()) {
     const Cycles slack = first + (beat.chunk * beat.depth + beat.phase) - beat.written();
     if (slack < 0 && !beat.compares && beat.chunk < step.chunks && chain.reads(beat.target)) {
       report_({kScoreboard, first, step.origin.node, beat.origin, step.origin, beat.target, slack});

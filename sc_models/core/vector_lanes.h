@@ -1,8 +1,9 @@
 // The beats in flight in a vector core's lanes, and the scoreboard that watches them.
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "isa/vector/datapath.h"
 
@@ -59,13 +60,14 @@ class VectorLanes {
     [[nodiscard]] Cycle last_written() const { return first_written + (beats - 1); }
   };
 
+  [[nodiscard]] std::span<Beat> in_flight() { return std::span(beats_).subspan(retired_); }
   void issue_beat(const KernelStep& step, int chunk, int phase);
   /// Takes a beat through the stages that it reaches by `cycle`.
   void evaluate_through(Beat& beat, Cycle cycle);
   void retire_through(Cycle cycle);
 
-  void check_stage(const KernelStep& step, int stage, Cycle cycle) const;
-  void check_operands(const KernelStep& step, Cycle first) const;
+  void check_stage(const KernelStep& step, int stage, Cycle cycle);
+  void check_operands(const KernelStep& step, Cycle first);
   void check_mask(const KernelStep& step, Cycle first) const;
 
   const Errata& errata_;
@@ -73,7 +75,8 @@ class VectorLanes {
   Reporter report_;
   /// One set of registers drives the stages, whichever instruction a beat came from.
   Indexed<Stage, kLongestChain> stages_{};
-  std::deque<Beat> beats_;
+  std::vector<Beat> beats_;
+  std::size_t retired_ = 0;  ///< Those at the front of `beats_` that have been written back.
   Indexed<int, kVectorRegisters> pending_{};
   Indexed<Compare, 4> compares_{};
   Cycle last_issue_ = kLongAgo;

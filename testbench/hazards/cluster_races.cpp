@@ -117,6 +117,9 @@ void ClusterRaces::record(NodeId node, L1Place place, const L1Access& access) {
 void ClusterRaces::compare(NodeId node, L1Place place, const L1Access& earlier,
                            const L1Access& later) {
   Cluster& cluster = clusters_[node];
+  const bool in_order =
+      memo_.ordered(earlier, later, [&] { return ordered(cluster, earlier, later); });
+  if (in_order && !program_.timed()) return;
   const bool over_sweep = earlier.use == BankUse::kSweep;
   Live* live = over_sweep && program_.timed() && cluster.live->origin == earlier.origin
                    ? &*cluster.live
@@ -126,7 +129,7 @@ void ClusterRaces::compare(NodeId node, L1Place place, const L1Access& earlier,
             later.side(),
             {Race::Place::Kind::kBank, bank_of(node, place)},
             {place.entry, place.entry},
-            ordered(cluster, earlier, later),
+            in_order,
             slack_between(earlier, later)};
   if (live != nullptr) {
     // The count of issues decides. Their cycles can be off by the stalls of an emitting sweep.

@@ -65,6 +65,7 @@ class ClusterRaces {
 
   const Program& program_;
   Findings& findings_;
+  OrderMemo memo_;
   ClusterTaint& taint_;
   PerUnit<Cluster> clusters_;
 };

@@ -23,6 +23,19 @@ bool contains(const std::vector<Hazard>& hazards, Hazard hazard) {
   return std::ranges::find(hazards, hazard) != hazards.end();
 }
 
+/// An unrolled kernel repeats a hazard at other words.
+std::string repeats_text(std::bitset<kKernelWords> words, std::size_t first) {
+  constexpr int kListed = 12;
+  std::string text;
+  int listed = 0;
+  for (std::size_t pc = 0; pc < words.size() && listed <= kListed; ++pc) {
+    if (!words[pc] || pc == first) continue;
+    text += listed == 0 ? "\nIt repeats at pc " : ", ";
+    text += listed++ < kListed ? std::to_string(pc) : "and more";
+  }
+  return listed == 0 ? text : text + ".";
+}
+
 /// These are warnings for as long as the value that nothing wrote stays out of the results.
 bool is_undefined_read(Hazard hazard) {
   return hazard == Hazard::kUnwrittenRead || hazard == Hazard::kSweepReadsUnfilledEntry ||
@@ -43,14 +56,15 @@ std::size_t Findings::report(const Sighting& sighting) {
   });
 }
 
-/// Repeats are the same hazard on the same node, from the same word of a kernel or the same opcode
-/// of a cluster. What only costs cycles folds further.
+/// Repeats are the same hazard on the same node, from the same opcode. What only costs cycles folds
+/// whatever the opcode.
 std::uint64_t Findings::finding_key(const Sighting& sighting) const {
   const Origin& blamed = sighting.blamed;
   std::uint64_t site = 0;
   if (entry_of(sighting.hazard).hazard_class != HazardClass::kPerformance) {
     const Program::Instruction* instruction = program_.find(blamed);
-    site = blamed.step != 0 ? std::uint64_t{blamed.pc} + 16
+    site = blamed.step != 0
+               ? 16 + static_cast<std::uint64_t>(VectorInstruction::unpack(blamed.word).op)
            : instruction != nullptr
                ? static_cast<std::uint64_t>(decode<ClusterInstruction>(instruction->payload).op)
                : 0;
@@ -77,6 +91,7 @@ std::size_t Findings::fold(Table& table, std::uint64_t key, const Sighting& sigh
   } else if (sighting.blamed != record.last_blamed) {
     ++record.count;
     record.last_blamed = sighting.blamed;
+    if (sighting.blamed.step != 0) record.other_words.set(sighting.blamed.pc);
   }
   return table.last_index;
 }
@@ -133,7 +148,8 @@ void Findings::fill_in(HazardSite& site, const Record& record) const {
   if (sighting.other != Origin{} && sighting.other != sighting.blamed) {
     site.message += program_.text(sighting.other, site.node, site.round) + "\n";
   }
-  site.message += record.describe(sighting.extent);
+  site.message +=
+      record.describe(sighting.extent) + repeats_text(record.other_words, sighting.blamed.pc);
 }
 
 std::vector<Finding> Findings::findings(const HazardOptions& options) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -82,6 +83,7 @@ class Findings {
     std::size_t round = 0;
     std::int64_t count = 1;
     Origin last_blamed;
+    std::bitset<kKernelWords> other_words{};  ///< Those of a kernel at which it repeats.
     Describe describe{};
     Labels label = 0;
     Cycles slack = std::numeric_limits<Cycles>::max();

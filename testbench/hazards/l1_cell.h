@@ -33,6 +33,30 @@ struct L1Cell {
   }
 };
 
+/// Neighbouring entries mostly have the same two instructions behind them, so the last pair
+/// that was found to be ordered is kept.
+class OrderMemo {
+ public:
+  template <class Decide>
+  bool ordered(const L1Access& earlier, const L1Access& later, Decide decide) {
+    if (!known_ || earlier.origin != earlier_ || later.origin != later_ || earlier.use != use_) {
+      *this = {earlier, later, decide()};
+    }
+    return known_;
+  }
+
+  OrderMemo() = default;
+
+ private:
+  OrderMemo(const L1Access& earlier, const L1Access& later, bool ordered)
+      : earlier_(earlier.origin), later_(later.origin), use_(earlier.use), known_(ordered) {}
+
+  Origin earlier_;
+  Origin later_;
+  BankUse use_{};
+  bool known_ = false;
+};
+
 /// A read in the cycle of a write gets the old entry.
 inline Cycles slack_between(const L1Access& earlier, const L1Access& later) {
   return later.cycle - earlier.cycle - (earlier.writes() ? 1 : 0);

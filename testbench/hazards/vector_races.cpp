@@ -16,6 +16,9 @@ void VectorRaces::on(const BankAccessed& event) {
 
 void VectorRaces::compare(const BankAccessed& event, const L1Access& earlier,
                           const L1Access& later) {
+  const bool in_order =
+      memo_.ordered(earlier, later, [&] { return ordered(event.bank.node, earlier, later); });
+  if (in_order && (!program_.timed() || slack_between(earlier, later) >= 0)) return;
   const bool from_peer = earlier.use == BankUse::kBurst || later.use == BankUse::kBurst;
   const int word = event.access.first_entry;
   const Race race{from_peer        ? Hazard::kPeerWriteOverLiveL1
@@ -25,7 +28,7 @@ void VectorRaces::compare(const BankAccessed& event, const L1Access& earlier,
                   later.side(),
                   {Race::Place::Kind::kBank, event.bank},
                   {word, word},
-                  ordered(event.bank.node, earlier, later),
+                  in_order,
                   slack_between(earlier, later)};
   if (judge(race, program_, findings_))
     program_.context().emit(BankCollision{later.cycle, event.bank, word});

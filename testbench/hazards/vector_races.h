@@ -20,6 +20,7 @@ class VectorRaces {
   const Program& program_;
   const LandedFills& fills_;
   Findings& findings_;
+  OrderMemo memo_;
   PerUnit<Indexed<L1Cell, kVectorL1Words>> cells_;
 };
 

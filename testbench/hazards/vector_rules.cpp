@@ -157,7 +157,7 @@ void VectorRules::on(const Exp2Wrapped& event) {
                           {event.chunk, event.chunk, std::popcount(event.elements)}};
   const std::size_t finding = findings_.report(
       sighting, [x = std::bit_cast<float>(event.example.bits)](const Extent& extent) {
-        return fmt::format("Operands within chunks {} are out of its range: exp2({}) gives 2^{}.",
+        return fmt::format("Operands in chunk {} are out of its range: exp2({:g}) gives 2^{:g}.",
                            extent.range(), x, x < 0 ? x + 256 : x - 256);
       });
   taint_.spoil(event.origin, event.chunk, {findings_.label(finding), event.elements});
