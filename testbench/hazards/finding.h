@@ -39,7 +39,7 @@ struct Finding : HazardSite {
   std::optional<AffectedResults> results;
 };
 
-/// Two accesses of one place that came in the right order.
+/// How near two accesses of one place came to being in the wrong order. Below zero they were.
 struct Margin : HazardSite {
   Cycles slack = 0;  ///< How much sooner the later one could have come. The least of the repeats.
   bool guarded = false;  ///< Something other than timing keeps them in order.

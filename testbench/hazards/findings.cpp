@@ -84,7 +84,8 @@ std::size_t Findings::fold(Table& table, std::uint64_t key, const Sighting& sigh
   }
   Record& record = table.records[table.last_index];
   if (sighting.blamed == record.first.blamed) {
-    if (sighting.other != record.first.other) return table.last_index;
+    // A margin is about the one place at which it is least.
+    if (&table == &margins_ || sighting.other != record.first.other) return table.last_index;
     Extent& extent = record.first.extent;
     extent = {std::min(extent.first, sighting.extent.first),
               std::max(extent.last, sighting.extent.last), extent.spoilt + sighting.extent.spoilt};

@@ -64,9 +64,10 @@ std::optional<std::size_t> judge(const Race& race, const Program& program, Findi
     return std::nullopt;
   }
   description.cycles = {findings.in_round(race.later.cycle), findings.in_round(race.earlier.cycle)};
-  if (overtaken) return findings.report(sighting, description);
-  findings.margin(sighting, race.slack, race.ordered, description);
-  return std::nullopt;
+  Sighting closest = sighting;
+  closest.extent.spoilt = 0;
+  findings.margin(closest, race.slack, race.ordered && !overtaken, description);
+  return overtaken ? std::optional(findings.report(sighting, description)) : std::nullopt;
 }
 
 }  // namespace ktsim

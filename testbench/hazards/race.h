@@ -33,8 +33,8 @@ struct Race {
 };
 
 /// In program order a race that nothing orders is a finding under some timing. In the timed mode it
-/// is a certain finding if the later access has overtaken, and a margin if not. Returns the number
-/// of a certain finding.
+/// has a margin, and is a certain finding if the later access has overtaken. Returns the number of
+/// a certain finding.
 std::optional<std::size_t> judge(const Race& race, const Program& program, Findings& findings);
 
 }  // namespace ktsim

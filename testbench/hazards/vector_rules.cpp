@@ -196,12 +196,10 @@ void VectorRules::on(const Collision& event) {
                           program_.timed() ? event.cycle : kNever,
                           {},
                           program_.timed() || rigid || stalls};
-  if (event.slack >= 0) {
-    if (program_.timed() && event.earlier.instruction == event.later.instruction) {
-      findings_.margin(sighting, event.slack, rigid, describe);
-    }
-    return;
+  if (program_.timed() && !stalls && event.earlier.instruction == event.later.instruction) {
+    findings_.margin(sighting, event.slack, rigid && event.slack >= 0, describe);
   }
+  if (event.slack >= 0) return;
   const std::size_t finding = findings_.report(sighting, describe);
   if (stalls || !sighting.certain) return;
   taint_.spoil(event.kind == kChainStage ? event.earlier : event.later, std::nullopt,

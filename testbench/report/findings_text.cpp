@@ -72,9 +72,12 @@ std::string hazard_counts_text(const Report& report) {
 std::string margins_text(const Report& report) {
   std::string text;
   for (const Margin& margin : report.margins) {
-    text += fmt::format("margin[{}]: {} cycles, {}, {}\n{}", entry_of(margin.hazard).id,
-                        margin.slack, margin.guarded ? "guarded" : "by timing alone",
-                        place(report, margin), indented(margin.message));
+    text +=
+        fmt::format("margin[{}]: {} cycles, {}, {}\n{}", entry_of(margin.hazard).id, margin.slack,
+                    margin.guarded     ? "guarded"
+                    : margin.slack < 0 ? "overtaken"
+                                       : "by timing alone",
+                    place(report, margin), indented(margin.message));
   }
   return text;
 }

@@ -128,7 +128,7 @@ std::string summary_text(const Report& report) {
   line("faults", faults == 0 ? "none" : std::to_string(faults));
   line("hazards", report.checked ? hazard_counts_text(report) : "not checked");
   if (const auto lucky = std::ranges::find(report.margins, false, &Margin::guarded);
-      lucky != report.margins.end()) {
+      lucky != report.margins.end() && lucky->slack >= 0) {
     const Margin& tightest = *lucky;
     line("margin",
          fmt::format("only timing prevents {} on {}, by {} cycles", entry_of(tightest.hazard).id,
