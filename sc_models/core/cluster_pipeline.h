@@ -24,11 +24,14 @@ struct ClusterPipeline {
   Cycles command_to_write;
   /// From the last cycle of some work until the sequencer sees the busy flag drop.
   Cycles flag_delay;
+  /// From a command until it sees the flag rise: if pumped, an input register and the flag's own.
+  Cycles command_to_flag;
 
   explicit constexpr ClusterPipeline(const Machine& machine)
       : issue_to_command(machine.pumped ? kPumpedIssueToCommand : kIssueToArray + kArrayStages),
         command_to_write(kAccumulatorStages + (machine.pumped ? kMergeStages : 0)),
-        flag_delay(machine.pumped ? 2 : 1) {}
+        flag_delay(machine.pumped ? 2 : 1),
+        command_to_flag(machine.pumped ? 2 : 0) {}
 
   /// The first cycle in which the accumulator counts as idle after a command. It stays busy until
   /// the sub-tile can be used again.

@@ -31,7 +31,7 @@ Cycle SweepEngine::all_free_at() const {
 
 void SweepEngine::use_accumulator(Cycle command) {
   last_command_ = std::max(last_command_, command);
-  busy_.cover(command + (pipeline_.flag_delay - 1), pipeline_.idle_after(command));
+  busy_.cover(command + pipeline_.command_to_flag, pipeline_.idle_after(command));
 }
 
 void SweepEngine::start(const Sweep& sweep, const Origin& origin, Cycle first_issue) {

@@ -1,0 +1,24 @@
+// Sparse memory.
+#include "isa/mesh/memory.h"
+
+#include <gtest/gtest.h>
+
+namespace ktsim {
+namespace {
+
+TEST(SparseMemory, IsZeroAroundAWriteThatCrossesAPageOrTheEnd) {
+  for (const Address at : {Address{SparseMemory::kPageBytes - 8}, Address{kAddressSpace - 8}}) {
+    SparseMemory memory;
+    memory.write(at, Word{{1, 2, 3, 4}}.bytes());
+    Word word{{9, 9, 9, 9}};
+    memory.read({at.value - 8}, word.bytes());
+    EXPECT_EQ(word, (Word{{0, 1, 2, 3}}));
+    memory.read(at + 8, word.bytes());
+    EXPECT_EQ(word, (Word{{2, 3, 4, 0}}));
+    memory.read({0x8000'0000}, word.bytes());
+    EXPECT_EQ(word, Word{});
+  }
+}
+
+}  // namespace
+}  // namespace ktsim
