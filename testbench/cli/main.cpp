@@ -131,7 +131,7 @@ void add_batch_options(CLI::App& app, BatchArguments& arguments) {
 CLI::App* add_sweep(CLI::App& app, SweepArguments& arguments) {
   CLI::App& command = *app.add_subcommand("sweep", "Replay a capture on many machines");
   add_repeatable(command, "--vary", arguments.varied, "KEY=A,B,...",
-                 "Try each value with each of the other keys'");
+                 "A key and its values; every combination runs");
   command.get_option("--vary")->required();
   command.add_option("--out", arguments.out, "Write a row a point, as CSV")
       ->required()

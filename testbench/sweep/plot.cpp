@@ -30,7 +30,7 @@ constexpr std::size_t kLongestLabel = 80;
 constexpr std::array kColours{"#0072b2", "#e69f00", "#009e73", "#cc79a7",
                               "#56b4e9", "#d55e00", "#777777", "#6a3d9a"};
 /// A line that lies on an earlier one lets it show through.
-constexpr std::array kDashes{"none", "8 6", "2 5"};
+constexpr std::array kDashes{"none", "12 6", "2 4", "6 9", "10 4 2 4", "4 4", "2 9"};
 constexpr std::string_view kInk = "#222";
 
 std::string shortened(const std::string& text) {
@@ -128,11 +128,15 @@ class Plot {
       svg_.text(kLeft - 8, y_of({}) + 6, "no count",
                 fmt::format("{} {}", Svg::kRightAligned, Svg::kFaint));
     }
+    svg_.rectangle(kLeft, kTop, kRight - kLeft, axis_y_ - kTop, Svg::kAxis);
+    if (top_cycles_ == 1) {
+      return svg_.text((kLeft + kRight) / 2, (kTop + kBottom) / 2,
+                       "No point has a count of cycles.", Svg::kCentred);
+    }
     for (const Cycles tick : round_ticks(top_cycles_, 8)) {
-      svg_.line(kLeft, y_of(tick), kRight, y_of(tick), Svg::kGrid);
+      if (tick != 0) svg_.line(kLeft, y_of(tick), kRight, y_of(tick), Svg::kGrid);
       svg_.text(kLeft - 8, y_of(tick) + 4, with_commas(tick), Svg::kRightAligned);
     }
-    svg_.rectangle(kLeft, kTop, kRight - kLeft, axis_y_ - kTop, Svg::kAxis);
     svg_.text(-(kTop + kBottom) / 2, 20, "cycles",
               fmt::format(R"svg({} transform="rotate(-90)")svg", Svg::kCentred));
   }
@@ -172,10 +176,9 @@ class Plot {
               fmt::format(R"(class="failed" stroke="{}" stroke-width="2.5")", stroke), tip);
   }
 
-  void ring(double x, double y, std::string_view stroke) {
-    svg_.circle(
-        x, y, 8,
-        fmt::format(R"(class="differs" fill="none" stroke="{}" stroke-width="2.5")", stroke));
+  void ring(double x, double y, double radius, std::string_view stroke) {
+    svg_.circle(x, y, radius,
+                fmt::format(R"(class="differs" fill="none" stroke="{}" stroke-width="2")", stroke));
   }
 
   void mark(std::size_t point) {
@@ -199,7 +202,8 @@ class Plot {
     }
     if (result.digest != results_[reference_].digest) {
       any_differs_ = true;
-      ring(x, y, colour(line));
+      // Rings of several sizes, so that those of lines that coincide can be told apart.
+      ring(x, y, static_cast<double>(7 + 2 * (line % 4)), colour(line));
     }
   }
 
@@ -222,7 +226,7 @@ class Plot {
     if (named != 0) legend_y_ += kLegendPitch / 2;
     if (any_failed_) cross(kLegendLeft + 13, legend_entry("failed"), kInk, {});
     if (any_differs_) {
-      ring(kLegendLeft + 13, legend_entry("result differs from that of"), kInk);
+      ring(kLegendLeft + 13, legend_entry("result differs from that of"), 7, kInk);
       const std::vector<std::string> values = grid_.values(reference_);
       for (std::size_t axis = 0; axis < values.size(); ++axis) {
         legend_entry(grid_.axes()[axis].key + "=" + values[axis]);
