@@ -39,8 +39,10 @@ void VectorTiming::fetch(Cycle cycle) {
   if (word.is_alu()) {
     run_chain(execute);
   } else if (word.op == VectorOp::kFill) {
+    sender_.set_route(word, step_.origin, execute + 1);
     enter(State::kFillWait, execute);
   } else if (word.op == VectorOp::kDrain) {
+    sender_.set_route(word, step_.origin, execute + 1);
     begin_transfer(execute);
   } else if (step_.fault != VectorFault::kNone) {
     end_kernel(step_.fault, execute + 1);
@@ -148,43 +150,34 @@ void VectorTiming::begin_transfer(Cycle execute) {
     return;
   }
   const Descriptor& descriptor = datapath_.state().descriptors[word.ad];
+  sender_.set_extent(descriptor, first);
   walk_ = Walk(descriptor);
   moved_ = 0;
   words_ = static_cast<int>(descriptor.length());
   if (word.op == VectorOp::kFill) {
     enter(State::kFill, first);
   } else {
-    if (word.node) burst_ = PeerBurst(step_.origin, word, descriptor);
     enter(State::kDrain, first + (kReadCycles - 1));
   }
 }
 
 void VectorTiming::fill(Cycle cycle) {
   const Activity otherwise = link_is_free(cycle) ? Activity::kBusy : blocked_activity();
-  if (!reached(cycle, sender_.free_at(VectorSender::kReads), otherwise)) return;
+  if (!reached(cycle, sender_.read_free_at(), otherwise)) return;
   const int word = l1_word(step_.instruction.l1 + moved_);
   l1_.expect_fill(word);
-  sender_.request(VectorSender::kReads,
-                  word_read_flit(step_.origin, memory_port(), walk_.take(), word));
+  sender_.read(word_read_flit(step_.origin, memory_port(), walk_.take(), word));
   if (++moved_ == words_) enter(State::kFetch, cycle + kLastToFetch);
 }
 
 void VectorTiming::drain(Cycle cycle) {
   const Activity otherwise = link_is_free(cycle) ? Activity::kBusy : blocked_activity();
-  if (!reached(cycle, sender_.free_at(VectorSender::kWrites), otherwise)) return;
+  if (!reached(cycle, sender_.write_free_at(), otherwise)) return;
   // The RAM reads the word again in every cycle that the core waits, so the last read counts.
   const Word value =
       l1_.read(l1_word(step_.instruction.l1 + moved_), cycle - 1, BankUse::kDrain, step_.origin);
-  const bool last = moved_ + 1 == words_;
-  if (step_.instruction.node) {
-    sender_.request(VectorSender::kWrites, burst_.data(value, last),
-                    moved_ == 0 ? std::optional(burst_.descriptor()) : std::nullopt);
-  } else {
-    sender_.request(VectorSender::kWrites,
-                    word_write_flit(step_.origin, memory_port(), walk_.take()), {},
-                    word_data_flit(step_.origin, memory_port(), value));
-  }
-  ++moved_;
+  sender_.write(walk_.take(), value);
+  const bool last = ++moved_ == words_;
   enter(last ? State::kFetch : State::kDrain, cycle + (last ? kLastToFetch : kReadCycles));
 }
 

@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "isa/vector/transfers.h"
+
 namespace ktsim {
 namespace {
 
@@ -13,9 +15,17 @@ std::optional<Flit> take(std::optional<Flit>& flit) { return std::exchange(flit,
 
 }  // namespace
 
-void VectorSender::request(Channel channel, const Flit& flit, const std::optional<Flit>& opener,
-                           const std::optional<Flit>& follower) {
-  requests_[channel] = {opener, flit, follower, kNever};
+void VectorSender::set_route(const VectorInstruction& transfer, const Origin& origin, Cycle from) {
+  route_.set({transfer, origin}, from);
+}
+
+void VectorSender::read(const Flit& request) {
+  read_ = request;
+  agenda_.again();
+}
+
+void VectorSender::write(Address address, const Word& word) {
+  write_ = {address, word, route_.after};
   agenda_.again();
 }
 
@@ -27,17 +37,47 @@ std::optional<Flit> VectorSender::step(Cycle cycle, bool may_send) {
 }
 
 std::optional<Flit> VectorSender::choose(Cycle cycle) {
-  if (follower_) return take(follower_);
+  if (write_data_) return take(write_data_);
   if (ack_) return take(ack_);
-  for (Request& request : requests_) {
-    if (request.opener) return take(request.opener);
-    if (request.flit) {
-      request.free_at = cycle + kHandshakeCycles;
-      follower_ = take(request.follower);
-      return take(request.flit);
-    }
+  if (read_) {
+    read_free_at_ = cycle + kHandshakeCycles;
+    return take(read_);
   }
+  if (write_) return next_write_flit(*write_, cycle);
   return std::nullopt;
+}
+
+Flit VectorSender::next_write_flit(Write write, Cycle cycle) {
+  const Route& route = route_.at(cycle);
+  const Origin& origin = write.intended.origin;
+  const auto note_if_misled = [&](bool arrives_as_meant) {
+    if (route.origin == origin || arrives_as_meant) return;
+    context_.emit(
+        Collision{Collision::Kind::kEmitTarget, cycle, origin.node, origin, route.origin, 0, -1});
+  };
+  const auto release = [&] {
+    write_.reset();
+    write_free_at_ = cycle + kHandshakeCycles;
+  };
+
+  if (!route.to_node()) {
+    note_if_misled(!write.intended.to_node());
+    release();
+    write_data_ = word_data_flit(origin, memory_port_, write.word);
+    return word_write_flit(origin, memory_port_, write.address);
+  }
+  const Descriptor& extent = extent_.at(cycle);
+  const PeerBurst burst(origin, route.transfer, extent);
+  if (!burst_sent_) {
+    note_if_misled(false);
+    burst_sent_ = 0;
+    return burst.descriptor();
+  }
+  const bool last = (*burst_sent_)++ == extent.length() - 1;
+  note_if_misled(last && write.intended.transfer.dst == route.transfer.dst);
+  if (last) burst_sent_.reset();
+  release();
+  return burst.data(write.word, last);
 }
 
 }  // namespace ktsim

@@ -1,34 +1,39 @@
 // The registers between a vector core's sequencer and its port.
 #pragma once
 
-#include <array>
+#include <cstdint>
 #include <optional>
 
-#include "isa/mesh/flit.h"
+#include "isa/machine/context.h"
+#include "isa/vector/instruction.h"
+#include "isa/vector/walk.h"
 #include "sc_models/core/part.h"
 
 namespace ktsim {
 
 /// The sequencer hands over one word's request at a time. A handshake with registers on both sides
 /// frees it two cycles after it is taken, which is why a transfer moves a word every three.
+///
+/// A drained word does not carry its route. If the link holds the last word of a VDRAIN up until
+/// the next VFILL or VDRAIN executes, it goes where that one points.
 class VectorSender {
  public:
-  /// Reads go before writes.
-  enum Channel : std::uint8_t { kReads, kWrites };
+  VectorSender(const Context& context, NodeId memory_port, Agenda& agenda)
+      : context_(context), memory_port_(memory_port), agenda_(agenda) {}
 
-  explicit VectorSender(Agenda& agenda) : agenda_(agenda) {}
+  /// The first cycle in which a new request can be handed over. `kNever` while one is held.
+  [[nodiscard]] Cycle read_free_at() const { return read_ ? kNever : read_free_at_; }
+  [[nodiscard]] Cycle write_free_at() const { return write_ ? kNever : write_free_at_; }
 
-  /// The first cycle in which the channel takes a new request. `kNever` while it holds one.
-  [[nodiscard]] Cycle free_at(Channel channel) const { return requests_[channel].free_at; }
+  [[nodiscard]] bool idle() const { return !outbound_ && !read_ && !write_; }
 
-  [[nodiscard]] bool idle() const {
-    return !outbound_ && !requests_[kReads].flit && !requests_[kWrites].flit;
-  }
+  /// The route comes from two places: a transfer's own word, and later its descriptor.
+  void set_route(const VectorInstruction& transfer, const Origin& origin, Cycle from);
+  void set_extent(const Descriptor& descriptor, Cycle from) { extent_.set(descriptor, from); }
 
-  /// A request of one flit. An `opener` goes before it and holds the request meanwhile; a
-  /// `follower` goes straight after it, from a register of its own.
-  void request(Channel channel, const Flit& flit, const std::optional<Flit>& opener = {},
-               const std::optional<Flit>& follower = {});
+  void read(const Flit& request);
+  /// `address` is used if the route leads to memory.
+  void write(Address address, const Word& word);
   void acknowledge(const Flit& ack) { ack_ = ack; }
   [[nodiscard]] bool owes_ack() const { return ack_.has_value(); }
 
@@ -36,19 +41,46 @@ class VectorSender {
   std::optional<Flit> step(Cycle cycle, bool may_send);
 
  private:
-  struct Request {
-    std::optional<Flit> opener;
-    std::optional<Flit> flit;
-    std::optional<Flit> follower;
-    Cycle free_at = kLongAgo;
+  /// A register whose next value is told ahead of its cycle.
+  template <class Value>
+  struct Latch {
+    Value before{};
+    Value after{};
+    Cycle from = kLongAgo;
+
+    void set(const Value& value, Cycle cycle) { *this = {after, value, cycle}; }
+    [[nodiscard]] const Value& at(Cycle cycle) const { return cycle < from ? before : after; }
   };
 
-  std::optional<Flit> choose(Cycle cycle);
+  struct Route {
+    VectorInstruction transfer;
+    Origin origin;
 
+    [[nodiscard]] bool to_node() const { return transfer.op == VectorOp::kDrain && transfer.node; }
+  };
+
+  struct Write {
+    Address address;
+    Word word;
+    Route intended;
+  };
+
+  /// An acknowledgement goes before a read, and a read before a write.
+  std::optional<Flit> choose(Cycle cycle);
+  Flit next_write_flit(Write write, Cycle cycle);
+
+  const Context& context_;
+  NodeId memory_port_;
   Agenda& agenda_;
-  std::array<Request, 2> requests_;
+  Latch<Route> route_;
+  Latch<Descriptor> extent_;
+  std::optional<Flit> read_;
+  std::optional<Write> write_;
+  Cycle read_free_at_ = kLongAgo;
+  Cycle write_free_at_ = kLongAgo;
+  std::optional<std::uint8_t> burst_sent_;  ///< The words of the open burst that have gone.
   std::optional<Flit> ack_;
-  std::optional<Flit> follower_;
+  std::optional<Flit> write_data_;  ///< It follows its descriptor from a register of its own.
   std::optional<Flit> outbound_;
 };
 

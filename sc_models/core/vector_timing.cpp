@@ -21,7 +21,7 @@ VectorTiming::VectorTiming(const Context& context, NodeId node, Wire& wire, Bank
       lanes_(context.errata(), &datapath_,
              [&context](const Collision& event) { context.emit(event); }),
       l1_(l1),
-      sender_(agenda()),
+      sender_(context, memory_port(), agenda()),
       receiver_(node) {}
 
 void VectorTiming::step(Cycle cycle, bool may_send) {

@@ -85,7 +85,6 @@ class VectorTiming final : public UnitTiming {
   int moved_ = 0;
   int words_ = 0;
   ChunkWords chunk_words_;
-  PeerBurst burst_;
 };
 
 }  // namespace ktsim

@@ -141,7 +141,9 @@ class Generator {
   std::function<void()> core_to_core(NodeId sender) {
     const NodeId receiver = take(cores_);
     const int words = dice_.between(1, kResultWords);
-    upload_kernel(sender, 0, {drain_to_peer(sender, receiver, 0, kInbox, words, kResults)});
+    // A round trip to memory shows that the last drain's words have left, and so keep their route.
+    Kernel tail = dice_.careful() ? Kernel{vfill(kInputWalk), kVbar} : Kernel{};
+    upload_kernel(sender, 0, tail.add(drain_to_peer(sender, receiver, 0, kInbox, words, kResults)));
     upload_kernel(receiver, words);
     return [=, this] {
       program_.send(sender, run_from(0)).expect_acks(receiver, 1);

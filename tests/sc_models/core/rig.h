@@ -28,7 +28,9 @@ class FarEnd final : public Wire {
     return cycles;
   }
 
-  Cycles busy_until = 0;  ///< It takes nothing before this, and does not say so in advance.
+  /// It takes nothing between these, and does not say in advance for how long.
+  Cycles busy_from = 0;
+  Cycles busy_until = 0;
   std::vector<std::pair<Flit, Cycles>> got;
   CycleList given;  ///< When the part took each flit.
 
@@ -36,8 +38,8 @@ class FarEnd final : public Wire {
   friend class Rig;
 
   Cycle send(const Flit& flit, Cycle cycle) override {
-    got.emplace_back(flit, std::max(cycle.count, busy_until));
-    owes_answer_ = cycle.count < busy_until;
+    owes_answer_ = busy_from <= cycle.count && cycle.count < busy_until;
+    got.emplace_back(flit, owes_answer_ ? busy_until : cycle.count);
     return owes_answer_ ? kNever : cycle;
   }
   void take(Cycle cycle) override {

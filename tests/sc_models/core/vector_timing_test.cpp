@@ -120,6 +120,27 @@ TEST(VectorCore, LoadsStoresAndDrainsTouchL1AtTheirCycles) {
   EXPECT_EQ(rig.mesh.cycles_of(FlitType::kWriteData).at(2), rig.steps.at(2) + 12 + 3 * 2);
 }
 
+TEST(VectorCore, AWordThatTheLinkHoldsUpTakesTheRouteOfTheNextTransfer) {
+  constexpr VectorInstruction kToPeer{.op = kDrain, .node = true, .dst = {2, 0}};
+  const auto flits = [](const Kernel& kernel, Cycles held_from) {
+    VectorRig rig(kernel);
+    CycleList collisions;
+    rig.record<Collision>(collisions);
+    rig.mesh.busy_from = held_from;
+    if (held_from != 0) rig.mesh.busy_until = 200;
+    rig.run();
+    EXPECT_EQ(collisions.empty(), held_from == 0);
+    return std::pair(rig.mesh.cycles_of(FlitType::kWriteData).size(),
+                     rig.mesh.cycles_of(FlitType::kData).size());
+  };
+  // Words for memory, and flits for the peer. The link stops when the first transfer has two flits
+  // left before its last word, which fill the registers on the way.
+  using Counts = std::pair<std::size_t, std::size_t>;
+  EXPECT_EQ(flits({vdrain(0), kToPeer}, 0), Counts(3, 1 + 3));
+  EXPECT_EQ(flits({vdrain(0), kToPeer}, 43), Counts(2, 1 + 3 + 1 + 1));
+  EXPECT_EQ(flits({kToPeer, vdrain(0)}, 41), Counts(1 + 3, 1 + 2));
+}
+
 TEST(VectorCore, DebugShowsTheLastKernelsCyclesUntilTheNextStarts) {
   const auto debug = [](Cycles cycle) {
     VectorRig rig({});
