@@ -23,7 +23,10 @@ struct Variant {
 };
 
 void shrink_queues(Machine& machine) {
-  machine.router_queue_depth = 2;
+  // Where instructions queue behind requests for another port, the ports' shared path for read
+  // data closes a circle of waits once the routers are full.
+  const bool ports_in_line = machine.map.memory_ports().back().x == machine.map.agent().x;
+  machine.router_queue_depth = ports_in_line ? 2 : 64;
   // A shared fetch that fills a follower's queue shuts out the FILL that would take it.
   machine.receive_queue_depth = machine.map.units().size() > 2 ? kRandomSharedWords : 2;
   machine.signal_queue_depth = machine.dispatch_queue_depth = 2;
