@@ -8,6 +8,7 @@ option(KTSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Toolchain)
 include(Dependencies)
+include(Fst)
 
 file(GLOB command_sources CONFIGURE_DEPENDS testbench/cli/*.cpp)
 
@@ -28,6 +29,9 @@ target_link_libraries(ktsim_models PUBLIC ktsim::isa PkgConfig::SystemC)
 
 ktsim_library(testbench testbench)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json)
+if(TARGET ktsim_fst)
+  target_link_libraries(ktsim_testbench PRIVATE ktsim_fst)
+endif()
 
 # AddressSanitizer brings a heap of its own.
 if(KTSIM_SANITIZE)

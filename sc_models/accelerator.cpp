@@ -1,25 +1,14 @@
 // Builds and binds the modules of a mesh.
 #include "sc_models/accelerator.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "sc_models/cluster.h"
+#include "sc_models/module_names.h"
+#include "sc_models/signals/probe.h"
 #include "sc_models/vector_core.h"
 
 namespace ktsim {
-namespace {
-
-std::string module_name(const LinkEnd& end) {
-  const char* kind = end.is_router                       ? "router"
-                     : end.kind == NodeKind::kCluster    ? "cluster"
-                     : end.kind == NodeKind::kVectorCore ? "vector"
-                                                         : "memory";
-  return fmt::format("{}_{}_{}", kind, end.at.x, end.at.y);
-}
-
-}  // namespace
 
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& context)
     : sc_core::sc_module(name),
@@ -42,6 +31,14 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
     port_at(link.from).out.bind(module.in);
     module.out.bind(port_at(link.to).in);
   }
+}
+
+void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator, const std::string& name,
+              const SignalFilter& filter) {
+  auto probe = std::make_unique<SignalProbe>(sc_core::sc_gen_unique_name("probe"),
+                                             accelerator.context_, filter);
+  probe->add_to(file, name);
+  accelerator.probes_.push_back(std::move(probe));
 }
 
 std::vector<Blockage> Accelerator::blockages() const {

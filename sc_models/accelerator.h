@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "isa/events/filter.h"
 #include "sc_models/dispatch_agent.h"
 #include "sc_models/memory_agent.h"
 #include "sc_models/mesh_link.h"
@@ -12,6 +13,13 @@
 #include "sc_models/unit_port.h"
 
 namespace ktsim {
+
+class Accelerator;
+
+/// Adds the signals of the accelerator's modules, or of those that `filter` picks, to a SystemC
+/// trace file. Call it during elaboration.
+void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator, const std::string& name,
+              const SignalFilter& filter = {});
 
 /// `DispatchAgent` describes the control socket, and `DramChannel` the two DRAM sockets.
 class Accelerator final : public sc_core::sc_module {
@@ -32,6 +40,9 @@ class Accelerator final : public sc_core::sc_module {
   [[nodiscard]] std::vector<Blockage> blockages() const;
 
  private:
+  friend void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator,
+                       const std::string& name, const SignalFilter& filter);
+
   void add_routers(const std::vector<Link>& links);
   void add_unit(NodeId node);
   FlitPort& port_at(const LinkEnd& end);
@@ -42,6 +53,7 @@ class Accelerator final : public sc_core::sc_module {
   std::map<NodeId, std::unique_ptr<Router>> routers_;
   std::map<NodeId, std::unique_ptr<Unit>> units_;
   std::vector<std::unique_ptr<MeshLink>> links_;
+  mutable std::vector<std::unique_ptr<sc_core::sc_module>> probes_;
 };
 
 }  // namespace ktsim

@@ -6,6 +6,7 @@
 
 #include "sc_models/core/cluster_timing.h"
 #include "sc_models/l1_bank.h"
+#include "sc_models/module_names.h"
 #include "sc_models/unit_port.h"
 
 namespace ktsim {
@@ -22,14 +23,9 @@ class Cluster final : public Unit {
  private:
   std::vector<BankPort*> add_banks(const Context& context, NodeId node) {
     std::vector<BankPort*> ports;
-    for (const BankSide side : {BankSide::kA, BankSide::kB}) {
-      for (int bank = 0; bank < context.machine().l1_banks; ++bank) {
-        const std::string bank_name =
-            (side == BankSide::kA ? "l1_a" : "l1_b") + std::to_string(bank);
-        banks_.push_back(
-            std::make_unique<AttachedBank>(bank_name, context, BankId{node, side, bank}));
-        ports.push_back(banks_.back().get());
-      }
+    for (const BankId id : banks_of(context.machine(), node)) {
+      ports.push_back(
+          banks_.emplace_back(std::make_unique<AttachedBank>(module_name(id), context, id)).get());
     }
     return ports;
   }

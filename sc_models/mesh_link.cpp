@@ -19,6 +19,9 @@ tlm::tlm_sync_enum MeshLink::nb_transport_fw(tlm::tlm_generic_payload& transacti
   if (const Cycles stall = offers ? jitter_.next() : 0; stall != 0) {
     delay = clock_.until(clock_.after(delay) + stall);
   }
+  if (offers && context_.observed<FlitOffered>()) {
+    context_.emit(FlitOffered{clock_.after(delay), link_, flit_of(transaction)});
+  }
   const tlm::tlm_sync_enum status = out->nb_transport_fw(transaction, phase, delay);
   if (offers && (status == tlm::TLM_COMPLETED || phase == tlm::BEGIN_RESP)) {
     observe(transaction, delay);

@@ -8,6 +8,7 @@
 #include "testbench/host/host.h"
 #include "testbench/input/capture.h"
 #include "testbench/report/report.h"
+#include "testbench/trace/scope.h"
 
 namespace ktsim {
 
@@ -18,6 +19,13 @@ struct RunOptions {
   HazardOptions hazards{};
   OutputSink output{};
   std::vector<std::filesystem::path> traces{};
+  TraceFilter trace_filter{};
+  /// If not zero, the traces show only this many cycles, up to the first fault, hang, error or
+  /// erratum. A run with none of those writes no trace.
+  Cycles flight_cycles = 0;
+  /// Asked often. If it says yes the run stops, and its traces are written as far as they have
+  /// come.
+  std::function<bool()> should_stop{};
   /// Called before the run, to subscribe to its observations.
   std::function<void(EventStream&)> observe{};
 };

@@ -9,6 +9,7 @@
 
 #include "isa/agent/registers.h"
 #include "isa/events/blockage.h"
+#include "isa/events/events.h"
 #include "isa/machine/machine.h"
 #include "isa/mesh/flit.h"
 
@@ -40,6 +41,9 @@ class Dispatcher {
   /// Counts a signal. Anything else goes to the mailbox, or is lost if that is full.
   void receive(const Flit& flit);
 
+  [[nodiscard]] DispatchCounters counters(Cycle cycle) const {
+    return {cycle, program_.running, program_.left, program_.credit, signals_};
+  }
   [[nodiscard]] std::optional<Blockage> blockage() const;
 
  private:

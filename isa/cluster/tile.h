@@ -20,7 +20,9 @@ class Tile {
   SubTile& partial(int index) { return partials_[wrap(index)]; }
 
   /// A sub-tile as a word of fp16. Saturation is reported, with `address` as its destination.
-  Word drain(int index, Cycle cycle, std::optional<Address> address);
+  Word drain(int index, Cycle cycle, std::optional<Address> address, const Origin& origin = {});
+  /// Shows an observer what an instruction has left in `count` sub-tiles.
+  void report(int first, int count, Cycle cycle, const Origin& origin);
   std::array<Word, 2> drain_raw(int index);
   /// Adds what another cluster's `drain_raw` gave.
   void add_raw(int index, const std::array<Word, 2>& words);

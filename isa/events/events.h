@@ -1,12 +1,17 @@
 // What the models let an observer see. In the fast mode every `cycle` is `kNever`.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "isa/base/cycle.h"
-#include "isa/machine/mesh_map.h"
+#include "isa/machine/machine.h"
 #include "isa/mesh/flit.h"
 #include "isa/mesh/topology.h"
 #include "isa/mesh/unit_protocol.h"
@@ -51,6 +56,13 @@ struct TimeReached {
   Cycle cycle;
 };
 
+/// A flit is valid on a link from `cycle` on. Its `FlitMoved` follows when that is known.
+struct FlitOffered {
+  Cycle cycle;
+  const Link& link;
+  const Flit& flit;
+};
+
 /// A link's receiver takes a flit.
 struct FlitMoved {
   Cycle cycle;
@@ -64,6 +76,36 @@ struct Dispatched {
   int slot = 0;
   const Flit& flit;
   int credit = 0;  ///< Before this flit takes one.
+};
+
+/// A queue holds one flit more or one less from `cycle` on.
+struct QueueChanged {
+  /// A router's inputs, in the order of `Direction`; then a unit's queues, and a memory port's.
+  enum class Queue : std::uint8_t {
+    kNorth,
+    kEast,
+    kSouth,
+    kWest,
+    kLocal,
+    kInstructions,
+    kReceived,
+    kReads,
+    kWrites
+  };
+
+  Cycle cycle;
+  NodeId node;
+  Queue queue{};
+  int change = 0;
+};
+
+/// The dispatch agent's counters as they stand from `cycle` on. They need not have changed.
+struct DispatchCounters {
+  Cycle cycle;
+  bool running = false;
+  int flits_left = 0;
+  int credit = 0;
+  int signals = 0;
 };
 
 /// A dispatch stops for want of credit, or goes on.
@@ -159,6 +201,9 @@ enum class Activity : std::uint8_t {
   kWaitsForResults,  ///< A dependency: for earlier work to leave the unit's own pipeline.
 };
 
+/// `idle`, `busy`, or the cause of the wait as a report names it.
+std::string_view to_string(Activity activity);
+
 /// From `cycle` on a unit spends its time on something else. One unit's changes come in order.
 struct ActivityChanged {
   Cycle cycle;
@@ -175,6 +220,9 @@ struct BankId {
 
   friend constexpr auto operator<=>(BankId, BankId) = default;
 };
+
+/// Side A's and then side B's, or a vector core's one.
+std::vector<BankId> banks_of(const Machine& machine, NodeId unit);
 
 enum class BankUse : std::uint8_t { kFill, kBurst, kStore, kSweep, kLoad, kDrain };
 
@@ -202,6 +250,43 @@ struct BankAccessed {
   BankId bank;
   bool write = false;
   BankAccess access;
+};
+
+/// An instruction writes a value. `bytes` are those of the type that each place names.
+struct ValueWritten {
+  enum class Place : std::uint8_t {
+    kVector,     ///< A `Chunk`: chunk `part` of register `index`.
+    kScalar,     ///< An `E8M15`.
+    kConstant,   ///< An `E8M15`.
+    kPredicate,  ///< A `LaneMask`: chunk `part` of register `index`.
+    kL1Word,     ///< A `Word` of a vector core's L1.
+    kEntryA,     ///< An `Entry`: entry `index` of bank `part`.
+    kEntryB,
+    kSubTile,  ///< A `SubTile`, when its sweep is over or a sum has been added.
+    kDrained,  ///< A `Word`: word `index` of a cluster's drain.
+  };
+
+  Cycle cycle;
+  NodeId node;
+  Origin origin;
+  Place place{};
+  int index = 0;
+  int part = 0;
+  std::span<const std::byte> bytes;
+
+  template <class Value>
+  [[nodiscard]] Value as() const {
+    Value value{};
+    std::memcpy(static_cast<void*>(&value), bytes.data(), std::min(sizeof value, bytes.size()));
+    return value;
+  }
+};
+
+/// A hazard check has seen an error, an erratum or a warning. `cycle` may be unknown.
+struct HazardSeen {
+  Cycle cycle;
+  NodeId node;
+  std::string_view id;
 };
 
 /// A hazard check has found that an access does harm at this place of an L1.

@@ -25,6 +25,11 @@ class EventStream {
     (subscribe<Events>([&observer](const Events& event) { observer.on(event); }), ...);
   }
 
+  /// Models report some work long after its cycle, since they do it lazily. From this call on they
+  /// report it within a few cycles. That costs time, and changes nothing that they compute.
+  void demand_promptness() { prompt_ = true; }
+  [[nodiscard]] bool prompt() const { return prompt_; }
+
   /// For an event that takes work to build.
   template <class Event>
   [[nodiscard]] bool observed() const {
@@ -42,11 +47,13 @@ class EventStream {
   template <class... Events>
   using Lists = std::tuple<Subscribers<Events>...>;
 
-  Lists<RoundBegan, RoundEnded, AwaitMet, HostAccessed, TimeReached, FlitMoved, Dispatched,
-        CreditChanged, InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed,
-        TileAccessed, Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision,
-        MemoryAccessed, Saturated>
+  Lists<RoundBegan, RoundEnded, AwaitMet, HostAccessed, TimeReached, FlitOffered, FlitMoved,
+        QueueChanged, DispatchCounters, ValueWritten, HazardSeen, Dispatched, CreditChanged,
+        InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed, TileAccessed,
+        Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision, MemoryAccessed,
+        Saturated>
       subscribers_;
+  bool prompt_ = false;
 };
 
 }  // namespace ktsim

@@ -12,4 +12,19 @@ Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit)
   lanes_ = make_lane_arithmetic(numerics, machine_.errata);
 }
 
+void Context::emit_write(BankId bank, const BankAccess& access,
+                         std::span<const std::byte> bytes) const {
+  emit(BankAccessed{bank, true, access});
+  if (!observed<ValueWritten>()) return;
+  using enum ValueWritten::Place;
+  const auto place = bank.side == BankSide::kVector ? kL1Word
+                     : bank.side == BankSide::kA    ? kEntryA
+                                                    : kEntryB;
+  const std::size_t size = bytes.size() / static_cast<std::size_t>(access.entries);
+  for (int entry = access.first_entry; !bytes.empty(); ++entry, bytes = bytes.subspan(size)) {
+    emit(ValueWritten{access.from, bank.node, access.origin, place, entry, bank.bank,
+                      bytes.first(size)});
+  }
+}
+
 }  // namespace ktsim

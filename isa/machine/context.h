@@ -27,7 +27,8 @@ class Context {
   [[nodiscard]] const MatrixArithmetic& matrix() const { return *matrix_; }
   [[nodiscard]] const LaneArithmetic& lanes() const { return *lanes_; }
 
-  [[nodiscard]] EventStream& events() { return events_; }
+  /// Observers change nothing in the machine, so they can subscribe through a constant context.
+  [[nodiscard]] EventStream& events() const { return events_; }
   template <class Event>
   [[nodiscard]] bool observed() const {
     return events_.observed<Event>();
@@ -36,6 +37,14 @@ class Context {
   void emit(const Event& event) const {
     events_.emit(event);
   }
+  template <class Value>
+  void emit_value(Cycle cycle, NodeId node, const Origin& origin, ValueWritten::Place place,
+                  int index, int part, const Value& value) const {
+    emit(
+        ValueWritten{cycle, node, origin, place, index, part, std::as_bytes(std::span(&value, 1))});
+  }
+  /// Both observations of a write to L1. `bytes` holds each of its entries.
+  void emit_write(BankId bank, const BankAccess& access, std::span<const std::byte> bytes) const;
 
  private:
   Machine machine_;
@@ -43,7 +52,7 @@ class Context {
   std::int64_t step_limit_;
   std::unique_ptr<MatrixArithmetic> matrix_;
   std::unique_ptr<LaneArithmetic> lanes_;
-  EventStream events_;
+  mutable EventStream events_;
 };
 
 }  // namespace ktsim

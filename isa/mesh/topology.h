@@ -1,9 +1,11 @@
 // How a map's nodes are wired together, and the route that a flit takes.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "isa/machine/mesh_map.h"
@@ -13,6 +15,12 @@ namespace ktsim {
 /// A router's ports, in the order in which its arbiters rotate.
 enum class Direction : std::uint8_t { kNorth, kEast, kSouth, kWest, kLocal };
 inline constexpr std::size_t kRouterPorts = 5;
+
+constexpr std::string_view to_string(Direction direction) {
+  constexpr std::array<std::string_view, kRouterPorts> kNames{"north", "east", "south", "west",
+                                                              "local"};
+  return kNames[static_cast<std::size_t>(direction)];
+}
 
 /// The port by which the router at `router` sends a flit for `destination` on: x first, then y.
 Direction route(const MeshMap& map, NodeId router, NodeId destination);

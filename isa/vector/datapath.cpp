@@ -15,6 +15,18 @@ Chunk splat(Lane value) {
 
 }  // namespace
 
+void VectorDatapath::begin(const KernelStep& step, Cycle cycle) {
+  context_.emit(KernelStepBegan{cycle, node_, step, state_});
+  attribute(step.origin, cycle);
+  const VectorInstruction& word = step.instruction;
+  if (word.op != VectorOp::kSetI) return;
+  if (word.sa == Source::kConstant) {
+    report(ValueWritten::Place::kConstant, 3, 0, state_.constants[3]);
+  } else {
+    report(ValueWritten::Place::kScalar, word.vd, 0, state_.scalars[word.vd]);
+  }
+}
+
 void VectorDatapath::run_chain(const KernelStep& step) {
   const Chain& chain = step.chain;
   if (chain.discarded) return;
@@ -84,16 +96,23 @@ void VectorDatapath::write_lanes(int vd, int chunk, const Chunk& value, LaneMask
   Chunk& target = state_.vectors[vd][chunk];
   if (lanes == kAllLanes) {
     target = value;
-    return;
+  } else {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      if ((lanes >> lane & 1) != 0) target.lanes[lane] = value.lanes[lane];
+    }
   }
-  for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    if ((lanes >> lane & 1) != 0) target.lanes[lane] = value.lanes[lane];
-  }
+  report(ValueWritten::Place::kVector, vd, chunk, target);
+}
+
+void VectorDatapath::write_scalar(int index, E8M15 value) {
+  state_.scalars[index] = value;
+  report(ValueWritten::Place::kScalar, index, 0, value);
 }
 
 void VectorDatapath::write_predicate(int pr, int chunk, LaneMask value, LaneMask lanes) {
   LaneMask& target = state_.predicates[pr][chunk];
   target = static_cast<LaneMask>((target & ~lanes) | (value & lanes));
+  report(ValueWritten::Place::kPredicate, pr, chunk, target);
 }
 
 void VectorDatapath::load(const VectorInstruction& word, int chunk, const ChunkWords& words) {
@@ -103,6 +122,7 @@ void VectorDatapath::load(const VectorInstruction& word, int chunk, const ChunkW
   } else {
     context_.lanes().from_fp32(words, target);
   }
+  report(ValueWritten::Place::kVector, word.vd, chunk, target);
 }
 
 ChunkWords VectorDatapath::store(const VectorInstruction& word, int chunk, int to, Cycle cycle) {
@@ -144,7 +164,7 @@ void VectorDatapath::convert(const KernelStep& step, Cycle cycle) {
       }
       context_.lanes().from_fp16(halves, value);
     }
-    state_.vectors[word.vd][chunk] = value;
+    write_lanes(word.vd, chunk, value, kAllLanes);
   }
 }
 
@@ -161,11 +181,12 @@ void VectorDatapath::shuffle(const VectorInstruction& word) {
 
 void VectorDatapath::broadcast(const VectorInstruction& word) {
   if (broadcasts_to_scalar(word)) {
-    state_.scalars[word.vd] = context_.lanes().to_scalar(state_.vectors[word.va][0].lanes[0]);
-  } else {
-    std::fill_n(state_.vectors[word.vd].begin(), state_.chunks(),
-                splat(widen(state_.scalars[word.va])));
+    write_scalar(word.vd, context_.lanes().to_scalar(state_.vectors[word.va][0].lanes[0]));
+    return;
   }
+  const Chunk value = splat(widen(state_.scalars[word.va]));
+  for (int chunk = 0; chunk < state_.chunks(); ++chunk)
+    write_lanes(word.vd, chunk, value, kAllLanes);
 }
 
 }  // namespace ktsim

@@ -22,6 +22,14 @@ class VectorDatapath {
   [[nodiscard]] VectorState& state() { return state_; }
   [[nodiscard]] const VectorState& state() const { return state_; }
 
+  /// Announces a step that `next_step` has given, and attributes the writes that follow to it.
+  void begin(const KernelStep& step, Cycle cycle);
+  /// Says whose the writes that follow are, and when they happen. Only observers use it.
+  void attribute(const Origin& origin, Cycle cycle) {
+    writer_ = origin;
+    written_ = cycle;
+  }
+
   /// A whole chain at once, in program order.
   void run_chain(const KernelStep& step);
 
@@ -52,6 +60,11 @@ class VectorDatapath {
  private:
   void convert(const KernelStep& step, Cycle cycle);
   void report_exp2_wraps(const Work& work, Operand operand, std::size_t chunks) const;
+  void write_scalar(int index, E8M15 value);
+  template <class Value>
+  void report(ValueWritten::Place place, int index, int part, const Value& value) const {
+    context_.emit_value(written_, node_, writer_, place, index, part, value);
+  }
   void shuffle(const VectorInstruction& word);
   void broadcast(const VectorInstruction& word);
   [[nodiscard]] bool test_predicate(const KernelStep& step) const;
@@ -59,6 +72,8 @@ class VectorDatapath {
   const Context& context_;
   NodeId node_;
   VectorState state_;
+  Origin writer_;
+  Cycle written_ = kNever;
 };
 
 /// SUMSQ, DOT and EXPSUM use half of the tree's lanes for their leaves, so a beat is half a chunk.

@@ -69,7 +69,7 @@ Lane fold_tree(const LaneArithmetic& lanes, Reduction kind, Level leaves) {
 void VectorDatapath::reduce(const KernelStep& step) {
   const VectorInstruction& word = step.instruction;
   if (word.kind >= Reduction::kAny) {
-    state_.scalars[word.vd] = test_predicate(step) ? kScalarOne : E8M15{};
+    write_scalar(word.vd, test_predicate(step) ? kScalarOne : E8M15{});
     return;
   }
   const LaneArithmetic& lanes = context_.lanes();
@@ -88,8 +88,8 @@ void VectorDatapath::reduce(const KernelStep& step) {
       write_lanes(word.vb, chunk, leaves[chunk], state_.enabled_lanes(word.pr, pm, chunk));
     }
   }
-  state_.scalars[word.vd] = lanes.to_scalar(
-      fold_tree(lanes, word.kind, {leaves, static_cast<std::size_t>(state_.length)}));
+  write_scalar(word.vd, lanes.to_scalar(fold_tree(
+                            lanes, word.kind, {leaves, static_cast<std::size_t>(state_.length)})));
 }
 
 bool VectorDatapath::test_predicate(const KernelStep& step) const {

@@ -24,7 +24,7 @@ Bank::Bank(const Context& context, BankId id)
 void Bank::write(const BankAccess& access, std::span<const std::byte> bytes) {
   std::memcpy(storage().data() + static_cast<std::size_t>(access.first_entry) * entry_bytes_,
               bytes.data(), bytes.size());
-  context_.emit(BankAccessed{id_, true, access});
+  context_.emit_write(id_, access, bytes);
 }
 
 const std::byte* Bank::read(const BankAccess& access) {

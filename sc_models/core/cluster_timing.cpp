@@ -154,6 +154,7 @@ void ClusterTiming::add_from_peer(Cycle cycle, const Flags& flags) {
   agenda().at(array_.all_free_at());
   if (peer_sub_tile_ && peer_granted_ && !flags.drain_busy) {
     tile_.add_raw(*peer_sub_tile_, receiver_.accumulators());
+    tile_.report(*peer_sub_tile_, 1, cycle, peer_origin_);
     context().emit(TileAccessed{cycle, node(), peer_origin_, TileUse::kSum, *peer_sub_tile_, 1});
     array_.use_accumulator(cycle + 1);
     peer_sub_tile_.reset();

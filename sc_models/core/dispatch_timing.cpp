@@ -73,6 +73,7 @@ void DispatchTiming::step(Cycle cycle) {
     link_.load(*raw, cycle);
   }
 
+  context_.emit(dispatcher_.counters(cycle + 1));
   const bool can_go_on = dispatcher_.can_dispatch() && is_known(link_.free_at());
   if (owes_credit_ || can_go_on || dispatcher_.blockage().has_value() != starved_) agenda_.again();
   agenda_.at(arriving_.ready_at());

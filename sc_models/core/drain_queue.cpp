@@ -90,7 +90,8 @@ int DrainQueue::issue(Cycle cycle) {
 void DrainQueue::push_fp16(int sub_tile, Cycle command) {
   const Cycle written = command + pipeline_.command_to_write + ClusterPipeline::kWriteToFp16;
   const int index = produced_++;
-  words_.push({index, tile_.drain(sub_tile, written, target_.address(index))}, written);
+  words_.push({index, tile_.drain(sub_tile, written, target_.address(index), target_.origin())},
+              written);
 }
 
 }  // namespace ktsim

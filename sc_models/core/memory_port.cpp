@@ -26,7 +26,10 @@ MemoryPort::MemoryPort(const Context& context, NodeId node, DramPort& dram, Agen
       requester_(dram.attach(*this, buffer_)),
       reads_(context.machine().fifo_latency, context.machine().memory_queue_depth - kQueueMargin),
       writes_(reads_),
-      slots_(context.machine()) {}
+      slots_(context.machine()) {
+  reads_.report_to(context.events(), node, QueueChanged::Queue::kReads);
+  writes_.report_to(context.events(), node, QueueChanged::Queue::kWrites);
+}
 
 Cycle MemoryPort::admit(const Flit& flit, Cycle cycle) {
   const Cycle taken = std::max(reads_.room_at(cycle), writes_.room_at(cycle));

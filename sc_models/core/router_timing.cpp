@@ -19,6 +19,9 @@ RouterTiming::RouterTiming(const Context& context, NodeId at,
   ports_.reserve(kRouterPorts);
   for (Wire* wire : wires)
     ports_.push_back({TimedQueue<Flit>(input_latency_, capacity), LinkPort(wire)});
+  for (std::size_t port = 0; port < kRouterPorts; ++port) {
+    ports_[port].queue.report_to(context.events(), at, static_cast<QueueChanged::Queue>(port));
+  }
   for (std::size_t node = 0; node < routes_.size(); ++node) {
     routes_[node] = route(machine.map, at, NodeId::unpack(node));
   }

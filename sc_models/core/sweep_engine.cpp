@@ -63,9 +63,14 @@ void SweepEngine::step(Cycle cycle) {
   issue_through(*sweep_, cycle);
   if (issued_ == issues_) {
     compute(*sweep_, issued_);
+    tile_.report(0, sweep_->sub_tiles(),
+                 last_issue_ + pipeline_.issue_to_command + pipeline_.command_to_write, origin_);
     sweep_.reset();
     busy_.stop(all_free_at());
     agenda_.again();
+  } else if (context_.events().prompt()) {
+    compute(*sweep_, issued_);
+    agenda_.at(next_issue_);
   } else {
     const int next_event = std::max(std::min(silent_issues_, issues_ - 1), issued_);
     agenda_.at(next_issue_ + (next_event - issued_) * pace_);

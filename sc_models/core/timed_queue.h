@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "isa/base/cycle.h"
+#include "isa/events/stream.h"
 
 namespace ktsim {
 
@@ -19,6 +20,13 @@ class TimedQueue {
   /// An item written in cycle `t` can be read in `t + latency`.
   explicit TimedQueue(Cycles latency, int capacity = std::numeric_limits<int>::max())
       : latency_(latency), capacity_(static_cast<std::size_t>(capacity)) {}
+
+  /// From now on its level is an observation.
+  void report_to(const EventStream& events, NodeId node, QueueChanged::Queue queue) {
+    events_ = &events;
+    node_ = node;
+    name_ = queue;
+  }
 
   [[nodiscard]] bool empty() const { return head_ == tail_; }
   [[nodiscard]] int size() const { return static_cast<int>(tail_ - head_); }
@@ -35,6 +43,7 @@ class TimedQueue {
     if (tail_ - oldest_ == slots_.size()) grow();
     if (empty()) ready_ = std::max(written + latency_, read_ + 1);
     at(tail_++) = {item, written + latency_};
+    report(written, 1);
   }
 
   /// The first cycle in which the head can be read, at one item a cycle. `kNever` if empty.
@@ -45,6 +54,7 @@ class TimedQueue {
   void pop(Cycle cycle) {
     at(head_++).stamp = read_ = cycle;
     ready_ = empty() ? kNever : std::max(at(head_).stamp, cycle + 1);
+    report(cycle, -1);
   }
 
  private:
@@ -54,6 +64,10 @@ class TimedQueue {
   };
 
   Slot& at(std::size_t index) { return slots_[index & mask_]; }
+
+  void report(Cycle cycle, int change) const {
+    if (events_ != nullptr) events_->emit(QueueChanged{cycle + 1, node_, name_, change});
+  }
 
   void forget_before(Cycle cycle) {
     while (oldest_ != head_ && at(oldest_).stamp < cycle) ++oldest_;
@@ -78,6 +92,9 @@ class TimedQueue {
   std::size_t tail_ = 0;
   Cycle ready_ = kNever;
   Cycle read_ = kLongAgo;
+  const EventStream* events_ = nullptr;
+  NodeId node_;
+  QueueChanged::Queue name_{};
 };
 
 }  // namespace ktsim

@@ -26,7 +26,10 @@ UnitTiming::UnitTiming(const Context& context, NodeId node, NodeKind kind, Wire&
       instructions_(fifo(context.machine(), context.machine().instruction_queue_depth)),
       received_(fifo(context.machine(), context.machine().receive_queue_depth)),
       completions_(fifo(context.machine(), context.machine().signal_queue_depth)),
-      control_requests_(kControlLatency) {}
+      control_requests_(kControlLatency) {
+  instructions_.report_to(context.events(), node, QueueChanged::Queue::kInstructions);
+  received_.report_to(context.events(), node, QueueChanged::Queue::kReceived);
+}
 
 Cycle UnitTiming::offer(std::size_t /*port*/, const Flit& flit, Cycle cycle) {
   return link_.offer(flit, cycle,

@@ -34,7 +34,7 @@ void VectorTiming::fetch(Cycle cycle) {
   step_ = next_step(state);
   const VectorInstruction& word = step_.instruction;
   const Cycle execute = cycle + kFetchToExecute;
-  context().emit(KernelStepBegan{execute, node(), step_, state});
+  datapath_.begin(step_, execute);
 
   if (word.is_alu()) {
     run_chain(execute);
@@ -88,6 +88,7 @@ void VectorTiming::run_reduction(Cycle execute) {
   } else {
     done = stall(execute + 1 + reduction_beats(step_), lanes_.reduce(step_, execute + 1));
   }
+  datapath_.attribute(step_.origin, done);
   datapath_.reduce(step_);
   enter(State::kFetch, done + 1);
 }
@@ -97,6 +98,7 @@ void VectorTiming::run_move(Cycle execute) {
   const VectorState& state = datapath_.state();
   const Cycle first = stall(execute, lanes_.await_empty(step_, execute)) + kExecuteToWalk;
   if (word.op != VectorOp::kLd && word.op != VectorOp::kSt) {
+    datapath_.attribute(step_.origin, first);
     datapath_.move(step_, first);
     enter(State::kFetch, first + (broadcasts_to_scalar(word) ? 1 : state.chunks()) * kReadCycles);
     return;
@@ -116,6 +118,7 @@ void VectorTiming::load(Cycle cycle) {
   const int part = moved_ % per_chunk;
   chunk_words_[static_cast<std::size_t>(part)] =
       l1_.read(l1_word(walk_.take()), cycle + 1, BankUse::kLoad, step_.origin);
+  datapath_.attribute(step_.origin, cycle + kLoadWordCycles);
   if (part + 1 == per_chunk) datapath_.load(step_.instruction, moved_ / per_chunk, chunk_words_);
   enter(++moved_ == words_ ? State::kFetch : State::kLoad, cycle + kLoadWordCycles);
 }

@@ -157,6 +157,7 @@ void VectorLanes::retire_through(Cycle cycle) {
     if (!beat.compares && pending_[beat.target] != 0) --pending_[beat.target];
     if (datapath_ == nullptr) continue;
     evaluate_through(beat, kNever);
+    datapath_->attribute(beat.origin, beat.written());
     if (beat.compares) {
       datapath_->write_predicate(beat.target, beat.chunk, beat.compared, beat.lanes);
     } else {

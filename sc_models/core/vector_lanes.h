@@ -30,6 +30,11 @@ class VectorLanes {
   Cycle await_predicate(const KernelStep& step, int pr, Cycle cycle);
   /// The first cycle from `cycle` on in which the sequencer sees the lanes empty.
   Cycle await_empty(const KernelStep& step, Cycle cycle);
+  /// Writes back what is due by `cycle`. Returns the cycle of the last write that is still to come.
+  Cycle catch_up(Cycle cycle) {
+    retire_through(cycle);
+    return in_flight().empty() ? kNever : beats_.back().written();
+  }
   /// A reduction's beats, from `first` on. Returns the cycle in which its result is out.
   Cycle reduce(const KernelStep& step, Cycle first);
 

@@ -34,7 +34,9 @@ void VectorTiming::step(Cycle cycle, bool may_send) {
 
   agenda().at(state_from_);
   agenda().at(receive_from_);
-  if (state_ == State::kIdle) agenda().at(l1_.flushed_at() + kOldestRead);
+  const bool prompt = context().events().prompt();
+  if (prompt || state_ == State::kIdle) agenda().at(l1_.flushed_at() + kOldestRead);
+  if (prompt) agenda().at(lanes_.catch_up(cycle - 1) + 1);
 }
 
 void VectorTiming::sequence(Cycle cycle) {

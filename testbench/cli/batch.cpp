@@ -3,34 +3,16 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
 #include <utility>
 
 namespace ktsim::cli {
-namespace {
-
-volatile std::sig_atomic_t received_signal = 0;
-
-void receive(int signal) { received_signal = signal; }
-
-}  // namespace
 
 Batch::Batch(const BatchArguments& arguments, std::string noun) : noun_(std::move(noun)) {
   pool_.jobs = arguments.jobs;
   pool_.watch = [this, quiet = arguments.quiet](std::size_t done, std::size_t tasks) {
-    if (received_signal != 0) throw Interrupted(received_signal);
+    InterruptGuard::check();
     if (!quiet) watch(done, tasks);
   };
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    // What `nohup` or a shell has set to be ignored stays so.
-    if (std::signal(signal, SIG_IGN) == SIG_IGN) continue;
-    std::signal(signal, receive);
-    caught_.push_back(signal);
-  }
-}
-
-Batch::~Batch() {
-  for (const int signal : caught_) std::signal(signal, SIG_DFL);
 }
 
 void Batch::watch(std::size_t done, std::size_t tasks) {

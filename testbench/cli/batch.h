@@ -1,21 +1,15 @@
 // What the commands that run many points share: progress, interruption, and commands to repeat.
 #pragma once
 
-#include <exception>
 #include <string>
 #include <vector>
 
 #include "testbench/cli/commands.h"
+#include "testbench/cli/interrupts.h"
 #include "testbench/cli/progress.h"
 #include "testbench/sweep/processes.h"
 
 namespace ktsim::cli {
-
-/// Unwinds to `main`, which ends the process by the same signal.
-struct Interrupted : std::exception {
-  explicit Interrupted(int number) : signal(number) {}
-  int signal;
-};
 
 /// While it lives, SIGINT, SIGTERM and SIGHUP make its pool throw `Interrupted`.
 class Batch {
@@ -23,7 +17,6 @@ class Batch {
   Batch(const BatchArguments& arguments, std::string noun);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
-  ~Batch();
 
   [[nodiscard]] const PoolOptions& pool() const { return pool_; }
 
@@ -34,7 +27,7 @@ class Batch {
   PoolOptions pool_;
   ProgressLine progress_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
-  std::vector<int> caught_;
+  InterruptGuard guard_;
 };
 
 /// So that no command takes it for a flag.

@@ -25,11 +25,19 @@ struct CaptureArguments : MachineArguments {
   std::vector<std::string> dumps;
 };
 
+struct TraceArguments {
+  std::vector<std::string> units;
+  std::vector<std::string> groups;
+  std::string rounds;
+  std::string cycles;
+};
+
 struct RunArguments : CaptureArguments {
   RunOptions options;
   std::filesystem::path out;
   std::filesystem::path report;
   bool quiet = false;
+  TraceArguments tracing;
   bool performance = false;
   bool margins = false;
   bool check_only = false;  ///< `ktsim check`: the findings are the output.
@@ -60,6 +68,7 @@ struct ShakeArguments : BatchArguments {
 /// `base`, then `--machine`, then each `--set`.
 Machine configured(Machine base, const MachineArguments& arguments);
 Capture load(const CaptureArguments& arguments);
+TraceFilter trace_filter(const TraceArguments& arguments, const MeshMap& map);
 /// Refuses an output that is also an input, or another output.
 void check_outputs(const CaptureArguments& inputs,
                    const std::vector<std::filesystem::path>& outputs);

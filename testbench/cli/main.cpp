@@ -98,6 +98,32 @@ CLI::App* add_check(CLI::App& app, RunArguments& arguments) {
   return &command;
 }
 
+void add_trace_options(CLI::App& app, RunArguments& arguments) {
+  TraceArguments& tracing = arguments.tracing;
+  add_repeatable(app, "--trace", arguments.options.traces, "FILE",
+                 "Write waveforms (.vcd, .fst), a timeline (.json, .html), a bank map (.svg), "
+                 "instructions (.txt) or flits (.log)");
+  CLI::Option* trace = app.get_option("--trace")->group("Traces");
+  const auto add = [&](const std::string& name, auto& value, const std::string& form,
+                       const std::string& help) {
+    return app.add_option(name, value, help)
+        ->type_name(form)
+        ->allow_extra_args(false)
+        ->needs(trace)
+        ->group("Traces");
+  };
+  add("--trace-unit", tracing.units, "X,Y", "Show only this node; may be repeated");
+  add("--trace-signals", tracing.groups, "GROUP,...",
+      "Show only these of clock, links, queues, units, banks, memory, dispatch, markers; add "
+      "payloads, values")
+      ->delimiter(',');
+  add("--trace-rounds", tracing.rounds, "FIRST:LAST", "Show only these rounds");
+  add("--trace-cycles", tracing.cycles, "FIRST:LAST", "Show only these cycles of each round");
+  add("--flight-recorder", arguments.options.flight_cycles, "N",
+      "Show only the N cycles up to the first fault, hang or hazard")
+      ->check(CLI::Range(Cycles{1}, Cycles{1} << 40).description(""));
+}
+
 CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Replay a capture");
   add_check_options(command, arguments);
@@ -105,13 +131,12 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   add_mode(command, options);
   add_numerics(command, options);
   command.add_option("--out", arguments.out, "Write the bytes of all reads")->type_name("FILE");
-  add_repeatable(command, "--trace", options.traces, "FILE",
-                 "Write flits (.log), instructions (.txt) or a bank map (.svg)");
   command.add_flag("--margins", arguments.margins,
                    "Show how near each race came, the tightest first");
   command.add_flag_callback(
       "--no-check", [&options] { options.hazards.check = false; }, "Look for no hazards");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
+  add_trace_options(command, arguments);
   command.footer(
       "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json");
   return &command;
@@ -219,6 +244,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace ktsim::cli;
+  // A write past a limit on file size then fails like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return dispatch(argc, argv);
   } catch (const Interrupted& interrupted) {

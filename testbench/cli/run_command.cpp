@@ -4,6 +4,7 @@
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
+#include "testbench/cli/interrupts.h"
 #include "testbench/cli/progress.h"
 #include "testbench/io/output_file.h"
 
@@ -13,10 +14,17 @@ namespace {
 Report replay_to_files(const RunArguments& arguments) {
   const Capture capture = load(arguments);
   RunOptions options = arguments.options;
+  options.trace_filter = trace_filter(arguments.tracing, capture.machine.map);
+  const InterruptGuard guard;
+  options.should_stop = InterruptGuard::requested;
   std::optional<OutputFile> out;
   if (!arguments.out.empty()) {
     out.emplace(arguments.out);
-    options.output = [&](std::span<const std::byte> bytes) { out->write(bytes); };
+    options.output = [&](std::span<const std::byte> bytes) {
+      // One read can be as long as the address space.
+      InterruptGuard::check();
+      out->write(bytes);
+    };
   }
   ProgressLine progress;
   const auto rounds = std::ranges::count_if(
@@ -27,6 +35,9 @@ Report replay_to_files(const RunArguments& arguments) {
     };
   }
   Report report = run_capture(capture, options);
+  progress.clear();
+  if (report.stopped && report.traced) print_error("interrupted: the traces end here\n");
+  InterruptGuard::check();
   if (out) out->commit();
   return report;
 }
@@ -61,6 +72,9 @@ ExitStatus run(const RunArguments& arguments) {
     print(problems + report.source + ": hazards: " + hazard_counts_text(report) + "\n");
   } else {
     print_error(problems);
+    if (!arguments.options.traces.empty() && !report.traced && !arguments.quiet) {
+      print_error("note: nothing went wrong, so the flight recorder has written no trace\n");
+    }
     if (arguments.margins) print(margins_text(report));
     if (!arguments.quiet) print(summary_text(report));
   }

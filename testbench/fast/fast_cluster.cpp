@@ -38,6 +38,7 @@ void FastCluster::take(const Flit& flit) {
   if (effect.sub_tile) {
     context_.emit(TileAccessed{kNever, node_, flit.origin, TileUse::kSum, *effect.sub_tile, 1});
     tile_.add_raw(*effect.sub_tile, receiver_.accumulators());
+    tile_.report(*effect.sub_tile, 1, kNever, flit.origin);
   }
   if (effect.ack) fabric_.send(*effect.ack);
 }
@@ -73,9 +74,9 @@ void FastCluster::fill_directly(const ClusterInstruction& fill) {
         std::span(operands_).subspan(static_cast<std::size_t>(done) * kFp16EntryBytes,
                                      entries * kFp16EntryBytes),
         {&entry(place), entries});
-    context_.emit(BankAccessed{bank_of(node_, place),
-                               true,
-                               {kNever, kNever, place.entry, run, run, BankUse::kFill, origin_}});
+    context_.emit_write(bank_of(node_, place),
+                        {kNever, kNever, place.entry, run, run, BankUse::kFill, origin_},
+                        std::as_bytes(std::span(&entry(place), entries)));
     done += run;
   }
 }
@@ -88,6 +89,7 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
   context_.emit(
       SweepComputed{kNever, origin_, sweep, 0, sweep.issues(), bank(Side::kA), bank(Side::kB)});
   sweep.run(0, sweep.issues(), bank(Side::kA), bank(Side::kB), tile_);
+  tile_.report(0, sweep.sub_tiles(), kNever, origin_);
   if (gemm.emit) {
     words_owed_ = !sweep.emits_words();
     send_sub_tiles(gemm, words_owed_ ? 0 : sweep.sub_tiles(), false);
@@ -114,7 +116,7 @@ void FastCluster::send_sub_tiles(const ClusterInstruction& instruction, int coun
     if (raw) {
       std::ranges::copy(tile_.drain_raw(index), std::back_inserter(words));
     } else {
-      words.push_back(tile_.drain(index, kNever, target.address(index)));
+      words.push_back(tile_.drain(index, kNever, target.address(index), origin_));
     }
   }
   words_drained_ = static_cast<int>(words.size());
@@ -129,8 +131,8 @@ void FastCluster::send_sub_tiles(const ClusterInstruction& instruction, int coun
 
 void FastCluster::store(L1Place place, const Flit& last_word) {
   entry(place) = receiver_.assembled(place.side);
-  context_.emit(
-      BankAccessed{bank_of(node_, place), true, BankAccess::of(kNever, place.entry, last_word)});
+  context_.emit_write(bank_of(node_, place), BankAccess::of(kNever, place.entry, last_word),
+                      std::as_bytes(std::span(&entry(place), 1)));
 }
 
 Entry& FastCluster::entry(L1Place place) { return l1_[place.index(context_.machine())]; }

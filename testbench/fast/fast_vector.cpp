@@ -21,7 +21,7 @@ std::variant<Result, Blockage> FastVector::execute(const Word& payload, bool /*r
 void FastVector::take(const Flit& flit) {
   if (flit.header.type != FlitType::kData) return;
   const VectorReceiver::Effect effect = receiver_.take_burst_flit(flit);
-  if (effect.l1_word) write_l1(BankAccess::of(kNever, *effect.l1_word, flit)) = flit.payload;
+  if (effect.l1_word) write_l1(BankAccess::of(kNever, *effect.l1_word, flit), flit.payload);
   burst_fault_ = burst_fault_ || effect.fault;
   if (effect.ack) fabric_.send(*effect.ack);
 }
@@ -32,7 +32,7 @@ std::variant<Result, Blockage> FastVector::run_kernel() {
     if (std::exchange(burst_fault_, false)) return fault_result(VectorFault::kBadBurst);
     const KernelStep step = next_step(state);
     origin_ = step.origin;
-    context_.emit(KernelStepBegan{kNever, node_, step, state});
+    datapath_.begin(step, kNever);
     if (step.fault != VectorFault::kNone) return fault_result(step.fault);
     if (step.wedged) {
       return stuck_.emplace(
@@ -68,13 +68,13 @@ const Word& FastVector::read_l1(int word, BankUse use) {
   return l1_[word];
 }
 
-Word& FastVector::write_l1(int word, BankUse use) {
-  return write_l1(BankAccess::one(kNever, word, use, origin_));
+void FastVector::write_l1(int word, BankUse use, const Word& value) {
+  write_l1(BankAccess::one(kNever, word, use, origin_), value);
 }
 
-Word& FastVector::write_l1(const BankAccess& access) {
-  context_.emit(BankAccessed{{node_, BankSide::kVector}, true, access});
-  return l1_[access.first_entry];
+void FastVector::write_l1(const BankAccess& access, const Word& value) {
+  l1_[access.first_entry] = value;
+  context_.emit_write({node_, BankSide::kVector}, access, value.bytes());
 }
 
 void FastVector::load(const VectorInstruction& word) {
@@ -93,11 +93,11 @@ void FastVector::store(const VectorInstruction& word) {
   for (int chunk = 0; chunk < state.chunks(); ++chunk) {
     const int first = l1_word(walk.take());
     const ChunkWords words = datapath_.store(word, chunk, first, kNever);
-    write_l1(first, BankUse::kStore) = words[0];
+    write_l1(first, BankUse::kStore, words[0]);
     if (word.dt == DataType::kFp32) {
       const int second = l1_word(walk.take());
-      write_l1(context_.errata().fp32_store_drops_low_half ? first : second, BankUse::kStore) =
-          words[1];
+      write_l1(context_.errata().fp32_store_drops_low_half ? first : second, BankUse::kStore,
+               words[1]);
     }
   }
 }
@@ -107,8 +107,9 @@ void FastVector::fill(const VectorInstruction& word) {
   const int words = static_cast<int>(descriptor.length());
   Walk walk(descriptor);
   for (int index = 0; index < words; ++index) {
-    fabric_.read(origin_, walk.take().word_aligned(),
-                 write_l1(l1_word(word.l1 + index), BankUse::kFill).bytes());
+    Word value;
+    fabric_.read(origin_, walk.take().word_aligned(), value.bytes());
+    write_l1(l1_word(word.l1 + index), BankUse::kFill, value);
   }
 }
 

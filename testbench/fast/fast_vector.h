@@ -19,8 +19,8 @@ class FastVector final : public FastUnit {
   std::variant<Result, Blockage> run_kernel();
   void perform(const KernelStep& step);
   const Word& read_l1(int word, BankUse use);
-  Word& write_l1(int word, BankUse use);
-  Word& write_l1(const BankAccess& access);
+  void write_l1(int word, BankUse use, const Word& value);
+  void write_l1(const BankAccess& access, const Word& value);
   void load(const VectorInstruction& word);
   void store(const VectorInstruction& word);
   void fill(const VectorInstruction& word);

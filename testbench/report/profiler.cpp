@@ -29,14 +29,7 @@ Profiler::Profiler(Context& context, Profile& profile)
     index_of_[node.packed()] = units_.size();
     units_.emplace_back().first_bank = profile.banks.size();
     profile.units.push_back({node, map.kind(node)});
-    if (map.kind(node) == NodeKind::kVectorCore) {
-      profile.banks.push_back({{node, BankSide::kVector}});
-      continue;
-    }
-    for (const BankSide side : {BankSide::kA, BankSide::kB}) {
-      for (int bank = 0; bank < banks_a_side_; ++bank)
-        profile.banks.push_back({{node, side, bank}});
-    }
+    for (const BankId bank : banks_of(context.machine(), node)) profile.banks.push_back({bank});
   }
   for (const Link& link : mesh_links(map)) profile.links.push_back({link});
   context.events()

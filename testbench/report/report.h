@@ -99,6 +99,8 @@ struct Report {
   Timing timing{};
   Numerics numerics{};
 
+  bool stopped = false;  ///< On request, before its end. Then the rest is incomplete.
+  bool traced = false;   ///< Traces were written.
   std::vector<RoundReport> rounds;
   std::optional<HangReport> hang;
   bool checked = false;

@@ -7,24 +7,38 @@
 
 namespace ktsim {
 
-BankHistory::BankHistory(Context& context) : machine_(context.machine()) {
+BankHistory::BankHistory(Context& context, const TraceScope& scope)
+    : machine_(context.machine()), scope_(scope) {
   context.events().attach<RoundBegan, RoundEnded, BankAccessed, SweepComputed, BankCollision>(
       *this);
+}
+
+void BankHistory::on(const RoundBegan& event) {
+  const TraceFilter& filter = scope_.filter();
+  const Cycle first =
+      std::max(event.cycle + std::clamp<Cycles>(filter.cycles.first, 0, kNever.count / 4),
+               Cycle{filter.absolute.first});
+  // The round before may have ended before its first cycle in scope.
+  if (!rounds_.empty() && rounds_.back().began >= event.cycle) rounds_.pop_back();
+  if (scope_.has(first)) rounds_.push_back({first, length_, event.round});
+}
+
+void BankHistory::on(const RoundEnded& event) {
+  if (scope_.has(event.cycle - 1)) bin_of(event.cycle - 1);
 }
 
 void BankHistory::on(const BankAccessed& event) {
   // A sweep's access spans its whole operand. `SweepComputed` tells which entry is read when.
   const BankAccess& access = event.access;
   if (access.use == BankUse::kSweep) return;
-  mark(banks_[event.bank], access.first_entry, access.from, mark_of(access.use));
+  mark(event.bank, access.first_entry, access.from, mark_of(access.use));
 }
 
 void BankHistory::on(const SweepComputed& event) {
   const Sweep& sweep = event.sweep;
   const int pace = sweep.pace();
   for (const Side side : {Side::kA, Side::kB}) {
-    Bank& bank = banks_[{event.origin.node, side == Side::kA ? BankSide::kA : BankSide::kB,
-                         sweep.first_operand(side).bank}];
+    const BankId bank = bank_of(event.origin.node, sweep.first_operand(side));
     for (int issue = event.first; issue < event.end; ++issue) {
       const Cycle cycle = event.cycle + Cycles{issue - event.first} * pace;
       const int entry = sweep.operand(side, issue).entry;
@@ -37,9 +51,7 @@ void BankHistory::on(const SweepComputed& event) {
 }
 
 void BankHistory::on(const BankCollision& event) {
-  Bank& bank = banks_[event.bank];
-  ++bank.collisions;
-  mark(bank, event.entry, event.cycle, kCollision);
+  mark(event.bank, event.entry, event.cycle, kCollision);
 }
 
 void BankHistory::coarsen() {
@@ -64,8 +76,10 @@ std::size_t BankHistory::bin_of(Cycle cycle) {
   return static_cast<std::size_t>(time >> bin_shift_);
 }
 
-void BankHistory::mark(Bank& bank, int entry, Cycle cycle, Marks marks) {
-  if (!is_known(cycle)) return;
+void BankHistory::mark(BankId id, int entry, Cycle cycle, Marks marks) {
+  if (!is_known(cycle) || !scope_.filter().has(id.node) || !scope_.has(cycle)) return;
+  Bank& bank = banks_[id];
+  if (marks == kCollision) ++bank.collisions;
   const std::size_t bin = bin_of(cycle);
   const auto index = static_cast<std::size_t>(entry);
   if (index >= bank.entries.size()) bank.entries.resize(index + 1);

@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "isa/machine/context.h"
+#include "testbench/trace/scope.h"
 
 namespace ktsim {
 
-/// Time is the rounds laid end to end, without the host's work between them. It is cut into a
-/// fixed number of bins, which double in length whenever the run outgrows them.
+/// Time is the rounds in scope, laid end to end, without the host's work between them. It is cut
+/// into a fixed number of bins, which double in length whenever the run outgrows them.
 class BankHistory {
  public:
   static constexpr std::size_t kBins = 1024;
@@ -29,16 +30,17 @@ class BankHistory {
     std::int64_t collisions = 0;
   };
   struct Round {
-    Cycle began;
+    Cycle began;       ///< Its first cycle that is in scope.
     Cycles start = 0;  ///< On this history's time line.
+    std::size_t number = 0;
   };
 
-  explicit BankHistory(Context& context);
+  BankHistory(Context& context, const TraceScope& scope);
   BankHistory(const BankHistory&) = delete;
   BankHistory& operator=(const BankHistory&) = delete;
 
-  void on(const RoundBegan& event) { rounds_.push_back({event.cycle, length_}); }
-  void on(const RoundEnded& event) { bin_of(event.cycle - 1); }
+  void on(const RoundBegan& event);
+  void on(const RoundEnded& event);
   void on(const BankAccessed& event);
   void on(const SweepComputed& event);
   void on(const BankCollision& event);
@@ -56,9 +58,10 @@ class BankHistory {
  private:
   /// Makes room for the cycle.
   std::size_t bin_of(Cycle cycle);
-  void mark(Bank& bank, int entry, Cycle cycle, Marks marks);
+  void mark(BankId id, int entry, Cycle cycle, Marks marks);
 
   const Machine& machine_;
+  const TraceScope& scope_;
   std::map<BankId, Bank> banks_;
   std::vector<Round> rounds_;
   Cycles length_ = 0;

@@ -217,7 +217,7 @@ class Picture {
       if (round != 0 && x < free_for_line) continue;
       if (round != 0) svg_.line(x, top, x, y_, kRoundLine);
       free_for_line = x + 6;
-      const std::string name = fmt::format("round {}", round);
+      const std::string name = fmt::format("round {}", history_.rounds()[round].number);
       if (x < free_for_name || x + Svg::text_width(name) > kWidth) continue;
       svg_.line(x, top - 14, x, top, Svg::kAxis);
       svg_.text(x + 3, top - 5, name, R"(font-size="10" fill="#666")");
@@ -244,14 +244,17 @@ class Picture {
 
 }  // namespace
 
-void BankMap::finish() {
-  std::string picture = Picture(history_).draw();
-  while (picture.size() > kMostBytes &&
-         history_.length() / history_.bin_cycles() > 2 * kLeastBins) {
-    history_.coarsen();
-    picture = Picture(history_).draw();
+std::string bank_map_svg(BankHistory& history) {
+  std::string picture = Picture(history).draw();
+  while (picture.size() > kMostBytes && history.length() / history.bin_cycles() > 2 * kLeastBins) {
+    history.coarsen();
+    picture = Picture(history).draw();
   }
-  file_.write(picture);
+  return picture;
+}
+
+void BankMap::finish(const Report& /*report*/) {
+  file_.write(bank_map_svg(history_));
   file_.commit();
 }
 

@@ -7,11 +7,15 @@
 
 namespace ktsim {
 
+/// An `svg` element of at most about a megabyte. The history is coarsened until it fits.
+std::string bank_map_svg(BankHistory& history);
+
 class BankMap final : public Trace {
  public:
-  BankMap(const std::filesystem::path& path, Context& context) : file_(path), history_(context) {}
+  BankMap(const std::filesystem::path& path, Context& context, const TraceScope& scope)
+      : file_(path), history_(context, scope) {}
 
-  void finish() override;
+  void finish(const Report& report) override;
 
  private:
   OutputFile file_;

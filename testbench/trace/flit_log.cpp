@@ -5,8 +5,8 @@
 
 namespace ktsim {
 
-FlitLog::FlitLog(const std::filesystem::path& path, Context& context)
-    : OrderedLines(path, context) {
+FlitLog::FlitLog(const std::filesystem::path& path, Context& context, const TraceScope& scope)
+    : OrderedLines(path, context, scope) {
   context.events().attach<FlitMoved>(*this);
 }
 
@@ -21,7 +21,7 @@ void FlitLog::on(const FlitMoved& event) {
 
 std::string FlitLog::prefix(const Line& line) const {
   constexpr Cycles kRoundStride = 1'000'000;
-  const RoundCycle at = in_round(line.cycle);
+  const auto at = scope().in_round(line.cycle);
   return std::to_string(static_cast<Cycles>(at.round) * kRoundStride + at.cycle);
 }
 

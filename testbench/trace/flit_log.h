@@ -8,7 +8,7 @@ namespace ktsim {
 /// A line is `cycle x,y in|out hex`, where cycle `1000000 r + c` is cycle `c` of round `r`.
 class FlitLog final : public OrderedLines {
  public:
-  FlitLog(const std::filesystem::path& path, Context& context);
+  FlitLog(const std::filesystem::path& path, Context& context, const TraceScope& scope);
 
   void on(const FlitMoved& event);
 

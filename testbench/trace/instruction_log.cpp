@@ -5,13 +5,19 @@
 
 #include "isa/machine/instruction_text.h"
 #include "isa/vector/sequencer.h"
+#include "testbench/trace/value_text.h"
 
 namespace ktsim {
 
-InstructionLog::InstructionLog(const std::filesystem::path& path, Context& context)
-    : OrderedLines(path, context) {
+InstructionLog::InstructionLog(const std::filesystem::path& path, Context& context,
+                               const TraceScope& scope)
+    : OrderedLines(path, context, scope) {
   write("# round     start       end  node   instruction\n");
   context.events().attach<InstructionBegan, KernelStepBegan, InstructionEnded>(*this);
+  if (scope.filter().has(SignalGroup::kValues)) {
+    context.events().demand_promptness();
+    context.events().attach<ValueWritten>(*this);
+  }
 }
 
 void InstructionLog::on(const InstructionBegan& event) {
@@ -34,22 +40,32 @@ void InstructionLog::on(const InstructionEnded& event) {
   end(unit.instruction, event.node, event.cycle);
 }
 
-void InstructionLog::finish() {
+void InstructionLog::on(const ValueWritten& event) {
+  if (!scope().filter().has(event.node)) return;
+  const Origin& origin = event.origin;
+  std::string writer = origin.node != event.node ? to_string(origin.node) + " " : "";
+  if (origin.step != 0) writer += fmt::format("pc {} ", origin.pc);
+  add({event.cycle, event.node, -1, fmt::format("         {}-> {}\n", writer, to_string(event))});
+}
+
+void InstructionLog::finish(const Report& report) {
   write_before(kNever);
   for (const auto& [node, unit] : units_) {
     for (const std::optional<Running>& running : {unit.word, unit.instruction}) {
       if (running) write(fmt::format("# never ends on {}: {}\n", to_string(node), running->text));
     }
   }
-  OrderedLines::finish();
+  OrderedLines::finish(report);
 }
 
 std::string InstructionLog::prefix(const Line& line) const {
-  const auto column = [this](Cycle cycle) {
-    return is_known(cycle) ? std::to_string(in_round(cycle).cycle) : "-";
+  // An instruction that began in an earlier round starts below zero.
+  const auto at = scope().in_round(line.cycle);
+  const auto column = [&](Cycle cycle) {
+    return is_known(cycle) ? std::to_string(cycle - (line.cycle - at.cycle)) : "-";
   };
-  return fmt::format("{:7} {:>9} {:>9}  {:<6} ", in_round(line.cycle).round, column(line.began),
-                     column(line.cycle), to_string(line.node));
+  return fmt::format("{:7} {:>9} {:>9}  {:<6} ", at.round, column(line.began), column(line.cycle),
+                     to_string(line.node));
 }
 
 void InstructionLog::end(std::optional<Running>& running, NodeId node, Cycle last_cycle) {

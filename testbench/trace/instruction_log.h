@@ -11,12 +11,13 @@ namespace ktsim {
 /// A line goes out when its instruction ends, so the words of a kernel come before their RUN.
 class InstructionLog final : public OrderedLines {
  public:
-  InstructionLog(const std::filesystem::path& path, Context& context);
+  InstructionLog(const std::filesystem::path& path, Context& context, const TraceScope& scope);
 
   void on(const InstructionBegan& event);
   void on(const KernelStepBegan& event);
   void on(const InstructionEnded& event);
-  void finish() override;
+  void on(const ValueWritten& event);
+  void finish(const Report& report) override;
 
  private:
   struct Running {

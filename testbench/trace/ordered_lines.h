@@ -14,10 +14,10 @@ namespace ktsim {
 /// It holds only the lines since the last `TimeReached`, so its memory is bounded.
 class OrderedLines : public Trace {
  public:
-  void finish() override;
+  void finish(const Report& report) override;
 
  protected:
-  OrderedLines(const std::filesystem::path& path, Context& context);
+  OrderedLines(const std::filesystem::path& path, Context& context, const TraceScope& scope);
 
   /// Lines are ordered by `cycle`, then by node, then by `rank`.
   struct Line {
@@ -28,15 +28,10 @@ class OrderedLines : public Trace {
     Cycle began = kNever;  ///< For something that takes time and ends in `cycle`.
   };
 
-  /// A line with no cycle goes out at once.
+  /// A line with no cycle goes out at once. One that is out of scope is dropped.
   void add(Line line);
 
-  /// The round that a cycle belongs to, with its settling time, and the cycle within it.
-  struct RoundCycle {
-    std::size_t round = 0;
-    Cycles cycle = 0;
-  };
-  [[nodiscard]] RoundCycle in_round(Cycle cycle) const { return {round_, cycle - round_began_}; }
+  [[nodiscard]] const TraceScope& scope() const { return scope_; }
   /// What a line starts with. It is asked for when the line goes out, and its round is certain.
   [[nodiscard]] virtual std::string prefix(const Line& line) const = 0;
 
@@ -44,10 +39,11 @@ class OrderedLines : public Trace {
   void write_before(Cycle cycle);
 
  private:
+  void write_line(const Line& line);
+
+  const TraceScope& scope_;
   OutputFile file_;
   std::vector<Line> lines_;
-  std::size_t round_ = 0;
-  Cycle round_began_;
 };
 
 }  // namespace ktsim

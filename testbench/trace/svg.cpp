@@ -10,7 +10,12 @@
 namespace ktsim {
 namespace {
 
-/// The bytes of the first character, or 0 if it is no UTF-8 or not allowed in XML.
+std::string ending(std::string_view element, std::string_view tip) {
+  return tip.empty() ? "/>\n" : fmt::format("><title>{}</title></{}>\n", xml_escaped(tip), element);
+}
+
+}  // namespace
+
 std::size_t character_bytes(std::string_view text) {
   static constexpr std::array<std::uint32_t, 5> kLeastCode{0, 0, 0x80, 0x800, 0x10000};
   const auto lead = static_cast<unsigned char>(text.front());
@@ -25,12 +30,6 @@ std::size_t character_bytes(std::string_view text) {
   const bool excluded = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
   return code >= kLeastCode[size] && code <= 0x10FFFF && !excluded ? size : 0;
 }
-
-std::string ending(std::string_view element, std::string_view tip) {
-  return tip.empty() ? "/>\n" : fmt::format("><title>{}</title></{}>\n", xml_escaped(tip), element);
-}
-
-}  // namespace
 
 std::string xml_escaped(std::string_view text) {
   std::string escaped;

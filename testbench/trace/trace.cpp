@@ -11,6 +11,7 @@
 #include "testbench/trace/bank_map.h"
 #include "testbench/trace/flit_log.h"
 #include "testbench/trace/instruction_log.h"
+#include "testbench/waves/waveform.h"
 
 namespace ktsim {
 namespace {
@@ -19,15 +20,24 @@ struct Format {
   std::string_view extension;
   std::string_view content;
   bool needs_cycles;
-  std::unique_ptr<Trace> (*open)(const std::filesystem::path&, Context&);
+  std::unique_ptr<Trace> (*open)(const std::filesystem::path&, Context&, const TraceScope&);
 };
 
 template <class Writer>
-std::unique_ptr<Trace> open(const std::filesystem::path& path, Context& context) {
-  return std::make_unique<Writer>(path, context);
+std::unique_ptr<Trace> open(const std::filesystem::path& path, Context& context,
+                            const TraceScope& scope) {
+  return std::make_unique<Writer>(path, context, scope);
+}
+
+template <auto OpenFormat>
+std::unique_ptr<Trace> open_waves(const std::filesystem::path& path, Context& context,
+                                  const TraceScope& scope) {
+  return std::make_unique<Waveform>(OpenFormat(path), path, context, scope);
 }
 
 constexpr std::array kFormats{
+    Format{".vcd", "waveforms", true, open_waves<open_vcd>},
+    Format{".fst", "waveforms", true, open_waves<open_fst>},
     Format{".log", "flits", true, open<FlitLog>},
     Format{".svg", "L1 banks", true, open<BankMap>},
     Format{".txt", "instructions", false, open<InstructionLog>},
@@ -36,7 +46,7 @@ constexpr std::array kFormats{
 }  // namespace
 
 std::unique_ptr<Trace> open_trace(const std::filesystem::path& path, Context& context,
-                                  Timing timing) {
+                                  const TraceScope& scope, Timing timing) {
   std::string extension = path.extension().string();
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return std::tolower(c); });
@@ -54,7 +64,7 @@ std::unique_ptr<Trace> open_trace(const std::filesystem::path& path, Context& co
         fmt::format("{}: a trace of {} needs cycles, which the fast mode does not have",
                     path.string(), format->content));
   }
-  return format->open(path, context);
+  return format->open(path, context, scope);
 }
 
 }  // namespace ktsim

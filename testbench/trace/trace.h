@@ -5,20 +5,24 @@
 #include <memory>
 
 #include "isa/machine/context.h"
-#include "testbench/host/device.h"
+#include "testbench/report/report.h"
+#include "testbench/trace/scope.h"
 
 namespace ktsim {
 
-/// The file appears when `finish` is called, and not otherwise.
+/// The file appears when `finish` is called, and not otherwise. In the timed mode a trace writes
+/// only on `TimeReached` and `RoundBegan`: they come from outside SystemC's kernel, which would
+/// turn the error of a full disk into one of its own.
 class Trace {
  public:
   virtual ~Trace() = default;
-  virtual void finish() = 0;
+  /// The report is that of the run so far, if it was stopped.
+  virtual void finish(const Report& report) = 0;
 };
 
 /// The extension picks the format. Throws `InputError` for one that is unknown, or that needs
 /// cycles which the mode does not have.
 std::unique_ptr<Trace> open_trace(const std::filesystem::path& path, Context& context,
-                                  Timing timing);
+                                  const TraceScope& scope, Timing timing);
 
 }  // namespace ktsim

@@ -1,0 +1,31 @@
+// Turns Ctrl-C and its kin into a request to stop, so that a command can leave its files in order.
+#pragma once
+
+#include <exception>
+#include <vector>
+
+namespace ktsim::cli {
+
+/// `main` ends the process by this signal.
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+  int signal;
+};
+
+/// While it lives, SIGINT, SIGTERM and SIGHUP are only noted.
+class InterruptGuard {
+ public:
+  InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+  ~InterruptGuard();
+
+  [[nodiscard]] static bool requested();
+  /// Throws `Interrupted` if one has come.
+  static void check();
+
+ private:
+  std::vector<int> caught_;
+};
+
+}  // namespace ktsim::cli

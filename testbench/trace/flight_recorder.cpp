@@ -1,0 +1,28 @@
+// Takes the earliest of a run's troubles.
+#include "testbench/trace/flight_recorder.h"
+
+#include <algorithm>
+
+namespace ktsim {
+
+FlightRecorder::FlightRecorder(EventStream& events) {
+  events.attach<RoundBegan, RoundEnded, InstructionEnded>(*this);
+}
+
+void FlightRecorder::on(const InstructionEnded& event) {
+  if (event.result.fault) first_fault_ = std::min(first_fault_, event.cycle);
+}
+
+std::optional<Cycle> FlightRecorder::trigger(const Report& report) const {
+  Cycle first = first_fault_;
+  if (report.hang) first = std::min(first, rounds_[report.hang->round].ended);
+  for (const Finding& finding : report.hazards) {
+    if (!finding.fails && (finding.allowed || finding.hazard_class != HazardClass::kErratum))
+      continue;
+    const Round& round = rounds_[finding.round];
+    first = std::min(first, finding.cycle ? round.began + *finding.cycle : round.ended);
+  }
+  return is_known(first) ? std::optional(first) : std::nullopt;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,40 @@
+// Finds a cycle's round, and holds both against the filter.
+#include "testbench/trace/scope.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ktsim {
+
+TraceScope::TraceScope(Context& context, TraceFilter filter) : filter_(std::move(filter)) {
+  context.events().subscribe<RoundBegan>(
+      [this](const RoundBegan& event) { round_starts_.push_back(event.cycle); });
+}
+
+TraceScope::RoundCycle TraceScope::in_round(Cycle cycle) const {
+  if (round_starts_.empty()) return {0, -1};
+  auto next = round_starts_.end();
+  if (is_known(cycle) && cycle < round_starts_.back()) {
+    next = std::upper_bound(round_starts_.begin() + 1, round_starts_.end(), cycle);
+  }
+  return {static_cast<std::size_t>(next - round_starts_.begin() - 1), cycle - *(next - 1)};
+}
+
+bool TraceScope::has(Cycle first, Cycle last) const {
+  if (!is_known(first)) return filter_.rounds.has(static_cast<std::int64_t>(in_round(first).round));
+  first.count = std::max(first.count, filter_.absolute.first);
+  last.count = std::min(last.count, filter_.absolute.last);
+  while (first <= last) {
+    const auto [round, from] = in_round(first);
+    const Cycle end =
+        round + 1 < round_starts_.size() ? std::min(last, round_starts_[round + 1] - 1) : last;
+    if (filter_.rounds.has(static_cast<std::int64_t>(round)) && from <= filter_.cycles.last &&
+        from + (end - first) >= filter_.cycles.first) {
+      return true;
+    }
+    first = end + 1;
+  }
+  return false;
+}
+
+}  // namespace ktsim
