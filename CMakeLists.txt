@@ -33,6 +33,17 @@ if(TARGET ktsim_fst)
   target_link_libraries(ktsim_testbench PRIVATE ktsim_fst)
 endif()
 
+# Each file of the HTML trace becomes a string literal. An edit of one configures the build again.
+file(GLOB page_files CONFIGURE_DEPENDS testbench/timeline/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+foreach(page_file IN LISTS page_files)
+  cmake_path(GET page_file FILENAME page_name)
+  file(READ ${page_file} page_text)
+  file(CONFIGURE OUTPUT embedded/${page_name}.inc CONTENT "R\"page(@page_text@)page\"\n" @ONLY)
+endforeach()
+set_source_files_properties(testbench/timeline/html_page.cpp
+                            PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
+
 # AddressSanitizer brings a heap of its own.
 if(KTSIM_SANITIZE)
   list(FILTER command_sources EXCLUDE REGEX "/heap\\.cpp$")

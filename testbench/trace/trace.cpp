@@ -8,6 +8,8 @@
 #include <cctype>
 
 #include "isa/base/error.h"
+#include "testbench/timeline/html_page.h"
+#include "testbench/timeline/perfetto_trace.h"
 #include "testbench/trace/bank_map.h"
 #include "testbench/trace/flit_log.h"
 #include "testbench/trace/instruction_log.h"
@@ -38,6 +40,8 @@ std::unique_ptr<Trace> open_waves(const std::filesystem::path& path, Context& co
 constexpr std::array kFormats{
     Format{".vcd", "waveforms", true, open_waves<open_vcd>},
     Format{".fst", "waveforms", true, open_waves<open_fst>},
+    Format{".json", "Perfetto events", true, open<PerfettoTrace>},
+    Format{".html", "everything on one page", true, open<HtmlPage>},
     Format{".log", "flits", true, open<FlitLog>},
     Format{".svg", "L1 banks", true, open<BankMap>},
     Format{".txt", "instructions", false, open<InstructionLog>},

@@ -1,0 +1,125 @@
+// Reads the run out of the page into groups of tracks. All cycles count from reset.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const commas = (number) => Math.round(number).toLocaleString("en-US");
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const nodeText = ([x, y]) => `(${x},${y})`;
+const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
+
+// Okabe and Ito's colours, for colour-blind readers.
+const USE_COLOURS = {
+  busy: "#009e73", memory: "#e69f00", dependency: "#56b4e9", link: "#0072b2", bank: "#d55e00",
+  dispatch: "#cc79a7", credit: "#7a4fa3", idle: "#e8ebee",
+};
+const NAME_COLOURS = {
+  ...USE_COLOURS, "no credit": USE_COLOURS.credit, FILL: "#f2c879", GEMM: "#7fcfb6",
+  DRAIN: "#9cc8ec", RUN: "#c3b1e1", VFILL: "#f2c879", VDRAIN: "#9cc8ec", VBAR: "#cfd4da",
+  sweep: "#7fcfb6", request: "#c9b28a", reply: "#f2c879", write: "#9cc8ec", burst: "#e3a9c9",
+};
+const OTHER_COLOURS = ["#a9d8c9", "#c3b1e1", "#e8b4a0", "#b5d18f", "#a5bde0", "#e3a9c9"];
+
+function colourOf(category, name) {
+  if (category === "round") return "#c4cad1";
+  if (category === "dispatch") return "#e3a9c9";
+  NAME_COLOURS[name] ??=
+    OTHER_COLOURS[[...name].reduce((sum, c) => sum + c.charCodeAt(0), 0) % OTHER_COLOURS.length];
+  return NAME_COLOURS[name];
+}
+
+/** The first index at which `test`, which turns true only once, is true; or the length. */
+function firstWhere(items, test) {
+  let low = 0;
+  let high = items.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(items[middle])) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+class Run {
+  constructor() {
+    Object.assign(this, JSON.parse(byId("run").textContent));
+    this.tracks = new Map();
+    this.arrows = [];
+    this.begin = Infinity;
+    this.end = -Infinity;
+    for (const record of JSON.parse(byId("records").textContent)) this.take(record);
+    if (this.begin > this.end) [this.begin, this.end] = [0, 1];
+
+    const groups = new Map();
+    for (const track of [...this.tracks.values()].sort((a, b) => a.id - b.id)) {
+      track.slices.sort((a, b) => a.begin - b.begin);
+      track.markers.sort((a, b) => a.cycle - b.cycle);
+      if (!groups.has(track.group)) groups.set(track.group, { name: track.group, tracks: [] });
+      groups.get(track.group).tracks.push(track);
+    }
+    this.groups = [...groups.values()];
+  }
+
+  take([kind, id, ...fields]) {
+    const track = this.tracks.get(id);
+    if (kind === "track") {
+      const [group, name, unit] = fields;
+      this.tracks.set(id, { id, group, name, unit, slices: [], markers: [], samples: [], peak: 0 });
+    } else if (kind === "slice") {
+      const [begin, cycles, category, name, text, flit, counted, count] = fields;
+      const end = begin + cycles;
+      const colour = colourOf(category, name);
+      track.slices.push({ begin, end, category, name, text, flit, counted, count, colour });
+      this.begin = Math.min(this.begin, begin);
+      this.end = Math.max(this.end, end);
+    } else if (kind === "arrow") {
+      const [begin, to, end] = fields;
+      this.arrows.push({ from: track, begin, to: this.tracks.get(to), end });
+    } else if (kind === "marker") {
+      const [cycle, category, name, text] = fields;
+      track.markers.push({ cycle, category, name, text });
+    } else if (kind === "value") {
+      const [cycle, value] = fields;
+      track.samples.push({ cycle, value });
+      track.peak = Math.max(track.peak, value);
+    }
+  }
+
+  /** A cycle's round, and its number within that round. */
+  inRound(cycle) {
+    const round = Math.max(firstWhere(this.roundStarts, (start) => start > cycle) - 1, 0);
+    return { round, cycle: Math.floor(cycle - (this.roundStarts[round] ?? 0)) };
+  }
+
+  cycleText(absolute) {
+    const { round, cycle } = this.inRound(absolute);
+    return `round ${round}, cycle ${commas(cycle)}`;
+  }
+
+  groupAt(node) {
+    return this.groups.find(({ name }) => name.endsWith(nodeText(node)));
+  }
+
+  trackOf(groupName, name) {
+    return this.groups.find((group) => group.name === groupName)?.tracks
+      .find((track) => track.name === name);
+  }
+
+  /** When a finding happened, and the instruction to blame if the timeline has it. */
+  locate(finding) {
+    const start = this.roundStarts[finding.round] ?? this.begin;
+    const blamed = this.groupAt(finding.node)?.tracks.find(({ name }) => name === "sequencer")
+      ?.slices.find((slice) =>
+        slice.flit === finding.flit && this.inRound(slice.begin).round === finding.round);
+    const cycle = finding.cycle === null ? blamed?.begin ?? start : start + finding.cycle;
+    return { cycle, blamed };
+  }
+}
+
+/** Calls `visit(begin, end, value)` for each step of a counter that reaches into the cycles. */
+function forEachStep({ samples }, begin, end, visit) {
+  const first = Math.max(firstWhere(samples, ({ cycle }) => cycle > begin) - 1, 0);
+  for (let at = first; at + 1 < samples.length && samples[at].cycle < end; ++at) {
+    visit(Math.max(samples[at].cycle, begin), Math.min(samples[at + 1].cycle, end),
+          samples[at].value);
+  }
+}
