@@ -21,13 +21,16 @@ constexpr std::string_view kHtml =
 constexpr std::string_view kStyle =
 #include "embedded/page.css.inc"
     ;
+// Each script needs those before it, so they must not be sorted.
+// clang-format off
 constexpr std::string_view kScripts =
-#include "embedded/mesh.js.inc"
 #include "embedded/model.js.inc"
-#include "embedded/page.js.inc"
 #include "embedded/painter.js.inc"
 #include "embedded/timeline.js.inc"
+#include "embedded/mesh.js.inc"
+#include "embedded/page.js.inc"
     ;
+// clang-format on
 
 /// The comments in `page.html` that stand for something, in their order.
 constexpr std::array<std::string_view, 5> kSlots{"<!--style-->", "<!--records-->", "<!--banks-->",
