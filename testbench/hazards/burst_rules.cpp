@@ -12,9 +12,8 @@ using enum Hazard;
 void BurstRules::sends(const Outbound& outbound, Cycle cycle) {
   check_destination(outbound, cycle);
   if (!outbound.is_stored(program_.machine())) return;
-  Receiver& receiver = receivers_[outbound.receiver];
-  check_self_drain(outbound, receiver);
-  if (!program_.timed()) check_company(outbound, receiver);
+  check_tile_drain(outbound);
+  if (!program_.timed()) check_company(outbound, receivers_[outbound.receiver]);
 }
 
 void BurstRules::check_destination(const Outbound& outbound, Cycle cycle) {
@@ -66,7 +65,11 @@ void BurstRules::check_company(const Outbound& outbound, Receiver& receiver) {
   receiver.last_burst[outbound.origin.node] = outbound.origin;
   if (outbound.receiver_kind != NodeKind::kCluster || outbound.whole.buffer == kBufferTile) return;
   receiver.last_l1_burst[outbound.origin.node] = outbound.origin;
-  if (receiver.last_fill && !program_.retired_before(*receiver.last_fill, outbound.origin)) {
+  // A burst that starts within an entry takes the words before that from the last one assembled.
+  const bool inherits = std::exchange(receiver.fill_assembled_last, false) &&
+                        outbound.whole.offset % static_cast<int>(kEntryWords) != 0;
+  if (receiver.last_fill &&
+      (inherits || !program_.retired_before(*receiver.last_fill, outbound.origin))) {
     report(kFillMeetsCuData, *receiver.last_fill);
   }
 }
@@ -74,6 +77,7 @@ void BurstRules::check_company(const Outbound& outbound, Receiver& receiver) {
 void BurstRules::fill_began(const Origin& fill) {
   Receiver& receiver = receivers_[fill.node];
   receiver.last_fill = fill;
+  receiver.fill_assembled_last = true;
   for (const auto& [sender, origin] : receiver.last_l1_burst) {
     if (!program_.delivered_before(origin, fill.node, fill)) {
       findings_.report(
@@ -82,12 +86,10 @@ void BurstRules::fill_began(const Origin& fill) {
   }
 }
 
-void BurstRules::check_self_drain(const Outbound& outbound, Receiver& receiver) {
-  if (outbound.receiver != outbound.origin.node || outbound.receiver_kind != NodeKind::kCluster ||
-      outbound.whole.buffer != kBufferTile) {
-    return;
-  }
-  receiver.self_drain = outbound.origin;
+void BurstRules::check_tile_drain(const Outbound& outbound) {
+  if (outbound.receiver_kind != NodeKind::kCluster || outbound.whole.buffer != kBufferTile) return;
+  receivers_[outbound.origin.node].tile_drain = outbound;
+  if (outbound.receiver != outbound.origin.node) return;
   // The registers on the way hold a few flits more, and how many of them fill depends on timing.
   const Machine& machine = program_.machine();
   if (!program_.timed() && outbound.words() + outbound.bursts >
@@ -98,8 +100,20 @@ void BurstRules::check_self_drain(const Outbound& outbound, Receiver& receiver) 
 }
 
 void BurstRules::link_blocked(NodeId node) {
-  const std::optional<Origin>& drain = receivers_[node].self_drain;
-  if (drain && program_.in_this_round(*drain)) findings_.report({kSelfAddressedPeerDrain, *drain});
+  Receiver& sender = receivers_[node];
+  const std::optional<Outbound>& drain = sender.tile_drain;
+  if (!drain || !program_.in_this_round(drain->origin)) return;
+  sender.blocked = true;
+  if (drain->receiver == node) {
+    findings_.report({kSelfAddressedPeerDrain, drain->origin});
+  } else if (const Receiver& peer = receivers_[drain->receiver]; peer.blocked) {
+    findings_.report({kPeerAddRace, drain->origin, peer.tile_drain->origin},
+                     [](const Extent& /*extent*/) {
+                       return std::string(
+                           "The second's cluster takes no sums until its own DRAIN is over, and "
+                           "both DRAINs are stuck.");
+                     });
+  }
 }
 
 void BurstRules::on(const FlitMoved& event) {
@@ -132,19 +146,23 @@ void BurstRules::on(const FlitMoved& event) {
 }
 
 void BurstRules::entry_word_arrives(const FlitMoved& event, Receiver& receiver, int word) {
-  constexpr int kWords = kEntryWords;
   const Flit& flit = event.flit;
-  if (receiver.partial_entry && receiver.partial_entry->first != flit.header.type) {
-    findings_.report({kFillMeetsCuData,
-                      flit.origin,
-                      receiver.partial_entry->second,
-                      event.cycle,
-                      {},
-                      true,
-                      event.link.to.at});
+  const std::size_t part = static_cast<std::size_t>(word) % kEntryWords;
+  receiver.assembled[part] = {flit.header.type, flit.origin};
+  if (part != kEntryWords - 1) return;
+  for (const auto& other : receiver.assembled) {
+    if (!other || other->second == flit.origin) continue;
+    Sighting sighting{{}, flit.origin, other->second, event.cycle, {}, true, event.link.to.at};
+    if (other->first != flit.header.type) {
+      sighting.hazard = kFillMeetsCuData;
+      findings_.report(sighting);
+    } else if (flit.header.type == FlitType::kReadResponse) {
+      sighting.hazard = kMulticastFillRace;
+      findings_.report(sighting, [](const Extent& /*extent*/) {
+        return std::string("The words of the two fetches arrive mixed, and so make one entry.");
+      });
+    }
   }
-  receiver.partial_entry.reset();
-  if (word % kWords != kWords - 1) receiver.partial_entry = {flit.header.type, flit.origin};
 }
 
 }  // namespace ktsim

@@ -1,6 +1,7 @@
 // The hazards of bursts between units: where they go, and what they meet on arrival.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 
@@ -25,18 +26,20 @@ class BurstRules {
     std::map<NodeId, Origin> last_burst;  ///< By sender.
     std::map<NodeId, Origin> last_l1_burst;
     std::optional<Origin> last_fill;
-    std::optional<Origin> self_drain;
+    bool fill_assembled_last = false;
+    std::optional<Outbound> tile_drain;  ///< The last that this cluster has sent.
+    bool blocked = false;
     // At the port.
     Origin opener;
     BurstDescriptor burst;
     int words_left = 0;
-    /// Whose entry has some of its words in the assembly register.
-    std::optional<std::pair<FlitType, Origin>> partial_entry;
+    /// Where each word of the assembly register has come from.
+    std::array<std::optional<std::pair<FlitType, Origin>>, kEntryWords> assembled;
   };
 
   void check_destination(const Outbound& outbound, Cycle cycle);
   void check_company(const Outbound& outbound, Receiver& receiver);
-  void check_self_drain(const Outbound& outbound, Receiver& receiver);
+  void check_tile_drain(const Outbound& outbound);
   void entry_word_arrives(const FlitMoved& event, Receiver& receiver, int word);
 
   const Program& program_;

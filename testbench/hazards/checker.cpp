@@ -112,6 +112,7 @@ class Checker::Checks {
   void sends(const std::optional<Outbound>& outbound, Cycle cycle) {
     if (!outbound) return;
     burst_rules_.sends(*outbound, cycle);
+    shared_fills_.sends(*outbound);
     program_.sends(*outbound);
   }
 

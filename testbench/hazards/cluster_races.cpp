@@ -69,6 +69,7 @@ void ClusterRaces::on(const TileAccessed& event) {
   }
   cluster.own_tile.push_back(event);
   if (event.use != TileUse::kSweep) return;
+  if (cluster.live) cluster.sweep_before = cluster.live->origin;
   const Sweep& sweep =
       cluster.live.emplace(Live{Sweep(program_.context(), cluster.instruction), event.origin})
           .sweep;
@@ -107,11 +108,12 @@ L1Cell& ClusterRaces::cell(Cluster& cluster, L1Place place) const {
 }
 
 void ClusterRaces::record(NodeId node, L1Place place, const L1Access& access) {
-  cell(clusters_[node], place).record(access, [&](const L1Access& earlier, const L1Access& later) {
-    // A FILL retires with its entries in place, so only a burst can get ahead of one.
-    if (earlier.use != BankUse::kFill || later.use == BankUse::kBurst)
-      compare(node, place, earlier, later);
-  });
+  cell(clusters_[node], place)
+      .record(access, program_.order(), [&](const L1Access& earlier, const L1Access& later) {
+        // A FILL retires with its entries in place, so only a burst can get ahead of one.
+        if (earlier.use != BankUse::kFill || later.use == BankUse::kBurst)
+          compare(node, place, earlier, later);
+      });
 }
 
 void ClusterRaces::compare(NodeId node, L1Place place, const L1Access& earlier,
@@ -147,6 +149,10 @@ void ClusterRaces::compare(NodeId node, L1Place place, const L1Access& earlier,
       });
     }
   }
+  if (program_.timed() && later.use == BankUse::kSweep && cluster.live->origin == later.origin &&
+      program_.order().precedes(cluster.sweep_before, earlier.origin)) {
+    hold_against_first_read(*cluster.live, place, race);
+  }
   const auto finding = judge(race, program_, findings_);
   if (!finding) return;
   program_.context().emit(BankCollision{later.cycle, race.place.bank, place.entry});
@@ -154,6 +160,15 @@ void ClusterRaces::compare(NodeId node, L1Place place, const L1Access& earlier,
   const Labels label = findings_.label(*finding);
   for_each_late_read(*live, place,
                      [&](int sub_tile) { taint_.spoil_sub_tile(node, sub_tile, label); });
+}
+
+void ClusterRaces::hold_against_first_read(const Live& live, L1Place place, Race& race) {
+  int first = live.sweep.issues();
+  live.sweep.for_each_reader(
+      place, [&](int issue, int /*stride*/, int /*count*/) { first = std::min(first, issue); });
+  race.later.cycle = live.read_at(first);
+  const Cycles slack = race.later.cycle - race.earlier.cycle - 1;
+  race.slack = first < live.computed ? std::min<Cycles>(slack, -1) : std::max<Cycles>(slack, 0);
 }
 
 bool ClusterRaces::ordered(const Cluster& cluster, const L1Access& earlier,
@@ -177,7 +192,7 @@ void ClusterRaces::compare_tile(const TileAccessed& sum, const TileAccessed& oth
   const int first = std::max(sum.first, other.first);
   const int end = std::min(sum.first + sum.count, other.first + other.count);
   if (first >= end || sum.origin == other.origin) return;
-  const bool sum_first = sum.origin < other.origin;
+  const bool sum_first = program_.order().precedes(sum.origin, other.origin);
   const TileAccessed& earlier = sum_first ? sum : other;
   const TileAccessed& later = sum_first ? other : sum;
   // Sums wait for the accumulator, so a GEMM that has started is as good as over.

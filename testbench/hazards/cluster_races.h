@@ -44,6 +44,7 @@ class ClusterRaces {
     Origin origin;
     std::vector<L1Cell> cells;
     std::optional<Live> live;
+    Origin sweep_before;  ///< The one before `live`.
     /// For each GEMM of this round, the first instruction that cannot retire before its reads end.
     std::vector<std::pair<Origin, Origin>> closers;
     std::vector<TileAccessed> own_tile;
@@ -56,6 +57,8 @@ class ClusterRaces {
   void for_each_operand(const Sweep& sweep, Visit visit) const;
   void record(NodeId node, L1Place place, const L1Access& access);
   void compare(NodeId node, L1Place place, const L1Access& earlier, const L1Access& later);
+  /// A burst that is late for a sweep's start is still in time for an entry that it reads later.
+  static void hold_against_first_read(const Live& live, L1Place place, Race& race);
   [[nodiscard]] bool ordered(const Cluster& cluster, const L1Access& earlier,
                              const L1Access& later) const;
   /// Calls `visit(sub_tile)` for each issue that has yet to read the entry.

@@ -48,9 +48,13 @@ constexpr auto kEntries = std::to_array<HazardEntry>({
      "The words are counted but never sent, so a fused DRAIN or the next emitting GEMM hangs.",
      "Use a plain DRAIN, or emit from a GEMM with more K blocks or with acc=1."},
     {kEmitTargetOverwritten, "emit-target-overwritten", kError,
-     "A DRAIN or an emitting GEMM takes the drain path over while emitted words are still on it.",
+     "A transfer takes a unit's way out over while words of the one before are still on it: "
+     "emitted words in a cluster, or a VDRAIN's last word in a vector core.",
      "Those words go to the new destination. A DRAIN that is not fused also upsets their count.",
-     "Follow each emitting GEMM with a fused DRAIN of all its words, to the same place."},
+     "Follow each emitting GEMM with a fused DRAIN of all its words, to the same place. In a "
+     "kernel, "
+     "make a VDRAIN to a unit the round's last transfer, and put a VFILL and a VBAR between it and "
+     "a VDRAIN to memory."},
     {kFusedDrainCount, "fused-drain-count", kError,
      "A fused DRAIN has no emitting GEMM before it, or waits for more words than that one emits.",
      "It writes nothing, or it hangs.",

@@ -56,6 +56,12 @@ std::size_t Findings::report(const Sighting& sighting) {
   });
 }
 
+void Findings::announce(const Sighting& sighting) const {
+  const HazardEntry& entry = entry_of(sighting.hazard);
+  if (entry.hazard_class == HazardClass::kPerformance) return;
+  program_.context().events().emit(HazardSeen{sighting.cycle, node_of(sighting), entry.id});
+}
+
 /// Repeats are the same hazard on the same node, from the same opcode. What only costs cycles folds
 /// whatever the opcode.
 std::uint64_t Findings::finding_key(const Sighting& sighting) const {
@@ -122,10 +128,12 @@ void Findings::keep_tightest_margins() {
 }
 
 Labels Findings::label(std::size_t finding) {
-  Labels& label = findings_.records[finding].label;
-  if (label == 0)
-    label = Labels{1} << std::min(labels_used_++, std::numeric_limits<Labels>::digits - 1);
-  return label;
+  constexpr int kOwnLabels = std::numeric_limits<Labels>::digits - 2;
+  Record& record = findings_.records[finding];
+  if (record.label != 0) return record.label;
+  // A warning must not turn into an error because another kind of finding reaches a result.
+  const int shared = kOwnLabels + (is_undefined_read(record.first.hazard) ? 1 : 0);
+  return record.label = Labels{1} << (labels_used_ < kOwnLabels ? labels_used_++ : shared);
 }
 
 void Findings::reach_result(Labels labels, Address address, int elements) {

@@ -15,7 +15,7 @@
 
 namespace ktsim {
 
-/// A set of findings, a bit each. The last bit stands for all that come after the 63rd.
+/// A set of findings, a bit each. All that come after the 62nd share the last two bits.
 using Labels = std::uint64_t;
 
 /// What a hazard touches: entries, words or bytes, and a count of what it spoils.
@@ -52,6 +52,7 @@ class Findings {
   template <class Describer>
   std::size_t report(const Sighting& sighting, const Describer& describe) {
     const std::size_t index = fold(findings_, finding_key(sighting), sighting);
+    if (program_.context().events().observed<HazardSeen>()) announce(sighting);
     if (!findings_.records[index].describe) findings_.records[index].describe = describe;
     return index;
   }
@@ -96,6 +97,7 @@ class Findings {
     std::size_t last_index = 0;
   };
 
+  void announce(const Sighting& sighting) const;
   [[nodiscard]] std::uint64_t finding_key(const Sighting& sighting) const;
   std::size_t fold(Table& table, std::uint64_t key, const Sighting& sighting);
   /// Returns the record if this is its tightest sighting so far.

@@ -21,15 +21,15 @@ struct L1Cell {
 
   /// Calls `compare(earlier, later)` for each access on record that conflicts with the new one.
   template <class Compare>
-  void record(const L1Access& access, Compare compare) {
+  void record(const L1Access& access, const ProgramOrder& order, Compare compare) {
     const auto hold_against = [&](const L1Access& other) {
       if (!other.happened() || other.origin == access.origin) return;
-      other.origin < access.origin ? compare(other, access) : compare(access, other);
+      order.precedes(other.origin, access.origin) ? compare(other, access) : compare(access, other);
     };
     hold_against(write);
     if (access.writes()) hold_against(read);
     L1Access& last = access.writes() ? write : read;
-    if (last.origin <= access.origin) last = access;
+    if (!order.precedes(access.origin, last.origin)) last = access;
   }
 };
 

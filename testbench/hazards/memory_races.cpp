@@ -37,8 +37,9 @@ void MemoryRaces::visit(Page& page, const MemoryAccessed& access) {
   const auto hold_against = [&](const Log& log) {
     for (const MemoryAccessed& other : log.accesses) {
       if (other.address.value >= end_of(access) || access.address.value >= end_of(other)) continue;
-      if (other.origin < access.origin) compare(other, access);
-      if (access.origin < other.origin) compare(access, other);
+      if (other.origin == access.origin) continue;
+      program_.order().precedes(other.origin, access.origin) ? compare(other, access)
+                                                             : compare(access, other);
     }
   };
   if (!access.write) {
@@ -83,7 +84,8 @@ void MemoryRaces::compare(const MemoryAccessed& earlier, const MemoryAccessed& l
             .place = {Race::Place::Kind::kMemory},
             .extent = {static_cast<std::int64_t>(first), static_cast<std::int64_t>(end - 1)},
             .ordered = ordered(earlier, later)};
-  if (earlier.write && program_.awaited_before(earlier.origin, later.origin)) {
+  if (earlier.write &&
+      program_.awaited_before(program_.order().finisher(earlier.origin), later.origin)) {
     race.hazard = Hazard::kCompletionBeforeData;
   }
   if (!program_.timed()) {
@@ -108,7 +110,7 @@ bool MemoryRaces::ordered(const MemoryAccessed& earlier, const MemoryAccessed& l
     // One unit's writes stay in order. Nothing else waits for a write, unless the erratum is off.
     return (later.write && first.node == second.node) ||
            (!program_.context().errata().completion_before_data &&
-            program_.retired_before(first, second));
+            program_.retired_before(program_.order().finisher(first), second));
   }
   // A FILL retires with its data in L1. A VFILL's is sure only after a step that waits for it.
   const Origin* done = first.step == 0 ? &first : fills_.barrier_after(first);

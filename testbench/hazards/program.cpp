@@ -19,6 +19,7 @@ void Program::on(const Dispatched& event) {
   const Origin& origin = event.flit.origin;
   instructions_.push_back({event.flit.payload, origin.node, event.slot, round()});
   nodes_[origin.node].signals.instructions.push_back(origin.instruction);
+  order_.dispatched(origin, event.flit.payload);
 }
 
 void Program::sends(const Outbound& outbound) {
@@ -88,7 +89,8 @@ bool Program::awaited_before(const Origin& earlier, const Origin& later) const {
 
 bool Program::delivered_before(const Origin& earlier, NodeId receiver, const Origin& later) const {
   const Node* node = nodes_.find(receiver);
-  return !in_this_round(earlier) || (node != nullptr && holds(node->delivered, earlier, later));
+  return !in_this_round(earlier) ||
+         (node != nullptr && holds(node->delivered, order_.maker(earlier), later));
 }
 
 bool Program::holds(const std::vector<Guarantee>& guarantees, const Origin& earlier,

@@ -10,6 +10,7 @@
 #include "isa/machine/context.h"
 #include "testbench/hazards/outbound.h"
 #include "testbench/hazards/per_unit.h"
+#include "testbench/hazards/program_order.h"
 
 namespace ktsim {
 
@@ -51,6 +52,8 @@ class Program {
     return cycle - round_starts_[round];
   }
 
+  [[nodiscard]] const ProgramOrder& order() const { return order_; }
+
   /// Null for the host's own flits.
   [[nodiscard]] const Instruction* find(const Origin& origin) const;
   /// As in `flit 7  FILL addr=0x1000 n=4`. The unit and the round are named where they differ.
@@ -89,6 +92,7 @@ class Program {
 
   const Context& context_;
   bool timed_;
+  ProgramOrder order_{context_.machine().map};
   std::deque<Instruction> instructions_;
   std::vector<Cycle> round_starts_;
   std::uint32_t first_of_round_ = 1;

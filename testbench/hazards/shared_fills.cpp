@@ -12,6 +12,7 @@ void SharedFills::began(const ClusterInstruction& fill, const Origin& origin, Cy
       std::exchange(cluster.last, Fill{fill, origin, leads ? std::optional(origin) : std::nullopt});
   if (!leads) {
     if (cluster.offered.empty()) return;
+    if (!program_.timed()) check_early_words(cluster, cluster.offered.front());
     pair(cluster, cluster.offered.front(), cycle);
     cluster.offered.pop_front();
     return;
@@ -37,12 +38,36 @@ void SharedFills::pair(Cluster& receiver, const Fill& leader, Cycle cycle) {
     report(follower.origin, leader.origin, cycle, true,
            "The first receives what the second fetches, and they differ in n or sel.");
   }
+  const Origin last_leader = std::exchange(receiver.last_leader, leader.origin);
+  if (program_.timed() && program_.order().precedes(leader.origin, last_leader)) {
+    report(follower.origin, leader.origin, cycle, true,
+           "The first takes the second's fetch, which a later one has overtaken.");
+  }
   // Two fetches of one leader stay in order. Any other that is still under way can be overtaken.
   const std::optional<Fill>& before = receiver.before_last;
-  if (!program_.timed() && before && before->fetch && before->fetch->node != leader.origin.node &&
-      !program_.retired_before(before->origin, leader.origin)) {
+  if (!before || !before->fetch || before->fetch->node == leader.origin.node) return;
+  // A timed run that escapes still says so where program order does not, since the two then differ.
+  if (program_.timed() ? program_.order().precedes(leader.origin, before->origin)
+                       : !program_.retired_before(before->origin, leader.origin)) {
     report(before->origin, leader.origin, cycle, false,
            "The entries that the second shares can arrive while the first runs.");
+  }
+}
+
+void SharedFills::check_early_words(const Cluster& receiver, const Fill& leader) {
+  const Origin& follower = receiver.last->origin;
+  int words = 0;
+  for (const Fill& fetch : receiver.offered) words += fetch.instruction.count() * int{kEntryWords};
+  if (words > program_.machine().receive_queue_depth && leader.origin < follower) {
+    report(follower, leader.origin, kNever, false,
+           "The words that the second shares can fill the queue, and shut the first out.");
+  }
+  const std::optional<Origin>& burst = receiver.last_burst;
+  if (burst && program_.delivered_before(*burst, follower.node, follower) &&
+      !program_.delivered_before(*burst, follower.node, leader.origin)) {
+    report(follower, leader.origin, kNever, false,
+           "The words that the second shares can hold up a burst, which the host awaits before it "
+           "kicks the first.");
   }
 }
 
@@ -66,7 +91,7 @@ void SharedFills::finish() {
     findings_.report({Hazard::kMulticastFillRace, cluster.offered.front().origin},
                      [node](const Extent& /*extent*/) {
                        return "It shares its fetch with " + to_string(node) +
-                              ", which has no FILL for it.";
+                              ", which never comes to a FILL for it.";
                      });
   });
 }

@@ -15,6 +15,9 @@ class SharedFills {
       : program_(program), findings_(findings) {}
 
   void began(const ClusterInstruction& fill, const Origin& origin, Cycle cycle);
+  void sends(const Outbound& outbound) {
+    clusters_[outbound.receiver].last_burst = outbound.origin;
+  }
   void on(const BankAccessed& event);
   /// Reports what is left without a partner.
   void finish();
@@ -29,9 +32,13 @@ class SharedFills {
     std::optional<Fill> last;
     std::optional<Fill> before_last;
     std::deque<Fill> offered;
+    Origin last_leader;
+    std::optional<Origin> last_burst;
   };
 
   void pair(Cluster& receiver, const Fill& leader, Cycle cycle);
+  /// Words that come before their FILL wait at the head of the queue, and hold up all behind them.
+  void check_early_words(const Cluster& receiver, const Fill& leader);
   void report(const Origin& blamed, const Origin& other, Cycle cycle, bool certain,
               const char* what);
 

@@ -6,7 +6,7 @@ namespace ktsim {
 void VectorRaces::on(const BankAccessed& event) {
   const BankAccess& access = event.access;
   cells_[event.bank.node][access.first_entry].record(
-      {access.origin, access.from, access.use},
+      {access.origin, access.from, access.use}, program_.order(),
       [&](const L1Access& earlier, const L1Access& later) {
         // The sequencer does its own loads, stores and drains one after the other.
         const bool lags = earlier.use == BankUse::kFill || earlier.use == BankUse::kBurst;

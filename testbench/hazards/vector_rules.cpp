@@ -39,6 +39,7 @@ void VectorRules::on(const KernelStepBegan& event) {
   taint_.step(event, spoilt);
 
   if (!program_.timed()) {
+    check_route(event, core);
     if (!core.rehearsal) {
       core.rehearsal.emplace(program_.context().errata(),
                              [this](const Collision& collision) { on(collision); });
@@ -134,12 +135,61 @@ void VectorRules::check_transfer(const KernelStepBegan& event) {
     report_wrap(event, kVectorL1Words);
     report_wrap(event, word.l1 + words - 1);
   }
-  if (word.op == VectorOp::kDrain && word.node) return;
+  if (word.op == VectorOp::kDrain && word.node) {
+    check_own_words(event);
+    return;
+  }
   if (words > 1) findings_.report({kWordAtATimeMemory, event.step.origin, {}, event.cycle});
   Walk walk(descriptor);
   for (int index = 0; index < words; ++index) {
     check_address(program_, findings_, event.step.origin, event.cycle, walk.take(), kWordBytes);
   }
+}
+
+void VectorRules::check_route(const KernelStepBegan& event, Core& core) {
+  const VectorInstruction& word = event.step.instruction;
+  const bool transfers = word.op == VectorOp::kFill || word.op == VectorOp::kDrain;
+  if (!transfers && word.op != VectorOp::kBar && word.op != VectorOp::kHalt) return;
+  std::optional<Draining>& last = core.draining;
+  // Data that has come back from memory shows that the link has moved on.
+  const bool gone =
+      last && ((last->fill_follows && word.op != VectorOp::kDrain) ||
+               !program_.in_this_round(last->origin) ||
+               (word.op == VectorOp::kHalt && !program_.context().errata().completion_before_data));
+  if (gone) last.reset();
+  if (!transfers) return;
+
+  const Origin& origin = event.step.origin;
+  const int words = static_cast<int>(event.state.descriptors[word.ad].length());
+  const bool to_node = word.op == VectorOp::kDrain && word.node;
+  if (last && (to_node || last->word.node)) {
+    // A burst is open by its last word, which then only needs the same length and receiver.
+    const bool same_route = to_node && last->word.node && last->word.dst == word.dst &&
+                            last->words == words && words > 1;
+    const bool acknowledged =
+        last->word.node && program_.delivered_before(last->origin, last->word.dst, origin);
+    if (!same_route && !acknowledged) {
+      findings_.report({kEmitTargetOverwritten, origin, last->origin, kNever, {}, false});
+    }
+  }
+  if (word.op == VectorOp::kDrain) {
+    last = {origin, word, words};
+  } else if (last) {
+    last->fill_follows = true;
+  }
+}
+
+void VectorRules::check_own_words(const KernelStepBegan& event) {
+  const Outbound burst = *outbound_of(program_.context(), event.step, event.state);
+  if (burst.receiver != event.node || !burst.is_stored(program_.machine())) return;
+  const int ahead = l1_word(burst.whole.offset + kVectorL1Words - event.step.instruction.l1);
+  if (ahead == 0 || ahead >= burst.words()) return;
+  const Extent extent{burst.whole.offset, burst.whole.offset + burst.words() - ahead - 1};
+  findings_.report(
+      {kPeerWriteOverLiveL1, event.step.origin, {}, event.cycle, extent}, [](const Extent& words) {
+        return fmt::format("It sends to its own L1, onto words {} that it has yet to send.",
+                           words.range());
+      });
 }
 
 void VectorRules::report_wrap(const KernelStepBegan& event, std::int64_t word) {

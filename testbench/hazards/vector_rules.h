@@ -21,6 +21,13 @@ class VectorRules {
   void on(const Collision& event);
 
  private:
+  /// A VDRAIN whose last word can still be in the core.
+  struct Draining {
+    Origin origin;
+    VectorInstruction word;
+    int words = 0;
+    bool fill_follows = false;
+  };
   struct Core {
     std::bitset<kKernelWords> loaded;
     CommandOp last_command{};
@@ -28,6 +35,7 @@ class VectorRules {
     Origin last_masked;   ///< The ALU word whose predicate mode is latched.
     Origin last_select;   ///< The word whose predicate register is latched.
     Origin last_elastic;  ///< The last step whose length depends on the mesh.
+    std::optional<Draining> draining;
     std::optional<LaneRehearsal> rehearsal;
   };
 
@@ -36,6 +44,9 @@ class VectorRules {
   Labels check_errata(const KernelStepBegan& event, const Core& core);
   void check_walk(const KernelStepBegan& event);
   void check_transfer(const KernelStepBegan& event);
+  /// In the timed mode the core itself says whether a word has taken the wrong route.
+  void check_route(const KernelStepBegan& event, Core& core);
+  void check_own_words(const KernelStepBegan& event);
   void report_wrap(const KernelStepBegan& event, std::int64_t word);
 
   const Program& program_;
