@@ -1,0 +1,20 @@
+// Random programs with so few hazards that no finding can stand in for one that is missed.
+#pragma once
+
+#include <cstdint>
+
+#include "testbench/input/capture.h"
+
+namespace ktsim::test {
+
+/// A hazard-free random program with one precaution taken out.
+Capture program_with_one_lapse(std::uint64_t seed);
+
+/// A round of a few random instructions, on a few units that all use the same few words. All that
+/// they can read is written beforehand, and all that they can write is read afterwards.
+Capture scramble(std::uint64_t seed);
+
+/// Puts a round in front that writes every register of every vector core.
+Capture with_registers_written(Capture capture);
+
+}  // namespace ktsim::test
