@@ -105,6 +105,7 @@ bool HtmlPage::admit(Cycle begin) {
 
 std::string HtmlPage::run_json(const Report& report) const {
   std::vector<std::int64_t> starts;
+  starts.reserve(recorder_.round_starts().size());
   for (const Cycle start : recorder_.round_starts()) starts.push_back(start.count);
   const TraceFilter& filter = scope_.filter();
   const bool filtered = !filter.nodes.empty() || filter.rounds != Span{} ||

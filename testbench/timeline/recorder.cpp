@@ -20,7 +20,8 @@ Recorder::Recorder(Context& context, const TraceScope& scope, Sink& sink)
       states_(context, tracks_),
       transfers_(context, tracks_),
       loads_(context, tracks_) {
-  context.events().attach<TimeReached, RoundBegan, RoundEnded, HazardSeen, Saturated>(*this);
+  context.events().attach<TimeReached, RoundBegan, RoundEnded, FlitMoved, HazardSeen, Saturated>(
+      *this);
 }
 
 void Recorder::on(const RoundBegan& event) {

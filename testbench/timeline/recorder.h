@@ -1,6 +1,7 @@
 // Follows a run, and gives its timeline to a format.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
@@ -22,6 +23,7 @@ class Recorder {
   void on(const TimeReached& event) { advance(event.cycle); }
   void on(const RoundBegan& event);
   void on(const RoundEnded& event);
+  void on(const FlitMoved& event) { reached_ = std::max(reached_, event.cycle + 1); }
   void on(const HazardSeen& event);
   void on(const Saturated& event);
 
@@ -43,7 +45,7 @@ class Recorder {
   std::vector<Cycle> round_starts_;
   std::optional<Slice> round_;
   std::map<std::pair<TrackId, std::string>, Cycle> last_marked_;
-  Cycle reached_;
+  Cycle reached_;  ///< Flits count too, since a run can be stopped between two `TimeReached`.
 };
 
 }  // namespace ktsim::timeline
