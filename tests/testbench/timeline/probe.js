@@ -1,0 +1,67 @@
+// Runs within the HTML trace, uses it as a person would, and leaves lines of `@name=value` in it.
+
+function probe(scenario) {
+  const errors = [];
+  addEventListener("error", (event) => errors.push(event.message ?? "a resource failed"), true);
+  addEventListener("securitypolicyviolation", (event) => errors.push(event.blockedURI));
+  addEventListener("load", () => {
+    const facts = {};
+    // The wait lets late errors and fetches show.
+    setTimeout(() => {
+      facts.errors = errors.join("; ") || "none";
+      facts.fetched = performance.getEntriesByType("resource").length +
+        document.querySelectorAll("[src], [href]").length;
+      document.body.textContent =
+        Object.entries(facts).map(([name, value]) => `\n@${name}=${value}\n`).join("");
+    }, 500);
+    scenario(facts);
+  });
+}
+
+function useThePage(facts) {
+  const canvas = byId("timeline");
+  const view = () => {
+    timeline.paint();
+    mesh.draw(timeline.begin, timeline.end);
+    const [start] = run.roundStarts;
+    return `${Math.round(timeline.begin - start)} ${Math.round(timeline.end - start)}`;
+  };
+  const over = (name) => {
+    const { left, top, width } = canvas.getBoundingClientRect();
+    const row = timeline.rows.findIndex((each) => each.name === name);
+    return { clientX: left + (LABEL_WIDTH + width) / 2,
+             clientY: top + AXIS_HEIGHT + (row + 0.5) * ROW_HEIGHT - byId("scroller").scrollTop };
+  };
+
+  facts.bottleneck = byId("bottleneck").textContent;
+  facts.links = document.querySelectorAll("#mesh path").length;
+  facts.banks = byId("banks").textContent.replaceAll("\n", " ");
+  const { data } = canvas.getContext("2d").getImageData(LABEL_WIDTH, 0, 500, canvas.height);
+  facts.colours = new Set(new Uint32Array(data.buffer)).size;
+  facts.whole = view();
+  document.querySelector(".hazard").click();
+  facts.hazard = view();
+  canvas.dispatchEvent(new PointerEvent("pointermove", over("sequencer")));
+  facts.tip = byId("tip").textContent.replaceAll("\n", " ");
+  byId("zoom-in").click();
+  facts.zoomed = view();
+  canvas.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" }));
+  facts.panned = view();
+  const before = timeline.end - timeline.begin;
+  canvas.dispatchEvent(new WheelEvent("wheel", { ...over("state"), deltaY: -120 }));
+  facts.wheel = timeline.end - timeline.begin < before ? "nearer" : "no nearer";
+  byId("unfold").click();
+  byId("zoom-all").click();
+  facts.reset = view();
+}
+
+function readTheText(facts) {
+  const hex = ({ textContent }) => [...new TextEncoder().encode(textContent)]
+    .map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  document.querySelector(".hazard").click();
+  timeline.paint();
+  facts.source = hex(byId("source"));
+  facts.message = hex(document.querySelector(".hazard pre"));
+  facts.instructions = run.trackOf("cluster (1,1)", "sequencer").slices.length;
+  facts.notice = byId("notice").textContent;
+}
