@@ -14,7 +14,7 @@ namespace ktsim {
 /// The run goes into the page as JSON, which the scripts in `page/` draw.
 class HtmlPage final : public Trace, private timeline::Sink {
  public:
-  /// About 20 MB, which a browser loads in seconds. Past it, only rounds and findings are kept.
+  /// About 25 MB, which a browser loads in seconds. Past it, only rounds and findings are kept.
   static constexpr std::size_t kMostRecords = 400'000;
 
   HtmlPage(const std::filesystem::path& path, Context& context, const TraceScope& scope,

@@ -55,10 +55,13 @@ void Recorder::finish(const Report& report) {
   transfers_.advance(kNever);
   loads_.finish(reached_);
   for (const Finding& finding : report.hazards) {
-    if (finding.round >= round_starts_.size()) continue;
+    if (finding.round >= std::min(round_starts_.size(), report.rounds.size())) continue;
+    // With no cycle and no instruction to blame, it is about how the round ends.
+    const Cycles last = std::max<Cycles>(report.rounds[finding.round].cycles.value_or(0) - 1, 0);
+    const Cycles cycle = finding.cycle.value_or(finding.flit ? 0 : last);
     tracks_.add(
         Marker{{tracks_.engine(Place::node(finding.node), Engine::kMarkers),
-                round_starts_[finding.round] + finding.cycle.value_or(0)},
+                round_starts_[finding.round] + cycle},
                "finding",
                fmt::format("{}[{}]", to_string(finding.hazard_class), entry_of(finding.hazard).id),
                finding.message});

@@ -20,7 +20,7 @@ void BankHistory::on(const RoundBegan& event) {
                Cycle{filter.absolute.first});
   // The round before may have ended before its first cycle in scope.
   if (!rounds_.empty() && rounds_.back().began >= event.cycle) rounds_.pop_back();
-  if (scope_.has(first)) rounds_.push_back({first, length_, event.round});
+  if (scope_.has(first)) rounds_.push_back({first, length_, event.round, first - event.cycle});
 }
 
 void BankHistory::on(const RoundEnded& event) {

@@ -33,6 +33,7 @@ class BankHistory {
     Cycle began;       ///< Its first cycle that is in scope.
     Cycles start = 0;  ///< On this history's time line.
     std::size_t number = 0;
+    Cycles skipped = 0;  ///< Its cycles before `began`.
   };
 
   BankHistory(Context& context, const TraceScope& scope);

@@ -217,7 +217,9 @@ class Picture {
       if (round != 0 && x < free_for_line) continue;
       if (round != 0) svg_.line(x, top, x, y_, kRoundLine);
       free_for_line = x + 6;
-      const std::string name = fmt::format("round {}", history_.rounds()[round].number);
+      const Cycles skipped = history_.rounds()[round].skipped;
+      std::string name = fmt::format("round {}", history_.rounds()[round].number);
+      if (skipped != 0) name += fmt::format(", from its cycle {}", with_commas(skipped));
       if (x < free_for_name || x + Svg::text_width(name) > kWidth) continue;
       svg_.line(x, top - 14, x, top, Svg::kAxis);
       svg_.text(x + 3, top - 5, name, R"(font-size="10" fill="#666")");

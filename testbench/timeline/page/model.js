@@ -110,8 +110,9 @@ class Run {
     const blamed = this.groupAt(finding.node)?.tracks.find(({ name }) => name === "sequencer")
       ?.slices.find((slice) =>
         slice.flit === finding.flit && this.inRound(slice.begin).round === finding.round);
-    const cycle = finding.cycle === null ? blamed?.begin ?? start : start + finding.cycle;
-    return { cycle, blamed };
+    if (finding.cycle !== null) return { cycle: start + finding.cycle, blamed };
+    const last = start + (this.report.rounds[finding.round]?.cycles || 1) - 1;
+    return { cycle: blamed?.begin ?? (finding.flit === null ? last : start), blamed };
   }
 }
 
