@@ -34,6 +34,10 @@ target_link_libraries(ktsim_test_support PUBLIC ktsim::testbench GTest::gmock ra
 
 ktsim_tests(ktsim_model_tests sc_models ktsim_test_support)
 ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support)
+if(TARGET ktsim_fst)
+  set_property(SOURCE testbench/waves/waveform_test.cpp testbench/cli/trace_flags_test.cpp
+    PROPERTY COMPILE_DEFINITIONS KTSIM_HAS_FST)
+endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(ktsim_bench ${bench_sources} support/capture_writer.cpp support/program.cpp)

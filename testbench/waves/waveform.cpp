@@ -27,7 +27,7 @@ Waveform::Waveform(std::unique_ptr<WaveFormat> format, const std::filesystem::pa
                    Context& context, const TraceScope& scope)
     : format_(std::move(format)),
       save_file_(path.string() + ".gtkw"),
-      dump_name_(path.filename().string()),
+      dump_name_(absolute(path).string()),
       scope_(scope),
       period_(static_cast<std::uint64_t>(std::llround(1e6 / context.machine().clock_mhz))),
       host_(declare_host()),

@@ -12,8 +12,10 @@
 #include "sc_models/l1_bank.h"
 #include "sc_models/payload.h"
 #include "testbench/timed/kernel_scope.h"
+#include "tests/support/dump.h"
 #include "tests/support/program.h"
 #include "tests/support/same_bytes.h"
+#include "tests/support/sandbox.h"
 
 namespace ktsim::test {
 namespace {
@@ -298,6 +300,30 @@ TEST_P(ForeignMemory, MayAnswerInAnyOfTheProtocolsWays) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, ForeignMemory, testing::Range(0, static_cast<int>(Answer::kError)));
+
+TEST_F(Platform, ScTraceAddsTheSignalsToATraceFile) {
+  const Sandbox sandbox;
+  sc_core::sc_trace_file* file = sc_core::sc_create_vcd_trace_file(sandbox.path("own").c_str());
+  file->set_time_unit(1, sc_core::SC_PS);
+  sc_trace(file, accelerator_, "tpu", {.nodes = {kCluster}});
+  std::int64_t flits = 0;
+  context_.events().subscribe<FlitMoved>([&](const FlitMoved& event) {
+    if (event.link.to.is_unit() && event.link.to.at == kCluster) ++flits;
+  });
+  build(Answer::kCompleted);
+  play(three_products());
+  sc_core::sc_close_vcd_trace_file(file);
+
+  const Dump dump = Dump::parse(sandbox.read("own.vcd"));
+  EXPECT_FALSE(dump.signals.contains("SystemC.tpu.vector_1_0.busy"));
+  const std::string port = "SystemC.tpu.cluster_1_1.noc_in";
+  std::int64_t seen = 0;
+  for (std::int64_t time = 0; time < dump.last_time; time += 3333) {
+    if (dump.number_at(port + "_valid", time) > dump.number_at(port + "_busy", time)) ++seen;
+  }
+  EXPECT_GT(flits, 0);
+  EXPECT_EQ(seen, flits);
+}
 
 TEST_F(Platform, AnErrorFromMemoryStopsTheRunAndNamesTheAddress) {
   build(Answer::kError);

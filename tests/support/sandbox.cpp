@@ -60,13 +60,18 @@ void Sandbox::save(std::string_view name, const Capture& capture) const {
 }
 
 CommandResult Sandbox::ktsim(const std::vector<std::string>& arguments) const {
+  std::string line = "\"$ktsim\"";
+  for (const std::string& argument : arguments) line.append(" ").append(shell_word(argument));
+  return shell(line);
+}
+
+CommandResult Sandbox::shell(const std::string& commands) const {
   // The streams go elsewhere, so that the directory holds only what the command makes.
   const Sandbox streams;
-  std::vector<std::string> words{shell_word(KTSIM_COMMAND)};
-  for (const std::string& argument : arguments) words.push_back(shell_word(argument));
-  const std::string line = fmt::format(
-      "cd {} && {} </dev/null >{} 2>{}", shell_word(directory_.string()), fmt::join(words, " "),
-      shell_word(streams.path("out").string()), shell_word(streams.path("err").string()));
+  const std::string line = fmt::format("ktsim={}; cd {} && {{ {}\n}} </dev/null >{} 2>{}",
+                                       shell_word(KTSIM_COMMAND), shell_word(directory_.string()),
+                                       commands, shell_word(streams.path("out").string()),
+                                       shell_word(streams.path("err").string()));
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), streams.read("out"),
           streams.read("err")};

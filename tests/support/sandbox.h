@@ -41,6 +41,9 @@ class Sandbox {
   /// Runs `ktsim` in the directory.
   [[nodiscard]] CommandResult ktsim(const std::vector<std::string>& arguments) const;
 
+  /// Runs a shell's command line there. `$ktsim` is the built command.
+  [[nodiscard]] CommandResult shell(const std::string& commands) const;
+
  private:
   std::filesystem::path directory_;
 };

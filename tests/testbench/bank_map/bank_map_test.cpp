@@ -41,7 +41,8 @@ std::string picture_of(const Capture& capture, Timing timing = Timing::kTimed) {
 
 TEST(BankHistory, ASweepReadsEachEntryInItsOwnCycles) {
   Context context;
-  const BankHistory history(context);
+  const TraceScope scope(context, {});
+  const BankHistory history(context, scope);
   context.emit(RoundBegan{{1000}});
   const Sweep sweep(context, gemm(2, 3, 2, 1));
   context.emit(SweepComputed{{1010}, {.node = kCluster}, sweep, 0, 4});
@@ -52,7 +53,8 @@ TEST(BankHistory, ASweepReadsEachEntryInItsOwnCycles) {
 
 TEST(BankHistory, RoundsLieEndToEndInBinsThatGrow) {
   Context context;
-  const BankHistory history(context);
+  const TraceScope scope(context, {});
+  const BankHistory history(context, scope);
   context.emit(RoundBegan{{100}});
   fill_at(context, 140, 1);
   context.emit(RoundEnded{{200}});
@@ -68,13 +70,14 @@ TEST(BankHistory, RoundsLieEndToEndInBinsThatGrow) {
 TEST(BankMap, DrawsABlockAsOneRectangleAndCountsCollisions) {
   const Sandbox sandbox;
   Context context;
-  BankMap map(sandbox.path("map.svg"), context);
+  const TraceScope scope(context, {});
+  BankMap map(sandbox.path("map.svg"), context, scope);
   context.emit(RoundBegan{});
   for (int entry = 2; entry < 5; ++entry) {
     for (int cycle = 10; cycle < 14; ++cycle) fill_at(context, cycle, entry);
   }
   context.emit(BankCollision{{12}, kBankA, 3});
-  map.finish();
+  map.finish({});
   EXPECT_THAT(sandbox.read("map.svg"),
               AllOf(HasSubstr(R"(d="M10 2h4v3h-4z")"), HasSubstr(R"(d="M12 3h1v1h-1z")"),
                     HasSubstr(">1 collision<")));
@@ -83,7 +86,8 @@ TEST(BankMap, DrawsABlockAsOneRectangleAndCountsCollisions) {
 TEST(BankMap, NoiseIsDrawnInLongerBins) {
   const Sandbox sandbox;
   Context context;
-  BankMap map(sandbox.path("map.svg"), context);
+  const TraceScope scope(context, {});
+  BankMap map(sandbox.path("map.svg"), context, scope);
   context.emit(RoundBegan{});
   for (int entry = 0; entry < 128; ++entry) {
     for (int cycle = 0; cycle < 1024; ++cycle) {
@@ -91,7 +95,7 @@ TEST(BankMap, NoiseIsDrawnInLongerBins) {
       context.emit(BankAccessed{kBankA, true, BankAccess::one({cycle}, entry, use, {})});
     }
   }
-  map.finish();
+  map.finish({});
   const std::string svg = sandbox.read("map.svg");
   EXPECT_LT(svg.size(), 1U << 20);
   EXPECT_THAT(svg, HasSubstr("in bins of 2."));

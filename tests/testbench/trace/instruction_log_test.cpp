@@ -45,6 +45,37 @@ TEST(InstructionLog, HasTheSameInstructionsButNoCyclesInTheFastMode) {
   }
 }
 
+TEST(InstructionLog, ShowsTheSameValuesInBothModes) {
+  Program program;
+  const Address ones = program.constant_fp16(kFp16EntryWords, 0x3C00);
+  // MXFP7 holds 1 as 57 times 9/512, so 32 products come to 32.125.
+  program.send(kCluster, {fill(Side::kA, ones, 1), fill(Side::kB, ones, 1), gemm(1, 1, 1),
+                          drain(program.output(1), 1)});
+  program.describe_memory(kCore, 0, ones, 1).describe_l1(kCore, 1, 1);
+  program.launch(kCore, Kernel().set_length(16).add({vfill(0), kVbar, vld(0, 1),
+                                                     alu(VectorOp::kAdd, 1, 0, 0, 0),
+                                                     vsetmode(Mode::kFlat), kVhalt}));
+  const auto values = [&](Timing timing) {
+    const Sandbox sandbox;
+    RunOptions options{.timing = timing, .traces = {sandbox.path("trace.txt")}};
+    options.trace_filter.groups |= SignalFilter::bit(SignalGroup::kValues);
+    run(program, options);
+    std::vector<std::string> lines;
+    for (const std::string& line : lines_of(sandbox.read("trace.txt"))) {
+      if (const auto at = line.find("-> "); at != std::string::npos)
+        lines.push_back(line.substr(at + 3));
+    }
+    return lines;
+  };
+  const std::vector<std::string> timed = values(Timing::kTimed);
+  for (const char* start :
+       {"A0[0] = scale", "tile[0] = 32.125 32.125", "drained[0] = 5004 5004", "L1[0] = 3c00 3c00",
+        "V0[0..15] = 1 1", "V1[0..15] = 2 2", "S15 = 0x000010"}) {
+    EXPECT_THAT(timed, testing::Contains(testing::StartsWith(start)));
+  }
+  EXPECT_THAT(values(Timing::kFast), testing::UnorderedElementsAreArray(timed));
+}
+
 TEST(InstructionLog, EndsWithWhatNeverRetired) {
   for (const Timing timing : kBothModes) {
     EXPECT_EQ(trace_of(Program().send(kCluster, fill(Side::kA, {}, 256)), timing).back(),
