@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 namespace ktsim {
 namespace {
@@ -178,8 +179,10 @@ std::vector<Finding> Findings::findings(const HazardOptions& options) const {
     finding.fails = fatal || (!finding.allowed && finding.certain &&
                               finding.hazard_class == HazardClass::kError);
   }
+  // The order in which two units' findings turn up depends on how lazily the units compute.
   std::ranges::stable_sort(all, {}, [](const Finding& finding) {
-    return std::pair(finding.hazard_class, !finding.certain);
+    return std::tuple(finding.hazard_class, !finding.certain, finding.round, !finding.cycle,
+                      finding.cycle, finding.flit, finding.node);
   });
   return all;
 }

@@ -104,9 +104,8 @@ struct Report {
   std::vector<RoundReport> rounds;
   std::optional<HangReport> hang;
   bool checked = false;
-  std::vector<Finding>
-      hazards;  ///< By class, the errors first, and then in the order in which they were found.
-  std::vector<Margin> margins;  ///< The tightest first.
+  std::vector<Finding> hazards;  ///< By class, the errors first, and then by time.
+  std::vector<Margin> margins;   ///< The tightest first.
   std::int64_t saturated = 0;
   std::vector<SaturationReport> saturations;  ///< The first `kListedSaturations` words.
   std::optional<Profile> profile;
