@@ -52,9 +52,8 @@ constexpr auto kEntries = std::to_array<HazardEntry>({
      "emitted words in a cluster, or a VDRAIN's last word in a vector core.",
      "Those words go to the new destination. A DRAIN that is not fused also upsets their count.",
      "Follow each emitting GEMM with a fused DRAIN of all its words, to the same place. In a "
-     "kernel, "
-     "make a VDRAIN to a unit the round's last transfer, and put a VFILL and a VBAR between it and "
-     "a VDRAIN to memory."},
+     "kernel, put a VFILL and a VBAR between a VDRAIN to memory and one to a unit, and start no "
+     "other transfer until that one is acknowledged."},
     {kFusedDrainCount, "fused-drain-count", kError,
      "A fused DRAIN has no emitting GEMM before it, or waits for more words than that one emits.",
      "It writes nothing, or it hangs.",

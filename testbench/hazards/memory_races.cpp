@@ -69,7 +69,10 @@ void MemoryRaces::append(Log& log, const MemoryAccessed& access) const {
   };
   std::ranges::reverse(accesses);
   std::ranges::stable_sort(accesses, {}, place);
-  accesses.erase(std::ranges::unique(accesses, {}, place).begin(), accesses.end());
+  const auto same_place = [&](const MemoryAccessed& one, const MemoryAccessed& other) {
+    return place(one) == place(other);
+  };
+  accesses.erase(std::unique(accesses.begin(), accesses.end(), same_place), accesses.end());
   log.compact_at += accesses.size() > log.compact_at / 2 ? log.compact_at : 0;
 }
 

@@ -95,7 +95,11 @@ TEST(Completeness, ASharedFetchAtEveryDistanceFromTheFollowersOwn) {
         .send(kFarCluster, {gemm(1, 1, 1), drain(program.output(1), 1)});
     return program.capture();
   };
-  EXPECT_GT(expect_each_difference_named(80, make), 0.1);
+  constexpr std::uint64_t kDistances = 80;
+  EXPECT_GT(expect_each_difference_named(kDistances, make), 0.1);
+  std::string all;
+  for (std::uint64_t each = 0; each < kDistances; ++each) all += text_of(run(make(each)).report);
+  EXPECT_NE(all.find("arrive mixed"), std::string::npos);
 }
 
 TEST(Soundness, HazardFreeProgramsAreAccusedOfNoErrorAndNoRace) {

@@ -176,7 +176,9 @@ TEST(Interlock, GivesProgramOrderAtTheCostOfBankStalls) {
 }
 
 /// Each cycle that is added to `latency`, times `sign`, brings the two accesses a cycle closer.
-void expect_an_exact_margin(Capture capture, const char* id, int Machine::*latency, int sign) {
+void expect_an_exact_margin(const Program& program, const char* id, int Machine::*latency,
+                            int sign) {
+  Capture capture = program.capture();
   const Bytes right = in_program_order(capture);
   const auto margin_of = [&](const Report& report) {
     const auto found = std::ranges::find(report.margins, find_hazard(id), &Margin::hazard);
@@ -210,7 +212,7 @@ TEST(Margin, OfAFillBehindASweepIsExact) {
       ClusterInstruction refill = fill(Side::kB, program.random_entries(1), 1);
       refill.eoff = sweep.nk - 1;
       program.send(kCluster, {refill, drain(program.output(256), sweep.gm * sweep.gn)});
-      expect_an_exact_margin(program.capture(), kOverSweep, &Machine::dram_read_latency, -1);
+      expect_an_exact_margin(program, kOverSweep, &Machine::dram_read_latency, -1);
     }
   }
 }
@@ -222,16 +224,14 @@ TEST(Margin, OfAReadBehindAWriteIsExact) {
   multiply(program, kCluster, gemm(4, 4, 1));
   program.send(kCluster, {drain(through, 16), fill(Side::kA, through + 8 * kWordBytes, 1),
                           gemm(1, 1, 1), drain(program.output(1), 1)});
-  expect_an_exact_margin(program.capture(), "read-overtakes-write", &Machine::dram_write_latency,
-                         1);
+  expect_an_exact_margin(program, "read-overtakes-write", &Machine::dram_write_latency, 1);
 }
 
 TEST(Margin, OfALoadBehindAVfillIsExact) {
   Program program;
   program.describe_memory(kCore, 4, program.random_fp16(1), 1);
   compute(program, {vfill(4), alu(VectorOp::kMov, 3, 0), vld(2, kL1Walk)});
-  expect_an_exact_margin(program.capture(), "load-before-fill-lands", &Machine::dram_read_latency,
-                         1);
+  expect_an_exact_margin(program, "load-before-fill-lands", &Machine::dram_read_latency, 1);
 }
 
 TEST(Margin, EachFillHasOneAndTheTightestComesFirst) {
