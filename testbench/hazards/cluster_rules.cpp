@@ -104,10 +104,12 @@ void ClusterRules::check_drain(Subject& subject, Cluster& cluster) {
 }
 
 void ClusterRules::check_target(Subject& subject, Cluster& cluster) {
-  // In the timed mode the cluster itself says whether any word was still there.
-  if (program_.timed() || !cluster.emitting) return;
+  if (!cluster.emitting) return;
   const auto& [gemm, origin] = *cluster.emitter;
-  if (DrainTarget(gemm, origin, {}).is_upset_by(subject.instruction)) {
+  // In the timed mode the cluster itself says whether any word was still there for another target.
+  // It says nothing of a second GEMM with the same one, which numbers the words afresh.
+  const bool upsets = DrainTarget(gemm, origin, {}).is_upset_by(subject.instruction);
+  if (upsets ? !program_.timed() : subject.instruction.op == ClusterOp::kGemm) {
     findings_.report({.hazard = kEmitTargetOverwritten,
                       .blamed = subject.origin,
                       .other = origin,

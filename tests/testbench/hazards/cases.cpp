@@ -213,6 +213,14 @@ constexpr auto kCases = std::to_array<HazardCase>({
        multiply(p, kCluster, emitting(gemm(4, 4, 2), to));
        p.send(kCluster, fused(hit ? other : to, 16));
      }},
+    {"emit-target-overwritten", "second_gemm", kError, kPossible, kPossible,
+     [](Program& p, bool hit) {
+       const Address to = p.output(36);
+       const ClusterInstruction sweep = emitting(gemm(6, 6, 2), to);
+       multiply(p, kCluster, sweep);
+       if (!hit) p.send(kCluster, fused(to, 36));
+       p.send(kCluster, {sweep, fused(to, 36)});
+     }},
     {"emit-target-overwritten", "vdrain", kError, kCertain, kPossible,
      [](Program& p, bool hit) {
        // The writes back up from a slow memory to the core.
