@@ -12,6 +12,10 @@ endif()
 
 # A contracted multiply-add rounds once instead of twice, so results would depend on the host.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 takes `"text" + std::string` for an overlapping copy (its bug 105329).
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
 if(KTSIM_WERROR)
   add_compile_options(-Werror)
 endif()
