@@ -40,3 +40,6 @@ if(NOT KTSIM_SC_CPLUSPLUS)
   ktsim_detect_systemc_standard(KTSIM_SC_CPLUSPLUS)
 endif()
 target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=${KTSIM_SC_CPLUSPLUS})
+
+# An archive costs nothing at start-up.
+find_library(KTSIM_ZLIB NAMES libz.a z REQUIRED)

@@ -5,11 +5,9 @@ cmake_path(GET KTSIM_VERILATOR PARENT_PATH verilator_bin)
 find_path(KTSIM_FST_DIR fstapi.c
   HINTS $ENV{VERILATOR_ROOT}/include/gtkwave ${verilator_bin}/../share/verilator/include/gtkwave
   DOC "The directory of fstapi.c")
-# An archive costs nothing at start-up.
-find_library(KTSIM_ZLIB NAMES libz.a z)
 
-if(NOT KTSIM_FST_DIR OR NOT KTSIM_ZLIB)
-  message(STATUS "FST traces are off: they need Verilator's include/gtkwave, and zlib")
+if(NOT KTSIM_FST_DIR)
+  message(STATUS "FST traces are off: they need Verilator's include/gtkwave")
   return()
 endif()
 

@@ -65,6 +65,10 @@ struct ShakeArguments : BatchArguments {
   std::filesystem::path report;
 };
 
+struct CompareArguments : CaptureArguments {
+  std::filesystem::path log;
+};
+
 /// `base`, then `--machine`, then each `--set`.
 Machine configured(Machine base, const MachineArguments& arguments);
 Capture load(const CaptureArguments& arguments);
@@ -76,6 +80,7 @@ void check_outputs(const CaptureArguments& inputs,
 ExitStatus run(const RunArguments& arguments);
 ExitStatus sweep(const SweepArguments& arguments);
 ExitStatus shake(const ShakeArguments& arguments);
+ExitStatus compare(const CompareArguments& arguments);
 /// Without an id it lists them all.
 ExitStatus explain(const std::string& id);
 ExitStatus show_machine(const MachineArguments& arguments);

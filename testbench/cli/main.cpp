@@ -193,6 +193,16 @@ CLI::App* add_shake(CLI::App& app, ShakeArguments& arguments) {
   return &command;
 }
 
+CLI::App* add_compare(CLI::App& app, CompareArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("compare", "Check a flit log from an RTL simulation");
+  add_capture_options(command, arguments);
+  command.add_option("log", arguments.log, "The flits at the units' ports, plain or gzip")
+      ->required()
+      ->type_name("FILE");
+  command.footer("Example:\n  ktsim compare examples/recordings/linear_swish ports.log");
+  return &command;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("A bit-exact, timed model of the KohakuTPU accelerator", "ktsim");
   app.set_version_flag("--version", "ktsim " KTSIM_VERSION);
@@ -212,6 +222,9 @@ int dispatch(int argc, char** argv) {
   ShakeArguments shake_arguments;
   const CLI::App* shake_command = add_shake(app, shake_arguments);
   sweep_arguments.program = shake_arguments.program = argc > 0 ? argv[0] : "ktsim";
+
+  CompareArguments compare_arguments;
+  const CLI::App* compare_command = add_compare(app, compare_arguments);
 
   std::string hazard_id;
   CLI::App& explain_command =
@@ -235,6 +248,7 @@ int dispatch(int argc, char** argv) {
   if (check_command->parsed()) return run(check_arguments);
   if (sweep_command->parsed()) return sweep(sweep_arguments);
   if (shake_command->parsed()) return shake(shake_arguments);
+  if (compare_command->parsed()) return compare(compare_arguments);
   if (explain_command.parsed()) return explain(hazard_id);
   return list_keys ? list_machine_keys() : show_machine(machine_arguments);
 }

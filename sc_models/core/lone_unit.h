@@ -1,0 +1,50 @@
+// One cluster or vector core with its banks, outside any mesh and with no kernel.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sc_models/core/bank.h"
+#include "sc_models/core/unit_timing.h"
+
+namespace ktsim {
+
+/// The caller plays the far end of both links. Time only goes forward, so a flit that is given for
+/// a cycle that has passed moves in the next one.
+class LoneUnit final : private Wire {
+ public:
+  struct TimedFlit {
+    Flit flit;
+    Cycle cycle;
+  };
+
+  /// The context's map must have a unit at `node`.
+  LoneUnit(const Context& context, NodeId node);
+
+  /// Flits that the unit has no room for wait on the link, in order.
+  void push(const Flit& flit, Cycle cycle);
+  /// Runs until the unit sends, and takes that flit no sooner than `cycle`. Returns nothing if the
+  /// unit comes to rest first.
+  std::optional<TimedFlit> pull(Cycle cycle);
+
+  [[nodiscard]] std::optional<Blockage> blockage() const { return timing_->blockage(); }
+
+ private:
+  Cycle send(const Flit& flit, Cycle cycle) override;
+  void take(Cycle cycle) override { inbound_free_ = cycle + 1; }
+
+  void feed();
+  void step();
+  void run_until(Cycle cycle);
+
+  std::vector<std::unique_ptr<Bank>> banks_;
+  std::unique_ptr<UnitTiming> timing_;
+  std::deque<TimedFlit> inbound_;
+  std::optional<TimedFlit> outbound_;
+  Cycle inbound_free_ = kLongAgo;
+  Cycle now_ = kLongAgo;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,143 @@
+// Keeps memory as the logged writes leave it, and lists what is on its way to each unit.
+#include "testbench/compare/fabric_check.h"
+
+#include <utility>
+
+#include "isa/mesh/topology.h"
+
+namespace ktsim {
+namespace {
+
+Difference unasked(const LoggedFlit& logged, const std::string& cause) {
+  return {{}, cause + "\nlog      " + flit_text(logged)};
+}
+
+}  // namespace
+
+void FabricCheck::settle() {
+  writes_.clear();
+  for (auto& [node, writer] : writers_) writer.unacknowledged.clear();
+}
+
+void FabricCheck::sent(const Flit& flit, Cycle cycle) {
+  const MeshMap& map = context_.machine().map;
+  const NodeId exit = exit_node(map, flit.header.dst);
+  Expected expected{flit};
+  if (flit.header.type == FlitType::kData)
+    expected.opens_burst = !std::exchange(in_burst_[flit.header.src], !flit.header.last);
+  if (map.kind(exit) != NodeKind::kMemoryPort) {
+    on_the_way_[exit][flit.header.src].push_back(expected);
+  } else if (is_memory_traffic(flit.header.type)) {
+    sent_to_memory(flit, exit, cycle);
+  }
+}
+
+void FabricCheck::sent_to_memory(const Flit& flit, NodeId port, Cycle cycle) {
+  const NodeId sender = flit.header.src;
+  Writer& writer = writers_[sender];
+  if (flit.header.type == FlitType::kReadRequest) {
+    const MemoryRead read(flit, port);
+    const Side side = decode<ReadRequest>(flit.payload).b_layout ? Side::kB : Side::kA;
+    for (int receiver = 0; receiver < (read.is_plain() ? 1 : read.receivers()); ++receiver) {
+      const NodeId to = read.entry_flit(0, receiver, 0, {}).header.dst;
+      reads_[exit_node(context_.machine().map, to)][sender].push_back(
+          {read, receiver, side, cycle});
+    }
+  } else if (flit.header.type == FlitType::kWriteRequest) {
+    writer.cursor = decode<WriteRequest>(flit.payload).addr.word_aligned();
+  } else {
+    writer.unacknowledged.emplace_back(writes_.size(), flit.header.last);
+    writes_.push_back({writer.cursor, {}});
+    memory_.read(writer.cursor, writes_.back().before.bytes());
+    memory_.write(writer.cursor, flit.payload.bytes());
+    writer.cursor = writer.cursor + kWordBytes;
+    if (!flit.header.last) return;
+    Flit ack = write_ack_flit(flit.header, port);
+    ack.origin = flit.origin;
+    on_the_way_[sender][port].push_back({ack});
+  }
+}
+
+std::variant<Flit, Difference> FabricCheck::arrived(const LoggedFlit& logged, Cycle cycle) {
+  if (logged.flit.header.type == FlitType::kReadResponse) return response_arrived(logged);
+  std::deque<Expected>& queue = on_the_way_[logged.node][logged.flit.header.src];
+  if (queue.empty()) return unasked(logged, "its sender has sent no such flit");
+  const Expected expected = queue.front();
+  queue.pop_front();
+  if (!matches(logged, expected.flit)) return difference(logged, expected);
+  if (expected.flit.header.type == FlitType::kWriteAck) acknowledge(logged.node, cycle);
+  return expected.flit;
+}
+
+std::optional<Flit> FabricCheck::owed(NodeId unit) {
+  for (const auto& [requester, reads] : reads_[unit]) {
+    if (!reads.empty()) return next_response(reads.front(), burst_of(reads.front())).flit;
+  }
+  for (const auto& [sender, queue] : on_the_way_[unit]) {
+    if (!queue.empty()) return queue.front().flit;
+  }
+  return std::nullopt;
+}
+
+std::variant<Flit, Difference> FabricCheck::response_arrived(const LoggedFlit& logged) {
+  std::optional<Expected> nearest;
+  for (auto& [requester, reads] : reads_[logged.node]) {
+    if (reads.empty()) continue;
+    Read& read = reads.front();
+    if (const auto flit = matching_response(read, logged)) {
+      if (++read.delivered == read.request.bursts() * read.words_a_burst()) reads.pop_front();
+      return *flit;
+    }
+    const Expected expected = next_response(read, burst_of(read));
+    if (!nearest || expected.flit.header == logged.flit.header) nearest = expected;
+  }
+  return nearest ? difference(logged, *nearest) : unasked(logged, "no read is waiting for it");
+}
+
+void FabricCheck::acknowledge(NodeId unit, Cycle cycle) {
+  auto& waiting = writers_[unit].unacknowledged;
+  for (bool done = false; !done && !waiting.empty(); waiting.pop_front()) {
+    writes_[waiting.front().first].acknowledged = cycle;
+    done = waiting.front().second;
+  }
+}
+
+std::vector<Word> FabricCheck::burst_of(const Read& read) const {
+  std::vector<Word> burst(static_cast<std::size_t>(read.request.burst_words()));
+  memory_.read(read.address(), std::as_writable_bytes(std::span(burst)));
+  return burst;
+}
+
+Expected FabricCheck::next_response(const Read& read, std::span<const Word> burst) const {
+  const MemoryRead& request = read.request;
+  const int word = read.delivered % read.words_a_burst();
+  const auto index = static_cast<std::size_t>(word);
+  const Address address = read.address() + (request.quantises() ? 0 : index * kWordBytes);
+  if (request.is_plain()) return {request.plain_flit(word, burst[index]), address};
+  const auto words = request.make_entry(context_, std::as_bytes(burst));
+  Expected expected{
+      request.entry_flit(read.delivered / read.words_a_burst(), read.receiver, word, words[index]),
+      address};
+  if (request.quantises()) expected.quantised = {words, read.side};
+  return expected;
+}
+
+/// A log does not show when a write lands. So a read may also have come before any write that was
+/// not yet acknowledged when it was asked for.
+std::optional<Flit> FabricCheck::matching_response(const Read& read,
+                                                   const LoggedFlit& logged) const {
+  std::vector<Word> burst = burst_of(read);
+  Flit flit = next_response(read, burst).flit;
+  if (matches(logged, flit)) return flit;
+  if (flit.header != logged.flit.header) return std::nullopt;
+  for (auto write = writes_.rbegin(); write != writes_.rend(); ++write) {
+    const std::uint64_t word = (write->address.value - read.address().value) / kWordBytes;
+    if (word >= burst.size() || write->acknowledged < read.asked) continue;
+    burst[word] = write->before;
+    flit = next_response(read, burst).flit;
+    if (matches(logged, flit)) return flit;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ktsim
