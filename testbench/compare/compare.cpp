@@ -66,6 +66,12 @@ class LogDevice final : public Device {
     std::size_t round = 0;
   };
 
+  /// A staged flit may set header bits of its own, and so be a control request.
+  [[nodiscard]] bool is_dispatched(const LoggedFlit& logged) const {
+    const Header& header = logged.flit.header;
+    return !logged.out && (header.type == FlitType::kInstruction ||
+                           (header.type >= FlitType::kControl && header.src == map_.agent()));
+  }
   void check(const LoggedFlit& logged);
   std::variant<Flit, Difference> instruction_arrived(const LoggedFlit& logged);
   void diverge(const LoggedFlit& at, std::string_view what, const Difference& difference);
@@ -107,8 +113,7 @@ void LogDevice::write(Register offset, std::uint64_t value) {
 
 void LogDevice::settle() {
   for (; next_ && !result_.divergence; next_ = log_.next()) {
-    if (undelivered_count_ == 0 && !next_->out && next_->flit.header.type == FlitType::kInstruction)
-      break;
+    if (undelivered_count_ == 0 && is_dispatched(*next_)) break;
     check(*next_);
     // What follows a divergence is not read, so it may well be cut short.
     if (result_.divergence) break;
@@ -133,10 +138,9 @@ void LogDevice::check(const LoggedFlit& logged) {
   last_round_ = round_;
   result_.rounds = round_ + 1;
   const Cycle cycle{logged.cycle + clock_offset_};
-  const auto verdict = logged.out ? unit->second.sent(logged, cycle)
-                       : logged.flit.header.type == FlitType::kInstruction
-                           ? instruction_arrived(logged)
-                           : fabric_.arrived(logged, cycle);
+  const auto verdict = logged.out              ? unit->second.sent(logged, cycle)
+                       : is_dispatched(logged) ? instruction_arrived(logged)
+                                               : fabric_.arrived(logged, cycle);
   if (const auto* difference = std::get_if<Difference>(&verdict)) {
     diverge(logged, logged.out ? "sends a wrong flit" : "gets a wrong flit", *difference);
     return;

@@ -178,6 +178,23 @@ TEST(Compare, FindsAFlitTooManyAndOneTooFew) {
   EXPECT_THAT(verdict(compare(two_rounds(), log)), HasSubstr("cluster (1,1) has never got a flit"));
 }
 
+TEST(Compare, ACountersReplyIsTiming) {
+  Capture capture = Program()
+                        .send(kCluster, gemm(1, 1, 1))
+                        .send(kCluster, encode(Control{.index = 2}))
+                        .expect_acks(kCluster, -1)
+                        .capture();
+  std::get<Artifact>(capture.ops.at(0)).slots.at(1).header =
+      Header{.type = FlitType::kControl}.packed();
+  Log log = log_of(capture);
+  Line& reply = *std::ranges::find_if(
+      log, [](const Line& line) { return line.is(FlitType::kControl) && line.way == "out"; });
+  reply.flip(180);
+  EXPECT_EQ(verdict(compare(capture, log)), "right");
+  reply.flip(240);
+  EXPECT_THAT(verdict(compare(capture, log)), HasSubstr("field index"));
+}
+
 TEST(Compare, TakesAnyClockAndAnyEditorsFile) {
   std::string text = "\xEF\xBB\xBF# from another bench\r\n\r\n";
   for (const Line& line : log_of(two_rounds()))
