@@ -6,7 +6,6 @@
 #include "isa/cluster/sweep.h"
 
 namespace ktsim {
-namespace {
 
 Use use_of(Activity activity) {
   switch (activity) {
@@ -19,8 +18,6 @@ Use use_of(Activity activity) {
   }
   return Use::kDependency;
 }
-
-}  // namespace
 
 Profiler::Profiler(Context& context, Profile& profile)
     : profile_(profile), banks_a_side_(context.machine().l1_banks) {

@@ -10,6 +10,9 @@
 
 namespace ktsim {
 
+/// Idle cycles are split further, by whether the unit has work to come.
+Use use_of(Activity activity);
+
 /// A unit's cycles are counted within rounds only, so that they add up to the run's.
 class Profiler {
  public:

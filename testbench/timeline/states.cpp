@@ -4,24 +4,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "testbench/report/profiler.h"
+
 namespace ktsim::timeline {
 namespace {
 
 /// A unit that waits for memory works for a few cycles on each word or entry that comes. Work no
 /// longer than this does not end a stall's slice, or there would be a slice for every word.
 constexpr Cycles kBriefWork = 8;
-
-Use use_of(Activity activity) {
-  switch (activity) {
-    case Activity::kIdle: return Use::kIdle;
-    case Activity::kBusy: return Use::kBusy;
-    case Activity::kWaitsForMemory: return Use::kMemory;
-    case Activity::kWaitsForLink: return Use::kLink;
-    case Activity::kWaitsForBank: return Use::kBank;
-    case Activity::kWaitsForResults: break;
-  }
-  return Use::kDependency;
-}
 
 }  // namespace
 
