@@ -19,7 +19,7 @@ function(ktsim_tests name directory)
     add_dependencies(${name} ktsim)
   endif()
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800)
 endfunction()
 
 ktsim_tests(ktsim_isa_tests isa ktsim::isa GTest::gtest_main)

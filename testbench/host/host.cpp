@@ -110,6 +110,16 @@ class Round {
   std::bitset<kStagingSlots> staged_;
 };
 
+/// In pieces, so that a large file is never in memory beside the device's copy of it.
+void write_in(const WriteOp& write, const FileView& file, Device& device) {
+  constexpr std::size_t kPieceBytes = 4 << 20;
+  for (std::size_t done = 0; done < write.bytes.size(); done += kPieceBytes) {
+    const auto piece = write.bytes.subspan(done, std::min(kPieceBytes, write.bytes.size() - done));
+    device.write_memory(write.address + done, piece);
+    file.release(piece);
+  }
+}
+
 void read_out(const ReadOp& read, Device& device, const OutputSink& output) {
   constexpr std::uint64_t kPieceBytes = 1 << 16;
   std::vector<std::byte> piece;
@@ -129,7 +139,7 @@ std::optional<Hang> replay(const Capture& capture, Device& device, const Context
     const Op& op = capture.ops[index];
     if (const auto* write = std::get_if<WriteOp>(&op)) {
       context.emit(HostAccessed{index, true, write->address, write->bytes.size()});
-      device.write_memory(write->address, write->bytes);
+      write_in(*write, capture.data_file, device);
     } else if (const auto* read = std::get_if<ReadOp>(&op)) {
       context.emit(HostAccessed{index, false, read->address, read->size});
       if (output) read_out(*read, device, output);

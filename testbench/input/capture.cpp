@@ -108,9 +108,8 @@ class CaptureReader {
     const auto [address, size] = read_range(op);
     const std::uint64_t offset = op.at("offset").as_unsigned("'offset'", kMaxFileBytes);
     if (!data_) {
-      FileView file = view_file(data_path_);
-      data_ = file.bytes;
-      capture_.storage.push_back(std::move(file.owner));
+      capture_.data_file = view_file(data_path_);
+      data_ = capture_.data_file.bytes;
     }
     if (offset + size > data_->size()) {
       throw InputError(

@@ -13,6 +13,7 @@
 #include "isa/base/word.h"
 #include "isa/machine/machine.h"
 #include "isa/mesh/address.h"
+#include "testbench/io/input_file.h"
 
 namespace ktsim {
 
@@ -50,7 +51,7 @@ struct Artifact {
 /// Copies bytes to the device.
 struct WriteOp {
   Address address;
-  std::span<const std::byte> bytes;  ///< Kept alive by `Capture::storage`.
+  std::span<const std::byte> bytes;  ///< Kept alive by the capture.
 };
 /// Appends device bytes to the output.
 struct ReadOp {
@@ -65,6 +66,7 @@ struct Capture {
   Machine machine;
   std::vector<Op> ops;
   std::vector<std::shared_ptr<const void>> storage;
+  FileView data_file{};  ///< Internal.
 
   /// Appends a write of bytes that the capture then owns.
   void add_write(Address address, std::vector<std::byte> bytes);

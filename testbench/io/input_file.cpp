@@ -39,7 +39,8 @@ class InputFile {
     void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
     if (start == MAP_FAILED) return std::nullopt;
     return FileView{{static_cast<const std::byte*>(start), size},
-                    std::shared_ptr<void>(start, [size](void* mapped) { ::munmap(mapped, size); })};
+                    std::shared_ptr<void>(start, [size](void* mapped) { ::munmap(mapped, size); }),
+                    true};
   }
 
   [[nodiscard]] std::vector<std::byte> read() const {
@@ -89,6 +90,16 @@ class InputFile {
 
 std::vector<std::byte> read_bytes(const std::filesystem::path& path) {
   return InputFile(path, kMaxFileBytes).read();
+}
+
+void FileView::release(std::span<const std::byte> part) const {
+  constexpr std::size_t kLargeBytes = 8 << 20;
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(part.data()) -
+                                reinterpret_cast<std::uintptr_t>(bytes.data());
+  if (!mapped || bytes.size() < kLargeBytes || offset >= bytes.size()) return;
+  const std::size_t into_page = offset % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  ::madvise(const_cast<std::byte*>(part.data()) - into_page, into_page + part.size(),
+            MADV_DONTNEED);
 }
 
 FileView view_file(const std::filesystem::path& path, std::uint64_t max_bytes) {

@@ -20,6 +20,11 @@ std::vector<std::byte> read_bytes(const std::filesystem::path& path);
 struct FileView {
   std::span<const std::byte> bytes;
   std::shared_ptr<const void> owner;
+  bool mapped = false;
+
+  /// Lets `part` leave the process's memory until it is read again. It does nothing unless that
+  /// lies in this file, and the file is mapped and large.
+  void release(std::span<const std::byte> part) const;
 };
 
 /// Maps a file where it can be mapped, so that nothing is copied, and reads it where not.
