@@ -46,6 +46,13 @@ Labels ClusterRules::began(const ClusterInstruction& instruction, const Origin& 
       words != 0 && !instruction.dnode) {
     check_address(program_, findings_, origin, cycle, instruction.addr,
                   static_cast<std::uint64_t>(words) * kWordBytes);
+    if (instruction.dfin != NodeId{}) {
+      findings_.report({kAddressOutsideMemory, origin, {}, cycle}, [](const Extent& /*extent*/) {
+        return std::string(
+            "Its dfin marks the writes for the interlink, so the card does not serve them here, "
+            "though the model does. Leave dfin zero in a drain to memory.");
+      });
+    }
   }
   cluster.last_op = instruction.op;
   return subject.spoilt;

@@ -70,6 +70,18 @@ TEST(Finding, NamesKernelWordsByTheirPlaceAndAnotherUnitByItsNode) {
             HasSubstr("reads L1 words 56..63")));
 }
 
+TEST(Finding, ADrainToMemoryThatIsMarkedForTheInterlinkIsAnError) {
+  for (const Timing timing : kBothModes) {
+    Program program;
+    multiply(program, kCluster, gemm(1, 1, 1));
+    ClusterInstruction remote = drain(program.output(1), 1);
+    remote.dfin = {1, 1};
+    const Report report = run(program.send(kCluster, remote), {.timing = timing}).report;
+    EXPECT_TRUE(report.program_is_wrong());
+    EXPECT_THAT(findings_text(report, HazardClass::kError), HasSubstr("Its dfin marks the writes"));
+  }
+}
+
 TEST(Finding, RepeatsFoldIntoACount) {
   Program program;
   for (int round = 0; round < 3; ++round) {
