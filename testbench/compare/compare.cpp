@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "isa/agent/dispatcher.h"
@@ -72,6 +73,9 @@ class LogDevice final : public Device {
     return !logged.out && (header.type == FlitType::kInstruction ||
                            (header.type >= FlitType::kControl && header.src == map_.agent()));
   }
+  [[nodiscard]] bool all_delivered() const {
+    return std::ranges::all_of(undelivered_, [](const auto& unit) { return unit.second.empty(); });
+  }
   void check(const LoggedFlit& logged);
   std::variant<Flit, Difference> instruction_arrived(const LoggedFlit& logged);
   void diverge(const LoggedFlit& at, std::string_view what, const Difference& difference);
@@ -91,7 +95,6 @@ class LogDevice final : public Device {
 
   std::vector<Instruction> instructions_;
   std::map<NodeId, std::deque<Flit>> undelivered_;
-  std::size_t undelivered_count_ = 0;
   std::size_t round_ = 0;
   std::optional<LoggedFlit> next_;
   LoggedFlit last_;
@@ -105,15 +108,13 @@ void LogDevice::write(Register offset, std::uint64_t value) {
     const Dispatcher::Staged staged = dispatcher_.take_staged();
     instructions_.push_back({staged.flit, staged.slot, round_});
     const NodeId node = exit_node(map_, staged.flit.header.dst);
-    if (!units_.contains(node)) continue;
-    undelivered_[node].push_back(staged.flit);
-    ++undelivered_count_;
+    if (units_.contains(node)) undelivered_[node].push_back(staged.flit);
   }
 }
 
 void LogDevice::settle() {
   for (; next_ && !result_.divergence; next_ = log_.next()) {
-    if (undelivered_count_ == 0 && is_dispatched(*next_)) break;
+    if (is_dispatched(*next_) && all_delivered()) break;
     check(*next_);
     // What follows a divergence is not read, so it may well be cut short.
     if (result_.divergence) break;
@@ -157,14 +158,12 @@ void LogDevice::check(const LoggedFlit& logged) {
 
 std::variant<Flit, Difference> LogDevice::instruction_arrived(const LoggedFlit& logged) {
   std::deque<Flit>& waiting = undelivered_[logged.node];
-  const std::string unit = node_text(map_, logged.node);
   if (waiting.empty()) {
-    refuse(logged,
-           fmt::format("{} gets an instruction, but round {} has no more for it", unit, round_));
+    refuse(logged, fmt::format("{} gets an instruction, but round {} has no more for it",
+                               node_text(map_, logged.node), round_));
   }
   const Flit flit = waiting.front();
   waiting.pop_front();
-  --undelivered_count_;
   const int bits = differing_bits(logged, flit);
   if (bits == 0) return flit;
   // One bit is likelier to have been spoilt on the way.
@@ -174,8 +173,8 @@ std::variant<Flit, Difference> LogDevice::instruction_arrived(const LoggedFlit& 
                ? instruction_text(map_.kind(logged.node), each.payload)
                : "the header" + fields_text(each.header);
   };
-  refuse(logged, fmt::format("{} gets {}, where round {} sends {}", unit, text(logged.flit), round_,
-                             text(flit)));
+  refuse(logged, fmt::format("{} gets {}, where round {} sends {}", node_text(map_, logged.node),
+                             text(logged.flit), round_, text(flit)));
 }
 
 void LogDevice::finish(std::optional<std::size_t> hang) {
