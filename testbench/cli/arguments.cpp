@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <cstring>
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
 #include "testbench/input/machine_file.h"
+#include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
 
 namespace ktsim::cli {
@@ -32,13 +32,9 @@ struct Pair {
 
   [[nodiscard]] std::uint64_t number(std::string_view text) const {
     const bool hex = text.starts_with("0x") || text.starts_with("0X");
-    const std::string_view digits = text.substr(hex ? 2 : 0);
-    std::uint64_t value = 0;
-    const char* end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), end, value, hex ? 16 : 10);
-    if (error != std::errc() || stop != end)
-      fail(fmt::format("'{}' is no decimal or 0x number", text));
-    return value;
+    const auto value = to_number<std::uint64_t>(text.substr(hex ? 2 : 0), hex ? 16 : 10);
+    if (!value) fail(fmt::format("'{}' is no decimal or 0x number", text));
+    return *value;
   }
 
   [[nodiscard]] Address range(std::uint64_t size) const {

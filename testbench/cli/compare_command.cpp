@@ -6,15 +6,10 @@
 #include "isa/machine/instruction_text.h"
 #include "testbench/cli/commands.h"
 #include "testbench/compare/compare.h"
+#include "testbench/input/text.h"
 
 namespace ktsim::cli {
 namespace {
-
-std::string indented(std::string_view lines) {
-  std::string text;
-  for (const char c : lines) text += c == '\n' ? "\n  " : std::string(1, c);
-  return text;
-}
 
 std::string drift_text(const Comparison& result, const MeshMap& map) {
   const auto& [rounds, worst] = result.drift;
@@ -33,7 +28,7 @@ ExitStatus compare(const CompareArguments& arguments) {
   const Capture capture = load(arguments);
   const Comparison result = compare_log(capture, arguments.log);
   if (result.divergence) {
-    print("mismatch: " + indented(result.divergence->message) + "\n");
+    print(fmt::format("mismatch: {}\n", trim(indented(result.divergence->message))));
   } else {
     print(fmt::format("{}: all {} flits are right\n  timing   {}\n", arguments.log.string(),
                       result.flits, drift_text(result, capture.machine.map)));

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "testbench/cli/commands.h"
 #include "testbench/input/text.h"
@@ -12,13 +11,10 @@ namespace {
 
 std::int64_t number(std::string_view text) {
   text = trim(text);
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || value < 0 ||
-      !is_known(Cycle{value})) {
+  const auto value = to_number<std::int64_t>(text);
+  if (!value || *value < 0 || !is_known(Cycle{*value}))
     throw InputError(excerpt(text) + " is no count");
-  }
-  return value;
+  return *value;
 }
 
 /// `A:B`, `A:`, `:B` or `A`.

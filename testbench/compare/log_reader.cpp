@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <cstring>
 
 #include "testbench/input/text.h"
@@ -27,21 +26,14 @@ std::string_view take_word(std::string_view& rest) {
   return word;
 }
 
-std::optional<std::uint64_t> number(std::string_view text, int base) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
-
 std::uint64_t decimal(std::string_view text, std::uint64_t most, std::string_view what) {
-  const auto value = number(text, 10);
+  const auto value = to_number<std::uint64_t>(text);
   if (!value || *value > most) throw InputError(fmt::format("{} is no {}", excerpt(text), what));
   return *value;
 }
 
 std::uint64_t hex(std::string_view digits) {
-  if (const auto value = number(digits, 16)) return *value;
+  if (const auto value = to_number<std::uint64_t>(digits, 16)) return *value;
   const bool unknown = digits.find_first_of("xXzZ") != std::string_view::npos;
   throw InputError(excerpt(digits) + (unknown ? " has bits that are X or Z" : " is not hex"));
 }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -136,10 +135,8 @@ const std::vector<JsonValue>& JsonValue::as_array(std::string_view what) const {
 }
 
 std::uint64_t JsonValue::as_unsigned(std::string_view what, std::uint64_t max) const {
-  std::uint64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (kind == Kind::kNumber && error == std::errc() && stop == end && value <= max) return value;
+  const auto value = to_number<std::uint64_t>(text);
+  if (kind == Kind::kNumber && value && *value <= max) return *value;
   throw InputError(
       fmt::format("{} must be an integer from 0 to {}, not {}", what, max, describe()));
 }

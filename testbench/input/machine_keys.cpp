@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -184,11 +183,9 @@ std::string range_of(const Key& key) {
 
 template <typename Number>
 Number parse_number(const Key& key, std::string_view text) {
-  Number value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) refuse(key, excerpt(text));
-  return value;
+  const auto value = to_number<Number>(text);
+  if (!value) refuse(key, excerpt(text));
+  return *value;
 }
 
 template <typename Number>

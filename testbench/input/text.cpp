@@ -54,6 +54,12 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kBlank) - first + 1);
 }
 
+std::string indented(std::string_view lines) {
+  std::string text = "  ";
+  for (const char c : lines) text += c == '\n' ? std::string_view("\n  ") : std::string_view(&c, 1);
+  return text + "\n";
+}
+
 std::string excerpt(std::string_view text) {
   std::size_t size = std::min(text.size(), kMaxShown);
   // Never cut a UTF-8 sequence.

@@ -1,7 +1,9 @@
 // Names as people type them, and the wording that input errors share.
 #pragma once
 
+#include <charconv>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +19,18 @@ bool same_name(std::string_view a, std::string_view b);
 std::string nearest_name(std::string_view name, std::span<const std::string> names);
 
 std::string_view trim(std::string_view text);
+
+/// Nothing unless all of the text is one number that fits. An integer may be given a base.
+template <typename Number, typename... Base>
+std::optional<Number> to_number(std::string_view text, Base... base) {
+  Number value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
+  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+}
+
+/// Each line two spaces in, and the last one ended.
+std::string indented(std::string_view lines);
 
 /// A user's text for a message: in quotes, cut short, and without control characters.
 std::string excerpt(std::string_view text);

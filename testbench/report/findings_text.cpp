@@ -4,16 +4,11 @@
 #include <algorithm>
 
 #include "isa/machine/instruction_text.h"
+#include "testbench/input/text.h"
 #include "testbench/report/report.h"
 
 namespace ktsim {
 namespace {
-
-std::string indented(std::string_view lines) {
-  std::string text = "  ";
-  for (const char c : lines) text += c == '\n' ? std::string_view("\n  ") : std::string_view(&c, 1);
-  return text + "\n";
-}
 
 std::string place(const Report& report, const HazardSite& site) {
   const bool is_router = site.hazard == Hazard::kLinkContention;

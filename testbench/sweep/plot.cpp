@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 
+#include "testbench/input/text.h"
 #include "testbench/trace/svg.h"
 
 namespace ktsim {
@@ -56,9 +56,9 @@ struct Scale {
   explicit Scale(const std::vector<std::string>& values) : places(values.size()) {
     bool numeric = true;
     for (std::size_t index = 0; index < values.size(); ++index) {
-      const char* end = values[index].data() + values[index].size();
-      const auto [stop, error] = std::from_chars(values[index].data(), end, places[index]);
-      numeric = numeric && error == std::errc() && stop == end && std::abs(places[index]) < 1e18;
+      const auto place = to_number<double>(values[index]);
+      numeric = numeric && place && std::abs(*place) < 1e18;
+      places[index] = place.value_or(0);
     }
     if (!numeric) std::iota(places.begin(), places.end(), 0.0);
     std::vector<double> logarithms = places;
