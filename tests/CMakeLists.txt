@@ -40,7 +40,7 @@ if(TARGET ktsim_fst)
 endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
-add_executable(ktsim_bench ${bench_sources} support/capture_writer.cpp support/program.cpp)
+add_executable(ktsim_bench ${bench_sources} support/program.cpp)
 target_compile_definitions(ktsim_bench PRIVATE
   KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   KTSIM_COMMAND="${PROJECT_BINARY_DIR}/ktsim")

@@ -13,7 +13,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "tests/support/capture_writer.h"
+#include "testbench/input/capture_writer.h"
 #include "tests/support/program.h"
 
 namespace ktsim::test {
@@ -95,7 +95,7 @@ double seconds(const timeval& time) {
 void scaling(benchmark::State& state, Capture (*generate)(int), const char* mode) {
   const fs::path directory = fs::temp_directory_path() / fmt::format("ktsim-bench-{}", getpid());
   // A child starts with its parent's memory, so this process must never hold a capture.
-  in_child([&] { write_capture(directory, generate(static_cast<int>(state.range(0)))); });
+  in_child([&] { save_capture(directory, generate(static_cast<int>(state.range(0)))); });
   for ([[maybe_unused]] auto _ : state) {
     double best = std::numeric_limits<double>::infinity();
     for (int run = 0; run < kRuns; ++run) {

@@ -10,8 +10,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "testbench/input/capture_writer.h"
 #include "testbench/io/input_file.h"
-#include "tests/support/capture_writer.h"
 
 namespace ktsim::test {
 namespace {
@@ -56,7 +56,7 @@ void Sandbox::write(std::string_view name, std::string_view contents) const {
 }
 
 void Sandbox::save(std::string_view name, const Capture& capture) const {
-  write_capture(path(name), capture);
+  save_capture(path(name), capture);
 }
 
 CommandResult Sandbox::ktsim(const std::vector<std::string>& arguments) const {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tests/support/capture_writer.h"
+#include "testbench/input/capture_writer.h"
 #include "tests/support/program.h"
 #include "tests/support/recordings.h"
 #include "tests/support/sandbox.h"

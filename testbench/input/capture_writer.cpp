@@ -1,0 +1,141 @@
+// Writes JSON by hand, since a flit is too wide for the library's numbers.
+#include "testbench/input/capture_writer.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "isa/base/error.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/io/output_file.h"
+
+namespace ktsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kJsonFile = "capture.json";
+constexpr const char* kDataFile = "data.bin";
+
+std::string decimal(const Artifact::Slot& slot) {
+  std::array<std::uint64_t, 9> parts{slot.header};  // 32 bits each, the top first.
+  for (int part = 1; part < 9; ++part) {
+    parts[static_cast<std::size_t>(part)] = slot.payload.get({287 - 32 * part, 256 - 32 * part});
+  }
+  std::string digits;
+  do {
+    std::uint64_t rest = 0;
+    for (std::uint64_t& part : parts) {
+      part |= rest << 32;
+      rest = part % 10;
+      part /= 10;
+    }
+    digits.insert(digits.begin(), static_cast<char>('0' + rest));
+  } while (std::ranges::any_of(parts, [](std::uint64_t part) { return part != 0; }));
+  return digits;
+}
+
+std::string step_json(const Step& step) {
+  if (const auto* seed = std::get_if<Seed>(&step))
+    return fmt::format(R"(["seed",{}])", seed->credit);
+  if (const auto* kick = std::get_if<Kick>(&step)) {
+    return fmt::format(R"(["kick",{},{},{},{}])", kick->node.x, kick->node.y, kick->base,
+                       kick->count);
+  }
+  if (const auto* await = std::get_if<Await>(&step)) {
+    return fmt::format(R"(["await",{},{},{}])", await->node.x, await->node.y, await->count);
+  }
+  return R"(["barrier"])";
+}
+
+std::string json_string(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void write_files(const fs::path& directory, const Capture& capture) {
+  OutputFile data(directory / kDataFile);
+  OutputFile json(directory / kJsonFile);
+  json.write(R"({"format":"ktsim-capture","version":1,)");
+  if (!capture.about.empty()) json.write(R"("about":)" + json_string(capture.about) + ",");
+  json.write("\n\"machine\":" + to_json(capture.machine).dump() + ",\n\"ops\":[");
+  std::size_t offset = 0;
+  for (const Op& op : capture.ops) {
+    json.write(&op == capture.ops.data() ? "\n" : ",\n");
+    if (const auto* write = std::get_if<WriteOp>(&op)) {
+      json.write(fmt::format(R"({{"op":"write","addr":{},"offset":{},"size":{}}})",
+                             write->address.value, offset, write->bytes.size()));
+      data.write(write->bytes);
+      offset += write->bytes.size();
+    } else if (const auto* read = std::get_if<ReadOp>(&op)) {
+      json.write(
+          fmt::format(R"({{"op":"read","addr":{},"size":{}}})", read->address.value, read->size));
+    } else {
+      json.write(R"({"op":"run","artifact":)" + artifact_json(std::get<Artifact>(op)) + "}");
+    }
+  }
+  json.write("]}\n");
+  data.commit();
+  json.commit();
+}
+
+/// A directory that takes the files until all of them are complete.
+class Staging {
+ public:
+  explicit Staging(const fs::path& parent) {
+    fs::create_directories(parent);
+    int attempt = 0;
+    do {
+      path_ = parent / fmt::format(".ktsim-{}-{}.dir", ::getpid(), attempt++);
+    } while (!fs::create_directory(path_));
+  }
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+void save(fs::path directory, const Capture& capture) {
+  if (!directory.has_filename()) directory = directory.parent_path();
+  const bool replaces = fs::exists(directory);
+  const Staging staging(replaces ? directory : directory.parent_path());
+  write_files(staging.path(), capture);
+  if (!replaces) return fs::rename(staging.path(), directory);
+  // The old operations go first, so that they never stand beside the new data.
+  fs::remove(directory / kJsonFile);
+  for (const char* name : {kDataFile, kJsonFile})
+    fs::rename(staging.path() / name, directory / name);
+}
+
+}  // namespace
+
+std::string artifact_json(const Artifact& artifact) {
+  std::vector<std::string> flits(artifact.slots.size());
+  std::ranges::transform(artifact.slots, flits.begin(), decimal);
+  std::vector<std::string> steps(artifact.steps.size());
+  std::ranges::transform(artifact.steps, steps.begin(), step_json);
+  return fmt::format(R"({{"machine":{},"flits":[{}],"steps":[{}],"meta":{{}}}})",
+                     json_string(artifact.name), fmt::join(flits, ","), fmt::join(steps, ","));
+}
+
+void save_capture(const fs::path& directory, const Capture& capture) {
+  const std::string failure = directory.string() + ": cannot write the capture: ";
+  try {
+    save(fs::absolute(directory), capture);
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(failure + error.code().message());
+  } catch (const InputError& error) {
+    throw InputError(failure + error.what());
+  }
+}
+
+}  // namespace ktsim
