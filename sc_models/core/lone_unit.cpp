@@ -25,13 +25,17 @@ void LoneUnit::push(const Flit& flit, Cycle cycle) {
 }
 
 std::optional<LoneUnit::TimedFlit> LoneUnit::pull(Cycle cycle) {
-  while (!outbound_ && is_known(timing_->next_wake())) step();
-  if (!outbound_) return std::nullopt;
+  if (!offered_by(kNever)) return std::nullopt;
   const TimedFlit taken{outbound_->flit, std::max({cycle, outbound_->cycle, now_ + 1})};
   run_until(taken.cycle - 1);
   outbound_.reset();
   timing_->accepted(0, taken.cycle);
   return taken;
+}
+
+std::optional<Flit> LoneUnit::offered_by(Cycle cycle) {
+  while (!outbound_ && is_known(timing_->next_wake()) && timing_->next_wake() <= cycle) step();
+  return outbound_ && outbound_->cycle <= cycle ? std::optional(outbound_->flit) : std::nullopt;
 }
 
 Cycle LoneUnit::send(const Flit& flit, Cycle cycle) {

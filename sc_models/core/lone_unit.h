@@ -28,6 +28,8 @@ class LoneUnit final : private Wire {
   /// Runs until the unit sends, and takes that flit no sooner than `cycle`. Returns nothing if the
   /// unit comes to rest first.
   std::optional<TimedFlit> pull(Cycle cycle);
+  /// The flit that the unit offers in `cycle`, if none is taken until then.
+  std::optional<Flit> offered_by(Cycle cycle);
 
   [[nodiscard]] std::optional<Blockage> blockage() const { return timing_->blockage(); }
 

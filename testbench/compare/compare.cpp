@@ -11,9 +11,8 @@
 #include "isa/base/error.h"
 #include "isa/machine/instruction_text.h"
 #include "isa/mesh/topology.h"
-#include "isa/vector/instruction.h"
 #include "testbench/compare/fabric_check.h"
-#include "testbench/compare/unit_check.h"
+#include "testbench/cosim/unit_check.h"
 #include "testbench/run.h"
 
 namespace ktsim {
@@ -139,16 +138,16 @@ void LogDevice::check(const LoggedFlit& logged) {
   last_round_ = round_;
   result_.rounds = round_ + 1;
   const Cycle cycle{logged.cycle + clock_offset_};
-  const auto verdict = logged.out              ? unit->second.sent(logged, cycle)
-                       : is_dispatched(logged) ? instruction_arrived(logged)
-                                               : fabric_.arrived(logged, cycle);
-  if (const auto* difference = std::get_if<Difference>(&verdict)) {
-    diverge(logged, logged.out ? "sends a wrong flit" : "gets a wrong flit", *difference);
-    return;
-  }
   if (logged.out) {
-    fabric_.sent(std::get<Flit>(verdict), cycle);
+    const auto verdict = unit->second.sent(logged, cycle);
+    if (const auto* difference = std::get_if<Difference>(&verdict))
+      return diverge(logged, "sends a wrong flit", *difference);
+    fabric_.sent(std::get<Expected>(verdict), cycle);
   } else {
+    const auto verdict =
+        is_dispatched(logged) ? instruction_arrived(logged) : fabric_.arrived(logged, cycle);
+    if (const auto* difference = std::get_if<Difference>(&verdict))
+      return diverge(logged, "gets a wrong flit", *difference);
     unit->second.received(std::get<Flit>(verdict), cycle);
   }
   times_.add(logged.node, logged.out, cycle);
@@ -219,13 +218,8 @@ std::string LogDevice::instruction_line(const Origin& origin) const {
   if (origin.instruction == 0) return {};
   const auto& [flit, slot, round] = instructions_[origin.instruction - 1];
   const NodeId node = flit.origin.node;
-  std::string text = fmt::format("flit {} of round {}, on {}: {}", slot, round, to_string(node),
-                                 instruction_text(map_.kind(node), flit.payload));
-  if (origin.step != 0) {
-    text +=
-        fmt::format(", pc {}: {}", origin.pc, to_string(VectorInstruction::unpack(origin.word)));
-  }
-  return text + "\n";
+  return fmt::format("flit {} of round {}, on {}: {}\n", slot, round, to_string(node),
+                     culprit_text(map_.kind(node), flit.payload, origin));
 }
 
 }  // namespace

@@ -1,15 +1,13 @@
 // Keeps memory as the logged writes leave it, and lists what is on its way to each unit.
 #include "testbench/compare/fabric_check.h"
 
-#include <utility>
-
 #include "isa/mesh/topology.h"
 
 namespace ktsim {
 namespace {
 
 Difference unasked(const LoggedFlit& logged, const std::string& cause) {
-  return {{}, cause + "\nlog      " + flit_text(logged)};
+  return {{}, cause + "\n" + flit_line(logged)};
 }
 
 }  // namespace
@@ -19,20 +17,19 @@ void FabricCheck::settle() {
   for (auto& [node, writer] : writers_) writer.unacknowledged.clear();
 }
 
-void FabricCheck::sent(const Flit& flit, Cycle cycle) {
+void FabricCheck::sent(const Expected& expected, Cycle cycle) {
+  const Flit& flit = expected.flit;
   const MeshMap& map = context_.machine().map;
   const NodeId exit = exit_node(map, flit.header.dst);
-  Expected expected{flit};
-  if (flit.header.type == FlitType::kData)
-    expected.opens_burst = !std::exchange(in_burst_[flit.header.src], !flit.header.last);
   if (map.kind(exit) != NodeKind::kMemoryPort) {
     on_the_way_[exit][flit.header.src].push_back(expected);
   } else if (is_memory_traffic(flit.header.type)) {
-    sent_to_memory(flit, exit, cycle);
+    sent_to_memory(expected, exit, cycle);
   }
 }
 
-void FabricCheck::sent_to_memory(const Flit& flit, NodeId port, Cycle cycle) {
+void FabricCheck::sent_to_memory(const Expected& expected, NodeId port, Cycle cycle) {
+  const Flit& flit = expected.flit;
   const NodeId sender = flit.header.src;
   Writer& writer = writers_[sender];
   if (flit.header.type == FlitType::kReadRequest) {
@@ -43,14 +40,11 @@ void FabricCheck::sent_to_memory(const Flit& flit, NodeId port, Cycle cycle) {
       reads_[exit_node(context_.machine().map, to)][sender].push_back(
           {read, receiver, side, cycle});
     }
-  } else if (flit.header.type == FlitType::kWriteRequest) {
-    writer.cursor = decode<WriteRequest>(flit.payload).addr.word_aligned();
-  } else {
+  } else if (flit.header.type == FlitType::kWriteData) {
     writer.unacknowledged.emplace_back(writes_.size(), flit.header.last);
-    writes_.push_back({writer.cursor, {}});
-    memory_.read(writer.cursor, writes_.back().before.bytes());
-    memory_.write(writer.cursor, flit.payload.bytes());
-    writer.cursor = writer.cursor + kWordBytes;
+    writes_.push_back({*expected.address, {}});
+    memory_.read(*expected.address, writes_.back().before.bytes());
+    memory_.write(*expected.address, flit.payload.bytes());
     if (!flit.header.last) return;
     Flit ack = write_ack_flit(flit.header, port);
     ack.origin = flit.origin;

@@ -9,7 +9,7 @@
 
 #include "isa/agent/memory_read.h"
 #include "isa/mesh/memory.h"
-#include "testbench/compare/difference.h"
+#include "testbench/compare/log_reader.h"
 
 namespace ktsim {
 
@@ -22,7 +22,7 @@ class FabricCheck {
   void settle();
 
   /// A unit has sent this flit, and it is right.
-  void sent(const Flit& flit, Cycle cycle);
+  void sent(const Expected& expected, Cycle cycle);
   /// Returns the whole flit if the logged one, which is no instruction, is right.
   std::variant<Flit, Difference> arrived(const LoggedFlit& logged, Cycle cycle);
   /// A flit that has not reached the unit yet.
@@ -51,11 +51,10 @@ class FabricCheck {
     Cycle acknowledged = kNever;
   };
   struct Writer {
-    Address cursor;
     std::deque<std::pair<std::size_t, bool>> unacknowledged;  ///< In `writes_`; ends a burst.
   };
 
-  void sent_to_memory(const Flit& flit, NodeId port, Cycle cycle);
+  void sent_to_memory(const Expected& expected, NodeId port, Cycle cycle);
   std::variant<Flit, Difference> response_arrived(const LoggedFlit& logged);
   void acknowledge(NodeId unit, Cycle cycle);
   [[nodiscard]] std::vector<Word> burst_of(const Read& read) const;
@@ -70,7 +69,6 @@ class FabricCheck {
   /// By receiver, and then by the unit that asked or by the sender. Only those keep their order.
   std::map<NodeId, std::map<NodeId, std::deque<Read>>> reads_;
   std::map<NodeId, std::map<NodeId, std::deque<Expected>>> on_the_way_;
-  std::map<NodeId, bool> in_burst_;
 };
 
 }  // namespace ktsim

@@ -7,19 +7,17 @@
 #include <optional>
 #include <string>
 
-#include "isa/mesh/flit.h"
+#include "testbench/cosim/difference.h"
 
 struct gzFile_s;
 
 namespace ktsim {
 
-struct LoggedFlit {
+struct LoggedFlit : SeenFlit {
   std::int64_t line = 0;
   std::int64_t cycle = 0;
   NodeId node;
   bool out = false;
-  bool has_payload = false;
-  Flit flit;
 };
 
 class LogReader {

@@ -5,7 +5,9 @@
 
 /// The SystemC library refers to `sc_main`, though a program with a `main` never calls it. This one
 /// is weak, so a platform's own takes its place.
-extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char* /*argv*/[]) { return 0; }
+extern "C" [[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, char* /*argv*/[]) {
+  return 0;
+}
 
 namespace ktsim {
 

@@ -5,7 +5,7 @@
 #include <systemc>
 
 // SystemC's library refers to this, though only its own main() would call it.
-extern "C" int sc_main(int /*argc*/, char* /*argv*/[]) { return 0; }
+extern "C" [[gnu::visibility("default")]] int sc_main(int /*argc*/, char* /*argv*/[]) { return 0; }
 
 namespace {
 

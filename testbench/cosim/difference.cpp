@@ -1,12 +1,14 @@
 // Reads a payload as its type says, and finds the first part that differs.
-#include "testbench/compare/difference.h"
+#include "testbench/cosim/difference.h"
 
 #include <fmt/core.h>
 
 #include <bit>
 
+#include "isa/machine/instruction_text.h"
 #include "isa/mesh/payloads.h"
 #include "isa/numerics/fp16.h"
+#include "isa/vector/instruction.h"
 
 namespace ktsim {
 namespace {
@@ -104,23 +106,32 @@ Text payload_difference(const Flit& logged, const Expected& expected) {
 
 }  // namespace
 
-Difference difference(const LoggedFlit& logged, const Expected& expected) {
+Difference difference(const SeenFlit& seen, const Expected& expected) {
   const Flit& model = expected.flit;
-  Text text = field_difference(logged.flit.header, model.header);
-  if (!text) text = payload_difference(logged.flit, expected);
+  Text text = field_difference(seen.flit.header, model.header);
+  if (!text) text = payload_difference(seen.flit, expected);
   if (!text) {
-    const int bit = first_differing_bit(logged.flit.payload, model.payload);
+    const int bit = first_differing_bit(seen.flit.payload, model.payload);
     text = fmt::format("payload bit {} is {}, and should be {}", bit,
-                       logged.flit.payload.get({bit, bit}), model.payload.get({bit, bit}));
+                       seen.flit.payload.get({bit, bit}), model.payload.get({bit, bit}));
   }
   if (expected.address) *text += fmt::format("\naddress  {:#x}", expected.address->value);
   return {model.origin,
-          fmt::format("{}\nlog      {}\nmodel    {}", *text, flit_text(logged), to_string(model))};
+          fmt::format("{}\n{}\nmodel    {}", *text, flit_line(seen), to_string(model))};
 }
 
-std::string flit_text(const LoggedFlit& logged) {
-  const Header& header = logged.flit.header;
-  return logged.has_payload ? to_string(logged.flit) : to_string(header.type) + fields_text(header);
+std::string flit_line(const SeenFlit& seen) {
+  const Header& header = seen.flit.header;
+  return fmt::format(
+      "{:9}{}", seen.witness,
+      seen.has_payload ? to_string(seen.flit) : to_string(header.type) + fields_text(header));
+}
+
+std::string culprit_text(NodeKind unit, const Word& instruction, const Origin& origin) {
+  std::string text = instruction_text(unit, instruction);
+  if (origin.step == 0) return text;
+  return fmt::format("{}, pc {}: {}", text, origin.pc,
+                     to_string(VectorInstruction::unpack(origin.word)));
 }
 
 }  // namespace ktsim
