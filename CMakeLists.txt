@@ -11,10 +11,11 @@ include(Dependencies)
 include(Fst)
 
 file(GLOB command_sources CONFIGURE_DEPENDS testbench/cli/*.cpp)
+file(GLOB c_sources CONFIGURE_DEPENDS testbench/capi/*.cpp)
 
 function(ktsim_library name directory)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
-  list(REMOVE_ITEM sources ${command_sources})
+  list(REMOVE_ITEM sources ${c_sources} ${command_sources})
   add_library(ktsim_${name} STATIC ${sources})
   add_library(ktsim::${name} ALIAS ktsim_${name})
   target_include_directories(ktsim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
@@ -33,6 +34,15 @@ target_link_libraries(ktsim_testbench PRIVATE ${KTSIM_ZLIB})
 if(TARGET ktsim_fst)
   target_link_libraries(ktsim_testbench PRIVATE ktsim_fst)
 endif()
+
+# libktsim.so, the C interface. Its version is the ABI's.
+add_library(ktsim_c SHARED ${c_sources})
+add_library(ktsim::c ALIAS ktsim_c)
+set_target_properties(ktsim_c PROPERTIES OUTPUT_NAME ktsim SOVERSION 1)
+target_include_directories(ktsim_c INTERFACE ${PROJECT_SOURCE_DIR}/testbench/capi)
+target_link_libraries(ktsim_c PRIVATE ktsim::testbench)
+target_link_options(ktsim_c PRIVATE
+  "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/testbench/capi/exports.map>")
 
 # Each file of the HTML trace becomes a string literal. An edit of one configures the build again.
 file(GLOB page_files CONFIGURE_DEPENDS testbench/timeline/page/*)

@@ -9,14 +9,6 @@
 namespace ktsim {
 namespace {
 
-/// The index of `offset` among the `count` registers from `first` on, if it is one of them.
-std::optional<std::size_t> index_in(Register offset, Register first, std::size_t count) {
-  if (offset < first) return std::nullopt;
-  const auto index =
-      (static_cast<std::size_t>(offset) - static_cast<std::size_t>(first)) / kRegisterBytes;
-  return index < count ? std::optional(index) : std::nullopt;
-}
-
 Flit to_flit(std::span<const std::uint64_t, kRegistersAFlit> parts) {
   return {Header::unpack(parts[4]), {{parts[0], parts[1], parts[2], parts[3]}}};
 }
@@ -52,7 +44,7 @@ std::uint64_t Dispatcher::read(Register offset) const {
 }
 
 void Dispatcher::write(Register offset, std::uint64_t value) {
-  if (const auto index = index_in(offset, Register::kStaging, staging_.size() * kRegistersAFlit)) {
+  if (const auto index = index_in(offset, Register::kStaging, kStagingRegisters)) {
     staging_[*index / kRegistersAFlit][*index % kRegistersAFlit] = value;
     return;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "isa/base/fields.h"
 #include "isa/mesh/address.h"
@@ -10,9 +11,12 @@
 namespace ktsim {
 
 inline constexpr int kStagingSlots = 128;
+/// Every coordinate has a `NODE_STATUS`.
+inline constexpr int kMeshNodes = 256;
 inline constexpr int kRegisterBytes = 8;
 /// A flit takes five registers: the payload, low part first, then the header.
 inline constexpr int kRegistersAFlit = 5;
+inline constexpr int kStagingRegisters = kStagingSlots * kRegistersAFlit;
 
 /// A byte offset in the control window. Any offset may be used; one that is not listed reads 0.
 enum class Register : std::uint16_t {
@@ -40,6 +44,14 @@ enum class Register : std::uint16_t {
 /// The register `index` places after `first`.
 constexpr Register operator+(Register first, int index) {
   return static_cast<Register>(static_cast<int>(first) + index * kRegisterBytes);
+}
+
+/// The index of `offset` among the `count` registers from `first` on, if it is one of them.
+constexpr std::optional<std::size_t> index_in(Register offset, Register first, std::size_t count) {
+  if (offset < first) return std::nullopt;
+  const auto index =
+      (static_cast<std::size_t>(offset) - static_cast<std::size_t>(first)) / kRegisterBytes;
+  return index < count ? std::optional(index) : std::nullopt;
 }
 
 constexpr Register node_status_register(NodeId node) {

@@ -110,48 +110,57 @@ class Round {
   std::bitset<kStagingSlots> staged_;
 };
 
-/// In pieces, so that a large file is never in memory beside the device's copy of it.
-void write_in(const WriteOp& write, const FileView& file, Device& device) {
+}  // namespace
+
+void Host::write(const WriteOp& write, const FileView& file) {
+  context_.emit(HostAccessed{ops_++, true, write.address, write.bytes.size()});
+  // In pieces, so that a large file is never in memory beside the device's copy of it.
   constexpr std::size_t kPieceBytes = 4 << 20;
   for (std::size_t done = 0; done < write.bytes.size(); done += kPieceBytes) {
     const auto piece = write.bytes.subspan(done, std::min(kPieceBytes, write.bytes.size() - done));
-    device.write_memory(write.address + done, piece);
+    device_.write_memory(write.address + done, piece);
     file.release(piece);
   }
 }
 
-void read_out(const ReadOp& read, Device& device, const OutputSink& output) {
+void Host::read(const ReadOp& read, const OutputSink& output) {
+  context_.emit(HostAccessed{ops_++, false, read.address, read.size});
   constexpr std::uint64_t kPieceBytes = 1 << 16;
   std::vector<std::byte> piece;
-  for (std::uint64_t done = 0; done < read.size; done += piece.size()) {
+  for (std::uint64_t done = 0; output && done < read.size; done += piece.size()) {
     piece.resize(std::min(kPieceBytes, read.size - done));
-    device.read_memory(read.address + done, piece);
+    device_.read_memory(read.address + done, piece);
     output(piece);
   }
 }
 
-}  // namespace
+std::optional<Hang> Host::run(const Artifact& artifact) {
+  Round round(artifact, device_, context_);
+  round.prepare();
+  begin_round();
+  std::optional<Hang> hang = round.run(rounds_);
+  end_round(device_.now());
+  if (!hang) device_.settle();
+  return hang;
+}
+
+void Host::begin_round() {
+  device_.align();
+  context_.emit(RoundBegan{device_.now(), rounds_, ops_++});
+}
+
+void Host::end_round(Cycle end) { context_.emit(RoundEnded{end, rounds_++}); }
 
 std::optional<Hang> replay(const Capture& capture, Device& device, const Context& context,
                            const OutputSink& output) {
-  std::size_t rounds = 0;
-  for (std::size_t index = 0; index < capture.ops.size(); ++index) {
-    const Op& op = capture.ops[index];
+  Host host(device, context);
+  for (const Op& op : capture.ops) {
     if (const auto* write = std::get_if<WriteOp>(&op)) {
-      context.emit(HostAccessed{index, true, write->address, write->bytes.size()});
-      write_in(*write, capture.data_file, device);
+      host.write(*write, capture.data_file);
     } else if (const auto* read = std::get_if<ReadOp>(&op)) {
-      context.emit(HostAccessed{index, false, read->address, read->size});
-      if (output) read_out(*read, device, output);
-    } else {
-      Round round(std::get<Artifact>(op), device, context);
-      round.prepare();
-      device.align();
-      context.emit(RoundBegan{device.now(), rounds, index});
-      std::optional<Hang> hang = round.run(rounds);
-      context.emit(RoundEnded{device.now(), rounds++});
-      if (hang) return hang;
-      device.settle();
+      host.read(*read, output);
+    } else if (auto hang = host.run(std::get<Artifact>(op))) {
+      return hang;
     }
   }
   return std::nullopt;

@@ -24,6 +24,29 @@ struct Hang {
 /// Gets the bytes of all reads in order, a piece at a time.
 using OutputSink = std::function<void(std::span<const std::byte>)>;
 
+/// Performs operations one at a time, and numbers them for the observers. Internal.
+class Host {
+ public:
+  Host(Device& device, const Context& context) : device_(device), context_(context) {}
+
+  /// `file` is where the bytes lie, if they lie in one.
+  void write(const WriteOp& write, const FileView& file = {});
+  void read(const ReadOp& read, const OutputSink& output);
+  /// Unless the round hangs, its writes have landed on return.
+  std::optional<Hang> run(const Artifact& artifact);
+
+  /// For a caller that makes a round's register accesses itself. `end` is the cycle after the last.
+  void begin_round();
+  void end_round(Cycle end);
+  [[nodiscard]] std::size_t rounds() const { return rounds_; }
+
+ private:
+  Device& device_;
+  const Context& context_;
+  std::size_t ops_ = 0;
+  std::size_t rounds_ = 0;
+};
+
 /// Performs a capture's operations in order, up to the first round that hangs.
 std::optional<Hang> replay(const Capture& capture, Device& device, const Context& context,
                            const OutputSink& output);

@@ -1,0 +1,59 @@
+// The C functions of a whole machine.
+#include "testbench/capi/boundary.h"
+#include "testbench/card/card.h"
+
+using namespace ktsim;
+using capi::guarded;
+using capi::not_null;
+
+struct ktsim_machine {
+  Card card;
+};
+
+int ktsim_machine_create(const char* machine, const char* settings, int mode, ktsim_machine** out) {
+  return guarded([&] {
+    *not_null(out, "out") = nullptr;
+    if (mode != KTSIM_TIMED && mode != KTSIM_FAST)
+      throw InputError("the mode is neither KTSIM_TIMED nor KTSIM_FAST");
+    CardOptions options;
+    options.run.timing = mode == KTSIM_TIMED ? Timing::kTimed : Timing::kFast;
+    options.run.hazards.check = false;
+    *out = new ktsim_machine{{capi::machine_from(machine, settings), options}};
+  });
+}
+
+void ktsim_machine_destroy(ktsim_machine* machine) { delete machine; }
+
+int ktsim_machine_read64(ktsim_machine* machine, uint32_t offset, uint64_t* value) {
+  return guarded([&] {
+    std::uint64_t& result = *not_null(value, "value");
+    result = not_null(machine, "machine")->card.read_register(offset);
+  });
+}
+
+int ktsim_machine_write64(ktsim_machine* machine, uint32_t offset, uint64_t value) {
+  return guarded([&] { not_null(machine, "machine")->card.write_register(offset, value); });
+}
+
+int ktsim_machine_read_block(ktsim_machine* machine, uint64_t address, void* bytes, uint64_t size) {
+  return guarded([&] {
+    not_null(machine, "machine")
+        ->card.read_memory(address, {static_cast<std::byte*>(not_null(bytes, "bytes")), size});
+  });
+}
+
+int ktsim_machine_write_block(ktsim_machine* machine, uint64_t address, const void* bytes,
+                              uint64_t size) {
+  return guarded([&] {
+    not_null(machine, "machine")
+        ->card.write_memory(address,
+                            {static_cast<const std::byte*>(not_null(bytes, "bytes")), size});
+  });
+}
+
+int ktsim_machine_cycles(ktsim_machine* machine, int64_t* cycles) {
+  return guarded([&] {
+    const Report report = not_null(machine, "machine")->card.report();
+    *not_null(cycles, "cycles") = report.timing == Timing::kTimed ? report.cycles() : -1;
+  });
+}
