@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "testbench/gen/options.h"
 #include "testbench/run.h"
 #include "testbench/shake/shake.h"
 
@@ -69,9 +70,32 @@ struct CompareArguments : CaptureArguments {
   std::filesystem::path log;
 };
 
+struct ExportArguments : CaptureArguments {
+  RunOptions options;
+  std::string node;
+  std::filesystem::path directory;
+};
+
+struct GenArguments : MachineArguments {
+  gen::Options options;
+  std::string seed = "1";
+  std::vector<std::string> opcodes;
+  std::filesystem::path directory;
+  bool quiet = false;
+};
+
+struct CoverageArguments : MachineArguments {
+  std::vector<std::filesystem::path> captures;
+  RunOptions options;
+  std::filesystem::path report;
+  bool all = false;
+};
+
 /// `base`, then `--machine`, then each `--set`.
 Machine configured(Machine base, const MachineArguments& arguments);
 Capture load(const CaptureArguments& arguments);
+/// `X,Y`, where the map has something.
+NodeId parse_node(std::string_view text, const MeshMap& map);
 TraceFilter trace_filter(const TraceArguments& arguments, const MeshMap& map);
 /// Refuses an output that is also an input, or another output.
 void check_outputs(const CaptureArguments& inputs,
@@ -81,6 +105,9 @@ ExitStatus run(const RunArguments& arguments);
 ExitStatus sweep(const SweepArguments& arguments);
 ExitStatus shake(const ShakeArguments& arguments);
 ExitStatus compare(const CompareArguments& arguments);
+ExitStatus export_vectors(const ExportArguments& arguments);
+ExitStatus generate(const GenArguments& arguments);
+ExitStatus coverage(const CoverageArguments& arguments);
 /// Without an id it lists them all.
 ExitStatus explain(const std::string& id);
 ExitStatus show_machine(const MachineArguments& arguments);

@@ -203,6 +203,64 @@ CLI::App* add_compare(CLI::App& app, CompareArguments& arguments) {
   return &command;
 }
 
+CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("export", "Write one unit's flits as $readmemh files");
+  add_capture_options(command, arguments);
+  command.add_option("--node", arguments.node, "The unit")->required()->type_name("X,Y");
+  command.add_option("-o,--out", arguments.directory, "Write the files here")
+      ->required()
+      ->type_name("DIR");
+  add_step_limit(command, arguments.options);
+  command.footer("Example:\n  ktsim export examples/rtl/job --node 1,0 -o vectors");
+  return &command;
+}
+
+CLI::App* add_gen(CLI::App& app, GenArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("gen", "Write a legal random program as a capture");
+  gen::Options& options = arguments.options;
+  command.add_option("-o,--out", arguments.directory, "The capture's directory")
+      ->required()
+      ->type_name("DIR");
+  command.add_option("--seed", arguments.seed, "The same seed and flags give the same files")
+      ->type_name("N")
+      ->capture_default_str();
+  add_machine_options(command, arguments);
+  command.add_option("--rounds", options.rounds, "How often each unit gets work")
+      ->check(CLI::Range(1, gen::kMostRounds).description(""))
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_option("--length", options.length, "About the most random words in a kernel")
+      ->check(CLI::Range(1, gen::kLongestArithmetic).description(""))
+      ->type_name("N")
+      ->capture_default_str();
+  add_choice(command, "--units", options.units, {"all", "cluster", "vector"},
+             "The kind of unit that gets work");
+  add_repeatable(command, "--opcodes", arguments.opcodes, "A,B,...",
+                 "Only these in kernels, besides VFILL, VBAR, VLD, VST, VDRAIN and VHALT");
+  command.get_option("--opcodes")->delimiter(',');
+  command.add_flag("--plain", options.plain,
+                   "No chains, predicates, fp32 or transfers between units");
+  command.add_flag("--faults", options.faults, "Also provoke each fault, so that a run exits 1");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
+  command.footer("Example:\n  ktsim gen --seed 7 --machine 2x2 -o random7");
+  return &command;
+}
+
+CLI::App* add_coverage(CLI::App& app, CoverageArguments& arguments) {
+  CLI::App& command = *app.add_subcommand(
+      "coverage", "Count the opcodes, modes, fields and faults that captures execute");
+  command.add_option("captures", arguments.captures, "Captures' directories, or bare artifacts")
+      ->required()
+      ->type_name("PATH");
+  add_machine_options(command, arguments);
+  add_mode(command, arguments.options);
+  add_step_limit(command, arguments.options);
+  command.add_option("--report", arguments.report, "Write every count as JSON")->type_name("FILE");
+  command.add_flag("--all", arguments.all, "List every hole");
+  command.footer("Example:\n  ktsim coverage examples/recordings/* --report coverage.json");
+  return &command;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("A bit-exact, timed model of the KohakuTPU accelerator", "ktsim");
   app.set_version_flag("--version", "ktsim " KTSIM_VERSION);
@@ -225,6 +283,15 @@ int dispatch(int argc, char** argv) {
 
   CompareArguments compare_arguments;
   const CLI::App* compare_command = add_compare(app, compare_arguments);
+
+  ExportArguments export_arguments;
+  const CLI::App* export_command = add_export(app, export_arguments);
+
+  GenArguments gen_arguments;
+  const CLI::App* gen_command = add_gen(app, gen_arguments);
+
+  CoverageArguments coverage_arguments;
+  const CLI::App* coverage_command = add_coverage(app, coverage_arguments);
 
   std::string hazard_id;
   CLI::App& explain_command =
@@ -249,6 +316,9 @@ int dispatch(int argc, char** argv) {
   if (sweep_command->parsed()) return sweep(sweep_arguments);
   if (shake_command->parsed()) return shake(shake_arguments);
   if (compare_command->parsed()) return compare(compare_arguments);
+  if (export_command->parsed()) return export_vectors(export_arguments);
+  if (gen_command->parsed()) return generate(gen_arguments);
+  if (coverage_command->parsed()) return coverage(coverage_arguments);
   if (explain_command.parsed()) return explain(hazard_id);
   return list_keys ? list_machine_keys() : show_machine(machine_arguments);
 }

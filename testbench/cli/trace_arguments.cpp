@@ -28,19 +28,6 @@ Span span(std::string_view text) {
   return result;
 }
 
-NodeId node(std::string_view text, const MeshMap& map) {
-  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
-  const std::size_t comma = text.find(',');
-  if (comma == std::string_view::npos) throw InputError("the form is X,Y");
-  const auto coordinate = [](std::string_view part) {
-    return static_cast<std::uint8_t>(std::min<std::int64_t>(number(part), 255));
-  };
-  const NodeId at{coordinate(text.substr(0, comma)), coordinate(text.substr(comma + 1))};
-  if (map.kind(at) == NodeKind::kEmpty && map.router_of(at) != at)
-    throw InputError("the mesh has nothing there");
-  return at;
-}
-
 unsigned groups(const std::vector<std::string>& names) {
   const std::vector<std::string> known{"clock",  "links",    "queues",  "units",    "banks",
                                        "memory", "dispatch", "markers", "payloads", "values"};
@@ -61,10 +48,23 @@ unsigned groups(const std::vector<std::string>& names) {
 
 }  // namespace
 
+NodeId parse_node(std::string_view text, const MeshMap& map) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  const std::size_t comma = text.find(',');
+  if (comma == std::string_view::npos) throw InputError("the form is X,Y");
+  const auto coordinate = [](std::string_view part) {
+    return static_cast<std::uint8_t>(std::min<std::int64_t>(number(part), 255));
+  };
+  const NodeId at{coordinate(text.substr(0, comma)), coordinate(text.substr(comma + 1))};
+  if (map.kind(at) == NodeKind::kEmpty && map.router_of(at) != at)
+    throw InputError("the mesh has nothing there");
+  return at;
+}
+
 TraceFilter trace_filter(const TraceArguments& arguments, const MeshMap& map) {
   TraceFilter filter;
   for (const std::string& unit : arguments.units) {
-    filter.nodes.push_back(within("--trace-unit " + unit, [&] { return node(unit, map); }));
+    filter.nodes.push_back(within("--trace-unit " + unit, [&] { return parse_node(unit, map); }));
   }
   filter.groups = within("--trace-signals", [&] { return groups(arguments.groups); });
   if (!arguments.rounds.empty()) {
