@@ -9,6 +9,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Toolchain)
 include(Dependencies)
 include(Fst)
+include(KtsimRtl)
 
 file(GLOB command_sources CONFIGURE_DEPENDS testbench/cli/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS testbench/capi/*.cpp)
@@ -44,6 +45,11 @@ target_link_libraries(ktsim_c PRIVATE ktsim::testbench)
 target_link_options(ktsim_c PRIVATE
   "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/testbench/capi/exports.map>")
 
+# The generator names only those fields of an instruction that matter to it.
+file(GLOB generator_sources CONFIGURE_DEPENDS testbench/gen/*.cpp)
+set_source_files_properties(${generator_sources} PROPERTIES COMPILE_OPTIONS
+  "-Wno-missing-field-initializers;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+
 # Each file of the HTML trace becomes a string literal. An edit of one configures the build again.
 file(GLOB page_files CONFIGURE_DEPENDS testbench/timeline/page/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
@@ -59,13 +65,27 @@ set_source_files_properties(testbench/timeline/html_page.cpp
 if(KTSIM_SANITIZE)
   list(FILTER command_sources EXCLUDE REGEX "/heap\\.cpp$")
 endif()
+
+# What `ktsim run` needs, which the programs that seat foreign units share with the command.
+set(run_sources arguments exit_status interrupts progress run_command trace_arguments)
+list(TRANSFORM run_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/testbench/cli/\\0.cpp")
+add_library(ktsim_run_command STATIC ${run_sources})
+target_link_libraries(ktsim_run_command PUBLIC ktsim::testbench)
+
+set(seat_sources ${PROJECT_SOURCE_DIR}/testbench/cli/seat_main.cpp)
+add_library(ktsim_seats STATIC EXCLUDE_FROM_ALL ${seat_sources})
+add_library(ktsim::seats ALIAS ktsim_seats)
+target_link_libraries(ktsim_seats PUBLIC ktsim::testbench PRIVATE ktsim_run_command CLI11::CLI11)
+
+list(REMOVE_ITEM command_sources ${run_sources} ${seat_sources})
 add_executable(ktsim ${command_sources})
 target_compile_definitions(ktsim PRIVATE KTSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ktsim PRIVATE ktsim::testbench CLI11::CLI11)
+target_link_libraries(ktsim PRIVATE ktsim_run_command CLI11::CLI11)
 # Less to map and to relocate at start-up.
 target_link_options(ktsim PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--gc-sections,-O1>")
 
 if(KTSIM_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples/cosim)
   add_subdirectory(tests)
 endif()

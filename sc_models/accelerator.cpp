@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "isa/base/error.h"
 #include "sc_models/cluster.h"
 #include "sc_models/module_names.h"
 #include "sc_models/signals/probe.h"
@@ -10,7 +11,8 @@
 
 namespace ktsim {
 
-Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& context)
+Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& context,
+                         const std::vector<Seat>& seats)
     : sc_core::sc_module(name),
       context_(context),
       memory_agent_("memory_agent", context),
@@ -23,13 +25,18 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
 
   const std::vector<Link> links = mesh_links(context.machine().map);
   add_routers(links);
-  for (const NodeId node : context.machine().map.units()) add_unit(node);
+  for (const Seat& seat : seats) add_seat(seat);
+  for (const NodeId node : context.machine().map.units()) {
+    if (!foreign_.contains(node)) add_unit(node);
+  }
   for (const Link& link : links) {
     const std::string link_name = module_name(link.from) + "_to_" + module_name(link.to);
     MeshLink& module =
         *links_.emplace_back(std::make_unique<MeshLink>(link_name.c_str(), context, link));
-    port_at(link.from).out.bind(module.in);
-    module.out.bind(port_at(link.to).in);
+    ForeignUnit* sender = foreign_at(link.from);
+    ForeignUnit* receiver = foreign_at(link.to);
+    (sender != nullptr ? sender->out : port_at(link.from).out).bind(module.in);
+    module.out.bind(receiver != nullptr ? receiver->in : port_at(link.to).in);
   }
 }
 
@@ -39,6 +46,12 @@ void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator, cons
                                              accelerator.context_, filter);
   probe->add_to(file, name);
   accelerator.probes_.push_back(std::move(probe));
+}
+
+bool Accelerator::at_rest() const {
+  return !memory_busy() && memory_agent_.at_rest() && dispatch_agent_.at_rest() &&
+         std::ranges::all_of(routers_, [](const auto& each) { return each.second->at_rest(); }) &&
+         std::ranges::all_of(units_, [](const auto& each) { return each.second->port.at_rest(); });
 }
 
 std::vector<Blockage> Accelerator::blockages() const {
@@ -61,6 +74,17 @@ void Accelerator::add_routers(const std::vector<Link>& links) {
   }
 }
 
+void Accelerator::add_seat(const Seat& seat) {
+  const LinkEnd end{seat.node, context_.machine().map.kind(seat.node)};
+  if (!end.is_unit()) {
+    throw InputError("no unit can be seated at " + to_string(seat.node) +
+                     ": the machine's map has no cluster or vector core there");
+  }
+  if (foreign_.contains(seat.node))
+    throw InputError("two units are seated at " + to_string(seat.node));
+  foreign_[seat.node] = seat.make(module_name(end).c_str(), context_, seat.node);
+}
+
 void Accelerator::add_unit(NodeId node) {
   const NodeKind kind = context_.machine().map.kind(node);
   const std::string unit_name = module_name({node, kind});
@@ -69,6 +93,11 @@ void Accelerator::add_unit(NodeId node) {
   } else {
     units_[node] = std::make_unique<VectorCore>(unit_name.c_str(), context_, node);
   }
+}
+
+ForeignUnit* Accelerator::foreign_at(const LinkEnd& end) {
+  const auto found = foreign_.find(end.at);
+  return end.is_router || found == foreign_.end() ? nullptr : found->second.get();
 }
 
 FlitPort& Accelerator::port_at(const LinkEnd& end) {

@@ -7,6 +7,7 @@
 
 #include "isa/events/filter.h"
 #include "sc_models/dispatch_agent.h"
+#include "sc_models/foreign_unit.h"
 #include "sc_models/memory_agent.h"
 #include "sc_models/mesh_link.h"
 #include "sc_models/router.h"
@@ -28,15 +29,18 @@ class Accelerator final : public sc_core::sc_module {
   tlm::tlm_initiator_socket<kDramBits> dram_reads{"dram_reads"};
   tlm::tlm_initiator_socket<kDramBits> dram_writes{"dram_writes"};
 
-  /// The context must outlive it.
-  Accelerator(const sc_core::sc_module_name& name, const Context& context);
+  /// The context must outlive it. Throws `InputError` for a seat that is not at a unit of its own.
+  Accelerator(const sc_core::sc_module_name& name, const Context& context,
+              const std::vector<Seat>& seats = {});
 
   [[nodiscard]] const sc_core::sc_event& status_changed() const {
     return dispatch_agent_.status_changed();
   }
   /// True while a read or a write is on its way through the memory agent.
   [[nodiscard]] bool memory_busy() const { return memory_agent_.busy(); }
-  /// What each part waits for, once the kernel has run out of events.
+  /// True if no model has anything to do until a foreign unit or the host acts.
+  [[nodiscard]] bool at_rest() const;
+  /// What each modelled part waits for, once the kernel has run out of events.
   [[nodiscard]] std::vector<Blockage> blockages() const;
 
  private:
@@ -44,7 +48,9 @@ class Accelerator final : public sc_core::sc_module {
                        const std::string& name, const SignalFilter& filter);
 
   void add_routers(const std::vector<Link>& links);
+  void add_seat(const Seat& seat);
   void add_unit(NodeId node);
+  ForeignUnit* foreign_at(const LinkEnd& end);
   FlitPort& port_at(const LinkEnd& end);
 
   const Context& context_;
@@ -52,6 +58,7 @@ class Accelerator final : public sc_core::sc_module {
   DispatchAgent dispatch_agent_;
   std::map<NodeId, std::unique_ptr<Router>> routers_;
   std::map<NodeId, std::unique_ptr<Unit>> units_;
+  std::map<NodeId, std::unique_ptr<ForeignUnit>> foreign_;
   std::vector<std::unique_ptr<MeshLink>> links_;
   mutable std::vector<std::unique_ptr<sc_core::sc_module>> probes_;
 };

@@ -38,6 +38,10 @@ class FlitPort final : public Wire, private FlitTransport {
 
 /// The process runs only when the part has something due, so an idle module costs nothing.
 class FlitModule : public sc_core::sc_module {
+ public:
+  /// Nothing is due until something comes from outside.
+  [[nodiscard]] bool at_rest() const { return !is_known(wake_); }
+
  protected:
   FlitModule(const sc_core::sc_module_name& name, const Machine& machine);
 

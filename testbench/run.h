@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "sc_models/seat.h"
 #include "testbench/host/host.h"
 #include "testbench/input/capture.h"
 #include "testbench/report/report.h"
@@ -28,6 +29,11 @@ struct RunOptions {
   std::function<bool()> should_stop{};
   /// Called before the run, to subscribe to its observations.
   std::function<void(EventStream&)> observe{};
+  /// Units that take the place of models, in the timed mode. With any, no hazards are checked: the
+  /// checks follow data from unit to unit, and cannot see into these.
+  std::vector<Seat> seats{};
+  /// With seats, it is a hang if the models rest and no flit has crossed a port for this long.
+  Cycles silent_cycles = 100'000;
 };
 
 /// A fault or a hang is the report's outcome. Throws `InputError` if a trace cannot be written.

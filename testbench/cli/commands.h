@@ -1,4 +1,4 @@
-// The subcommands' arguments and what they do. The parser is in main.cpp alone.
+// The subcommands' arguments and what they do. The parser is not included here.
 #pragma once
 
 #include <cstdint>
@@ -112,6 +112,9 @@ ExitStatus coverage(const CoverageArguments& arguments);
 ExitStatus explain(const std::string& id);
 ExitStatus show_machine(const MachineArguments& arguments);
 ExitStatus list_machine_keys();
+
+/// Runs a command, and turns what it throws into a message and an exit status.
+int exit_status_of(const std::function<int()>& command);
 
 /// Throws `InputError` if standard output cannot take it.
 void print(const std::string& text);

@@ -1,22 +1,14 @@
-// The command line: its flags, and the exit status for each kind of failure.
+// The command line: its subcommands and their flags.
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <map>
-#include <new>
 
 #include "isa/base/error.h"
 #include "testbench/cli/batch.h"
 #include "testbench/cli/commands.h"
+#include "testbench/cli/options.h"
 
 namespace ktsim::cli {
 namespace {
-
-/// A flag that may be given several times, each with one value.
-template <class Values>
-void add_repeatable(CLI::App& app, const std::string& name, Values& values, const std::string& form,
-                    const std::string& help) {
-  app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
-}
 
 /// The first choice is the default.
 template <class Enum>
@@ -31,21 +23,6 @@ void add_choice(CLI::App& app, const std::string& name, Enum& value,
       ->transform(CLI::IsMember(choices, CLI::ignore_case))
       ->type_name("")
       ->default_str(choices.front());
-}
-
-void add_machine_options(CLI::App& app, MachineArguments& arguments) {
-  app.add_option("--machine", arguments.machine, "A preset, or a machine, map or board file")
-      ->type_name("FILE");
-  add_repeatable(app, "--set", arguments.settings, "KEY=VALUE", "Set a key of the machine");
-}
-
-void add_capture_options(CLI::App& app, CaptureArguments& arguments) {
-  app.add_option("capture", arguments.capture, "A capture's directory, or a bare artifact")
-      ->required()
-      ->type_name("PATH");
-  add_machine_options(app, arguments);
-  add_repeatable(app, "--load", arguments.loads, "ADDRESS=FILE", "Put a file in memory first");
-  add_repeatable(app, "--dump", arguments.dumps, "ADDRESS:SIZE", "Read this memory last");
 }
 
 void add_hazard_ids(CLI::App& app, const std::string& name, std::vector<Hazard>& hazards,
@@ -71,17 +48,11 @@ void add_numerics(CLI::App& app, RunOptions& options) {
              "The hardware's bits, or the Python model's values");
 }
 
-void add_step_limit(CLI::App& app, RunOptions& options) {
-  app.add_option("--step-limit", options.step_limit, "Give a kernel up after this many steps")
-      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
-      ->capture_default_str();
-}
-
 /// What `run` and `check` share.
 void add_check_options(CLI::App& app, RunArguments& arguments) {
   RunOptions& options = arguments.options;
   add_capture_options(app, arguments);
-  app.add_option("--report", arguments.report, "Write the report as JSON")->type_name("FILE");
+  add_report(app, arguments.report);
   add_hazard_ids(app, "--allow", options.hazards.allowed,
                  "Neither show this hazard nor fail on it");
   add_hazard_ids(app, "--fatal", options.hazards.fatal, "Fail on this hazard, whatever its class");
@@ -98,39 +69,13 @@ CLI::App* add_check(CLI::App& app, RunArguments& arguments) {
   return &command;
 }
 
-void add_trace_options(CLI::App& app, RunArguments& arguments) {
-  TraceArguments& tracing = arguments.tracing;
-  add_repeatable(app, "--trace", arguments.options.traces, "FILE",
-                 "Write waveforms (.vcd, .fst), a timeline (.json, .html), a bank map (.svg), "
-                 "instructions (.txt) or flits (.log)");
-  CLI::Option* trace = app.get_option("--trace")->group("Traces");
-  const auto add = [&](const std::string& name, auto& value, const std::string& form,
-                       const std::string& help) {
-    return app.add_option(name, value, help)
-        ->type_name(form)
-        ->allow_extra_args(false)
-        ->needs(trace)
-        ->group("Traces");
-  };
-  add("--trace-unit", tracing.units, "X,Y", "Show only this node; may be repeated");
-  add("--trace-signals", tracing.groups, "GROUP,...",
-      "Show only these of clock, links, queues, units, banks, memory, dispatch, markers; add "
-      "payloads, values")
-      ->delimiter(',');
-  add("--trace-rounds", tracing.rounds, "FIRST:LAST", "Show only these rounds");
-  add("--trace-cycles", tracing.cycles, "FIRST:LAST", "Show only these cycles of each round");
-  add("--flight-recorder", arguments.options.flight_cycles, "N",
-      "Show only the N cycles up to the first fault, hang or hazard")
-      ->check(CLI::Range(Cycles{1}, Cycles{1} << 40).description(""));
-}
-
 CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Replay a capture");
   add_check_options(command, arguments);
   RunOptions& options = arguments.options;
   add_mode(command, options);
   add_numerics(command, options);
-  command.add_option("--out", arguments.out, "Write the bytes of all reads")->type_name("FILE");
+  add_out(command, arguments.out);
   command.add_flag("--margins", arguments.margins,
                    "Show how near each race came, the tightest first");
   command.add_flag_callback(
@@ -187,7 +132,7 @@ CLI::App* add_shake(CLI::App& app, ShakeArguments& arguments) {
   command.add_option("--first-seed", arguments.seeds.first_seed, "The seeds count up from this")
       ->type_name("K")
       ->capture_default_str();
-  command.add_option("--report", arguments.report, "Write the report as JSON")->type_name("FILE");
+  add_report(command, arguments.report);
   add_batch_options(command, arguments);
   command.footer("Example:\n  ktsim shake examples/transformer_block --seeds 20");
   return &command;
@@ -327,23 +272,5 @@ int dispatch(int argc, char** argv) {
 }  // namespace ktsim::cli
 
 int main(int argc, char** argv) {
-  using namespace ktsim::cli;
-  // A write past a limit on file size then fails like one to a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    return dispatch(argc, argv);
-  } catch (const Interrupted& interrupted) {
-    // A shell stops a script only if the command dies of the signal.
-    std::raise(interrupted.signal);
-    return 128 + interrupted.signal;
-  } catch (const ktsim::InputError& error) {
-    print_error(std::string("error: ") + error.what() + "\n");
-    return kBadInput;
-  } catch (const std::bad_alloc&) {
-    print_error("error: out of memory\n");
-    return kBadInput;
-  } catch (const std::exception& error) {
-    print_error(std::string("internal error, a bug in ktsim: ") + error.what() + "\n");
-    return kBug;
-  }
+  return ktsim::cli::exit_status_of([&] { return ktsim::cli::dispatch(argc, argv); });
 }

@@ -14,10 +14,13 @@ std::string_view to_string(Use use) {
 }
 
 std::string_view to_string(Outcome outcome) {
-  return outcome == Outcome::kOk ? "ok" : outcome == Outcome::kFault ? "fault" : "hang";
+  static constexpr std::array kNames{"ok", "fault", "hang", "mismatch"};
+  return kNames[static_cast<std::size_t>(outcome)];
 }
 
 Outcome Report::outcome() const {
+  if (std::ranges::any_of(foreign, [](const auto& unit) { return unit.failure.has_value(); }))
+    return Outcome::kMismatch;
   if (hang) return Outcome::kHang;
   const bool clean =
       std::ranges::all_of(rounds, [](const auto& round) { return round.faults.empty(); });

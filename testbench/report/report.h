@@ -16,7 +16,7 @@
 
 namespace ktsim {
 
-enum class Outcome : std::uint8_t { kOk, kFault, kHang };
+enum class Outcome : std::uint8_t { kOk, kFault, kHang, kMismatch };
 
 struct FaultReport {
   NodeId node;
@@ -44,6 +44,17 @@ struct HangReport {
     std::string message;
   };
   std::vector<Wait> waits;
+};
+
+/// A unit that took the place of a model. All that is known of it is what crossed its port.
+struct ForeignReport {
+  NodeId node;
+  std::int64_t received = 0;
+  std::int64_t sent = 0;
+  std::int64_t instructions = 0;
+  std::int64_t completions = 0;
+  std::optional<std::string> failure;  ///< It makes the outcome a mismatch.
+  Cycle trouble_at = kNever;           ///< Its first fault, or its last flit before the failure.
 };
 
 /// What a unit's cycles went to. They add up to the run's.
@@ -109,11 +120,12 @@ struct Report {
   std::int64_t saturated = 0;
   std::vector<SaturationReport> saturations;  ///< The first `kListedSaturations` words.
   std::optional<Profile> profile;
+  std::vector<ForeignReport> foreign;  ///< The profile and the saturations leave these out.
 
   static constexpr std::size_t kListedSaturations = 1000;
 
   [[nodiscard]] Outcome outcome() const;
-  /// True for a fault, a hang or a finding that fails the run.
+  /// True for a fault, a hang, a mismatch or a finding that fails the run.
   [[nodiscard]] bool program_is_wrong() const;
   /// Sums over the rounds; zero in the fast mode.
   [[nodiscard]] Cycles cycles() const;

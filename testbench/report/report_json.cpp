@@ -44,6 +44,15 @@ Json hang_json(const HangReport& hang) {
            })}};
 }
 
+Json foreign_json(const ForeignReport& unit) {
+  return {{"node", node_json(unit.node)},
+          {"received", unit.received},
+          {"sent", unit.sent},
+          {"instructions", unit.instructions},
+          {"completions", unit.completions},
+          {"mismatch", or_null(unit.failure)}};
+}
+
 Json site_json(const HazardSite& site) {
   return {{"id", entry_of(site.hazard).id}, {"node", node_json(site.node)}, {"round", site.round},
           {"flit", or_null(site.flit)},     {"cycle", or_null(site.cycle)}, {"count", site.count},
@@ -152,6 +161,7 @@ std::string to_json_text(const Report& report) {
   json["hang"] = report.hang ? hang_json(*report.hang) : Json();
   json["seconds"] = timed ? Json(report.seconds()) : Json();
   json["profile"] = report.profile ? profile_json(report, *report.profile) : Json();
+  if (!report.foreign.empty()) json["foreign"] = list(report.foreign, foreign_json);
   json["mode"] = timed ? "timed" : "fast";
   json["numerics"] = report.numerics == Numerics::kRtl ? "rtl" : "reference";
   json["machine"] = to_json(report.machine);

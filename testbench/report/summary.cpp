@@ -82,6 +82,8 @@ std::pair<std::string_view, std::string_view> words_for(Use use) {
 }  // namespace
 
 std::string bottleneck_text(const Report& report) {
+  if (!report.foreign.empty())
+    return "Foreign units are not profiled: MACs, saturation and the table leave them out.";
   UnitProfile all;
   for (const UnitProfile& unit : report.profile->units) {
     std::ranges::transform(all.cycles, unit.cycles, all.cycles.begin(), std::plus());
@@ -127,6 +129,12 @@ std::string summary_text(const Report& report) {
   line("saturated", saturation_line(report));
   line("faults", faults == 0 ? "none" : std::to_string(faults));
   line("hazards", report.checked ? hazard_counts_text(report) : "not checked");
+  for (const ForeignReport& unit : report.foreign) {
+    line("foreign",
+         fmt::format("{}: {} instructions, {} flits in and {} out",
+                     node_text(report.machine.map, unit.node), grouped(unit.instructions),
+                     grouped(unit.received), grouped(unit.sent)));
+  }
   if (const auto lucky = std::ranges::find(report.margins, false, &Margin::guarded);
       lucky != report.margins.end() && lucky->slack >= 0) {
     const Margin& tightest = *lucky;
@@ -149,6 +157,12 @@ std::string problems_text(const Report& report) {
       text += fmt::format("fault: {}: {} signals code {}\n  {}\n", place(round),
                           node_text(report.machine.map, fault.node), fault.code, fault.message);
     }
+  }
+  for (const ForeignReport& unit : report.foreign) {
+    if (!unit.failure) continue;
+    text += fmt::format("mismatch: {}: {}\n",
+                        report.rounds.empty() ? report.source : place(report.rounds.size() - 1),
+                        *unit.failure);
   }
   if (report.hang) {
     text += fmt::format("hang: {}: {}\n", place(report.hang->round), report.hang->host);

@@ -68,13 +68,16 @@ void HostBridge::run_until(Cycle cycle) {
   while (now() < cycle) run_slice(cycle, sc_core::SC_RUN_TO_TIME);
 }
 
-bool HostBridge::sleep_on(Register offset, std::uint64_t mask) {
+bool HostBridge::sleep_on(Register offset, std::uint64_t mask,
+                          const std::function<Cycle()>& deadline) {
   watched_ = offset;
   watched_mask_ = mask;
   watched_value_ = watched_bits();
   woken_ = false;
   while (!woken_ && sc_core::sc_pending_activity()) {
-    run_slice(kNever, sc_core::SC_EXIT_ON_STARVATION);
+    const Cycle limit = deadline();
+    if (limit <= now()) break;
+    run_slice(limit, sc_core::SC_EXIT_ON_STARVATION);
   }
   watched_mask_ = 0;
   return woken_;

@@ -4,6 +4,7 @@
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "sc_models/accelerator.h"
@@ -29,8 +30,9 @@ class HostBridge final : public sc_core::sc_module {
 
   void run_until(Cycle cycle);
   /// Runs the kernel until the bits of a register under `mask` change. False if it runs out of
-  /// events first: then they never will.
-  bool sleep_on(Register offset, std::uint64_t mask);
+  /// events first, since then they never will, or if `deadline` has passed. That is asked again
+  /// whenever it is reached.
+  bool sleep_on(Register offset, std::uint64_t mask, const std::function<Cycle()>& deadline);
 
  private:
   SC_HAS_PROCESS(HostBridge);

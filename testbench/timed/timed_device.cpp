@@ -2,6 +2,7 @@
 #include "testbench/timed/timed_device.h"
 
 #include "sc_models/dram.h"
+#include "testbench/timed/foreign_units.h"
 #include "testbench/timed/host_bridge.h"
 #include "testbench/timed/kernel_scope.h"
 
@@ -14,8 +15,8 @@ constexpr Cycles kDataCycle = 1;
 constexpr Cycles kQuietCycles = 256;
 
 struct Platform {
-  explicit Platform(const Context& context)
-      : accelerator("accelerator", context),
+  Platform(const Context& context, const std::vector<Seat>& seats)
+      : accelerator("accelerator", context, seats),
         dram("dram", context.machine()),
         host("host", context, accelerator.status_changed()) {
     host.control.bind(accelerator.control);
@@ -31,9 +32,11 @@ struct Platform {
 
 class TimedDevice final : public Device {
  public:
-  explicit TimedDevice(Context& context) : access_cycles_(context.machine().host_access_cycles) {
+  TimedDevice(Context& context, const ForeignUnits* foreign)
+      : access_cycles_(context.machine().host_access_cycles), foreign_(foreign) {
     const KernelScope::Active active(kernel_);
-    platform_ = std::make_unique<Platform>(context);
+    platform_ = std::make_unique<Platform>(
+        context, foreign != nullptr ? foreign->seats() : std::vector<Seat>());
     // Sockets carry nothing until the kernel has elaborated them.
     platform_->host.run_until(now_);
     // Random stalls add up along a route, so then a flit on any link keeps the host waiting.
@@ -92,7 +95,7 @@ class TimedDevice final : public Device {
         now_ = quiet_from + kQuietCycles;
         host.run_until(now_);
         quiet_from = platform_->accelerator.memory_busy() ? now_ : *last_flit_ + 1;
-      } while (quiet_from + kQuietCycles > now_);
+      } while (quiet_from + kQuietCycles > now_ && !foreign_failed());
     });
   }
 
@@ -103,6 +106,16 @@ class TimedDevice final : public Device {
  private:
   Cycle next_access() { return std::exchange(now_, now_ + access_cycles_); }
 
+  [[nodiscard]] bool foreign_failed() const { return foreign_ != nullptr && foreign_->failed(); }
+
+  /// A foreign unit's clock may never let the kernel run out of events, so silence has to do.
+  [[nodiscard]] Cycle deadline(Cycle now) const {
+    if (foreign_ == nullptr) return kNever;
+    if (foreign_->failed()) return now;
+    const Cycle silent_at = foreign_->silent_at();
+    return platform_->accelerator.at_rest() ? silent_at : std::max(silent_at, now + kQuietCycles);
+  }
+
   /// The real host reads over and over. This one sleeps until the register changes, and then takes
   /// up the same grid of accesses.
   template <class Record>
@@ -111,7 +124,7 @@ class TimedDevice final : public Device {
     while ((read(offset) & bits) != encode(wanted).limbs[0]) {
       bool changed = false;
       with_host([&](HostBridge& host) {
-        changed = host.sleep_on(offset, bits);
+        changed = host.sleep_on(offset, bits, [&] { return deadline(host.now()); });
         const Cycles behind = std::max<Cycles>(host.now() - (now_ + kDataCycle), 0);
         now_ = now_ + (behind + access_cycles_ - 1) / access_cycles_ * access_cycles_;
       });
@@ -127,6 +140,7 @@ class TimedDevice final : public Device {
   }
 
   Cycles access_cycles_;
+  const ForeignUnits* foreign_;
   KernelScope kernel_;
   std::unique_ptr<Platform> platform_;
   Cycle now_{1};
@@ -136,8 +150,8 @@ class TimedDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> make_timed_device(Context& context) {
-  return std::make_unique<TimedDevice>(context);
+std::unique_ptr<Device> make_timed_device(Context& context, const ForeignUnits* foreign) {
+  return std::make_unique<TimedDevice>(context, foreign);
 }
 
 }  // namespace ktsim

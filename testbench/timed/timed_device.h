@@ -7,6 +7,9 @@
 
 namespace ktsim {
 
-std::unique_ptr<Device> make_timed_device(Context& context);
+class ForeignUnits;
+
+/// `foreign` must outlive the device.
+std::unique_ptr<Device> make_timed_device(Context& context, const ForeignUnits* foreign = nullptr);
 
 }  // namespace ktsim

@@ -1,0 +1,129 @@
+// Clocks a design, and turns its handshakes into the links' transactions.
+#include "testbench/cosim/seated_rtl.h"
+
+#include <fmt/core.h>
+
+#include <random>
+#include <utility>
+
+#include "isa/base/error.h"
+#include "isa/machine/instruction_text.h"
+#include "sc_models/foreign_unit.h"
+#include "sc_models/pin_adapter.h"
+#include "testbench/cosim/port_check.h"
+
+namespace ktsim {
+namespace {
+
+/// Mostly short stalls, which try the handshake, and a few long ones, which fill queues. All are
+/// well short of the quiet that ends a round's settling.
+class BackPressure {
+ public:
+  BackPressure(std::uint32_t seed, NodeId node)
+      : on_(seed != 0), random_(std::uint64_t{seed} << 8 | node.packed()) {}
+
+  bool stalls() {
+    if (left_ > 0) --left_;
+    if (on_ && left_ == 0 && random_() % 4 == 0) {
+      const std::uint64_t longest = random_() % 32 == 0 ? 64 : 4;
+      left_ = 1 + random_() % longest;
+    }
+    return left_ > 0;
+  }
+
+ private:
+  bool on_;
+  std::mt19937_64 random_;  ///< Used without a distribution, since those differ between libraries.
+  std::uint64_t left_ = 0;
+};
+
+class SeatedRtl final : public ForeignUnit {
+ public:
+  SeatedRtl(const sc_core::sc_module_name& name, const Context& context, NodeId node,
+            std::unique_ptr<RtlDesign> design, const RtlOptions& options)
+      : ForeignUnit(name),
+        context_(context),
+        node_(node),
+        design_(std::move(design)),
+        back_pressure_(options.back_pressure_seed, node),
+        adapter_("pins", context.machine(), [this](Cycle cycle) { return step(cycle); }) {
+    in.bind(adapter_.mesh.in);
+    adapter_.mesh.out.bind(out);
+    if (options.lockstep) {
+      check_.emplace(
+          model_context_.emplace(context.machine(), context.numerics(), context.step_limit()),
+          node);
+    }
+  }
+
+  void finish() override {
+    // What the mesh does not let the design send is not the design's fault.
+    if (!check_ || adapter_.outbound() != nullptr) return;
+    if (const auto mismatch = check_->finish()) fail(*mismatch);
+  }
+
+ private:
+  bool step(Cycle cycle) {
+    try {
+      exchange(cycle);
+      if (!failure()) design_->clock();
+    } catch (const RtlStopped& stopped) {
+      fail(fmt::format("{} stops at cycle {}: {}", unit_text(), cycle.count, stopped.what()));
+    }
+    return !failure();
+  }
+
+  void exchange(Cycle cycle) {
+    const Flit* inbound = adapter_.inbound(cycle);
+    pins_.in.valid = inbound != nullptr;
+    if (inbound != nullptr) pins_.in.flit = *inbound;
+    const bool stalled = back_pressure_.stalls();
+    pins_.out.busy = adapter_.outbound() != nullptr ? !adapter_.is_taken(cycle) : stalled;
+    design_->settle(pins_);
+    // A link says whether it is busy only when it is offered a flit.
+    if (pins_.out.moves() && adapter_.outbound() == nullptr) {
+      adapter_.send(pins_.out.flit, cycle);
+      pins_.out.busy = !adapter_.is_taken(cycle);
+      if (pins_.out.busy) design_->settle(pins_);
+    }
+    if (pins_.in.moves()) adapter_.take(cycle);
+    if (check_) {
+      if (const auto mismatch = check_->clock(pins_, cycle)) fail(*mismatch);
+    }
+    // An offer cannot be taken back from the mesh.
+    if (adapter_.is_taken(cycle) && !(pins_.out.valid && pins_.out.flit == *adapter_.outbound())) {
+      fail(fmt::format("{} breaks the handshake by cycle {}: it has not held this flit\n  {}",
+                       unit_text(), cycle.count, to_string(*adapter_.outbound())));
+    }
+  }
+
+  [[nodiscard]] std::string unit_text() const { return node_text(context_.machine().map, node_); }
+
+  const Context& context_;
+  NodeId node_;
+  std::unique_ptr<RtlDesign> design_;
+  BackPressure back_pressure_;
+  PortPins pins_;
+  PinAdapter adapter_;
+  /// The model in lockstep has a stream of its own, so that observers see the mesh alone.
+  std::optional<Context> model_context_;
+  std::optional<PortCheck> check_;
+};
+
+}  // namespace
+
+Seat seat_rtl(const RtlNode& rtl, const RtlOptions& options) {
+  return {rtl.node,
+          [make = rtl.make, options](const char* name, const Context& context,
+                                     NodeId node) -> std::unique_ptr<ForeignUnit> {
+            try {
+              return std::make_unique<SeatedRtl>(
+                  name, context, node, make(context.machine(), options.plusargs), options);
+            } catch (const RtlStopped& stopped) {
+              throw InputError(fmt::format("the RTL at {} stops before the end of its reset: {}",
+                                           to_string(node), stopped.what()));
+            }
+          }};
+}
+
+}  // namespace ktsim
