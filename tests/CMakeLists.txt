@@ -33,7 +33,15 @@ target_compile_definitions(ktsim_test_support PUBLIC
 target_link_libraries(ktsim_test_support PUBLIC ktsim::testbench GTest::gmock rapidcheck ZLIB::ZLIB)
 
 ktsim_tests(ktsim_model_tests sc_models ktsim_test_support)
-ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support)
+ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support ktsim::c)
+set_property(SOURCE testbench/capi/c_interface_test.cpp
+  PROPERTY COMPILE_DEFINITIONS $<$<BOOL:${KTSIM_SANITIZE}>:KTSIM_SANITIZE>)
+add_dependencies(ktsim_testbench_tests upper_case_unit)
+if(TARGET small_core_in_mesh)
+  add_dependencies(ktsim_testbench_tests small_core_in_mesh)
+  set_property(SOURCE testbench/cosim/seat_examples_test.cpp
+    PROPERTY COMPILE_DEFINITIONS KTSIM_HAS_SMALL_CORE)
+endif()
 if(TARGET ktsim_fst)
   set_property(SOURCE testbench/waves/waveform_test.cpp testbench/cli/trace_flags_test.cpp
     PROPERTY COMPILE_DEFINITIONS KTSIM_HAS_FST)

@@ -66,7 +66,7 @@ int ktsim_machine_write_block(ktsim_machine* machine, uint64_t address, const vo
 /* The sum over the rounds so far, or -1 in the fast mode. */
 int ktsim_machine_cycles(ktsim_machine* machine, int64_t* cycles);
 
-/* ---- The datapaths, with the hardware's bits. These return their result, and cannot fail. */
+/* ---- The datapaths, with the hardware's bits. These return their result. No array may be null. */
 
 /* Thirty-two fp16 values to 7-bit integers, each in a byte with its sign. Returns their scale. */
 uint8_t ktsim_quantise(const uint16_t fp16[32], int8_t integers[32]);

@@ -10,9 +10,15 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, c
 }
 
 namespace ktsim {
+namespace {
+
+std::recursive_mutex systemc_globals;
+
+}  // namespace
 
 KernelScope::Active::Active(sc_core::sc_simcontext* kernel)
-    : outer_(std::exchange(sc_core::sc_curr_simcontext, kernel)),
+    : turn_(systemc_globals),
+      outer_(std::exchange(sc_core::sc_curr_simcontext, kernel)),
       outer_default_(std::exchange(sc_core::sc_default_global_context, kernel)) {}
 
 KernelScope::Active::~Active() {
@@ -21,6 +27,7 @@ KernelScope::Active::~Active() {
 }
 
 KernelScope::KernelScope() {
+  const std::lock_guard turn(systemc_globals);
   // The library's static objects belong to the first kernel, which therefore has to stay alive.
   sc_core::sc_get_curr_simcontext();
   kernel_ = new sc_core::sc_simcontext;

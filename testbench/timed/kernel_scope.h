@@ -1,13 +1,13 @@
 // A SystemC kernel of one's own, so that a process can simulate several machines.
 #pragma once
 
-#include <memory>
+#include <mutex>
 #include <systemc>
 
 namespace ktsim {
 
 /// SystemC elaborates once a kernel and finds the kernel through two globals. This makes a fresh
-/// one, and points the globals at it only while an `Active` lives.
+/// one, and points the globals at it only while an `Active` lives. So threads take turns.
 class KernelScope {
  public:
   class Active {
@@ -21,6 +21,7 @@ class KernelScope {
     friend class KernelScope;
     explicit Active(sc_core::sc_simcontext* kernel);
 
+    std::lock_guard<std::recursive_mutex> turn_;
     sc_core::sc_simcontext* outer_;
     sc_core::sc_simcontext* outer_default_;
   };
