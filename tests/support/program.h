@@ -1,92 +1,24 @@
-// Builds a capture an instruction at a time, and runs it.
+// Runs a program that a test has built.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <map>
-#include <string_view>
 #include <vector>
 
-#include "isa/vector/walk.h"
-#include "testbench/input/capture.h"
+#include "testbench/gen/program.h"
 #include "testbench/run.h"
 #include "tests/support/instructions.h"
 #include "tests/support/random.h"
 
 namespace ktsim::test {
 
-using Bytes = std::vector<std::byte>;
+using gen::Bytes;
+using gen::kFp16EntryWords;
+using gen::Program;
 
 /// The nodes of the `min` mesh. Every preset has the same kinds of node there.
 inline constexpr NodeId kAgent{0, 1};
 inline constexpr NodeId kCluster{1, 1};
 inline constexpr NodeId kCore{1, 0};
-
-/// The words of fp16 behind one L1 entry.
-inline constexpr int kFp16EntryWords = kFp16EntryBytes / kWordBytes;
-
-class Program {
- public:
-  /// `map` is a preset's name, or rows split by `/`. `seed` chooses the data.
-  explicit Program(std::string_view map = "min", std::uint64_t seed = 1);
-
-  [[nodiscard]] Machine& machine() { return capture_.machine; }
-
-  /// Memory that nothing else uses.
-  Address allocate(int words);
-  /// The same, written by the host before the round that is open.
-  Address data(Bytes bytes);
-  /// Random fp16 values of either sign, with magnitudes from 1/8 to 4.
-  Address random_fp16(int words);
-  Address random_entries(int entries) { return random_fp16(entries * kFp16EntryWords); }
-  /// One fp16 value, over and over.
-  Address constant_fp16(int words, std::uint16_t bits);
-  /// Memory that the host reads once the last round is over.
-  Address output(int words);
-
-  /// Instructions that follow one another to the same node share a kick. When the staging slots
-  /// are full, the round ends.
-  Program& send(NodeId node, const Word& payload);
-  Program& send(NodeId node, const ClusterInstruction& instruction);
-  Program& send(NodeId node, const VectorCommand& command);
-  Program& send(NodeId node, std::initializer_list<ClusterInstruction> instructions);
-
-  /// Sets all five fields of a descriptor.
-  Program& describe(NodeId core, int ad, const Descriptor& descriptor);
-  /// Descriptors of consecutive words, in memory and in L1.
-  Program& describe_memory(NodeId core, int ad, Address base, int words);
-  Program& describe_l1(NodeId core, int ad, int words);
-  Program& upload(NodeId core, const Kernel& kernel, int pc = 0);
-  /// Uploads a kernel and runs it.
-  Program& launch(NodeId core, const Kernel& kernel);
-
-  /// Tells the host that a node will also acknowledge this many bursts. A negative count makes it
-  /// wait for fewer signals than come.
-  Program& expect_acks(NodeId node, int count);
-  /// Waits for all the signals that a node owes.
-  Program& await(NodeId node);
-  /// Each round starts with a credit of 512.
-  Program& seed_credit(int credit);
-  /// Awaits every node. Memory settles before the next round.
-  Program& end_round();
-  /// Ends the round unless it has room for this many more instructions.
-  Program& reserve(int slots);
-  /// Ends the round, and then reads.
-  Program& read(Address from, int words);
-
-  /// The program so far, with its round ended and its outputs read.
-  [[nodiscard]] Capture capture() const;
-
- private:
-  void add_step(const Step& step);
-
-  Capture capture_;
-  Artifact round_;
-  std::map<NodeId, int> owed_;
-  std::vector<ReadOp> outputs_;
-  Address next_free_{0x8010'0000};
-  Random random_;
-};
 
 struct Replay {
   Report report;

@@ -1,39 +1,10 @@
-// Seeded choices that come out the same with every standard library.
+// The generator's seeded choices, for the tests.
 #pragma once
 
-#include <cstdint>
-#include <initializer_list>
-#include <iterator>
-#include <random>
-
-#include "isa/base/word.h"
+#include "testbench/gen/random.h"
 
 namespace ktsim::test {
 
-class Random {
- public:
-  explicit Random(std::uint64_t seed) : engine_(seed) {}
-
-  std::uint64_t bits() { return engine_(); }
-  Word word() { return {{bits(), bits(), bits(), bits()}}; }
-  /// Both ends are included.
-  int between(int low, int high) {
-    return low + static_cast<int>(bits() % static_cast<std::uint64_t>(high - low + 1));
-  }
-  int below(int end) { return between(0, end - 1); }
-  bool one_in(int odds) { return below(odds) == 0; }
-
-  template <class Range>
-  auto pick(const Range& choices) {
-    return *(std::begin(choices) + below(static_cast<int>(std::size(choices))));
-  }
-  template <class T>
-  T pick(std::initializer_list<T> choices) {
-    return pick<std::initializer_list<T>>(choices);
-  }
-
- private:
-  std::mt19937_64 engine_;
-};
+using gen::Random;
 
 }  // namespace ktsim::test

@@ -9,14 +9,8 @@
 
 namespace ktsim::test {
 
-enum class Care : std::uint8_t {
-  /// The bytes depend on program order alone, pumped or not. Errata that do not turn on timing
-  /// occur, and so do walks that run out.
-  kHazardFree,
-  /// Barriers, awaits, bank alternation and pipeline drains are left out at random, and units
-  /// share memory. Most such programs still end.
-  kReckless,
-};
+/// As `gen::Options::reckless` has it.
+enum class Care : std::uint8_t { kHazardFree, kReckless };
 
 /// The last has two memory ports on different sides, and units on every edge.
 inline constexpr std::array<std::string_view, 4> kRandomMeshes{

@@ -104,7 +104,7 @@ TEST(Completeness, ASharedFetchAtEveryDistanceFromTheFollowersOwn) {
 
 TEST(Soundness, HazardFreeProgramsAreAccusedOfNoErrorAndNoRace) {
   for (std::uint64_t seed = 0; seed < seeds(40); ++seed) {
-    Capture capture = with_registers_written(random_program(seed));
+    Capture capture = random_program(seed);
     capture.machine.pumped = seed % 3 == 0;
     capture.machine.shake_seed = seed % 5 < 2 ? static_cast<int>(seed) : 0;
     for (const Timing timing : kBothModes) {

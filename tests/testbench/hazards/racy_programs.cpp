@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "isa/vector/state.h"
-#include "tests/support/random_kernel.h"
+#include "tests/support/random_program.h"
 #include "tests/testbench/hazards/cases.h"
 
 namespace ktsim::test {
@@ -245,7 +245,7 @@ class Scramble {
 }  // namespace
 
 Capture program_with_one_lapse(std::uint64_t seed) {
-  Capture capture = with_registers_written(random_program(seed));
+  Capture capture = random_program(seed);
   Lapses lapses;
   for (Op& op : capture.ops) {
     auto* round = std::get_if<Artifact>(&op);
@@ -267,21 +267,5 @@ Capture program_with_one_lapse(std::uint64_t seed) {
 }
 
 Capture scramble(std::uint64_t seed) { return Scramble(seed).generate(); }
-
-Capture with_registers_written(Capture capture) {
-  Kernel kernel;
-  for (int index = 0; index < kLiveRegisters; ++index) {
-    kernel.set_scalar(index, 0).add({.op = VectorOp::kMov, .vd = index, .sa = Source::kConstant});
-  }
-  for (int pr = 0; pr < 4; ++pr) kernel.add({.op = VectorOp::kCmpLt, .pr = pr});
-  kernel.add(kVhalt);
-  Program program;
-  for (const NodeId unit : capture.machine.map.units()) {
-    if (capture.machine.map.kind(unit) == NodeKind::kVectorCore) program.launch(unit, kernel);
-  }
-  const Capture prologue = program.capture();
-  capture.ops.insert(capture.ops.begin(), prologue.ops.begin(), prologue.ops.end());
-  return capture;
-}
 
 }  // namespace ktsim::test

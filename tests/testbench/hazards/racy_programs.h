@@ -14,7 +14,4 @@ Capture program_with_one_lapse(std::uint64_t seed);
 /// they can read is written beforehand, and all that they can write is read afterwards.
 Capture scramble(std::uint64_t seed);
 
-/// Puts a round in front that writes every register of every vector core.
-Capture with_registers_written(Capture capture);
-
 }  // namespace ktsim::test

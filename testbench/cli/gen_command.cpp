@@ -1,0 +1,43 @@
+// `ktsim gen`.
+#include <fmt/core.h>
+
+#include "isa/base/error.h"
+#include "testbench/cli/commands.h"
+#include "testbench/gen/generate.h"
+#include "testbench/input/capture_writer.h"
+#include "testbench/input/text.h"
+
+namespace ktsim::cli {
+
+ExitStatus generate(const GenArguments& arguments) {
+  gen::Options options = arguments.options;
+  options.machine = configured({}, arguments);
+  const auto seed = to_number<std::uint64_t>(arguments.seed);
+  if (!seed) {
+    throw InputError(
+        fmt::format("--seed: {} is no decimal number from 0 to 2^64 - 1", excerpt(arguments.seed)));
+  }
+  options.seed = *seed;
+  for (const std::string& name : arguments.opcodes) {
+    options.opcodes.push_back(gen::find_opcode(trim(name)));
+  }
+  const gen::Generated generated = gen::generate(options);
+  gen::confirm_legal(generated);
+  save_capture(arguments.directory, generated.capture);
+  if (arguments.quiet) return kClean;
+
+  std::size_t rounds = 0;
+  std::size_t instructions = 0;
+  for (const Op& op : generated.capture.ops) {
+    if (const auto* round = std::get_if<Artifact>(&op)) {
+      ++rounds;
+      instructions += round->slots.size();
+    }
+  }
+  print(fmt::format("{}: {} instructions in {} rounds{}\n", arguments.directory.string(),
+                    instructions, rounds,
+                    options.faults ? fmt::format(", of which {} fault", generated.faults) : ""));
+  return kClean;
+}
+
+}  // namespace ktsim::cli

@@ -1,0 +1,45 @@
+// Puts a program together, and tries it.
+#include "testbench/gen/generate.h"
+
+#include "isa/base/error.h"
+#include "testbench/gen/core_job.h"
+#include "testbench/gen/episodes.h"
+#include "testbench/gen/faults.h"
+#include "testbench/input/text.h"
+#include "testbench/run.h"
+
+namespace ktsim::gen {
+
+Generated generate(const Options& options) {
+  validate(options);
+  Draft draft(options);
+  for (const NodeId unit : options.nodes()) {
+    if (!draft.is_cluster(unit)) write_registers(draft, unit);
+  }
+  draft.program.end_round();
+  const int faults = options.faults ? add_faults(draft) : 0;
+  for (int round = 0; round < options.rounds; ++round) add_round_of_work(draft);
+  Generated generated{draft.program.capture(), faults};
+  generated.capture.about = "ktsim gen " + flags_text(options);
+  return generated;
+}
+
+void confirm_legal(const Generated& generated) {
+  RunOptions options;
+  options.hazards.fatal = {Hazard::kUnwrittenRead, Hazard::kSweepReadsUnfilledEntry,
+                           Hazard::kStaleSubTile};
+  if (generated.faults > 0) options.hazards.allowed = {Hazard::kBurstOutOfRange};
+  for (const Timing timing : {Timing::kFast, Timing::kTimed}) {
+    options.timing = timing;
+    const Report report = run_capture(generated.capture, options);
+    std::size_t faults = 0;
+    for (const RoundReport& round : report.rounds) faults += round.faults.size();
+    const std::string errors = findings_text(report, HazardClass::kError);
+    if (errors.empty() && !report.hang && std::cmp_equal(faults, generated.faults)) continue;
+    throw InputError(
+        "the program is not legal on this machine; try deeper queues, --plain or another seed\n" +
+        std::string(trim(errors + problems_text(report))));
+  }
+}
+
+}  // namespace ktsim::gen
