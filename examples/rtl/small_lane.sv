@@ -60,8 +60,10 @@ module small_lane (
     return product == addend ? ZERO : {r[23], pack(addend - product, base, sticky)};
   endfunction
 
-  wire picks_b = op == VMAX ? is_less(a, b) : op == VMIN ? is_less(b, a) : op == VSEL && c[22:0] == 0;
-  wire [23:0] first = op == VNEG || op == VFNMA ? a ^ SIGN : op == VABS ? a & ~SIGN : picks_b ? b : a;
+  wire picks_b =
+      op == VMAX ? is_less(a, b) : op == VMIN ? is_less(b, a) : op == VSEL && c[22:0] == 0;
+  wire [23:0] first =
+      op == VNEG || op == VFNMA ? a ^ SIGN : op == VABS ? a & ~SIGN : picks_b ? b : a;
   wire fused = op == VFMA || op == VFNMA;
   wire [23:0] factor = op == VMUL || fused ? b : ONE;
   wire [23:0] term = op == VADD || fused ? c : op == VSUB ? c ^ SIGN : ZERO;

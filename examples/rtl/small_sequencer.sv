@@ -83,7 +83,8 @@ module small_sequencer (
       .length
   );
 
-  wire [23:0] a = sa == VECTOR ? vectors[{va, element}] : sa == SCALAR ? scalar : constants[va[1:0]];
+  wire [23:0] a =
+      sa == VECTOR ? vectors[{va, element}] : sa == SCALAR ? scalar : constants[va[1:0]];
   wire [23:0] b =
       sb == VECTOR ? vectors[{vb, element}] : sb == SCALAR ? scalars[vb] : constants[vb[1:0]];
   wire [23:0] c =

@@ -87,7 +87,7 @@ void add_port(PortVectors& vectors, const std::vector<Crossing>& crossings, Node
   Causes causes;
   std::map<std::uint32_t, Word> instructions;
   const auto note = [&](const Flit& flit, std::size_t round) {
-    const std::string text = fmt::format("round {}, {}", round, to_string(flit.header.type));
+    std::string text = fmt::format("round {}, {}", round, to_string(flit.header.type));
     const auto cause = instructions.find(flit.origin.instruction);
     if (cause == instructions.end()) return text;
     return text + ": " + culprit_text(kind, cause->second, flit.origin);

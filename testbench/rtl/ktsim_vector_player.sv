@@ -66,9 +66,10 @@ module ktsim_vector_player #(
       $fatal(1, "%s needs a CAPACITY of %0d", directory, total > counts[1] ? total : counts[1]);
     if (counts[1] != 0) $readmemh(path("stimulus.hex"), stimulus, 0, counts[1] - 1);
     if (total != 0) $readmemh(path("expected.hex"), expected, 0, total - 1);
-    if (counts[1] != 0 && ^stimulus[counts[1]-1] === 1'bx)
+    // A line that was not read is unknown, or zero in a two-state simulator. No header is either.
+    if (counts[1] != 0 && |stimulus[counts[1]-1][287:256] !== 1)
       $fatal(1, "%s is cut short", path("stimulus.hex"));
-    if (total != 0 && ^expected[total-1] === 1'bx)
+    if (total != 0 && |expected[total-1][287:256] !== 1)
       $fatal(1, "%s is cut short", path("expected.hex"));
   end
 
@@ -96,24 +97,29 @@ module ktsim_vector_player #(
     return 1;
   endfunction
 
+  function automatic string next_of(input logic [2:0] stream);
+    return $sformatf("%s:%0d", path("expected.hex"), first[stream] + seen[stream] + 1);
+  endfunction
+
   task automatic check(input logic [287:0] flit);
-    integer stream, index;
-    logic [287:0] wrong;
+    integer stream;
+    logic [255:0] mask;
+    logic [287:0] model, wrong;
     stream = stream_of(flit[271:268], flit[255:248]);
     if (seen[stream] == counts[2+stream])
       $fatal(1, "cycle %0d: the unit sends a flit too many\n  sent     %h", cycle, flit);
-    index = first[stream] + seen[stream];
-    wrong = (flit ^ expected[index][287:0]) & {32'hffffffff, expected[index][543:288]};
+    {mask, model} = expected[first[stream]+seen[stream]];
+    wrong = (flit ^ model) & {32'hffffffff, mask};
     if (wrong !== 0)
-      $fatal(1, "cycle %0d: the unit sends a wrong flit for %s:%0d\n  sent     %h\n  expected %h\n  differs  %h",
-             cycle, path("expected.hex"), index + 1, flit, expected[index][287:0], wrong);
+      $fatal(1, "cycle %0d: the unit sends a wrong flit for %s%s", cycle, next_of(3'(stream)),
+             $sformatf("\n  sent     %h\n  expected %h\n  differs  %h", flit, model, wrong));
     seen[stream] <= seen[stream] + 1;
   endtask
 
   task automatic give_up;
     for (integer stream = 0; stream < STREAMS; stream++)
       if (seen[stream] != counts[2+stream])
-        $display("still to be sent: %s:%0d", path("expected.hex"), first[stream] + seen[stream] + 1);
+        $display("still to be sent: %s", next_of(3'(stream)));
     if (noc_in_valid) $display("still to be taken: %s:%0d", path("stimulus.hex"), offered);
     $fatal(1, "cycle %0d: no flit has moved for %0d cycles", cycle, silence);
   endtask
@@ -131,7 +137,7 @@ module ktsim_vector_player #(
       if (^{noc_out_valid, noc_in_busy} === 1'bx)
         $fatal(1, "cycle %0d: noc_out_valid or noc_in_busy is unknown", cycle);
       if (holds && (!noc_out_valid || noc_out_data !== held))
-        $fatal(1, "cycle %0d: the unit does not hold its flit while the link is busy\n  offered  %h",
+        $fatal(1, "cycle %0d: the unit does not hold its flit while the link is busy\n  %h",
                cycle, held);
       holds <= noc_out_valid && noc_out_busy;
       held <= noc_out_data;
