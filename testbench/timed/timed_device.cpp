@@ -1,6 +1,7 @@
 // Times the host's accesses against the SystemC model.
 #include "testbench/timed/timed_device.h"
 
+#include "isa/base/error.h"
 #include "sc_models/dram.h"
 #include "testbench/timed/foreign_units.h"
 #include "testbench/timed/host_bridge.h"
@@ -35,10 +36,14 @@ class TimedDevice final : public Device {
   TimedDevice(Context& context, const ForeignUnits* foreign)
       : access_cycles_(context.machine().host_access_cycles), foreign_(foreign) {
     const KernelScope::Active active(kernel_);
-    platform_ = std::make_unique<Platform>(
-        context, foreign != nullptr ? foreign->seats() : std::vector<Seat>());
-    // Sockets carry nothing until the kernel has elaborated them.
-    platform_->host.run_until(now_);
+    blaming_foreign_units([&] {
+      // If it fails it has to go while its kernel is still the active one.
+      auto platform = std::make_unique<Platform>(
+          context, foreign != nullptr ? foreign->seats() : std::vector<Seat>());
+      // Sockets carry nothing until the kernel has elaborated them.
+      platform->host.run_until(now_);
+      platform_ = std::move(platform);
+    });
     // Random stalls add up along a route, so then a flit on any link keeps the host waiting.
     const bool any_link = context.machine().shake_seed != 0;
     context.events().subscribe<FlitMoved>([last = last_flit_, any_link](const FlitMoved& event) {
@@ -136,7 +141,18 @@ class TimedDevice final : public Device {
   template <class Action>
   void with_host(Action action) {
     const KernelScope::Active active(kernel_);
-    action(platform_->host);
+    blaming_foreign_units([&] { action(platform_->host); });
+  }
+
+  /// The models alone never make SystemC report an error.
+  template <class Action>
+  void blaming_foreign_units(Action action) const {
+    try {
+      action();
+    } catch (const sc_core::sc_report& report) {
+      if (foreign_ == nullptr) throw;
+      throw InputError(std::string("SystemC stops a mesh with a foreign unit: ") + report.what());
+    }
   }
 
   Cycles access_cycles_;
