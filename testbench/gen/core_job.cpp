@@ -4,8 +4,9 @@
 #include "testbench/gen/arithmetic.h"
 
 namespace ktsim::gen {
+namespace {
 
-void write_registers(Draft& draft, NodeId core) {
+void upload_register_writer(Draft& draft, NodeId core) {
   constexpr int kMemoryWalk = 0;
   constexpr int kL1Walk = 1;
   const Options& options = draft.options;
@@ -25,7 +26,19 @@ void write_registers(Draft& draft, NodeId core) {
   for (int pr = 0; pr < 4 && !compares.empty(); ++pr) {
     kernel.add({.op = compares.front(), .va = pr, .vb = pr + 1, .pr = pr});
   }
-  draft.program.launch(core, kernel.add(kVhalt));
+  draft.program.upload(core, kernel.add(kVhalt));
+}
+
+}  // namespace
+
+/// The RUNs have a round to themselves: an upload among read responses can deadlock short queues.
+void write_registers(Draft& draft) {
+  std::vector<NodeId> cores = draft.options.nodes();
+  std::erase_if(cores, [&](NodeId unit) { return draft.is_cluster(unit); });
+  for (const NodeId core : cores) upload_register_writer(draft, core);
+  draft.program.end_round();
+  for (const NodeId core : cores) draft.program.send(core, run_from(0));
+  draft.program.end_round();
 }
 
 VectorCommand CoreJob::upload(int received, const Kernel& tail) {

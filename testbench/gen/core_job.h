@@ -6,9 +6,9 @@
 
 namespace ktsim::gen {
 
-/// Runs a kernel that writes every register which the allowed opcodes can read, even through a
+/// Has each vector core write every register that the allowed opcodes can read, even through a
 /// field that they ignore, since RTL starts with them unknown.
-void write_registers(Draft& draft, NodeId core);
+void write_registers(Draft& draft);
 
 class CoreJob {
  public:

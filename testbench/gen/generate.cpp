@@ -13,10 +13,7 @@ namespace ktsim::gen {
 Generated generate(const Options& options) {
   validate(options);
   Draft draft(options);
-  for (const NodeId unit : options.nodes()) {
-    if (!draft.is_cluster(unit)) write_registers(draft, unit);
-  }
-  draft.program.end_round();
+  write_registers(draft);
   const int faults = options.faults ? add_faults(draft) : 0;
   for (int round = 0; round < options.rounds; ++round) add_round_of_work(draft);
   Generated generated{draft.program.capture(), faults};
