@@ -5,7 +5,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 
 # Highway's headers alone: its shared library calibrates a timer for 4 ms whenever it is loaded.
-find_package(hwy REQUIRED)
+# GLOBAL, since the expressions below are evaluated in the directory of whoever links ktsim.
+find_package(hwy REQUIRED GLOBAL)
 add_library(ktsim_highway INTERFACE)
 target_include_directories(ktsim_highway SYSTEM INTERFACE
   $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
