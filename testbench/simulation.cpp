@@ -1,7 +1,14 @@
-// Subscribes the observers in the order in which they depend on one another.
+// Gives each mesh a context, and subscribes its observers in the order in which they depend on one
+// another.
 #include "testbench/simulation.h"
 
+#include "isa/base/error.h"
+#include "testbench/hazards/checker.h"
 #include "testbench/report/hang_text.h"
+#include "testbench/report/profiler.h"
+#include "testbench/report/round_recorder.h"
+#include "testbench/timed/foreign_units.h"
+#include "testbench/trace/trace.h"
 
 namespace ktsim {
 namespace {
@@ -19,38 +26,103 @@ void poll(EventStream& events, const RunOptions& options) {
   events.subscribe<KernelStepBegan>(check);
 }
 
+/// A failure ends the round in which it comes. This keeps the host from going on.
+void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
+  const auto check = [&foreign](const auto& /*event*/) {
+    if (foreign.failed()) throw ForeignUnitFailed();
+  };
+  events.subscribe<HostAccessed>(check);
+  events.subscribe<RoundBegan>(check);
+}
+
+/// `run.vcd` for the first mesh, then `run.mesh1.vcd`.
+std::filesystem::path trace_of(int mesh, std::filesystem::path path) {
+  if (mesh == 0) return path;
+  return path.replace_extension("mesh" + std::to_string(mesh) + path.extension().string());
+}
+
 }  // namespace
 
-Simulation::Simulation(const Machine& machine, RunOptions options, std::string source)
-    : options_(std::move(options)),
-      context_(machine, options_.numerics, options_.step_limit),
-      recorder_(context_, report_) {
-  report_.source = std::move(source);
-  report_.machine = context_.machine();
-  report_.timing = options_.timing;
-  report_.numerics = options_.numerics;
+struct Simulation::Observed {
+  Observed(const Machine& machine, int mesh, const RunOptions& options, const std::string& source)
+      : context(machine, options.numerics, options.step_limit, mesh) {
+    report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
+    report.machine = context.machine();
+    report.timing = options.timing;
+    report.numerics = options.numerics;
 
-  if (options_.should_stop) poll(context_.events(), options_);
-  if (options_.timing == Timing::kTimed) profiler_.emplace(context_, report_.profile.emplace());
-  if (options_.hazards.check) checker_.emplace(context_, options_.timing);
-  scope_.emplace(context_, options_.trace_filter);
-  for (const auto& path : options_.traces)
-    traces_.push_back(open_trace(path, context_, *scope_, options_.timing));
-  if (options_.observe) options_.observe(context_.events());
-  device_ = make_device(options_.timing, context_);
+    if (options.should_stop) poll(context.events(), options);
+    if (!options.seats.empty()) {
+      foreign.emplace(context, options.seats, options.silent_cycles, report);
+      stop_after_failure(context.events(), *foreign);
+    }
+    recorder.emplace(context, report);
+    if (options.timing == Timing::kTimed) profiler.emplace(context, report.profile.emplace());
+    if (options.hazards.check && !foreign) checker.emplace(context, options.timing);
+    scope.emplace(context, options.trace_filter);
+    for (const auto& path : options.traces)
+      traces.push_back(open_trace(trace_of(mesh, path), context, *scope, options.timing));
+    if (options.observe && mesh == 0) options.observe(context.events());
+  }
+
+  Context context;
+  Report report;
+  std::optional<ForeignUnits> foreign;
+  std::optional<RoundRecorder> recorder;
+  std::optional<Profiler> profiler;
+  std::optional<Checker> checker;
+  std::optional<TraceScope> scope;
+  std::vector<std::unique_ptr<Trace>> traces;
+};
+
+Simulation::Simulation(const Machine& machine, RunOptions options, const std::string& source)
+    : options_(std::move(options)) {
+  if (!options_.seats.empty() && options_.timing == Timing::kFast)
+    throw InputError("a foreign unit needs the timed mode");
+  if (!options_.seats.empty() && machine.meshes != 1)
+    throw InputError("a foreign unit needs a machine of one mesh");
+  std::vector<Context*> contexts;
+  for (int mesh = 0; mesh < machine.meshes; ++mesh) {
+    meshes_.push_back(std::make_unique<Observed>(machine, mesh, options_, source));
+    contexts.push_back(&meshes_.back()->context);
+  }
+  const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
+  devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr);
+}
+
+Simulation::~Simulation() = default;
+
+const Context& Simulation::context() const { return meshes_.front()->context; }
+
+std::vector<HostedMesh> Simulation::meshes() const {
+  std::vector<HostedMesh> all(meshes_.size());
+  for (std::size_t mesh = 0; mesh < all.size(); ++mesh)
+    all[mesh] = {devices_[mesh].get(), &meshes_[mesh]->context};
+  return all;
 }
 
 Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
-  Report report = report_;
-  report.stopped = stopped;
-  if (hang) report.hang = describe(*hang, context_.machine().map);
-  if (checker_ && !stopped) checker_->finish(hang, options_.hazards, report);
-  return report;
+  std::vector<Report> reports;
+  for (const auto& mesh : meshes_) {
+    const bool hangs = hang && hang->mesh == mesh->context.mesh();
+    mesh->report.stopped = stopped;
+    if (hangs) mesh->report.hang = describe(*hang, mesh->context.machine().map);
+    if (mesh->foreign) mesh->foreign->finish();
+    Report& report = reports.emplace_back(mesh->report);
+    if (mesh->checker && !stopped)
+      mesh->checker->finish(hangs ? hang : std::nullopt, options_.hazards, report);
+  }
+  Report first = std::move(reports.front());
+  first.other_meshes.assign(reports.begin() + 1, reports.end());
+  return first;
 }
 
 void Simulation::finish(Report& report) {
-  for (const auto& trace : traces_) trace->finish(report);
-  report.traced = !traces_.empty();
+  for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
+    for (const auto& trace : meshes_[mesh]->traces)
+      trace->finish(mesh == 0 ? report : report.other_meshes[mesh - 1]);
+  }
+  report.traced = !options_.traces.empty();
 }
 
 }  // namespace ktsim

@@ -19,8 +19,8 @@ std::uint64_t flag(bool set, int bit) { return static_cast<std::uint64_t>(set) <
 
 std::uint64_t Dispatcher::read(Register offset) const {
   // The node table answers in all of its 4 KiB page, so it appears there twice.
-  if (const auto node = index_in(offset, Register::kNodeStatus, 2 * kNodes)) {
-    return encode(nodes_[*node % kNodes]).limbs[0];
+  if (const auto node = index_in(offset, Register::kNodeStatus, 2 * kMeshNodes)) {
+    return encode(nodes_[*node % kMeshNodes]).limbs[0];
   }
   if (const auto part = index_in(offset, Register::kRxFlit, kRegistersAFlit)) {
     if (mailbox_.empty()) return 0;

@@ -48,14 +48,13 @@ class Dispatcher {
 
  private:
   using FlitRegisters = std::array<std::uint64_t, kRegistersAFlit>;
-  static constexpr std::size_t kNodes = 256;
 
   void kick();
   [[nodiscard]] std::uint64_t capabilities() const;
 
   const Machine& machine_;
   std::array<FlitRegisters, kStagingSlots> staging_{};
-  std::array<NodeStatus, kNodes> nodes_{};
+  std::array<NodeStatus, kMeshNodes> nodes_{};
   ProgramStatus program_;
   NodeId destination_;
   std::uint16_t length_ = 0;

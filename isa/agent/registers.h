@@ -14,6 +14,7 @@ inline constexpr int kStagingSlots = 128;
 /// Every coordinate has a `NODE_STATUS`.
 inline constexpr int kMeshNodes = 256;
 inline constexpr int kRegisterBytes = 8;
+inline constexpr int kCommandRegisters = 32;
 /// A flit takes five registers: the payload, low part first, then the header.
 inline constexpr int kRegistersAFlit = 5;
 inline constexpr int kStagingRegisters = kStagingSlots * kRegistersAFlit;
@@ -31,12 +32,17 @@ enum class Register : std::uint16_t {
   kProgCred = 0x60,
   kProgBase = 0x68,
   kSigDone = 0x70,
+  kMoverStatus = 0x78,
+  kInterlinkStatus = 0x80,
+  kDoorbells = 0x90,  ///< By the mesh that rang.
   kTxFlit = 0x100,
   kTxKick = 0x140,
   kTxStatus = 0x148,
   kRxFlit = 0x180,
   kRxPop = 0x1C0,
   kRxStatus = 0x1C8,
+  kCommands = 0x800,  ///< The mover's, and then the interlink's.
+  kInterlinkCommands = 0x880,
   kNodeStatus = 0x1000,
   kStaging = 0x2000,
 };
@@ -52,6 +58,10 @@ constexpr std::optional<std::size_t> index_in(Register offset, Register first, s
   const auto index =
       (static_cast<std::size_t>(offset) - static_cast<std::size_t>(first)) / kRegisterBytes;
   return index < count ? std::optional(index) : std::nullopt;
+}
+
+constexpr bool is_mailbox(Register offset) {
+  return offset >= Register::kTxFlit && offset <= Register::kRxStatus;
 }
 
 constexpr Register node_status_register(NodeId node) {

@@ -16,11 +16,13 @@ inline constexpr std::int64_t kDefaultStepLimit = 10'000'000;
 class Context {
  public:
   /// The `reference` profile turns every erratum off. `step_limit` bounds one RUN of a vector
-  /// core: each kernel word is a step, and so is each word that a VFILL or VDRAIN moves.
+  /// core: each kernel word is a step, and so is each word that a VFILL or VDRAIN moves. Each mesh
+  /// of a machine has a context of its own.
   explicit Context(Machine machine = {}, Numerics numerics = Numerics::kRtl,
-                   std::int64_t step_limit = kDefaultStepLimit);
+                   std::int64_t step_limit = kDefaultStepLimit, int mesh = 0);
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] int mesh() const { return mesh_; }
   [[nodiscard]] const Errata& errata() const { return machine_.errata; }
   [[nodiscard]] Numerics numerics() const { return numerics_; }
   [[nodiscard]] std::int64_t step_limit() const { return step_limit_; }
@@ -50,6 +52,7 @@ class Context {
   Machine machine_;
   Numerics numerics_;
   std::int64_t step_limit_;
+  int mesh_;
   std::unique_ptr<MatrixArithmetic> matrix_;
   std::unique_ptr<LaneArithmetic> lanes_;
   mutable EventStream events_;

@@ -9,6 +9,10 @@ namespace ktsim {
 /// A synchronous FIFO holds this many words more than its depth, in its output registers.
 inline constexpr int kFifoOutputStages = 2;
 
+inline constexpr int kMostMeshes = 4;
+/// An address names its mesh in the two bits from this one up.
+inline constexpr int kMeshShift = 36;
+
 /// The defaults are those of the KohakuTPU tops. Each member is a key of a machine file.
 struct Machine {
   MeshMap map;
@@ -37,6 +41,15 @@ struct Machine {
   int l1_banks = 2;           ///< Banks in each L1 side of a cluster.
   int l1_bank_entries = 256;  ///< Entries in each of them.
   int dram_gib = 4;           ///< An access beyond it is reported, and served all the same.
+
+  // The parts that only the card's builds have.
+  int meshes = 1;  ///< Copies of the mesh, each with its own DRAM, joined by the interlink.
+  int interlink_latency = 2;     ///< Register stages on the wires between two meshes.
+  bool agent_l2 = false;         ///< A staging store in the memory agent.
+  bool unit_l2 = false;          ///< An L2 adapter on each unit's link.
+  bool unit_crossings = false;   ///< An asynchronous FIFO each way at each unit's port.
+  bool agent_crossings = false;  ///< The same at each memory port.
+  int crossing_depth = 16;       ///< Of those FIFOs.
 
   // What if.
   bool l1_interlock =

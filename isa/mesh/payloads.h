@@ -71,6 +71,7 @@ struct Signal {
 
 /// A question to a unit's port, or its reply.
 struct Control {
+  static constexpr int kWrite = 1;  ///< Only an L2 adapter has registers that can be written.
   static constexpr int kReply = 2;
 
   int op = 0;

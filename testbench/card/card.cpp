@@ -1,22 +1,22 @@
-// Tells rounds from the accesses, and lets time pass where a real host would.
+// Checks a driver's accesses, and shortens its polls.
 #include "testbench/card/card.h"
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "isa/base/error.h"
+#include "testbench/input/text.h"
 
 namespace ktsim {
 namespace {
 
-Register register_at(std::uint64_t offset) {
-  if (offset > UINT16_MAX || offset % kRegisterBytes != 0) {
-    throw InputError(fmt::format(
-        "{:#x} is no control register: an offset is a multiple of 8, below 0x10000", offset));
-  }
-  return static_cast<Register>(offset);
-}
+/// A driver reads a count once more after its await, as the next round's baseline.
+constexpr int kRepeatsBeforeSleep = 2;
+/// More reads of a register that cannot change than any driver makes without waiting for it.
+constexpr int kRepeatsBeforeHang = 200;
 
-Address address_of(std::uint64_t address, std::size_t size) {
+Address checked_address(std::uint64_t address, std::size_t size) {
   if (address >= kAddressSpace || size > kAddressSpace - address) {
     throw InputError(
         fmt::format("{} bytes at {:#x} are outside the 40-bit address space", size, address));
@@ -24,95 +24,96 @@ Address address_of(std::uint64_t address, std::size_t size) {
   return {address};
 }
 
-bool is_mailbox(Register offset) {
-  return offset >= Register::kTxFlit && offset <= Register::kRxStatus;
-}
-
 }  // namespace
 
 Card::Card(const Machine& machine, const CardOptions& options)
-    : simulation_(machine, options.run, "card"),
-      device_(simulation_.device()),
-      host_(device_, simulation_.context()),
-      records_(options.record) {
-  recording_.machine = machine;
-}
+    : simulation_(machine, options.run, "the card"),
+      recorder_(options.record ? std::optional(CaptureRecorder(machine)) : std::nullopt),
+      driver_(simulation_.meshes(), recorder_ ? &*recorder_ : nullptr) {}
 
-std::uint64_t Card::read_register(std::uint64_t offset) {
-  const Register at = register_at(offset);
-  if (is_mailbox(at)) settle();
-  const std::uint64_t value = device_.read(at);
-  if (in_round_) note_poll(at, value);
-  return value;
-}
-
-void Card::write_register(std::uint64_t offset, std::uint64_t value) {
-  const Register at = register_at(offset);
-  if (DriverLog::steps_a_round(at)) {
-    in_round_ ? flush_awaits() : begin_round();
-  } else if (at != Register::kSigDone) {
-    settle();
+template <class Action>
+void Card::guarded(bool runs, const Action& action) {
+  if (runs && (stopped_ || closed_)) {
+    throw InputError(stopped_ ? "the machine was interrupted in the middle of a run: make a new one"
+                              : "the machine is closed");
   }
-  log_.wrote(at, value);
-  device_.write(at, value);
-  if (in_round_) last_step_ = device_.now();
-  unsettled_ = unsettled_ || at == Register::kProgKick || at == Register::kTxKick;
+  last_read_ = {};
+  try {
+    action();
+  } catch (const Stopped&) {
+    stopped_ = true;
+    throw;
+  }
+}
+
+std::uint64_t Card::read_register(std::uint64_t offset, int mesh) {
+  Read read{mesh, static_cast<Register>(register_offset(offset))};
+  const Read last = last_read_;
+  const bool is_again = last.mesh == mesh && last.offset == read.offset;
+  guarded(true, [&] {
+    Device& device = *driver_.host().mesh(mesh).device;
+    const bool waits = is_again && last.repeats >= kRepeatsBeforeSleep &&
+                       poll_ended_by(mesh, read.offset, 0).has_value();
+    if (waits && !device.await_change(read.offset, ~std::uint64_t{0}) &&
+        last.repeats >= kRepeatsBeforeHang && (driver_.in_round() || !device.blockages().empty())) {
+      hung(driver_.give_up(mesh, read.offset, last.value));
+    }
+    read.value = driver_.read(mesh, read.offset);
+  });
+  if (is_again && read.value == last.value)
+    read.repeats = std::min(last.repeats + 1, kRepeatsBeforeHang);
+  last_read_ = read;
+  return read.value;
+}
+
+void Card::write_register(std::uint64_t offset, std::uint64_t value, int mesh) {
+  guarded(true, [&] { driver_.perform(SetOp{mesh, register_offset(offset), value}); });
 }
 
 void Card::read_memory(std::uint64_t address, std::span<std::byte> out) {
-  const ReadOp read{address_of(address, out.size()), out.size()};
-  settle();
-  if (records_) recording_.ops.emplace_back(read);
-  host_.read(read, [&](std::span<const std::byte> piece) {
-    std::ranges::copy(piece, out.begin());
-    out = out.subspan(piece.size());
+  const ReadOp read{checked_address(address, out.size()), out.size()};
+  guarded(false, [&] {
+    if (stopped_ || closed_)
+      return driver_.host().mesh_of(read.address).device->read_memory(read.address, out);
+    driver_.perform(read, [&](std::span<const std::byte> piece) {
+      std::ranges::copy(piece, out.begin());
+      out = out.subspan(piece.size());
+    });
   });
 }
 
 void Card::write_memory(std::uint64_t address, std::span<const std::byte> bytes) {
-  const WriteOp write{address_of(address, bytes.size()), bytes};
-  settle();
-  if (records_) recording_.add_write(write.address, {bytes.begin(), bytes.end()});
-  host_.write(write);
+  guarded(true, [&] { driver_.perform(WriteOp{checked_address(address, bytes.size()), bytes}); });
+}
+
+void Card::run(const Capture& capture, const OutputSink& output) {
+  guarded(true, [&] {
+    for (const Op& op : capture.ops) {
+      if (auto hang = driver_.perform(op, output, capture.data_file)) hung(std::move(*hang));
+    }
+  });
 }
 
 Report Card::report() {
-  settle();
-  return simulation_.report(hang_);
+  if (!stopped_ && !closed_) guarded(true, [&] { driver_.settle(); });
+  return simulation_.report(hang_, stopped_);
 }
 
-const Capture& Card::recording() {
-  settle();
-  return recording_;
+Capture Card::recording() {
+  if (!recorder_) throw InputError("the machine was not asked to record");
+  if (!stopped_ && !closed_) guarded(true, [&] { driver_.settle(); });
+  return recorder_->capture();
 }
 
-void Card::begin_round() {
-  for (const NodeId node : simulation_.context().machine().map.units()) {
-    log_.baseline(node,
-                  decode_register<NodeStatus>(device_.read(node_status_register(node))).count);
-  }
-  host_.begin_round();
-  in_round_ = true;
+Report Card::close() {
+  Report result = report();
+  if (!std::exchange(closed_, true)) simulation_.finish(result);
+  return result;
 }
 
-void Card::flush_awaits() {
-  for (const AwaitMet& met : log_.take_awaits()) simulation_.context().emit(met);
-}
-
-void Card::settle() {
-  if (std::exchange(in_round_, false)) {
-    flush_awaits();
-    host_.end_round(last_step_);
-    Artifact round = log_.take_round();
-    if (records_) recording_.ops.emplace_back(std::move(round));
-  }
-  if (std::exchange(unsettled_, false)) device_.settle();
-}
-
-void Card::note_poll(Register offset, std::uint64_t value) {
-  const auto node = index_in(offset, Register::kNodeStatus, kMeshNodes);
-  if (node && log_.saw(NodeId::unpack(*node), decode_register<NodeStatus>(value).count))
-    last_step_ = device_.now();
+void Card::hung(Hang hang) {
+  hang_ = std::move(hang);
+  throw HangError(std::string(trim(problems_text(simulation_.report(hang_)))));
 }
 
 }  // namespace ktsim

@@ -3,57 +3,67 @@
 
 #include <stdexcept>
 
-#include "testbench/card/driver_log.h"
+#include "testbench/host/driver.h"
 #include "testbench/simulation.h"
 
 namespace ktsim {
 
-/// The driver polls a register that can never change. The message says what the units wait for.
+/// The driver waits for something that can never happen. The message says what the units wait for.
 class HangError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 struct CardOptions {
-  RunOptions run{};
+  RunOptions run{};  ///< Its `output` and `flight_cycles` are not used.
   bool record = false;
 };
 
-/// A real host is slow, so the card settles before any access to memory or the mailbox, and before
-/// staging. Each of those ends the round that the dispatch registers have begun, which lets the
-/// report count rounds and cycles as a replay does.
+/// `Driver` says how accesses become rounds. Every call throws `InputError` for an offset, address
+/// or mesh that does not exist, and `Stopped` if `should_stop` says so. Once it has been stopped or
+/// closed, the card runs nothing more, though its memory, report and recording can be read.
 class Card {
  public:
   Card(const Machine& machine, const CardOptions& options);
 
-  /// An offset is in the control window, and a multiple of 8. All throw `InputError` for one that
-  /// is not, or for bytes outside the address space.
-  std::uint64_t read_register(std::uint64_t offset);
-  void write_register(std::uint64_t offset, std::uint64_t value);
+  [[nodiscard]] const Context& context() const { return simulation_.context(); }
+
+  /// A driver that reads one register over and over sleeps until it changes, which costs the same
+  /// cycles. If it never can, a later read throws `HangError`.
+  std::uint64_t read_register(std::uint64_t offset, int mesh = 0);
+  void write_register(std::uint64_t offset, std::uint64_t value, int mesh = 0);
+  /// At the addresses that instructions use.
   void read_memory(std::uint64_t address, std::span<std::byte> out);
   void write_memory(std::uint64_t address, std::span<const std::byte> bytes);
+  /// Performs a capture's operations, on this card's machine. Throws `HangError`.
+  void run(const Capture& capture, const OutputSink& output = {});
 
-  /// These end the round.
+  /// These three end the round. The report covers all rounds so far.
   Report report();
-  const Capture& recording();
+  /// Throws `InputError` unless the card records.
+  Capture recording();
+  /// Writes the traces.
+  Report close();
 
  private:
-  void begin_round();
-  void flush_awaits();
-  void settle();
-  void note_poll(Register offset, std::uint64_t value);
+  template <class Action>
+  void guarded(bool runs, const Action& action);
+  [[noreturn]] void hung(Hang hang);
 
   Simulation simulation_;
-  Device& device_;
-  Host host_;
-  DriverLog log_;
-  bool records_;
-  Capture recording_;
-
-  bool in_round_ = false;
-  bool unsettled_ = false;
-  Cycle last_step_;  ///< The cycle after the round's last access that did or learnt something.
+  std::optional<CaptureRecorder> recorder_;
+  Driver driver_;
   std::optional<Hang> hang_;
+  bool stopped_ = false;
+  bool closed_ = false;
+
+  /// The last access, if it was a read of a register.
+  struct Read {
+    int mesh = -1;
+    Register offset{};
+    std::uint64_t value = 0;
+    int repeats = 0;
+  } last_read_;
 };
 
 }  // namespace ktsim

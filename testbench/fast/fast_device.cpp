@@ -10,7 +10,7 @@ namespace ktsim {
 
 FastDevice::FastDevice(const Context& context) : context_(context), dispatcher_(context.machine()) {
   const MeshMap& map = context.machine().map;
-  for (std::size_t node = 0; node < kNodes; ++node)
+  for (std::size_t node = 0; node < kMeshNodes; ++node)
     exits_[node] = exit_node(map, NodeId::unpack(node));
   Fabric& fabric = *this;
   for (const NodeId node : map.units()) {

@@ -35,8 +35,6 @@ class FastDevice final : public Device, private Fabric {
   [[nodiscard]] std::vector<Blockage> blockages() const override;
 
  private:
-  static constexpr std::size_t kNodes = 256;
-
   void send(const Flit& flit) override;
   void read(const Origin& origin, Address from, std::span<std::byte> out) override;
   void serve_memory(const Flit& flit, NodeId port);
@@ -46,9 +44,9 @@ class FastDevice final : public Device, private Fabric {
   const Context& context_;
   SparseMemory memory_;
   Dispatcher dispatcher_;
-  std::array<std::unique_ptr<FastUnit>, kNodes> units_;
-  std::array<NodeId, kNodes> exits_;
-  std::array<Address, kNodes> write_cursors_;  ///< Where each sender's next data flit goes.
+  std::array<std::unique_ptr<FastUnit>, kMeshNodes> units_;
+  std::array<NodeId, kMeshNodes> exits_;
+  std::array<Address, kMeshNodes> write_cursors_;  ///< Where each sender's next data flit goes.
   std::deque<FastUnit*> woken_;
 };
 

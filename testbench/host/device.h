@@ -32,6 +32,10 @@ class Device {
   /// so.
   virtual bool await_signals(NodeId node, std::uint16_t count) = 0;
 
+  /// Sleeps until a register's bits under `mask` change, and then takes up the same grid of
+  /// accesses. False if nothing is left that could change them.
+  virtual bool await_change(Register /*offset*/, std::uint64_t /*mask*/) { return false; }
+
   /// The cycle in which the host's next access starts, or `kNever` if there is no time.
   [[nodiscard]] virtual Cycle now() const = 0;
   /// Waits for the routers' arbiters to point north, which makes a round's timing repeatable.
@@ -47,6 +51,13 @@ enum class Timing : std::uint8_t {
   kTimed,  ///< The SystemC model, cycle by cycle.
   kFast,   ///< Instruction by instruction, in program order.
 };
+
+class ForeignUnits;
+
+/// One device for each mesh's context. They share the host's time: `now`, `align` and `settle` are
+/// those of the whole machine. The contexts and `foreign` must outlive them.
+std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Context* const> meshes,
+                                                  const ForeignUnits* foreign = nullptr);
 
 /// The context must outlive the device.
 std::unique_ptr<Device> make_device(Timing timing, Context& context);

@@ -1,9 +1,13 @@
 // Drives rounds through the control registers.
 #include "testbench/host/host.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bitset>
 #include <map>
+
+#include "isa/base/error.h"
 
 namespace ktsim {
 namespace {
@@ -29,7 +33,7 @@ class Round {
   std::optional<Hang> run(std::size_t round) {
     for (const Step& step : artifact_.steps) {
       if (std::visit(*this, step)) continue;
-      Hang hang{round, step, 0, 0, device_.blockages()};
+      Hang hang{round, step, 0, 0, device_.blockages(), artifact_.mesh};
       if (const auto* await = std::get_if<Await>(&step)) {
         const Count& count = counts_.at(await->node);
         hang.signals_seen = static_cast<std::uint16_t>(signals_from(await->node) - count.baseline);
@@ -112,58 +116,65 @@ class Round {
 
 }  // namespace
 
+const HostedMesh& Host::mesh(int index) const {
+  if (index < 0 || index >= std::ssize(meshes_)) {
+    throw InputError(fmt::format("there is no mesh {}: the machine's key `meshes` is {}", index,
+                                 meshes_.size()));
+  }
+  return meshes_[static_cast<std::size_t>(index)];
+}
+
+const HostedMesh& Host::mesh_of(Address address) const {
+  return mesh(meshes_.size() == 1 ? 0
+                                  : static_cast<int>(address.value >> kMeshShift) % kMostMeshes);
+}
+
 void Host::write(const WriteOp& write, const FileView& file) {
-  context_.emit(HostAccessed{ops_++, true, write.address, write.bytes.size()});
+  const auto [device, context] = mesh_of(write.address);
+  context->emit(HostAccessed{ops_++, true, write.address, write.bytes.size()});
   // In pieces, so that a large file is never in memory beside the device's copy of it.
   constexpr std::size_t kPieceBytes = 4 << 20;
   for (std::size_t done = 0; done < write.bytes.size(); done += kPieceBytes) {
     const auto piece = write.bytes.subspan(done, std::min(kPieceBytes, write.bytes.size() - done));
-    device_.write_memory(write.address + done, piece);
+    device->write_memory(write.address + done, piece);
     file.release(piece);
   }
 }
 
 void Host::read(const ReadOp& read, const OutputSink& output) {
-  context_.emit(HostAccessed{ops_++, false, read.address, read.size});
+  const auto [device, context] = mesh_of(read.address);
+  context->emit(HostAccessed{ops_++, false, read.address, read.size});
   constexpr std::uint64_t kPieceBytes = 1 << 16;
   std::vector<std::byte> piece;
   for (std::uint64_t done = 0; output && done < read.size; done += piece.size()) {
     piece.resize(std::min(kPieceBytes, read.size - done));
-    device_.read_memory(read.address + done, piece);
+    device->read_memory(read.address + done, piece);
     output(piece);
   }
 }
 
 std::optional<Hang> Host::run(const Artifact& artifact) {
-  Round round(artifact, device_, context_);
+  const auto [device, context] = mesh(artifact.mesh);
+  Round round(artifact, *device, *context);
   round.prepare();
   begin_round();
   std::optional<Hang> hang = round.run(rounds_);
-  end_round(device_.now());
-  if (!hang) device_.settle();
+  end_round(device->now());
+  if (!hang) device->settle();
   return hang;
 }
 
 void Host::begin_round() {
-  device_.align();
-  context_.emit(RoundBegan{device_.now(), rounds_, ops_++});
+  Device& device = *meshes_.front().device;
+  device.align();
+  for (const HostedMesh& each : meshes_)
+    each.context->emit(RoundBegan{device.now(), rounds_, ops_});
+  ++ops_;
 }
 
-void Host::end_round(Cycle end) { context_.emit(RoundEnded{end, rounds_++}); }
-
-std::optional<Hang> replay(const Capture& capture, Device& device, const Context& context,
-                           const OutputSink& output) {
-  Host host(device, context);
-  for (const Op& op : capture.ops) {
-    if (const auto* write = std::get_if<WriteOp>(&op)) {
-      host.write(*write, capture.data_file);
-    } else if (const auto* read = std::get_if<ReadOp>(&op)) {
-      host.read(*read, output);
-    } else if (auto hang = host.run(std::get<Artifact>(op))) {
-      return hang;
-    }
-  }
-  return std::nullopt;
+void Host::end_round(Cycle end) {
+  for (const HostedMesh& each : meshes_) each.context->emit(RoundEnded{end, rounds_});
+  ++rounds_;
 }
 
 }  // namespace ktsim

@@ -19,15 +19,29 @@ struct Hang {
   int signals_seen = 0;  ///< For an await: from the node in this round.
   int signals_wanted = 0;
   std::vector<Blockage> blockages;
+  int mesh = 0;
+  Register polled{};  ///< If the host was polling by itself. Then `step` is a `Barrier`.
 };
 
 /// Gets the bytes of all reads in order, a piece at a time.
 using OutputSink = std::function<void(std::span<const std::byte>)>;
 
-/// Performs operations one at a time, and numbers them for the observers. Internal.
+struct HostedMesh {
+  Device* device = nullptr;
+  const Context* context = nullptr;
+};
+
+/// Performs operations one at a time, and numbers them for the observers. A round is one of all
+/// the meshes, whichever it starts work on. Internal.
 class Host {
  public:
-  Host(Device& device, const Context& context) : device_(device), context_(context) {}
+  explicit Host(std::vector<HostedMesh> meshes) : meshes_(std::move(meshes)) {}
+
+  [[nodiscard]] const std::vector<HostedMesh>& meshes() const { return meshes_; }
+  /// Both throw `InputError` if the machine has no such mesh. A lone mesh has all addresses.
+  [[nodiscard]] const HostedMesh& mesh(int index) const;
+  [[nodiscard]] const HostedMesh& mesh_of(Address address) const;
+  void number_next(std::size_t op) { ops_ = op; }
 
   /// `file` is where the bytes lie, if they lie in one.
   void write(const WriteOp& write, const FileView& file = {});
@@ -41,8 +55,7 @@ class Host {
   [[nodiscard]] std::size_t rounds() const { return rounds_; }
 
  private:
-  Device& device_;
-  const Context& context_;
+  std::vector<HostedMesh> meshes_;
   std::size_t ops_ = 0;
   std::size_t rounds_ = 0;
 };

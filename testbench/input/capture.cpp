@@ -20,7 +20,8 @@ namespace ktsim {
 namespace {
 
 constexpr std::string_view kFormat = "ktsim-capture";
-constexpr std::uint64_t kVersion = 1;
+/// Version 2 adds the ops `set` and `poll`, and the key `mesh`.
+constexpr std::uint64_t kVersion = 2;
 constexpr std::uint64_t kMaxCaptureBytes = std::uint64_t{1} << 30;
 constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 32;
 
@@ -34,7 +35,7 @@ void check_format(const JsonValue& root) {
     throw InputError(fmt::format("{} version {} is newer than this ktsim, which reads version {}",
                                  kFormat, version, kVersion));
   }
-  if (version < kVersion) throw InputError(fmt::format("{} has no version {}", kFormat, version));
+  if (version == 0) throw InputError(fmt::format("{} has no version {}", kFormat, version));
 }
 
 class CaptureReader {
@@ -79,11 +80,23 @@ class CaptureReader {
   Op read_op(const JsonValue& op) {
     op.require(JsonValue::Kind::kObject, "an op");
     const std::string& name = op.at("op").as_string("'op'");
-    if (same_name(name, "run")) return read_artifact(op.at("artifact"));
+    if (same_name(name, "run")) {
+      Artifact round = read_artifact(op.at("artifact"));
+      round.mesh = read_mesh(op);
+      return round;
+    }
+    if (same_name(name, "set"))
+      return SetOp{read_mesh(op), read_offset(op), read_bits(op, "value")};
+    if (same_name(name, "poll")) {
+      const PollOp poll{read_mesh(op), read_offset(op), read_bits(op, "mask"),
+                        read_bits(op, "value")};
+      if ((poll.value & ~poll.mask) != 0) throw InputError("'value' has bits outside 'mask'");
+      return poll;
+    }
     if (same_name(name, "write")) return read_write(op);
     if (!same_name(name, "read")) {
       throw InputError(
-          fmt::format("unknown op {}; the ops are write, run and read", excerpt(name)));
+          fmt::format("unknown op {}; the ops are write, run, read, set and poll", excerpt(name)));
     }
     const ReadOp read = read_range(op);
     output_bytes_ += read.size;
@@ -92,6 +105,19 @@ class CaptureReader {
                                    output_bytes_, kMaxOutputBytes));
     }
     return read;
+  }
+
+  static int read_mesh(const JsonValue& op) {
+    const JsonValue* mesh = op.find("mesh");
+    return mesh == nullptr ? 0 : static_cast<int>(mesh->as_unsigned("'mesh'", kMostMeshes - 1));
+  }
+
+  static std::uint16_t read_offset(const JsonValue& op) {
+    return register_offset(read_bits(op, "register"));
+  }
+
+  static std::uint64_t read_bits(const JsonValue& op, std::string_view key) {
+    return op.at(key).as_unsigned(fmt::format("'{}'", key), UINT64_MAX);
   }
 
   static ReadOp read_range(const JsonValue& op) {
@@ -135,6 +161,14 @@ std::filesystem::path capture_file(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+std::uint16_t register_offset(std::uint64_t offset) {
+  if (offset > UINT16_MAX || offset % sizeof(std::uint64_t) != 0) {
+    throw InputError(fmt::format(
+        "{:#x} is no control register: an offset is a multiple of 8, below 0x10000", offset));
+  }
+  return static_cast<std::uint16_t>(offset);
+}
 
 void Capture::add_write(Address address, std::vector<std::byte> bytes) {
   const auto owned = std::make_shared<const std::vector<std::byte>>(std::move(bytes));

@@ -46,6 +46,7 @@ struct Artifact {
   std::string name;
   std::vector<Slot> slots;
   std::vector<Step> steps;
+  int mesh = 0;
 };
 
 /// Copies bytes to the device.
@@ -58,7 +59,23 @@ struct ReadOp {
   Address address;
   std::uint64_t size = 0;
 };
-using Op = std::variant<WriteOp, Artifact, ReadOp>;
+/// Writes a control register.
+struct SetOp {
+  int mesh = 0;
+  std::uint16_t offset = 0;
+  std::uint64_t value = 0;
+};
+/// Reads a control register until its bits under `mask` are `value`.
+struct PollOp {
+  int mesh = 0;
+  std::uint16_t offset = 0;
+  std::uint64_t mask = 0;
+  std::uint64_t value = 0;
+};
+/// Throws `InputError` unless it is the offset of a register. Internal.
+std::uint16_t register_offset(std::uint64_t offset);
+
+using Op = std::variant<WriteOp, Artifact, ReadOp, SetOp, PollOp>;
 
 struct Capture {
   std::string source;  ///< The file that messages name.

@@ -55,10 +55,21 @@ std::string json_string(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+std::string mesh_json(int mesh) { return mesh == 0 ? "" : fmt::format(R"("mesh":{},)", mesh); }
+
+bool is_of_version_1(const Op& op) {
+  const auto* round = std::get_if<Artifact>(&op);
+  return round != nullptr
+             ? round->mesh == 0
+             : std::holds_alternative<WriteOp>(op) || std::holds_alternative<ReadOp>(op);
+}
+
 void write_files(const fs::path& directory, const Capture& capture) {
   OutputFile data(directory / kDataFile);
   OutputFile json(directory / kJsonFile);
-  json.write(R"({"format":"ktsim-capture","version":1,)");
+  // The lowest version that will do, so that older readers take what they can.
+  json.write(fmt::format(R"({{"format":"ktsim-capture","version":{},)",
+                         std::ranges::all_of(capture.ops, is_of_version_1) ? 1 : 2));
   if (!capture.about.empty()) json.write(R"("about":)" + json_string(capture.about) + ",");
   json.write("\n\"machine\":" + to_json(capture.machine).dump() + ",\n\"ops\":[");
   std::size_t offset = 0;
@@ -72,8 +83,16 @@ void write_files(const fs::path& directory, const Capture& capture) {
     } else if (const auto* read = std::get_if<ReadOp>(&op)) {
       json.write(
           fmt::format(R"({{"op":"read","addr":{},"size":{}}})", read->address.value, read->size));
+    } else if (const auto* set = std::get_if<SetOp>(&op)) {
+      json.write(fmt::format(R"({{"op":"set",{}"register":{},"value":{}}})", mesh_json(set->mesh),
+                             set->offset, set->value));
+    } else if (const auto* poll = std::get_if<PollOp>(&op)) {
+      json.write(fmt::format(R"({{"op":"poll",{}"register":{},"mask":{},"value":{}}})",
+                             mesh_json(poll->mesh), poll->offset, poll->mask, poll->value));
     } else {
-      json.write(R"({"op":"run","artifact":)" + artifact_json(std::get<Artifact>(op)) + "}");
+      const auto& round = std::get<Artifact>(op);
+      json.write(fmt::format(R"({{"op":"run",{}"artifact":{}}})", mesh_json(round.mesh),
+                             artifact_json(round)));
     }
   }
   json.write("]}\n");

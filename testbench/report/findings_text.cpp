@@ -43,6 +43,7 @@ std::string findings_text(const Report& report, HazardClass least) {
     if (finding.fails || (!finding.allowed && finding.hazard_class <= least))
       text += finding_text(report, finding);
   }
+  for (const Report& mesh : report.other_meshes) text += findings_text(mesh, least);
   return text;
 }
 

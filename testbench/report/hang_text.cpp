@@ -49,6 +49,12 @@ HangReport describe(const Hang& hang, const MeshMap& map) {
   if (const auto* await = std::get_if<Await>(&hang.step)) {
     report.host = fmt::format("the host awaits exactly {} signals from {}, which has sent {}",
                               hang.signals_wanted, node_text(map, await->node), hang.signals_seen);
+  } else if (const auto node = index_in(hang.polled, Register::kNodeStatus, kMeshNodes)) {
+    report.host = fmt::format("the host polls for a signal that {} never sends",
+                              node_text(map, NodeId::unpack(*node)));
+  } else if (std::holds_alternative<Barrier>(hang.step)) {
+    report.host = fmt::format("the host polls register {:#x}, which never changes",
+                              static_cast<int>(hang.polled));
   } else {
     report.host = fmt::format("the host cannot kick {}, since the dispatch before never ends",
                               node_text(map, std::get<Kick>(hang.step).node));

@@ -18,17 +18,33 @@ std::string_view to_string(Outcome outcome) {
   return kNames[static_cast<std::size_t>(outcome)];
 }
 
+std::vector<std::string> uncalibrated_parts(const Report& report) {
+  const Machine& machine = report.machine;
+  std::vector<std::string> parts;
+  if (report.timing != Timing::kTimed) return parts;
+  if (report.used_mover) parts.emplace_back("mover");
+  if (machine.meshes != 1) parts.emplace_back("interlink");
+  if (machine.agent_l2) parts.emplace_back("agent_l2");
+  if (machine.unit_l2) parts.emplace_back("unit_l2");
+  if (machine.unit_crossings) parts.emplace_back("unit_crossings");
+  if (machine.agent_crossings) parts.emplace_back("agent_crossings");
+  return parts;
+}
+
 Outcome Report::outcome() const {
   if (std::ranges::any_of(foreign, [](const auto& unit) { return unit.failure.has_value(); }))
     return Outcome::kMismatch;
   if (hang) return Outcome::kHang;
   const bool clean =
       std::ranges::all_of(rounds, [](const auto& round) { return round.faults.empty(); });
-  return clean ? Outcome::kOk : Outcome::kFault;
+  Outcome worst = clean ? Outcome::kOk : Outcome::kFault;
+  for (const Report& mesh : other_meshes) worst = std::max(worst, mesh.outcome());
+  return worst;
 }
 
 bool Report::program_is_wrong() const {
-  return outcome() != Outcome::kOk || std::ranges::any_of(hazards, &Finding::fails);
+  return outcome() != Outcome::kOk || std::ranges::any_of(hazards, &Finding::fails) ||
+         std::ranges::any_of(other_meshes, &Report::program_is_wrong);
 }
 
 Cycles Report::cycles() const {

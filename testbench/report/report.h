@@ -114,6 +114,7 @@ struct Report {
   bool traced = false;   ///< Traces were written.
   std::vector<RoundReport> rounds;
   std::optional<HangReport> hang;
+  bool used_mover = false;
   bool checked = false;
   std::vector<Finding> hazards;  ///< By class, the errors first, and then by time.
   std::vector<Margin> margins;   ///< The tightest first.
@@ -121,6 +122,9 @@ struct Report {
   std::vector<SaturationReport> saturations;  ///< The first `kListedSaturations` words.
   std::optional<Profile> profile;
   std::vector<ForeignReport> foreign;  ///< The profile and the saturations leave these out.
+  /// With several meshes, all else here is the first one's. The rounds and their cycles are the
+  /// same in each, and `outcome` and `program_is_wrong` cover them all.
+  std::vector<Report> other_meshes;
 
   static constexpr std::size_t kListedSaturations = 1000;
 
@@ -140,6 +144,8 @@ struct Report {
 };
 
 std::string_view to_string(Outcome outcome);
+/// The machine's parts whose timing no recording of the RTL checks.
+std::vector<std::string> uncalibrated_parts(const Report& report);
 
 /// The `ktsim-report` format.
 std::string to_json_text(const Report& report);

@@ -144,9 +144,7 @@ std::string text(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace
-
-std::string to_json_text(const Report& report) {
+Json report_json(const Report& report) {
   const bool timed = report.timing == Timing::kTimed;
   Json json = skeleton(to_string(report.outcome()));
   if (timed) {
@@ -164,9 +162,15 @@ std::string to_json_text(const Report& report) {
   if (!report.foreign.empty()) json["foreign"] = list(report.foreign, foreign_json);
   json["mode"] = timed ? "timed" : "fast";
   json["numerics"] = report.numerics == Numerics::kRtl ? "rtl" : "reference";
+  json["uncalibrated"] = uncalibrated_parts(report);
   json["machine"] = to_json(report.machine);
-  return text(json);
+  if (!report.other_meshes.empty()) json["other_meshes"] = list(report.other_meshes, report_json);
+  return json;
 }
+
+}  // namespace
+
+std::string to_json_text(const Report& report) { return text(report_json(report)); }
 
 std::string refusal_json_text(std::string_view message) {
   Json json = skeleton("refused");

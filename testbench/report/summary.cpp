@@ -1,5 +1,5 @@
 // The report in words.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -126,6 +126,8 @@ std::string summary_text(const Report& report) {
   } else {
     line("cycles", "not counted in the fast mode");
   }
+  if (const auto parts = uncalibrated_parts(report); !parts.empty())
+    line("timing", fmt::format("uncalibrated for {}", fmt::join(parts, ", ")));
   line("saturated", saturation_line(report));
   line("faults", faults == 0 ? "none" : std::to_string(faults));
   line("hazards", report.checked ? hazard_counts_text(report) : "not checked");
@@ -144,6 +146,7 @@ std::string summary_text(const Report& report) {
   }
   if (report.profile)
     text += fmt::format("\n{}\n{}\n", unit_table(report), bottleneck_text(report));
+  for (const Report& mesh : report.other_meshes) text += "\n" + summary_text(mesh);
   return text;
 }
 
@@ -168,6 +171,7 @@ std::string problems_text(const Report& report) {
     text += fmt::format("hang: {}: {}\n", place(report.hang->round), report.hang->host);
     for (const HangReport::Wait& wait : report.hang->waits) text += "  " + wait.message + "\n";
   }
+  for (const Report& mesh : report.other_meshes) text += problems_text(mesh);
   return text;
 }
 

@@ -60,7 +60,14 @@ struct OpDigest {
   void operator()(const ReadOp& op) const {
     digest.add(fmt::format("read {} {};", op.address.value, op.size));
   }
+  void operator()(const SetOp& op) const {
+    digest.add(fmt::format("set {} {} {};", op.mesh, op.offset, op.value));
+  }
+  void operator()(const PollOp& op) const {
+    digest.add(fmt::format("poll {} {} {} {};", op.mesh, op.offset, op.mask, op.value));
+  }
   void operator()(const Artifact& round) const {
+    if (round.mesh != 0) digest.add(fmt::format("mesh {};", round.mesh));
     digest.add(fmt::format("round {};", round.slots.size()));
     for (const Artifact::Slot& slot : round.slots) {
       digest.add(std::as_bytes(std::span(slot.payload.limbs)));
@@ -89,7 +96,7 @@ PointResult run_point(const Capture& capture, RunOptions options) {
   options.output = [&](std::span<const std::byte> bytes) { digest.add(bytes); };
   const Report report = run_capture(capture, options);
 
-  PointResult result{.outcome = report.hang                           ? PointOutcome::kHang
+  PointResult result{.outcome = report.outcome() == Outcome::kHang    ? PointOutcome::kHang
                                 : report.outcome() == Outcome::kFault ? PointOutcome::kFault
                                                                       : PointOutcome::kOk,
                      .error = first_problem(report),

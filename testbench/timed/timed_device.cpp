@@ -85,6 +85,16 @@ class TimedDevice final : public Device {
                 NodeStatus{.count = count, .seen = true});
   }
 
+  bool await_change(Register offset, std::uint64_t mask) override {
+    bool changed = false;
+    with_host([&](HostBridge& host) {
+      changed = host.sleep_on(offset, mask, [&] { return deadline(host.now()); });
+      const Cycles behind = std::max<Cycles>(host.now() - (now_ + kDataCycle), 0);
+      now_ = now_ + (behind + access_cycles_ - 1) / access_cycles_ * access_cycles_;
+    });
+    return changed;
+  }
+
   [[nodiscard]] Cycle now() const override { return now_; }
 
   void align() override {
@@ -121,19 +131,12 @@ class TimedDevice final : public Device {
     return platform_->accelerator.at_rest() ? silent_at : std::max(silent_at, now + kQuietCycles);
   }
 
-  /// The real host reads over and over. This one sleeps until the register changes, and then takes
-  /// up the same grid of accesses.
+  /// The real host reads over and over. This one sleeps between changes.
   template <class Record>
   bool poll(Register offset, const Record& mask, const Record& wanted) {
     const std::uint64_t bits = encode(mask).limbs[0];
     while ((read(offset) & bits) != encode(wanted).limbs[0]) {
-      bool changed = false;
-      with_host([&](HostBridge& host) {
-        changed = host.sleep_on(offset, bits, [&] { return deadline(host.now()); });
-        const Cycles behind = std::max<Cycles>(host.now() - (now_ + kDataCycle), 0);
-        now_ = now_ + (behind + access_cycles_ - 1) / access_cycles_ * access_cycles_;
-      });
-      if (!changed) return false;
+      if (!await_change(offset, bits)) return false;
     }
     return true;
   }

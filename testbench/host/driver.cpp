@@ -1,0 +1,151 @@
+// Tells rounds from register accesses, and lets time pass where a real host would.
+#include "testbench/host/driver.h"
+
+#include <utility>
+
+namespace ktsim {
+
+using Effect = RoundLog::Effect;
+
+Driver::Driver(std::vector<HostedMesh> meshes, CaptureRecorder* recorder)
+    : host_(std::move(meshes)), recorder_(recorder), logs_(host_.meshes().size()) {}
+
+std::optional<Hang> Driver::perform(const Op& op, const OutputSink& output, const FileView& file) {
+  if (const auto* wait = std::get_if<PollOp>(&op)) return poll(*wait);
+  std::optional<Hang> hang;
+  if (const auto* set = std::get_if<SetOp>(&op)) {
+    write(*set);
+  } else {
+    settle();
+    if (const auto* load = std::get_if<WriteOp>(&op)) host_.write(*load, file);
+    if (const auto* dump = std::get_if<ReadOp>(&op)) host_.read(*dump, output);
+    if (const auto* round = std::get_if<Artifact>(&op)) hang = host_.run(*round);
+  }
+  if (recorder_ != nullptr) recorder_->performed(op);
+  return hang;
+}
+
+std::uint64_t Driver::read(int mesh, Register offset) {
+  Device& device = *host_.mesh(mesh).device;
+  if (is_mailbox(offset)) {
+    settle();
+    if (recorder_ != nullptr)
+      recorder_->performed(PollOp{mesh, static_cast<std::uint16_t>(offset)});
+  }
+  const std::uint64_t value = device.read(offset);
+  const std::optional<PollOp> ended = poll_ended_by(mesh, offset, value);
+  if (!ended) return value;
+  if (recorder_ != nullptr) recorder_->performed(*ended);
+
+  const auto node = index_in(offset, Register::kNodeStatus, kMeshNodes);
+  if (node && in_round_)
+    logs_[mesh].saw(NodeId::unpack(*node), decode_register<NodeStatus>(value).count);
+  const bool has_grown = std::exchange(known_[{mesh, offset}], ended->value) != ended->value;
+  if (has_grown || (in_round_ && offset == Register::kMoverStatus))
+    stepped(mesh, node && in_round_);
+  return value;
+}
+
+void Driver::write(const SetOp& set) {
+  Device& device = *host_.mesh(set.mesh).device;
+  RoundLog& log = logs_[set.mesh];
+  const auto offset = static_cast<Register>(set.offset);
+  const Effect effect = log.effect_of(offset);
+  if (effect == Effect::kPrepares) settle();
+  if (effect >= Effect::kDispatches && !in_round_) {
+    round_mesh_ = set.mesh;
+    begin_round();
+  }
+  if (effect >= Effect::kDispatches) flush_awaits();
+  log.wrote(offset, set.value);
+  device.write(offset, set.value);
+  if (effect >= Effect::kDispatches) stepped(set.mesh, effect == Effect::kDispatches);
+  if (offset == Register::kSigDone) known_.erase({set.mesh, offset});
+  unsettled_ = unsettled_ || offset == Register::kTxKick;
+}
+
+std::optional<Hang> Driver::poll(const PollOp& poll) {
+  const auto offset = static_cast<Register>(poll.offset);
+  std::uint64_t value = 0;
+  do {
+    value = read(poll.mesh, offset);
+    if ((value & poll.mask) == poll.value) return std::nullopt;
+  } while (host_.mesh(poll.mesh).device->await_change(offset, poll.mask));
+  // Under other timing a count can pass between two reads.
+  if (poll.value != 0 && (value & poll.mask) > poll.value) return std::nullopt;
+  return give_up(poll.mesh, offset, value);
+}
+
+Hang Driver::give_up(int mesh, Register offset, std::uint64_t value) {
+  if (!in_round_) begin_round();
+  stepped(mesh, false);
+  if (recorder_ != nullptr) {
+    // One more than a counter holds, or else the end of being busy.
+    PollOp hopeless = poll_ended_by(mesh, offset, value & ~std::uint64_t{1})
+                          .value_or(PollOp{mesh, static_cast<std::uint16_t>(offset), ~0ULL});
+    hopeless.value = ((value & hopeless.mask) + (hopeless.mask & -hopeless.mask)) & hopeless.mask;
+    recorder_->performed(hopeless);
+  }
+  Hang hang{host_.rounds(), Barrier{}, 0, 0, host_.mesh(mesh).device->blockages(), mesh, offset};
+  end_round();
+  return hang;
+}
+
+void Driver::settle() {
+  if (in_round_) end_round();
+  if (std::exchange(unsettled_, false)) host_.mesh(0).device->settle();
+}
+
+void Driver::begin_round() {
+  for (std::size_t index = 0; const auto& [device, context] : host_.meshes()) {
+    for (const NodeId node : context->machine().map.units()) {
+      const std::uint64_t status = device->read(node_status_register(node));
+      logs_[index].baseline(node, decode_register<NodeStatus>(status).count);
+    }
+    ++index;
+  }
+  host_.begin_round();
+  in_round_ = true;
+}
+
+void Driver::end_round() {
+  in_round_ = false;
+  flush_awaits();
+  host_.end_round(last_step_);
+  for (int mesh = 0; mesh < std::ssize(logs_); ++mesh) {
+    Artifact round = logs_[mesh].take_round();
+    round.mesh = mesh;
+    if (recorder_ != nullptr && mesh == round_mesh_) recorder_->add_round(std::move(round));
+  }
+}
+
+void Driver::flush_awaits() {
+  for (int mesh = 0; mesh < std::ssize(logs_); ++mesh) {
+    for (const AwaitMet& met : logs_[mesh].take_awaits()) host_.mesh(mesh).context->emit(met);
+  }
+}
+
+void Driver::stepped(int mesh, bool fits_an_artifact) {
+  last_step_ = host_.mesh(mesh).device->now();
+  unsettled_ = true;
+  if (recorder_ != nullptr && (!fits_an_artifact || mesh != round_mesh_))
+    recorder_->needs_accesses();
+}
+
+std::optional<Hang> replay(const Capture& capture, std::vector<HostedMesh> meshes,
+                           const OutputSink& output) {
+  Driver driver(std::move(meshes), nullptr);
+  for (std::size_t index = 0; index < capture.ops.size(); ++index) {
+    driver.host().number_next(index);
+    if (auto hang = driver.perform(capture.ops[index], output, capture.data_file)) return hang;
+  }
+  driver.settle();
+  return std::nullopt;
+}
+
+std::optional<Hang> replay(const Capture& capture, Device& device, const Context& context,
+                           const OutputSink& output) {
+  return replay(capture, {{&device, &context}}, output);
+}
+
+}  // namespace ktsim

@@ -1,0 +1,56 @@
+// The host of any operations, single register accesses among them.
+#pragma once
+
+#include <map>
+
+#include "testbench/host/host.h"
+#include "testbench/host/recorder.h"
+#include "testbench/host/round_log.h"
+
+namespace ktsim {
+
+/// A write that starts work begins a round. A real host is slow, so the card settles before any
+/// access to memory or the mailbox, and before staging, and each of those ends the round. The
+/// observers thus see the same rounds, awaits and cycles as in the replay of an artifact.
+class Driver {
+ public:
+  /// `recorder` may be null.
+  Driver(std::vector<HostedMesh> meshes, CaptureRecorder* recorder);
+
+  [[nodiscard]] Host& host() { return host_; }
+  [[nodiscard]] bool in_round() const { return in_round_; }
+
+  /// All throw `InputError` for a mesh that the machine lacks.
+  std::optional<Hang> perform(const Op& op, const OutputSink& output = {},
+                              const FileView& file = {});
+  std::uint64_t read(int mesh, Register offset);
+  /// Ends the round, since a register that holds `value` will never change.
+  Hang give_up(int mesh, Register offset, std::uint64_t value);
+  /// Ends the round, and lets its writes land.
+  void settle();
+
+ private:
+  void write(const SetOp& set);
+  std::optional<Hang> poll(const PollOp& poll);
+  void begin_round();
+  void end_round();
+  void flush_awaits();
+  void stepped(int mesh, bool fits_an_artifact);
+
+  Host host_;
+  CaptureRecorder* recorder_;
+  std::vector<RoundLog> logs_;
+  /// What the driver last read in each counter, by mesh and offset.
+  std::map<std::pair<int, Register>, std::uint64_t> known_;
+
+  bool in_round_ = false;
+  bool unsettled_ = false;
+  int round_mesh_ = 0;
+  Cycle last_step_;  ///< The cycle after the round's last access that did or learnt something.
+};
+
+/// Performs a capture's operations in order, up to the first round that hangs.
+std::optional<Hang> replay(const Capture& capture, std::vector<HostedMesh> meshes,
+                           const OutputSink& output);
+
+}  // namespace ktsim

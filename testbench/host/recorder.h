@@ -1,0 +1,28 @@
+// Keeps what a driver does as a capture.
+#pragma once
+
+#include "testbench/input/capture.h"
+
+namespace ktsim {
+
+/// The capture has an artifact for each round, so long as artifacts can express all that the driver
+/// did. Otherwise it has every access to a register.
+class CaptureRecorder {
+ public:
+  explicit CaptureRecorder(const Machine& machine) { rounds_.machine = machine; }
+
+  /// It copies the bytes of a write.
+  void performed(const Op& op);
+  /// The accesses since the last round come to this.
+  void add_round(Artifact round) { rounds_.ops.emplace_back(std::move(round)); }
+  void needs_accesses() { needs_accesses_ = true; }
+
+  [[nodiscard]] Capture capture() const;
+
+ private:
+  Capture rounds_;
+  std::vector<Op> accesses_;
+  bool needs_accesses_ = false;
+};
+
+}  // namespace ktsim
