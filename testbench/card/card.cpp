@@ -88,6 +88,7 @@ void Card::write_memory(std::uint64_t address, std::span<const std::byte> bytes)
 
 void Card::run(const Capture& capture, const OutputSink& output) {
   guarded(true, [&] {
+    driver_.check(capture);
     for (const Op& op : capture.ops) {
       if (auto hang = driver_.perform(op, output, capture.data_file)) hung(std::move(*hang));
     }

@@ -91,6 +91,14 @@ struct CoverageArguments : MachineArguments {
   bool all = false;
 };
 
+struct ServeArguments : MachineArguments {
+  RunOptions options;
+  std::uint16_t port = 0;
+  std::filesystem::path board;
+  std::filesystem::path record;
+  std::filesystem::path report;
+};
+
 /// `base`, then `--machine`, then each `--set`.
 Machine configured(Machine base, const MachineArguments& arguments);
 Capture load(const CaptureArguments& arguments);
@@ -108,6 +116,7 @@ ExitStatus compare(const CompareArguments& arguments);
 ExitStatus export_vectors(const ExportArguments& arguments);
 ExitStatus generate(const GenArguments& arguments);
 ExitStatus coverage(const CoverageArguments& arguments);
+ExitStatus serve(const ServeArguments& arguments);
 /// Without an id it lists them all.
 ExitStatus explain(const std::string& id);
 ExitStatus show_machine(const MachineArguments& arguments);

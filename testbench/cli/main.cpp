@@ -6,6 +6,7 @@
 #include "testbench/cli/batch.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/options.h"
+#include "testbench/server/server.h"
 
 namespace ktsim::cli {
 namespace {
@@ -206,6 +207,26 @@ CLI::App* add_coverage(CLI::App& app, CoverageArguments& arguments) {
   return &command;
 }
 
+CLI::App* add_serve(CLI::App& app, ServeArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("serve", "Be a card for KohakuTPU's driver, on loopback");
+  arguments.port = kDaemonPort;
+  command.add_option("--port", arguments.port, "0 takes any that is free")
+      ->type_name("N")
+      ->capture_default_str();
+  add_machine_options(command, arguments);
+  command.add_option("--board", arguments.board, "Put the windows where this board file has them")
+      ->type_name("FILE");
+  add_mode(command, arguments.options);
+  add_numerics(command, arguments.options);
+  add_step_limit(command, arguments.options);
+  command.add_option("--record", arguments.record, "Save what the clients do as a capture")
+      ->type_name("DIR");
+  add_report(command, arguments.report);
+  add_repeatable(command, "--trace", arguments.options.traces, "FILE", "As for run");
+  command.footer("Example:\n  ktsim serve --machine 2x2 --record job");
+  return &command;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("A bit-exact, timed model of the KohakuTPU accelerator", "ktsim");
   app.set_version_flag("--version", "ktsim " KTSIM_VERSION);
@@ -238,6 +259,9 @@ int dispatch(int argc, char** argv) {
   CoverageArguments coverage_arguments;
   const CLI::App* coverage_command = add_coverage(app, coverage_arguments);
 
+  ServeArguments serve_arguments;
+  const CLI::App* serve_command = add_serve(app, serve_arguments);
+
   std::string hazard_id;
   CLI::App& explain_command =
       *app.add_subcommand("explain", "Say what a hazard is and how to avoid it");
@@ -264,6 +288,7 @@ int dispatch(int argc, char** argv) {
   if (export_command->parsed()) return export_vectors(export_arguments);
   if (gen_command->parsed()) return generate(gen_arguments);
   if (coverage_command->parsed()) return coverage(coverage_arguments);
+  if (serve_command->parsed()) return serve(serve_arguments);
   if (explain_command.parsed()) return explain(hazard_id);
   return list_keys ? list_machine_keys() : show_machine(machine_arguments);
 }

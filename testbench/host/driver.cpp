@@ -3,12 +3,27 @@
 
 #include <utility>
 
+#include "testbench/input/text.h"
+
 namespace ktsim {
 
 using Effect = RoundLog::Effect;
 
 Driver::Driver(std::vector<HostedMesh> meshes, CaptureRecorder* recorder)
     : host_(std::move(meshes)), recorder_(recorder), logs_(host_.meshes().size()) {}
+
+void Driver::check(const Capture& capture) const {
+  const auto find_mesh = [this](const auto& op) {
+    if constexpr (requires { op.mesh; }) {
+      return host_.mesh(op.mesh);
+    } else {
+      return host_.mesh_of(op.address);
+    }
+  };
+  const std::string place = capture.source + ": op";
+  for (std::size_t index = 0; index < capture.ops.size(); ++index)
+    within(place, index, [&] { return std::visit(find_mesh, capture.ops[index]); });
+}
 
 std::optional<Hang> Driver::perform(const Op& op, const OutputSink& output, const FileView& file) {
   if (const auto* wait = std::get_if<PollOp>(&op)) return poll(*wait);
@@ -135,6 +150,7 @@ void Driver::stepped(int mesh, bool fits_an_artifact) {
 std::optional<Hang> replay(const Capture& capture, std::vector<HostedMesh> meshes,
                            const OutputSink& output) {
   Driver driver(std::move(meshes), nullptr);
+  driver.check(capture);
   for (std::size_t index = 0; index < capture.ops.size(); ++index) {
     driver.host().number_next(index);
     if (auto hang = driver.perform(capture.ops[index], output, capture.data_file)) return hang;

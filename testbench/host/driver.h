@@ -21,6 +21,7 @@ class Driver {
   [[nodiscard]] bool in_round() const { return in_round_; }
 
   /// All throw `InputError` for a mesh that the machine lacks.
+  void check(const Capture& capture) const;
   std::optional<Hang> perform(const Op& op, const OutputSink& output = {},
                               const FileView& file = {});
   std::uint64_t read(int mesh, Register offset);
