@@ -31,7 +31,7 @@ target_link_libraries(ktsim_models PUBLIC ktsim::isa PkgConfig::SystemC)
 
 ktsim_library(testbench testbench)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json)
-target_link_libraries(ktsim_testbench PRIVATE ${KTSIM_ZLIB})
+target_link_libraries(ktsim_testbench PRIVATE ${KTSIM_ZLIB} Boost::headers)
 if(TARGET ktsim_fst)
   target_link_libraries(ktsim_testbench PRIVATE ktsim_fst)
 endif()

@@ -2,6 +2,7 @@
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
 
 # Highway's headers alone: its shared library calibrates a timer for 4 ms whenever it is loaded.
