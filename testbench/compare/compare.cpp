@@ -10,6 +10,7 @@
 #include "isa/agent/dispatcher.h"
 #include "isa/base/error.h"
 #include "isa/machine/instruction_text.h"
+#include "isa/mesh/l2_adapter.h"
 #include "isa/mesh/topology.h"
 #include "testbench/compare/fabric_check.h"
 #include "testbench/cosim/unit_check.h"
@@ -31,6 +32,7 @@ class LogDevice final : public Device {
  public:
   LogDevice(const Context& context, const std::filesystem::path& log, Comparison& result)
       : map_(context.machine().map),
+        has_adapters_(context.machine().unit_l2),
         dispatcher_(context.machine()),
         fabric_(context),
         log_(log),
@@ -75,6 +77,11 @@ class LogDevice final : public Device {
   [[nodiscard]] bool all_delivered() const {
     return std::ranges::all_of(undelivered_, [](const auto& unit) { return unit.second.empty(); });
   }
+  /// An adapter that nothing has turned on only passes flits.
+  void refuse_if_for_adapter(const Flit& flit) const {
+    if (has_adapters_ && L2Adapter::claims(flit))
+      throw InputError("compare cannot follow a capture that uses an adapter of `unit_l2`");
+  }
   void check(const LoggedFlit& logged);
   std::variant<Flit, Difference> instruction_arrived(const LoggedFlit& logged);
   void diverge(const LoggedFlit& at, std::string_view what, const Difference& difference);
@@ -85,6 +92,7 @@ class LogDevice final : public Device {
   }
 
   const MeshMap& map_;
+  bool has_adapters_;
   Dispatcher dispatcher_;
   FabricCheck fabric_;
   std::map<NodeId, UnitCheck> units_;
@@ -103,8 +111,10 @@ class LogDevice final : public Device {
 
 void LogDevice::write(Register offset, std::uint64_t value) {
   dispatcher_.write(offset, value);
+  if (const auto raw = dispatcher_.take_raw_flit()) refuse_if_for_adapter(*raw);
   while (dispatcher_.running()) {
     const Dispatcher::Staged staged = dispatcher_.take_staged();
+    refuse_if_for_adapter(staged.flit);
     instructions_.push_back({staged.flit, staged.slot, round_});
     const NodeId node = exit_node(map_, staged.flit.header.dst);
     if (units_.contains(node)) undelivered_[node].push_back(staged.flit);
@@ -225,6 +235,11 @@ std::string LogDevice::instruction_line(const Origin& origin) const {
 }  // namespace
 
 Comparison compare_log(const Capture& capture, const std::filesystem::path& log) {
+  if (capture.machine.unit_crossings) {
+    throw InputError(
+        "compare cannot follow a machine with `unit_crossings`: a log does not show when a flit "
+        "is through a crossing");
+  }
   Comparison result;
   const Context context(capture.machine);
   LogDevice device(context, log, result);

@@ -6,6 +6,9 @@
 namespace ktsim {
 namespace {
 
+/// Enough for an entry each of whose words has three writes in flight.
+constexpr std::size_t kMostMixtures = 1 << 16;
+
 Difference unasked(const LoggedFlit& logged, const std::string& cause) {
   return {{}, cause + "\n" + flit_line(logged)};
 }
@@ -42,9 +45,7 @@ void FabricCheck::sent_to_memory(const Expected& expected, NodeId port, Cycle cy
     }
   } else if (flit.header.type == FlitType::kWriteData) {
     writer.unacknowledged.emplace_back(writes_.size(), flit.header.last);
-    writes_.push_back({*expected.address, {}});
-    memory_.read(*expected.address, writes_.back().before.bytes());
-    memory_.write(*expected.address, flit.payload.bytes());
+    store(*expected.address, flit.payload, kNever);
     if (!flit.header.last) return;
     Flit ack = write_ack_flit(flit.header, port);
     ack.origin = flit.origin;
@@ -88,10 +89,21 @@ std::variant<Flit, Difference> FabricCheck::response_arrived(const LoggedFlit& l
   return nearest ? difference(logged, *nearest) : unasked(logged, "no read is waiting for it");
 }
 
+void FabricCheck::store(Address address, Word value, Cycle acknowledged) {
+  Word before;
+  memory_.read(address, before.bytes());
+  if (is_known(acknowledged) && before == value) return;
+  writes_.push_back({address, before, value, acknowledged});
+  memory_.write(address, value.bytes());
+}
+
 void FabricCheck::acknowledge(NodeId unit, Cycle cycle) {
   auto& waiting = writers_[unit].unacknowledged;
   for (bool done = false; !done && !waiting.empty(); waiting.pop_front()) {
-    writes_[waiting.front().first].acknowledged = cycle;
+    Write& write = writes_[waiting.front().first];
+    write.acknowledged = cycle;
+    // A write can wait long in a port, so of two units' writes the one acknowledged last stays.
+    store(write.address, write.value, cycle);
     done = waiting.front().second;
   }
 }
@@ -116,19 +128,34 @@ Expected FabricCheck::next_response(const Read& read, std::span<const Word> burs
   return expected;
 }
 
-/// A log does not show when a write lands. So a read may also have come before any write that was
-/// not yet acknowledged when it was asked for.
+/// A log does not show when a write lands. So each word may also hold what it did before any write
+/// that was not yet acknowledged when the read was asked for.
 std::optional<Flit> FabricCheck::matching_response(const Read& read,
                                                    const LoggedFlit& logged) const {
   std::vector<Word> burst = burst_of(read);
-  Flit flit = next_response(read, burst).flit;
-  if (matches(logged, flit)) return flit;
-  if (flit.header != logged.flit.header) return std::nullopt;
+  const Flit newest = next_response(read, burst).flit;
+  if (matches(logged, newest)) return newest;
+  if (newest.header != logged.flit.header) return std::nullopt;
+
+  std::map<std::size_t, std::vector<Word>> histories;
   for (auto write = writes_.rbegin(); write != writes_.rend(); ++write) {
     const std::uint64_t word = (write->address.value - read.address().value) / kWordBytes;
     if (word >= burst.size() || write->acknowledged < read.asked) continue;
-    burst[word] = write->before;
-    flit = next_response(read, burst).flit;
+    histories.try_emplace(word, 1, burst[word]).first->second.push_back(write->before);
+  }
+  // Only a quantised word depends on others, and an entry has eight.
+  if (!read.request.quantises()) {
+    const auto own = static_cast<std::size_t>(read.delivered % read.words_a_burst());
+    std::erase_if(histories, [own](const auto& each) { return each.first != own; });
+  }
+  for (std::size_t mixture = 1; mixture < kMostMixtures; ++mixture) {
+    std::size_t digits = mixture;
+    for (const auto& [word, history] : histories) {
+      burst[word] = history[digits % history.size()];
+      digits /= history.size();
+    }
+    if (digits != 0) break;
+    const Flit flit = next_response(read, burst).flit;
     if (matches(logged, flit)) return flit;
   }
   return std::nullopt;

@@ -48,6 +48,7 @@ class FabricCheck {
   struct Write {
     Address address;
     Word before;
+    Word value;
     Cycle acknowledged = kNever;
   };
   struct Writer {
@@ -56,6 +57,7 @@ class FabricCheck {
 
   void sent_to_memory(const Expected& expected, NodeId port, Cycle cycle);
   std::variant<Flit, Difference> response_arrived(const LoggedFlit& logged);
+  void store(Address address, Word value, Cycle acknowledged);
   void acknowledge(NodeId unit, Cycle cycle);
   [[nodiscard]] std::vector<Word> burst_of(const Read& read) const;
   [[nodiscard]] Expected next_response(const Read& read, std::span<const Word> burst) const;

@@ -115,15 +115,12 @@ TEST_P(RandomLog, OtherTimingIsDriftAndNoMismatch) {
 }
 
 TEST_P(RandomLog, ReadsMayRaceWithWrites) {
-  // A log does not show which of two units' writes of one word came last.
-  const auto writes_race = [](const Capture& capture) {
-    return std::ranges::count(run(capture).report.hazards, Hazard::kUnorderedWrites,
-                              &Finding::hazard) != 0;
-  };
-  Capture capture = random_program(GetParam(), Care::kReckless);
-  for (std::uint64_t seed = GetParam() + 100; writes_race(capture); seed += 100) {
-    capture = random_program(seed, Care::kReckless);
-  }
+  const Capture capture = random_program(GetParam(), Care::kReckless);
+  EXPECT_EQ(verdict(compare(capture, log_of(capture))), "right");
+}
+
+TEST(Compare, OfTwoUnitsWritesTheOneAcknowledgedLastStays) {
+  const Capture capture = random_program(70, Care::kReckless);
   EXPECT_EQ(verdict(compare(capture, log_of(capture))), "right");
 }
 
