@@ -35,8 +35,9 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
         *links_.emplace_back(std::make_unique<MeshLink>(link_name.c_str(), context, link));
     ForeignUnit* sender = foreign_at(link.from);
     ForeignUnit* receiver = foreign_at(link.to);
-    (sender != nullptr ? sender->out : port_at(link.from).out).bind(module.in);
-    module.out.bind(receiver != nullptr ? receiver->in : port_at(link.to).in);
+    port_parts_.connect(link, sender != nullptr || receiver != nullptr,
+                        sender != nullptr ? sender->out : port_at(link.from).out, module,
+                        receiver != nullptr ? receiver->in : port_at(link.to).in);
   }
 }
 
@@ -50,6 +51,7 @@ void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator, cons
 
 bool Accelerator::at_rest() const {
   return !memory_busy() && memory_agent_.at_rest() && dispatch_agent_.at_rest() &&
+         port_parts_.at_rest() &&
          std::ranges::all_of(routers_, [](const auto& each) { return each.second->at_rest(); }) &&
          std::ranges::all_of(units_, [](const auto& each) { return each.second->port.at_rest(); });
 }
@@ -59,6 +61,7 @@ std::vector<Blockage> Accelerator::blockages() const {
   for (const auto& [node, unit] : units_) {
     if (const auto blockage = unit->blockage()) all.push_back(*blockage);
   }
+  port_parts_.add_blockages(all);
   if (const auto blockage = dispatch_agent_.blockage()) all.push_back(*blockage);
   return all;
 }

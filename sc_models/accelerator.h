@@ -10,6 +10,7 @@
 #include "sc_models/foreign_unit.h"
 #include "sc_models/memory_agent.h"
 #include "sc_models/mesh_link.h"
+#include "sc_models/port_parts.h"
 #include "sc_models/router.h"
 #include "sc_models/unit_port.h"
 
@@ -42,6 +43,8 @@ class Accelerator final : public sc_core::sc_module {
   [[nodiscard]] bool at_rest() const;
   /// What each modelled part waits for, once the kernel has run out of events.
   [[nodiscard]] std::vector<Blockage> blockages() const;
+  /// Internal.
+  [[nodiscard]] L2Window l2_window(NodeId unit) const { return port_parts_.l2_window(unit); }
 
  private:
   friend void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator,
@@ -60,6 +63,7 @@ class Accelerator final : public sc_core::sc_module {
   std::map<NodeId, std::unique_ptr<Unit>> units_;
   std::map<NodeId, std::unique_ptr<ForeignUnit>> foreign_;
   std::vector<std::unique_ptr<MeshLink>> links_;
+  PortParts port_parts_{context_};
   mutable std::vector<std::unique_ptr<sc_core::sc_module>> probes_;
 };
 

@@ -88,6 +88,9 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
   }
   const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
   devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr);
+  for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
+    if (auto& checker = meshes_[mesh]->checker) checker->follow(*devices_[mesh]);
+  }
 }
 
 Simulation::~Simulation() = default;

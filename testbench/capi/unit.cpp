@@ -43,7 +43,12 @@ int ktsim_unit_create(const char* machine, const char* settings, int x, int y, k
     const NodeId node = NodeId::unpack(static_cast<std::uint64_t>(y) << 4 | x);
     if (node.x != x || node.y != y)
       throw InputError(fmt::format("({},{}) is no node: each coordinate is from 0 to 15", x, y));
-    *unit = new ktsim_unit(capi::machine_from(machine, settings), node);
+    Machine described = capi::machine_from(machine, settings);
+    if (described.unit_crossings) {
+      throw InputError(
+          "a lone unit has no `unit_crossings`: turn the key off, and watch the port behind them");
+    }
+    *unit = new ktsim_unit(std::move(described), node);
   });
 }
 

@@ -33,6 +33,9 @@ class FastDevice final : public Device, private Fabric {
   void align() override {}
   void settle() override {}
   [[nodiscard]] std::vector<Blockage> blockages() const override;
+  [[nodiscard]] L2Window l2_window(NodeId unit) const override {
+    return units_[unit.packed()]->l2_window();
+  }
 
  private:
   void send(const Flit& flit) override;

@@ -1,14 +1,21 @@
 // A fast unit's queue and completions.
 #include "testbench/fast/fast_unit.h"
 
+#include "testbench/fast/fast_l2.h"
+
 namespace ktsim {
 
 FastUnit::FastUnit(const Context& context, NodeId node, Fabric& fabric)
     : context_(context),
       node_(node),
       memory_port_(context.machine().map.memory_port_of(node)),
-      fabric_(fabric),
+      l2_(context.machine().unit_l2 ? std::make_unique<FastL2>(context, node, fabric) : nullptr),
+      fabric_(l2_ ? *l2_ : fabric),
       kind_(context.machine().map.kind(node)) {}
+
+FastUnit::~FastUnit() = default;
+
+L2Window FastUnit::l2_window() const { return l2_ ? l2_->window() : L2Window{}; }
 
 bool FastUnit::receive(const Flit& flit) {
   if (flit.header.type == FlitType::kInstruction) {
@@ -16,6 +23,7 @@ bool FastUnit::receive(const Flit& flit) {
     return true;
   }
   if (flit.header.type == FlitType::kControl) {
+    if (l2_ && l2_->receive(flit)) return false;
     if (!wants_control_reply(flit, context_.machine().map)) return false;
     const int queued = static_cast<int>(instructions_.size()) - (blockage_ ? 1 : 0);
     const UnitStatus status{kind_, context_.machine().instruction_queue_depth, queued,

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <variant>
 
 #include "isa/events/blockage.h"
 #include "isa/machine/context.h"
+#include "isa/mesh/l2_window.h"
 #include "isa/mesh/memory.h"
 #include "isa/mesh/unit_protocol.h"
 
@@ -22,14 +24,17 @@ class Fabric {
   virtual void read(const Origin& origin, Address from, std::span<std::byte> out) = 0;
 };
 
+class FastL2;
+
 class FastUnit {
  public:
-  virtual ~FastUnit() = default;
+  virtual ~FastUnit();
 
   /// Returns true if the flit may let the unit go on.
   bool receive(const Flit& flit);
   void run();
   [[nodiscard]] virtual std::optional<Blockage> blockage() const { return blockage_; }
+  [[nodiscard]] L2Window l2_window() const;
 
  protected:
   FastUnit(const Context& context, NodeId node, Fabric& fabric);
@@ -42,6 +47,7 @@ class FastUnit {
   const Context& context_;
   const NodeId node_;
   const NodeId memory_port_;
+  const std::unique_ptr<FastL2> l2_;  ///< If there is one, it is `fabric_`.
   Fabric& fabric_;
   Origin origin_;  ///< Of the instruction that is running.
 

@@ -32,6 +32,10 @@ class Checker::Checks {
     events.attach<FlitMoved>(burst_rules_);
   }
 
+  void follow(const Device& device) {
+    program_.follow_l2_windows([&device](NodeId unit) { return device.l2_window(unit); });
+  }
+
   void on(const RoundBegan& /*event*/) { dispatch_rules_.round_over(); }
   void on(const HostAccessed& /*event*/) { dispatch_rules_.round_over(); }
 
@@ -147,6 +151,8 @@ Checker::Checker(Context& context, Timing timing)
     : checks_(std::make_unique<Checks>(context, timing)) {}
 
 Checker::~Checker() = default;
+
+void Checker::follow(const Device& device) { checks_->follow(device); }
 
 void Checker::finish(const std::optional<Hang>& hang, const HazardOptions& options,
                      Report& report) {

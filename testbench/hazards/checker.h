@@ -16,6 +16,8 @@ class Checker {
   Checker(Context& context, Timing timing);
   ~Checker();
 
+  /// The checks ask the device where its units' L2 windows are.
+  void follow(const Device& device);
   /// Puts the findings and the margins in the report.
   void finish(const std::optional<Hang>& hang, const HazardOptions& options, Report& report);
 

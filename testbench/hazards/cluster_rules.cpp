@@ -15,7 +15,7 @@ namespace ktsim {
 using enum Hazard;
 
 void check_address(const Program& program, Findings& findings, const Origin& origin, Cycle cycle,
-                   Address first, std::uint64_t bytes) {
+                   Address first, std::uint64_t bytes, bool verbatim) {
   const auto from = static_cast<std::int64_t>(first.value);
   const Extent extent{from, from + static_cast<std::int64_t>(bytes) - 1};
   if (first != first.word_aligned()) {
@@ -23,6 +23,11 @@ void check_address(const Program& program, Findings& findings, const Origin& ori
       return fmt::format("Memory takes {} for {}.", to_string(first),
                          to_string(first.word_aligned()));
     });
+  }
+  if (const L2Window window = program.l2_window(origin.node);
+      window.overlaps(first.word_aligned(), bytes)) {
+    if (verbatim && window.holds(first, bytes / kWordBytes)) return;
+    findings.report({kL2WindowBypass, origin, {}, cycle, extent});
   }
   const int gib = program.machine().dram_gib;
   if (first.word_aligned().value + bytes > static_cast<std::uint64_t>(gib) << 30) {
@@ -68,7 +73,8 @@ void ClusterRules::check_fill(Subject& subject) {
   check_span(subject, fill.sel, fill.eoff, fill.count());
   const std::size_t entry_bytes = fill.preq ? kEntryWords * kWordBytes : kFp16EntryBytes;
   check_address(program_, findings_, subject.origin, subject.cycle, fill.addr,
-                static_cast<std::uint64_t>(fill.count()) * entry_bytes);
+                static_cast<std::uint64_t>(fill.count()) * entry_bytes,
+                fill.preq && fill.npeer == 0);
 }
 
 void ClusterRules::check_gemm(Subject& subject, Cluster& cluster) {

@@ -69,8 +69,11 @@ void ClusterTaint::fill(Cluster& cluster) {
   const auto& [fill, origin, spoilt] = cluster.running;
   const std::size_t words = fill.preq ? kEntryWords : kFp16EntryBytes / kWordBytes;
   const int entries = std::min(fill.count(), program_.machine().l1_bank_entries);
-  const bool clean =
-      spoilt == 0 && memory_.is_clean(fill.addr, static_cast<std::size_t>(entries) * words);
+  const std::size_t all_words = static_cast<std::size_t>(entries) * words;
+  MemoryTaint& memory = fill.preq && fill.npeer == 0
+                            ? memory_.serving(program_, origin.node, fill.addr, all_words)
+                            : memory_;
+  const bool clean = spoilt == 0 && memory.is_clean(fill.addr, all_words);
   if (clean && cluster.entries.empty()) return;
   // The address of a FILL that only listens to a shared fetch is not used, so it may be anything.
   const Origin* reader = fill_request(fill, origin, {}) ? &origin : nullptr;
@@ -78,9 +81,8 @@ void ClusterTaint::fill(Cluster& cluster) {
   for (int index = 0; index < entries; ++index) {
     Taint taint = Taint::whole(spoilt).within(kAllEntryLanes);
     for (std::size_t word = 0; word < words && !clean; ++word, address = address + kWordBytes) {
-      taint |= memory_.read(address, reader)
-                   .spread()
-                   .within(fill.preq ? kAllEntryLanes : 1U << word / 2);
+      taint |=
+          memory.read(address, reader).spread().within(fill.preq ? kAllEntryLanes : 1U << word / 2);
     }
     set_entry(cluster, L1Place::of(program_.machine(), fill.sel, fill.fbank, fill.eoff + index),
               taint);
@@ -161,7 +163,8 @@ void ClusterTaint::send(const Running& sender, int first, int end, const Cluster
   const int words = outbound && outbound->raw ? 2 : 1;
   for (int index = first; index < end; ++index) {
     const Taint taint = sub_tile(cluster, index) | Taint::whole(sender.spoilt);
-    if (const auto address = target.address(index)) memory_.write(*address, taint);
+    if (const auto address = target.address(index))
+      memory_.serving(program_, sender.origin.node, *address).write(*address, taint);
     for (int word = 0; outbound && word < words; ++word)
       deliver_(*outbound, index * words + word, taint);
   }

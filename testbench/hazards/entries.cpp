@@ -274,9 +274,9 @@ constexpr auto kEntries = std::to_array<HazardEntry>({
      "The host writes part of a word through the card's memory window.",
      "The whole word is written.", "Write whole words.", kUnreachable},
     {kL2WindowBypass, "l2-window-bypass", kError,
-     "A quantised or shared read falls in a unit's L2 window.",
-     "It goes to DRAM, past the staged copy.", "Keep such operands outside the window.",
-     kUnreachable},
+     "A quantised or shared read falls in a unit's L2 window, or an access reaches past an end of "
+     "it or into its top word.",
+     "It goes to DRAM, past the staged copy.", "Keep such operands outside the window."},
     {kCompletionBeforeData, "completion-before-data", kErratum,
      "The host has seen a writer complete, and starts another access of the same words in that "
      "round.",

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "isa/machine/context.h"
+#include "isa/mesh/l2_window.h"
 #include "testbench/hazards/outbound.h"
 #include "testbench/hazards/per_unit.h"
 #include "testbench/hazards/program_order.h"
@@ -50,6 +52,11 @@ class Program {
   [[nodiscard]] std::size_t round() const { return round_starts_.size() - 1; }
   [[nodiscard]] Cycles in_round(Cycle cycle, std::size_t round) const {
     return cycle - round_starts_[round];
+  }
+
+  void follow_l2_windows(std::function<L2Window(NodeId)> windows) { windows_ = std::move(windows); }
+  [[nodiscard]] L2Window l2_window(NodeId unit) const {
+    return machine().unit_l2 && windows_ ? windows_(unit) : L2Window{};
   }
 
   [[nodiscard]] const ProgramOrder& order() const { return order_; }
@@ -97,6 +104,7 @@ class Program {
   std::vector<Cycle> round_starts_;
   std::uint32_t first_of_round_ = 1;
   PerUnit<Node> nodes_;
+  std::function<L2Window(NodeId)> windows_;
 };
 
 }  // namespace ktsim

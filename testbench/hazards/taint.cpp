@@ -23,9 +23,17 @@ void MemoryTaint::on(const HostAccessed& event) {
   event.write ? host_wrote(event.address, event.bytes) : host_read(event.address, event.bytes);
 }
 
+MemoryTaint& MemoryTaint::serving(const Program& program, NodeId unit, Address first,
+                                  std::size_t words) {
+  if (!program.l2_window(unit).holds(first, words)) return *this;
+  std::unique_ptr<MemoryTaint>& store = l2_stores_[unit];
+  if (!store) store = std::make_unique<MemoryTaint>(findings_, kL2Bytes);
+  return *store;
+}
+
 bool MemoryTaint::is_clean(Address from, std::size_t words) const {
   while (words != 0) {
-    const auto page = pages_.find(from.value / kPageBytes);
+    const auto page = pages_.find(page_of(from));
     if (page == pages_.end() || page->second.taints) return false;
     const std::size_t count = std::min(words, kPageWords - word_in_page(from));
     LaneMask written = kAllLanes;
@@ -39,7 +47,7 @@ bool MemoryTaint::is_clean(Address from, std::size_t words) const {
 }
 
 Taint MemoryTaint::read(Address word, const Origin* reader) {
-  const auto found = pages_.find(word.value / kPageBytes);
+  const auto found = pages_.find(page_of(word));
   const Page* page = found != pages_.end() ? &found->second : nullptr;
   Taint taint = page != nullptr && page->taints ? (*page->taints)[word_in_page(word)] : Taint{};
   const auto unwritten =
@@ -57,11 +65,11 @@ Taint MemoryTaint::read(Address word, const Origin* reader) {
 }
 
 void MemoryTaint::write(Address word, Taint taint) {
-  Page& page = pages_[word.value / kPageBytes];
+  Page& page = pages_[page_of(word)];
   page.written[word_in_page(word)] = kAllLanes;
   if (taint && !page.taints) {
     page.taints = std::make_unique<std::array<Taint, kPageWords>>();
-    tainted_pages_.push_back(word.value / kPageBytes);
+    tainted_pages_.push_back(page_of(word));
   }
   if (page.taints) (*page.taints)[word_in_page(word)] = taint;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <unordered_map>
 
@@ -33,7 +34,12 @@ struct Taint {
 
 class MemoryTaint {
  public:
-  explicit MemoryTaint(Findings& findings) : findings_(findings) {}
+  /// Addresses alias from `bytes` on.
+  explicit MemoryTaint(Findings& findings, std::uint64_t bytes = kAddressSpace)
+      : findings_(findings), address_mask_(bytes - 1) {}
+
+  /// Where a unit's access of `words` goes: to its own L2 store if the window holds it, else here.
+  MemoryTaint& serving(const Program& program, NodeId unit, Address first, std::size_t words = 1);
 
   void on(const HostAccessed& event);
 
@@ -55,10 +61,15 @@ class MemoryTaint {
   static std::size_t word_in_page(Address address) {
     return address.value % kPageBytes / kWordBytes;
   }
+  [[nodiscard]] std::uint64_t page_of(Address address) const {
+    return (address.value & address_mask_) / kPageBytes;
+  }
   void host_wrote(Address from, std::uint64_t bytes);
   void host_read(Address from, std::uint64_t bytes);
 
   Findings& findings_;
+  std::uint64_t address_mask_;
+  std::map<NodeId, std::unique_ptr<MemoryTaint>> l2_stores_;
   std::unordered_map<std::uint64_t, Page> pages_;
   std::vector<std::uint64_t> tainted_pages_;
 };

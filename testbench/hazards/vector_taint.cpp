@@ -175,11 +175,16 @@ class VectorTaint::Step {
     return static_cast<int>(state_.descriptors[word_.ad].length());
   }
 
+  MemoryTaint& memory_at(Address word) {
+    return owner_.memory_.serving(owner_.program_, step_.origin.node, word);
+  }
+
   void fill() {
     Walk walk(state_.descriptors[word_.ad]);
     for (int index = 0, words = transfer_words(); index < words; ++index) {
+      const Address from = walk.take();
       core_.l1[l1_word(word_.l1 + index)] =
-          Held::written(owner_.memory_.read(walk.take(), &step_.origin) | spoilt_);
+          Held::written(memory_at(from).read(from, &step_.origin) | spoilt_);
     }
   }
 
@@ -188,8 +193,8 @@ class VectorTaint::Step {
     Walk walk(state_.descriptors[word_.ad]);
     for (int index = 0, words = transfer_words(); index < words; ++index) {
       const Taint taint = l1(l1_word(word_.l1 + index)) | spoilt_;
-      outbound ? owner_.deliver_(*outbound, index, taint)
-               : owner_.memory_.write(walk.take(), taint);
+      const Address to = walk.take();
+      outbound ? owner_.deliver_(*outbound, index, taint) : memory_at(to).write(to, taint);
     }
   }
 

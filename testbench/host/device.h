@@ -11,6 +11,7 @@
 #include "isa/base/cycle.h"
 #include "isa/events/blockage.h"
 #include "isa/machine/context.h"
+#include "isa/mesh/l2_window.h"
 
 namespace ktsim {
 
@@ -45,6 +46,8 @@ class Device {
 
   /// What each part waits for, after an await has failed.
   [[nodiscard]] virtual std::vector<Blockage> blockages() const = 0;
+  /// As it stands now. It is off if the unit has no adapter.
+  [[nodiscard]] virtual L2Window l2_window(NodeId /*unit*/) const { return {}; }
 };
 
 enum class Timing : std::uint8_t {

@@ -117,6 +117,9 @@ class TimedDevice final : public Device {
   [[nodiscard]] std::vector<Blockage> blockages() const override {
     return platform_->accelerator.blockages();
   }
+  [[nodiscard]] L2Window l2_window(NodeId unit) const override {
+    return platform_->accelerator.l2_window(unit);
+  }
 
  private:
   Cycle next_access() { return std::exchange(now_, now_ + access_cycles_); }
