@@ -95,14 +95,18 @@ void Card::run(const Capture& capture, const OutputSink& output) {
   });
 }
 
-Report Card::report() {
+void Card::settle() {
   if (!stopped_ && !closed_) guarded(true, [&] { driver_.settle(); });
+}
+
+Report Card::report() {
+  settle();
   return simulation_.report(hang_, stopped_);
 }
 
 Capture Card::recording() {
   if (!recorder_) throw InputError("the machine was not asked to record");
-  if (!stopped_ && !closed_) guarded(true, [&] { driver_.settle(); });
+  settle();
   return recorder_->capture();
 }
 

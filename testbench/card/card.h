@@ -38,7 +38,9 @@ class Card {
   /// Performs a capture's operations, on this card's machine. Throws `HangError`.
   void run(const Capture& capture, const OutputSink& output = {});
 
-  /// These three end the round. The report covers all rounds so far.
+  /// These four end the round.
+  void settle();
+  /// Covers all rounds so far.
   Report report();
   /// Throws `InputError` unless the card records.
   Capture recording();
