@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(ktsim VERSION 0.1.0 LANGUAGES CXX)
 
 option(KTSIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KTSIM_PYTHON "Build the Python package, if what it needs is there" ${PROJECT_IS_TOP_LEVEL})
 option(KTSIM_WERROR "Treat warnings as errors" OFF)
 option(KTSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -13,10 +14,11 @@ include(KtsimRtl)
 
 file(GLOB command_sources CONFIGURE_DEPENDS testbench/cli/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS testbench/capi/*.cpp)
+file(GLOB python_sources CONFIGURE_DEPENDS testbench/python/*.cpp)
 
 function(ktsim_library name directory)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
-  list(REMOVE_ITEM sources ${c_sources} ${command_sources})
+  list(REMOVE_ITEM sources ${c_sources} ${command_sources} ${python_sources})
   add_library(ktsim_${name} STATIC ${sources})
   add_library(ktsim::${name} ALIAS ktsim_${name})
   target_include_directories(ktsim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
@@ -84,8 +86,11 @@ target_link_libraries(ktsim PRIVATE ktsim_run_command CLI11::CLI11)
 # Less to map and to relocate at start-up.
 target_link_options(ktsim PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--gc-sections,-O1>")
 
+include(Python)
+
 if(KTSIM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples/cosim)
+  add_subdirectory(examples/embedding)
   add_subdirectory(tests)
 endif()

@@ -43,5 +43,8 @@ if(NOT KTSIM_SC_CPLUSPLUS)
 endif()
 target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=${KTSIM_SC_CPLUSPLUS})
 
-# An archive costs nothing at start-up.
-find_library(KTSIM_ZLIB NAMES libz.a z REQUIRED)
+# An archive costs nothing at start-up, but Debian's cannot go into a shared library.
+find_library(KTSIM_ZLIB_ARCHIVE NAMES libz.a z REQUIRED)
+find_library(KTSIM_ZLIB_SHARED NAMES z REQUIRED)
+set(KTSIM_ZLIB
+  $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${KTSIM_ZLIB_ARCHIVE},${KTSIM_ZLIB_SHARED}>)

@@ -47,6 +47,13 @@ if(TARGET ktsim_fst)
     PROPERTY COMPILE_DEFINITIONS KTSIM_HAS_FST)
 endif()
 
+if(TARGET ktsim_python)
+  add_test(NAME ktsim_python_tests
+    COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(ktsim_python_tests PROPERTIES
+    TIMEOUT 600 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(ktsim_bench ${bench_sources} support/program.cpp)
 target_compile_definitions(ktsim_bench PRIVATE

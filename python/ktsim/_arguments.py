@@ -1,0 +1,110 @@
+"""Checks arguments, and turns them into what the compiled part takes."""
+
+import json
+import operator
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, SupportsIndex, TypeAlias
+
+from numpy.typing import NDArray
+
+from ktsim import _core
+from ktsim.errors import InputError
+
+Path: TypeAlias = str | os.PathLike[str]
+Node: TypeAlias = tuple[int, int]
+Data: TypeAlias = bytes | bytearray | memoryview | NDArray[Any]
+MachineSource: TypeAlias = Path | Mapping[str, object] | None
+Mode: TypeAlias = Literal["timed", "fast"]
+Numerics: TypeAlias = Literal["rtl", "reference"]
+
+
+def unsigned(what: str, value: SupportsIndex, bits: int = 64) -> int:
+    number = operator.index(value)
+    if not 0 <= number < 1 << bits:
+        raise InputError(f"{what} is {number}, which is not from 0 to 2**{bits} - 1")
+    return number
+
+
+def is_second(what: str, value: str, first: str, second: str) -> bool:
+    if value not in (first, second):
+        raise InputError(f"{what} is {value!r}, not '{first}' or '{second}'")
+    return value == second
+
+
+def is_reference(numerics: Numerics) -> bool:
+    return is_second("numerics", numerics, "rtl", "reference")
+
+
+def absolute(path: Path) -> bytes:
+    """Outputs are written at the end, when the working directory may be another."""
+    return os.fsencode(os.path.abspath(path))
+
+
+def contiguous(data: Data) -> bytes | memoryview:
+    view = memoryview(data)  # type: ignore[arg-type]
+    return view if view.c_contiguous else view.tobytes()
+
+
+def to_json(value: object) -> str:
+    """Takes numpy's integers too."""
+    return json.dumps(value, default=operator.index)
+
+
+def configure(
+    description: _core.Description, machine: MachineSource, keys: Mapping[str, object]
+) -> None:
+    if isinstance(machine, Mapping):
+        description.update(to_json(dict(machine)))
+    elif machine is not None:
+        for note in description.load(os.fsencode(machine)):
+            warnings.warn(note, stacklevel=4)
+    for key, value in keys.items():
+        if isinstance(value, bool):
+            value = str(value).lower()
+        elif isinstance(value, list | tuple):
+            value = "/".join(map(str, value))
+        description.set(key, os.fsencode(str(value)))
+
+
+def _several(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str | os.PathLike) else list(values)
+
+
+def run_options(
+    description: _core.Description,
+    capture: Path,
+    machine: MachineSource,
+    /,
+    *,
+    mode: Mode,
+    numerics: Numerics,
+    check: bool = True,
+    allow: str | Iterable[str] = (),
+    step_limit: int | None = None,
+    trace: Path | Iterable[Path] = (),
+    trace_units: Iterable[Node] = (),
+    trace_signals: str | Iterable[str] = (),
+    trace_rounds: int | str = "",
+    trace_cycles: int | str = "",
+    **keys: object,
+) -> _core.RunOptions:
+    """Also configures `description`. No trace may overwrite a file of `capture`."""
+    configure(description, machine, keys)
+    if step_limit is not None and unsigned("step_limit", step_limit, 63) == 0:
+        raise InputError("step_limit is 0, so no kernel could run")
+    return _core.RunOptions(
+        description,
+        not is_second("mode", mode, "timed", "fast"),
+        is_reference(numerics),
+        check,
+        _several(allow),
+        step_limit,
+        [absolute(path) for path in _several(trace)],
+        [f"{x},{y}" for x, y in trace_units],
+        _several(trace_signals),
+        str(trace_rounds),
+        str(trace_cycles),
+        os.fsencode(capture),
+    )

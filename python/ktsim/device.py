@@ -1,0 +1,214 @@
+"""The replacement for KohakuTPU's `SimDevice`. No other module imports KohakuTPU's packages."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any, Self
+
+from ktsim import _core
+from ktsim._arguments import MachineSource, Mode, Node, Numerics
+from ktsim._mesh import as_node, map_of, nodes_of
+from ktsim.errors import FaultError, HazardError, InputError
+from ktsim.machine import Machine
+from ktsim.report import Hazard, Report
+from ktsim.transport import Transport
+
+try:
+    from kohakuaccel.machinespec import MachineSpec
+    from kohakuaccel.memory import Arena
+    from kohakuaccel.rt import Runtime
+    from kohakuaccel.transport.rebase import Rebased
+    from kohakutpu import model
+    from kohakutpu.isa.vecemit import BATCH_BYTES
+    from kohakutpu.rt import Holder
+except ImportError as error:
+    raise ImportError(f"ktsim.SimDevice needs KohakuTPU's compiler and driver: {error}") from error
+
+_CONTROL = range(0x1000_0000, 0x1004_0000)
+_OPCODES = {"mat": ("FILL", "GEMM", "DRAIN"), "vec": ("IMEM", "DESC", "RUN")}
+# The default of the class that this one replaces. In the hardware it is a cluster.
+_MODELS_AGENT = (1, 1)
+_BANKING_HAZARD = "fill-over-live-sweep"
+
+
+# A program that catches the errors of KohakuTPU's model catches these.
+class _Fault(FaultError, model.ModelError):
+    pass
+
+
+class _BankingHazard(HazardError, model.ModelError):
+    pass
+
+
+class Unit:
+    """A live view of what one cluster or vector core has done."""
+
+    def __init__(self, card: _core.Card, node: Node, kind: str) -> None:
+        self._card = card
+        self.node = node
+        self.kind = kind
+
+    @property
+    def counts(self) -> dict[str, int]:
+        opcodes, _, _ = self._card.unit(*self.node)
+        return {name: opcodes[code] for code, name in enumerate(_OPCODES[self.kind], 1)}
+
+    @property
+    def saturated(self) -> int:
+        return self._card.unit(*self.node)[1]
+
+    @property
+    def clamped(self) -> list[tuple[int, int]]:
+        """The word's address and the element, wherever a drain has clamped one."""
+        return self._card.unit(*self.node)[2]
+
+
+class _Card(Transport):
+    """Registers and memory where the replaced class has them."""
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self._windows.control_base = _CONTROL.start
+        self.units = {
+            node: Unit(self._card, node, kind)
+            for kind in _OPCODES
+            for node in nodes_of(machine.description["map"], kind)
+        }
+
+
+def _check_fit(
+    description: dict[str, Any], agent: Iterable[int] | None, base: int, size: int
+) -> Node:
+    """Returns the agent's real address."""
+    if description["meshes"] != 1:
+        raise InputError("a SimDevice is one mesh: for more, give `Card` a ktsim.Transport")
+    real = nodes_of(description["map"], "mag")[0]
+    if agent is not None and as_node(agent) not in (real, _MODELS_AGENT):
+        raise InputError(f"agent is {agent}, but this mesh's agent answers at {real}")
+    arena = f"the arena of {size} bytes at {base:#x}"
+    if base < 0 or base + size > description["dram_gib"] << 30:
+        raise InputError(f"{arena} is outside the mesh's {description['dram_gib']} GiB of memory")
+    if base < _CONTROL.stop and base + size > _CONTROL.start:
+        raise InputError(f"{arena} covers the registers at {_CONTROL.start:#x}")
+    return real
+
+
+class SimDevice(Holder, Runtime):
+    """Takes the arguments of `kohakutpu.model.SimDevice`, and then those of `Machine`."""
+
+    def __init__(
+        self,
+        mg: Iterable[Iterable[int]] | None = None,
+        vc: Iterable[Iterable[int]] | None = None,
+        base: int = model.ARENA_BASE,
+        size: int = model.ARENA_SIZE,
+        agent: Iterable[int] | None = None,
+        banking: bool = True,
+        *,
+        machine: MachineSource = None,
+        mode: Mode = "timed",
+        numerics: Numerics = "rtl",
+        **options: Any,
+    ) -> None:
+        if machine is None and "map" not in options:
+            clusters = [as_node(each) for each in (model.MG_COORDS if mg is None else mg)]
+            cores = [as_node(each) for each in (model.VC_COORDS if vc is None else vc)]
+            options["map"] = map_of(clusters, cores)
+            self.sim = Machine(mode=mode, numerics=numerics, **options)
+        elif mg is None and vc is None:
+            self.sim = Machine(machine, mode=mode, numerics=numerics, **options)
+            clusters, cores = (sorted(nodes_of(self.sim.description["map"], k)) for k in _OPCODES)
+        else:
+            raise InputError("the mesh is given twice: by mg or vc, and by machine or map")
+
+        self.mode = mode
+        self.numerics = numerics
+        self.card = _Card(self.sim)
+        self._banking = banking
+        self._troubles = self._count_troubles()
+        spec = MachineSpec(
+            name="ktsim",
+            units={"MG": tuple(clusters), "VC": tuple(cores)},
+            inst_depth=self.sim.description["instruction_queue_depth"],
+            agent=_check_fit(self.sim.description, agent, base, size),
+        )
+        arena = Arena(base, size, align=BATCH_BYTES, mesh=spec.default)
+        # Opening a `Card` with a board file moves the driver's registers for the whole process.
+        super().__init__(spec, arena, self.card, Rebased(self.card, _CONTROL.start))
+
+    def dispatch(self, *arguments: Any, **keywords: Any) -> int:
+        """The driver takes a fault for a completion, so this looks for one afterwards."""
+        rounds: int = super().dispatch(*arguments, **keywords)
+        old_faults, old_hazards = self._troubles
+        faults, hazards = self._troubles = self._count_troubles()
+        if faults > old_faults:
+            new = self.report().faults[old_faults:]
+            raise _Fault("\n".join(f"the unit at {each.node}: {each.message}" for each in new))
+        if self._banking and hazards > old_hazards:
+            found = [h for h in self.hazards if h.id == _BANKING_HAZARD and not h.allowed]
+            if found:
+                raise _BankingHazard(f"{_BANKING_HAZARD} at {found[0].node}: {found[0].message}")
+        return rounds
+
+    def _count_troubles(self) -> tuple[int, int]:
+        faults, hazards = self.sim._card.troubles()
+        return faults, hazards.get(_BANKING_HAZARD, 0)
+
+    def _units(self, kind: str) -> list[Unit]:
+        return [unit for _, unit in sorted(self.card.units.items()) if unit.kind == kind]
+
+    @property
+    def clusters(self) -> list[Unit]:
+        return self._units("mat")
+
+    @property
+    def cores(self) -> list[Unit]:
+        return self._units("vec")
+
+    @property
+    def saturated(self) -> int:
+        return sum(unit.saturated for unit in self.card.units.values())
+
+    @property
+    def clamped(self) -> list[tuple[int, int]]:
+        return [place for unit in self.clusters for place in unit.clamped]
+
+    @property
+    def cycles(self) -> int | None:
+        """Of all rounds so far. None in the fast mode."""
+        return self.report().cycles
+
+    @property
+    def hazards(self) -> tuple[Hazard, ...]:
+        return self.report().hazards
+
+    def report(self) -> Report:
+        return self.sim.report()
+
+    def close(self) -> None:
+        """Writes the traces and the recording."""
+        self.sim.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return (
+            f"ktsim.SimDevice({len(self.clusters)} clusters, {len(self.cores)} cores, "
+            f"{self.mode}, {self.numerics})"
+        )
+
+
+def install(**defaults: Any) -> None:
+    """From now on KohakuTPU's own code opens a `SimDevice` of ktsim's, with these defaults."""
+
+    class Installed(SimDevice):
+        def __init__(self, *arguments: Any, **keywords: Any) -> None:
+            super().__init__(*arguments, **(defaults | keywords))
+
+    replaced = model.SimDevice
+    for name, module in list(sys.modules.items()):
+        if name.startswith("kohakutpu.") and vars(module).get("SimDevice") is replaced:
+            vars(module)["SimDevice"] = Installed

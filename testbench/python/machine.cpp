@@ -1,0 +1,213 @@
+// Binds machine descriptions, captures and the virtual card.
+#include <pybind11/stl.h>
+
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "isa/base/error.h"
+#include "testbench/card/host_bus.h"
+#include "testbench/cli/commands.h"
+#include "testbench/hazards/catalogue.h"
+#include "testbench/input/artifact_reader.h"
+#include "testbench/input/capture_writer.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/input/machine_keys.h"
+#include "testbench/python/module.h"
+#include "testbench/python/tally.h"
+
+namespace ktsim::python {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// A card that one thread at a time can use, and that takes the GIL into none of its calls.
+class SharedCard {
+ public:
+  SharedCard(const Machine& machine, const RunOptions& options, bool record) {
+    without_gil([&] {
+      card_.emplace(machine, CardOptions{options, record});
+      tally_.watch(card_->context().events());
+    });
+  }
+  SharedCard(const SharedCard&) = delete;
+  SharedCard& operator=(const SharedCard&) = delete;
+  ~SharedCard() {
+    without_gil([&] { card_.reset(); });
+  }
+
+  void use(const std::function<void(Card&)>& work) {
+    without_gil([&] {
+      std::unique_lock turn(mutex_, std::defer_lock);
+      while (!turn.try_lock_for(std::chrono::milliseconds(5))) {
+        if (interrupted()) return;
+      }
+      if (std::exchange(in_use_, true))
+        throw InputError("a signal handler cannot use the machine that it has interrupted");
+      const std::unique_ptr<bool, void (*)(bool*)> done(&in_use_,
+                                                        [](bool* flag) { *flag = false; });
+      work(*card_);
+    });
+  }
+
+  template <class Work>
+  auto get(const Work& work) {
+    std::invoke_result_t<Work, Card&> result{};
+    use([&](Card& card) { result = work(card); });
+    return result;
+  }
+
+  /// Only for use within `use`.
+  Tally& tally() { return tally_; }
+
+ private:
+  std::recursive_timed_mutex mutex_;
+  bool in_use_ = false;
+  Tally tally_;
+  std::optional<Card> card_;
+};
+
+RunOptions run_options(const Machine& machine, bool timed, bool reference, bool check,
+                       const Strings& allowed, std::optional<std::int64_t> step_limit,
+                       const Strings& traces, const Strings& units, const Strings& groups,
+                       const std::string& rounds, const std::string& cycles,
+                       const std::string& capture) {
+  RunOptions options;
+  options.timing = timed ? Timing::kTimed : Timing::kFast;
+  options.numerics = reference ? Numerics::kReference : Numerics::kRtl;
+  options.step_limit = step_limit.value_or(kDefaultStepLimit);
+  options.hazards.check = check;
+  for (const std::string& id : allowed) options.hazards.allowed.push_back(find_hazard(id));
+  options.traces.assign(traces.begin(), traces.end());
+  options.trace_filter = cli::trace_filter({units, groups, rounds, cycles}, machine.map);
+  options.should_stop = interrupted;
+  cli::CaptureArguments inputs;
+  inputs.capture = capture;
+  cli::check_outputs(inputs, options.traces);
+  return options;
+}
+
+/// What `ktsim.Report` is made from.
+py::tuple describe(const Report& report) {
+  const std::string problems = findings_text(report, HazardClass::kWarning) + problems_text(report);
+  return py::make_tuple(to_json_text(report), py::bytes(problems), py::bytes(summary_text(report)),
+                        report.program_is_wrong(), report.stopped);
+}
+
+OutputSink append_to(std::string& output) {
+  return [&output](std::span<const std::byte> bytes) {
+    if (interrupted()) throw Stopped();
+    output.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+}
+
+void bind_inputs(py::module_& module) {
+  py::class_<Machine>(module, "Description")
+      .def(py::init<>())
+      .def("load",
+           [](Machine& machine, const std::string& preset_or_path) {
+             Strings notes;
+             machine = load_machine(preset_or_path, machine, notes);
+             return notes;
+           })
+      .def("update",
+           [](Machine& machine, const std::string& json) { set_keys(machine, parse_json(json)); })
+      .def("set", set_key)
+      .def("json", [](const Machine& machine) { return to_json(machine).dump(); });
+
+  py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
+
+  py::class_<Capture>(module, "Capture")
+      .def_static("load", [](const std::string& path) { return load_capture(path); })
+      .def_static("of_artifact",
+                  [](const std::string& json, int mesh) {
+                    Artifact artifact = read_artifact(parse_json(json));
+                    artifact.mesh = mesh;
+                    Capture capture;
+                    capture.ops.emplace_back(std::move(artifact));
+                    return capture;
+                  })
+      .def_readonly("machine", &Capture::machine)
+      .def("run", [](const Capture& capture, RunOptions options) {
+        std::string output;
+        options.output = append_to(output);
+        Report report;
+        without_gil([&] { report = run_capture(capture, options); });
+        return py::make_tuple(py::bytes(output), describe(report));
+      });
+
+  py::class_<Windows>(module, "Windows")
+      .def(py::init<>())
+      .def_static("load", [](const std::string& path) { return load_windows(path); })
+      .def_readwrite("control_base", &Windows::control_base);
+}
+
+void bind_accesses(py::class_<SharedCard>& type) {
+  using std::uint64_t;
+  type.def("read_register",
+           [](SharedCard& self, uint64_t offset, int mesh) {
+             return self.get([&](Card& card) { return card.read_register(offset, mesh); });
+           })
+      .def("write_register",
+           [](SharedCard& self, uint64_t offset, uint64_t value, int mesh) {
+             self.use([&](Card& card) { card.write_register(offset, value, mesh); });
+           })
+      .def("read_memory",
+           [](SharedCard& self, uint64_t address, const py::buffer& into) {
+             const Buffer out(into, Buffer::kWrite);
+             self.use([&](Card& card) { card.read_memory(address, out.bytes()); });
+           })
+      .def("write_memory",
+           [](SharedCard& self, uint64_t address, const py::buffer& data) {
+             const Buffer in(data, Buffer::kRead);
+             self.use([&](Card& card) { card.write_memory(address, in.bytes()); });
+           })
+      .def("read_bus",
+           [](SharedCard& self, const Windows& windows, uint64_t address, const py::buffer& into) {
+             const Buffer out(into, Buffer::kWrite);
+             self.use([&](Card& card) { HostBus(card, windows).read_block(address, out.bytes()); });
+           })
+      .def("write_bus",
+           [](SharedCard& self, const Windows& windows, uint64_t address, const py::buffer& data) {
+             const Buffer in(data, Buffer::kRead);
+             self.use([&](Card& card) { HostBus(card, windows).write_block(address, in.bytes()); });
+           });
+}
+
+void bind_results(py::class_<SharedCard>& type) {
+  type.def("report",
+           [](SharedCard& self) { return describe(self.get(std::mem_fn(&Card::report))); })
+      .def("close", [](SharedCard& self) { self.use(&Card::close); })
+      .def("save_recording",
+           [](SharedCard& self, const std::string& directory) {
+             self.use([&](Card& card) { save_capture(directory, card.recording()); });
+           })
+      .def("troubles",
+           [](SharedCard& self) {
+             const Tally& tally = self.tally();
+             return self.get([&](Card&) { return std::pair(tally.faults, tally.hazards); });
+           })
+      .def("unit", [](SharedCard& self, std::uint8_t x, std::uint8_t y) {
+        const Tally::Unit unit = self.get([&](Card& card) {
+          card.settle();
+          return self.tally().units[{x, y}];
+        });
+        return py::make_tuple(unit.opcodes, unit.saturated, unit.clamped);
+      });
+}
+
+}  // namespace
+
+void bind_machine(py::module_& module) {
+  bind_inputs(module);
+  py::class_<SharedCard> type(module, "Card");
+  type.def(py::init<const Machine&, const RunOptions&, bool>())
+      .def("run", [](SharedCard& self, const Capture& capture) {
+        std::string output;
+        self.use([&](Card& card) { card.run(capture, append_to(output)); });
+        return py::bytes(output);
+      });
+  bind_accesses(type);
+  bind_results(type);
+}
+
+}  // namespace ktsim::python

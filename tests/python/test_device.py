@@ -1,0 +1,144 @@
+"""The drop-in device, over mocks of the few names that it takes from KohakuTPU."""
+
+import sys
+from types import SimpleNamespace as Names
+
+import client
+import numpy as np
+import pytest
+
+import ktsim
+
+
+class Runtime:
+    def __init__(self, machine, arena, transport, ctrl):
+        self.machine, self.arena, self.transport = machine, arena, transport
+        self.control = ctrl
+
+    def dispatch(self, flits, node=(1, 1)):
+        client.run_by_registers(self.transport, self.control, flits, node)
+        return 1
+
+
+class ModelError(RuntimeError):
+    pass
+
+
+def forget_device():
+    sys.modules.pop("ktsim.device", None)
+    vars(ktsim).pop("device", None)
+
+
+@pytest.fixture(autouse=True)
+def model(monkeypatch):
+    mock = Names(
+        ARENA_BASE=client.A_AT, ARENA_SIZE=1 << 24, ModelError=ModelError, SimDevice=object()
+    )
+    mock.MG_COORDS = [(x, y) for x in (1, 2) for y in (1, 2, 3)]
+    mock.VC_COORDS = [(x, y) for x in (1, 2) for y in (0, 4)]
+    modules = {
+        "kohakuaccel.machinespec": Names(MachineSpec=lambda **keys: Names(default=0, **keys)),
+        "kohakuaccel.memory": Names(Arena=lambda base, size, **_: (base, size)),
+        "kohakuaccel.rt": Names(Runtime=Runtime),
+        "kohakuaccel.transport.rebase": Names(Rebased=lambda _, base: base),
+        "kohakutpu": Names(model=mock),
+        "kohakutpu.model": mock,
+        "kohakutpu.isa.vecemit": Names(BATCH_BYTES=2048),
+        "kohakutpu.rt": Names(Holder=type("Holder", (), {})),
+    }
+    for name, module in modules.items():
+        monkeypatch.setitem(sys.modules, name, module)
+    yield mock
+    forget_device()
+
+
+def multiply(device, a, b):
+    return client.product(a, b, device.card.write_block, device.dispatch, device.card.read_block)
+
+
+def test_the_default_is_the_shipped_mesh_with_its_real_agent():
+    for device in ktsim.SimDevice(), ktsim.SimDevice(agent=(1, 1)), ktsim.SimDevice(machine="3x2"):
+        assert device.sim.description == ktsim.Machine("3x2").description
+        assert device.machine.agent == (0, 1)
+        assert [unit.node for unit in device.clusters] == list(device.machine.units["MG"])
+        assert len(device.cores) == 4
+
+
+@pytest.mark.parametrize(
+    ("mg", "vc", "rows", "agent"),
+    [
+        ([(1, 1)], [(1, 0)], ["xxx vec xxx", "mag mat nul", "xxx nul xxx"], (0, 1)),
+        ([(1, 1), (0, 1)], [], ["xxx nul xxx", "mat mat mag", "xxx nul xxx"], (2, 1)),
+        ([], [(2, 0)], ["xxx nul vec xxx", "mag nul nul nul", "xxx nul nul xxx"], (0, 1)),
+    ],
+)
+def test_the_map_is_the_smallest_that_holds_the_units(mg, vc, rows, agent):
+    device = ktsim.SimDevice(mg, vc)
+    assert (device.sim.description["map"], device.machine.agent) == (rows, agent)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"mg": [(0, 0)]}, "corner"),
+        ({"mg": [(15, 15)]}, "corner"),
+        ({"mg": [(1, 0)]}, r"two are at \(1,0\)"),
+        ({"mg": [(16, 1)]}, "in no mesh"),
+        ({"mg": (1, 1)}, "no coordinate"),
+        ({"mg": [], "vc": []}, "there are none"),
+        ({"mg": [(1, 1)], "machine": "min"}, "twice"),
+        ({"agent": (0, 2)}, r"answers at \(0, 1\)"),
+        ({"meshes": 2}, "one mesh"),
+        ({"size": 1 << 32}, "outside"),
+        ({"base": 0, "size": 1 << 30}, "registers"),
+    ],
+)
+def test_what_fits_no_mesh_is_refused(arguments, message):
+    with pytest.raises(ktsim.InputError, match=message):
+        ktsim.SimDevice(**arguments)
+
+
+def test_it_counts_records_and_traces(mode, tmp_path):
+    a, b = client.operands()
+    a[5], b[6] = 200, 200
+    with ktsim.SimDevice(mode=mode, record=tmp_path / "job", trace=tmp_path / "run.txt") as device:
+        cluster = device.clusters[0]
+        assert np.array_equal(multiply(device, a, b), ktsim.formats.matmul(a, b))
+    assert cluster.counts == {"FILL": 2, "GEMM": 1, "DRAIN": 1}
+    assert device.cores[0].counts == {"IMEM": 0, "DESC": 0, "RUN": 0}
+    # Row 1, column 2 of the fifth sub-tile.
+    assert (device.saturated, device.clamped) == (1, [(client.C_AT + 4 * 32, 6)])
+    assert "GEMM" in (tmp_path / "run.txt").read_text()
+    output, report = ktsim.run(tmp_path / "job", mode=mode)
+    assert (output, report.cycles) == (device.card.read_block(client.C_AT, 192), device.cycles)
+
+
+def test_a_fault_raises_once(mode):
+    device = ktsim.SimDevice(mode=mode)
+    # VSETVL from a register that holds zero.
+    with pytest.raises(ktsim.FaultError, match=r"\(1, 0\)") as raised:
+        device.dispatch(client.kernel(24 << 27, 31 << 27), (1, 0))
+    assert isinstance(raised.value, ModelError)
+    assert device.dispatch(client.kernel(31 << 27), (1, 0)) == 1
+
+
+def test_banking_refuses_a_fill_under_a_sweep(mode):
+    fills = [client.fill(client.A_AT, 128, 0), client.fill(client.B_AT, 128, 1)]
+    flits = [*fills, client.gemm(64, 64, 2), client.fill(client.C_AT, 128, 1)]
+    flits.append(client.drain(client.C_AT, 16))
+    with pytest.raises(ktsim.HazardError, match="fill-over-live-sweep"):
+        ktsim.SimDevice(mode=mode).dispatch(flits)
+    device = ktsim.SimDevice(mode=mode, banking=False)
+    device.dispatch(flits)
+    assert "fill-over-live-sweep" in [hazard.id for hazard in device.hazards]
+
+
+def test_install_replaces_the_class_with_defaults(model):
+    ktsim.install(mode="fast")
+    assert (model.SimDevice().cycles, model.SimDevice(mode="timed").cycles) == (None, 0)
+
+
+def test_without_the_packages_it_says_what_it_needs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "kohakuaccel.rt", None)
+    with pytest.raises(ImportError, match="compiler and driver"):
+        ktsim.SimDevice()
