@@ -6,6 +6,7 @@
 #include <tlm_utils/simple_initiator_socket.h>
 #include <tlm_utils/simple_target_socket.h>
 
+#include "examples/embedding/protocol_checker.h"
 #include "isa/mesh/memory.h"
 #include "sc_models/accelerator.h"
 #include "sc_models/dram.h"
@@ -20,6 +21,7 @@
 namespace ktsim::test {
 namespace {
 
+using embedding::ProtocolChecker;
 using sc_core::sc_time;
 using tlm::tlm_generic_payload;
 
@@ -90,6 +92,15 @@ TEST_F(DramSockets, DebugBlockingAndDirectAccessesSeeOneMemory) {
   EXPECT_EQ(seen_, (Word{{9, 2, 3, 4}}));
 }
 
+TEST_F(DramSockets, TheHostsSocketAlsoTakesNonBlockingAccesses) {
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_time delay;
+  EXPECT_EQ(host_->nb_transport_fw(access(tlm::TLM_WRITE_COMMAND, 0, value_.bytes()), phase, delay),
+            tlm::TLM_COMPLETED);
+  transport(host_, access(tlm::TLM_READ_COMMAND, 0, seen_.bytes()));
+  EXPECT_EQ(seen_, value_);
+}
+
 TEST_F(DramSockets, AWriteShowsThroughDmiWhenItLands) {
   tlm::tlm_dmi dmi;
   ASSERT_TRUE(host_->get_direct_mem_ptr(access(tlm::TLM_READ_COMMAND, 0, {}), dmi));
@@ -152,6 +163,95 @@ TEST_F(Sockets, AnL1BankIsOpenToADebuggerAndNoticesNothing) {
   EXPECT_EQ(accesses, 0);
 }
 
+/// A test plays both sides of the checker, and each side accepts every call.
+class Checked : public Sockets, private tlm::tlm_mm_interface {
+ protected:
+  struct Sides : sc_core::sc_module {
+    explicit Sides(const sc_core::sc_module_name& name) : sc_core::sc_module(name) {
+      initiator.register_nb_transport_bw(this, &Sides::accept);
+      target.register_nb_transport_fw(this, &Sides::accept);
+    }
+    tlm::tlm_sync_enum accept(tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                              sc_time& delay) {
+      delay += added;
+      return tlm::TLM_ACCEPTED;
+    }
+
+    tlm_utils::simple_initiator_socket<Sides, 32> initiator{"initiator"};
+    tlm_utils::passthrough_target_socket<Sides, 32> target{"target"};
+    sc_time added;
+  };
+
+  Checked() {
+    sides_.initiator.bind(checker_.in);
+    checker_.out.bind(sides_.target);
+    run_for(1);
+    for (tlm_generic_payload* payload : {&first_, &second_}) {
+      prepare(*payload, tlm::TLM_WRITE_COMMAND, 0, data_.bytes());
+      payload->acquire();
+    }
+  }
+
+  void call(tlm_generic_payload& payload, tlm::tlm_phase phase, double nanoseconds = 0) {
+    sc_time delay(nanoseconds, sc_core::SC_NS);
+    if (phase == tlm::BEGIN_RESP && answers_) payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    phase == tlm::BEGIN_REQ || phase == tlm::END_RESP
+        ? sides_.initiator->nb_transport_fw(payload, phase, delay)
+        : sides_.target->nb_transport_bw(payload, phase, delay);
+  }
+  void expect_first(const char* violation) {
+    EXPECT_THAT(checker_.violations().at(0), testing::HasSubstr(violation));
+  }
+
+  ProtocolChecker<32> checker_{"checker"};
+  Sides sides_{"sides"};
+  Word data_;
+  tlm_generic_payload first_{this};
+  tlm_generic_payload second_{this};
+  bool answers_ = true;
+
+ private:
+  void free(tlm_generic_payload* /*payload*/) override {}
+};
+
+TEST_F(Checked, FourPhasesInOrderAreNoViolation) {
+  call(first_, tlm::BEGIN_REQ);
+  expect_first("never ends");
+  for (const auto phase : {tlm::END_REQ, tlm::BEGIN_RESP, tlm::END_RESP}) call(first_, phase);
+  EXPECT_THAT(checker_.violations(), testing::IsEmpty());
+}
+
+TEST_F(Checked, TwoRequestsAtOnce) {
+  call(first_, tlm::BEGIN_REQ);
+  call(second_, tlm::BEGIN_REQ);
+  expect_first("a request begins before the last has ended");
+}
+
+TEST_F(Checked, TwoResponsesAtOnce) {
+  for (tlm_generic_payload* payload : {&first_, &second_}) {
+    call(*payload, tlm::BEGIN_REQ);
+    call(*payload, tlm::BEGIN_RESP);
+  }
+  expect_first("a response begins before the last has ended");
+}
+
+TEST_F(Checked, EachFaultOfOneTransaction) {
+  sides_.added = sc_time(1, sc_core::SC_NS);
+  call(first_, tlm::BEGIN_REQ, 10);
+  sides_.added = sc_time();
+  call(first_, tlm::END_REQ, 5);
+  call(first_, tlm::END_REQ, 5);
+  answers_ = false;
+  data_.limbs[0] = 1;
+  call(first_, tlm::BEGIN_RESP, 5);
+  using testing::HasSubstr;
+  EXPECT_THAT(checker_.violations(),
+              testing::ElementsAre(HasSubstr("TLM_ACCEPTED comes with a change"),
+                                   HasSubstr("time goes back"), HasSubstr("out of order"),
+                                   HasSubstr("data changes"), HasSubstr("no response status"),
+                                   HasSubstr("never ends")));
+}
+
 /// The base protocol's ways from a request to its response.
 enum class Answer : std::uint8_t {
   kCompleted,
@@ -174,23 +274,18 @@ class ForeignDram : public sc_core::sc_module {
  private:
   tlm::tlm_sync_enum forward(tlm_generic_payload& transaction, tlm::tlm_phase& phase,
                              sc_time& delay) {
-    EXPECT_EQ(std::exchange(awaits_end_, false), phase == tlm::END_RESP);
     if (phase == tlm::END_RESP) return tlm::TLM_COMPLETED;
-    EXPECT_EQ(requesting_, nullptr) << "a request began before the last had ended";
     const Address address{transaction.get_address()};
     if (transaction.is_read()) memory_.read(address, bytes_of(transaction));
     if (transaction.is_write()) memory_.write(address, bytes_of(transaction));
     transaction.set_response_status(answer_ == Answer::kError ? tlm::TLM_ADDRESS_ERROR_RESPONSE
                                                               : tlm::TLM_OK_RESPONSE);
     const sc_time step(17, sc_core::SC_NS);
-    delay += step;
+    const sc_time asked = std::exchange(delay, delay + step);
     switch (answer_) {
       case Answer::kCompleted:
       case Answer::kError: return tlm::TLM_COMPLETED;
-      case Answer::kUpdatedToResponse:
-        phase = tlm::BEGIN_RESP;
-        awaits_end_ = true;
-        return tlm::TLM_UPDATED;
+      case Answer::kUpdatedToResponse: phase = tlm::BEGIN_RESP; return tlm::TLM_UPDATED;
       case Answer::kUpdatedToEndOfRequest:
         queue_.notify(transaction, tlm::BEGIN_RESP, delay + step);
         phase = tlm::END_REQ;
@@ -199,12 +294,11 @@ class ForeignDram : public sc_core::sc_module {
       case Answer::kBackwardResponseAlone: break;
     }
     queue_.notify(transaction, tlm::BEGIN_RESP, delay + step);
-    requesting_ = &transaction;
+    delay = asked;
     return tlm::TLM_ACCEPTED;
   }
 
   void backward(tlm_generic_payload& transaction, const tlm::tlm_phase& due) {
-    if (requesting_ == &transaction) requesting_ = nullptr;
     tlm::tlm_phase phase = due;
     sc_time delay;
     EXPECT_EQ(socket->nb_transport_bw(transaction, phase, delay),
@@ -214,8 +308,6 @@ class ForeignDram : public sc_core::sc_module {
   SparseMemory& memory_;
   Answer answer_;
   tlm_utils::peq_with_cb_and_phase<ForeignDram> queue_{this, &ForeignDram::backward};
-  const tlm_generic_payload* requesting_ = nullptr;
-  bool awaits_end_ = false;
 };
 
 /// A platform that has only the accelerator in common with ktsim's own.
@@ -224,8 +316,10 @@ class Platform : public Sockets {
   void build(Answer answer) {
     reads_.emplace("reads", memory_, answer);
     writes_.emplace("writes", memory_, answer);
-    accelerator_.dram_reads.bind(reads_->socket);
-    accelerator_.dram_writes.bind(writes_->socket);
+    accelerator_.dram_reads.bind(read_checker_.in);
+    read_checker_.out.bind(reads_->socket);
+    accelerator_.dram_writes.bind(write_checker_.in);
+    write_checker_.out.bind(writes_->socket);
     host_.socket.bind(accelerator_.control);
     run_for(1);
   }
@@ -285,6 +379,8 @@ class Platform : public Sockets {
   SparseMemory memory_;
   Accelerator accelerator_{"accelerator", context_};
   Initiator<kControlBits> host_{"host"};
+  ProtocolChecker<kDramBits> read_checker_{"read_checker"};
+  ProtocolChecker<kDramBits> write_checker_{"write_checker"};
   std::optional<ForeignDram> reads_;
   std::optional<ForeignDram> writes_;
 };
@@ -297,6 +393,10 @@ TEST_P(ForeignMemory, MayAnswerInAnyOfTheProtocolsWays) {
   EXPECT_TRUE(same_bytes(play(capture), run(capture, {.timing = Timing::kFast}).bytes));
   EXPECT_FALSE(accelerator_.memory_busy());
   EXPECT_TRUE(accelerator_.blockages().empty());
+  for (const auto* checker : {&read_checker_, &write_checker_}) {
+    EXPECT_GT(checker->transactions(), 0);
+    EXPECT_THAT(checker->violations(), testing::IsEmpty());
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(All, ForeignMemory, testing::Range(0, static_cast<int>(Answer::kError)));

@@ -128,6 +128,23 @@ TEST(Seats, ModelsAsForeignUnitsChangeNoByteOrCycleInAnyTrace) {
   EXPECT_THAT(summary_text(report), HasSubstr("Foreign units are not profiled"));
 }
 
+TEST(Seats, AForeignUnitSitsBehindTheMachinesAdapterAndCrossing) {
+  Capture capture = recording("linear_swish");
+  capture.machine.unit_l2 = capture.machine.unit_crossings = true;
+  const auto [report, bytes] = replay(capture, {.seats = {seat<Disguised<VectorCore>>(kNode)}});
+  const auto [model, model_bytes] = replay(capture);
+  EXPECT_TRUE(bytes == model_bytes);
+  EXPECT_EQ(report.cycles(), model.cycles());
+
+  for (const bool crossings : {false, true}) {
+    Capture pins = job();
+    pins.machine.unit_l2 = true;
+    pins.machine.unit_crossings = crossings;
+    EXPECT_EQ(run_capture(pins, with_responder(Flaw::kNone)).outcome(), Outcome::kOk);
+    EXPECT_EQ(run_capture(pins, with_responder(Flaw::kDeaf)).outcome(), Outcome::kHang);
+  }
+}
+
 TEST(Seats, AFaultIsReadFromItsSignal) {
   const Report report =
       run_capture(recording("fault_4_opcode"), {.seats = {seat<Disguised<VectorCore>>(kNode)}});

@@ -5,6 +5,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "tests/support/mailbox.h"
+
 namespace ktsim::test {
 
 void multiply(Program& program, NodeId cluster, const ClusterInstruction& sweep) {
@@ -672,6 +674,20 @@ constexpr auto kCases = std::to_array<HazardCase>({
        multiply(p, kCluster, gemm(2, 1, 1));
        p.send(kCluster, drain({(std::uint64_t{4} << 30) - kWordBytes}, hit ? 2 : 1));
      }},
+    {"l2-window-bypass", "quantised", kError, kCertain, kCertain,
+     [](Program& p, bool hit) {
+       p.machine().unit_l2 = true;
+       multiply(p, kCluster, gemm(4, 2, 1));
+       ClusterInstruction back = fill(kA, kClusterWindow, 1);
+       back.preq = !hit;
+       p.send(kCluster, {drain(kClusterWindow, 8), back});
+     }},
+    {"l2-window-bypass", "top_word", kError, kCertain, kCertain,
+     [](Program& p, bool hit) {
+       p.machine().unit_l2 = true;
+       multiply(p, kCluster, gemm(2, 1, 1));
+       p.send(kCluster, drain(kClusterWindow + (kL2Bytes - 2 * kWordBytes), hit ? 2 : 1));
+     }},
     {"completion-before-data", "", kErratum, kCertain, kPossible,
      [](Program& p, bool hit) {
        const Address to = two_products(p);
@@ -692,7 +708,7 @@ constexpr auto kCases = std::to_array<HazardCase>({
 Capture HazardCase::capture(bool hit) const {
   Program program("2x2");
   build(program, hit);
-  return program.capture();
+  return program.machine().unit_l2 ? with_l2_windows(program.capture()) : program.capture();
 }
 
 std::span<const HazardCase> hazard_cases() { return kCases; }
