@@ -15,8 +15,8 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
                          const std::vector<Seat>& seats)
     : sc_core::sc_module(name),
       context_(context),
-      memory_agent_("memory_agent", context),
-      dispatch_agent_("dispatch_agent", context) {
+      memory_agent_("memory_agent", context, status_changed_),
+      dispatch_agent_("dispatch_agent", context, memory_agent_, status_changed_) {
   control.bind(dispatch_agent_.control);
   memory_agent_.dram_reads.socket.bind(dram_reads);
   memory_agent_.dram_writes.socket.bind(dram_writes);

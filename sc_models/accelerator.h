@@ -34,10 +34,18 @@ class Accelerator final : public sc_core::sc_module {
   Accelerator(const sc_core::sc_module_name& name, const Context& context,
               const std::vector<Seat>& seats = {});
 
-  [[nodiscard]] const sc_core::sc_event& status_changed() const {
-    return dispatch_agent_.status_changed();
-  }
-  /// True while a read or a write is on its way through the memory agent.
+  /// In a machine of several meshes, binds the interlink to the next one in the line 0, 1, 3, 2.
+  /// Throws `InputError` for any other.
+  void join(Accelerator& above) { memory_agent_.join(above.memory_agent_); }
+  /// The host's way into the staging store, which takes no time.
+  [[nodiscard]] AliasedMemory& staging_store() { return memory_agent_.staging_store(); }
+
+  /// Notified when a signal, a mailbox flit or a doorbell arrives, or a dispatch or a move ends, so
+  /// that a host can sleep where the real one polls.
+  [[nodiscard]] const sc_core::sc_event& status_changed() const { return status_changed_; }
+  /// Internal.
+  [[nodiscard]] bool used_mover() const { return memory_agent_.used_mover(); }
+  /// True while a read, a write, a move or a packet is on its way through the memory agent.
   [[nodiscard]] bool memory_busy() const { return memory_agent_.busy(); }
   /// True if no model has anything to do until a foreign unit or the host acts.
   [[nodiscard]] bool at_rest() const;
@@ -57,6 +65,7 @@ class Accelerator final : public sc_core::sc_module {
   FlitPort& port_at(const LinkEnd& end);
 
   const Context& context_;
+  sc_core::sc_event status_changed_;
   MemoryAgent memory_agent_;
   DispatchAgent dispatch_agent_;
   std::map<NodeId, std::unique_ptr<Router>> routers_;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "isa/agent/mover_registers.h"
 #include "sc_models/payload.h"
 
 namespace ktsim {
@@ -29,10 +30,16 @@ void for_each_register(tlm::tlm_generic_payload& transaction, Access access) {
 
 }  // namespace
 
-DispatchAgent::DispatchAgent(const sc_core::sc_module_name& name, const Context& context)
-    : FlitModule(name, context.machine()), mesh(add_port("mesh", 0)), timing_(context, mesh) {
+DispatchAgent::DispatchAgent(const sc_core::sc_module_name& name, const Context& context,
+                             AuxiliaryRegisters& auxiliary, sc_core::sc_event& status_changed)
+    : FlitModule(name, context.machine()),
+      mesh(add_port("mesh", 0)),
+      timing_(context, mesh),
+      auxiliary_(auxiliary),
+      status_changed_(status_changed) {
   drive(timing_);
   control.register_b_transport(this, &DispatchAgent::b_transport);
+  control.register_nb_transport_fw(this, &DispatchAgent::nb_transport_fw);
   control.register_transport_dbg(this, &DispatchAgent::transport_dbg);
 }
 
@@ -43,16 +50,29 @@ void DispatchAgent::b_transport(tlm::tlm_generic_payload& transaction, sc_core::
     return;
   }
   for_each_register(transaction, [&](Register offset, std::uint64_t& value) {
-    if (transaction.is_write()) timing_.write(offset, value, clock().after(delay));
-    if (transaction.is_read()) value = timing_.read(offset, clock().now());
+    if (transaction.is_read()) {
+      value = is_auxiliary_status(offset) ? auxiliary_.status(offset)
+                                          : timing_.read(offset, clock().now());
+    } else if (transaction.is_write() && is_command(offset)) {
+      auxiliary_.command(offset, value, clock().after(delay));
+    } else if (transaction.is_write()) {
+      timing_.write(offset, value, clock().after(delay));
+    }
   });
   schedule();
+}
+
+tlm::tlm_sync_enum DispatchAgent::nb_transport_fw(tlm::tlm_generic_payload& transaction,
+                                                  tlm::tlm_phase& /*phase*/,
+                                                  sc_core::sc_time& delay) {
+  b_transport(transaction, delay);
+  return tlm::TLM_COMPLETED;
 }
 
 unsigned DispatchAgent::transport_dbg(tlm::tlm_generic_payload& transaction) {
   if (!transaction.is_read() || !covers_whole_registers(transaction)) return 0;
   for_each_register(transaction, [&](Register offset, std::uint64_t& value) {
-    value = timing_.state().read(offset);
+    value = is_auxiliary_status(offset) ? auxiliary_.status(offset) : timing_.state().read(offset);
   });
   return transaction.get_data_length();
 }

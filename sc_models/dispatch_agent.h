@@ -3,6 +3,7 @@
 
 #include <tlm_utils/passthrough_target_socket.h>
 
+#include "sc_models/auxiliary_registers.h"
 #include "sc_models/core/dispatch_timing.h"
 #include "sc_models/flit_module.h"
 
@@ -10,28 +11,31 @@ namespace ktsim {
 
 inline constexpr unsigned kControlBits = 8 * kRegisterBytes;
 
-/// `control` takes blocking accesses of whole, aligned registers; address bits 15:0 decode. An
-/// access takes effect at its annotated time, except that a read cannot look ahead of the kernel.
+/// `control` takes accesses of whole, aligned registers; address bits 15:0 decode. An
+/// access takes effect at its annotated time, except that a read, or a command to the mover or the
+/// interlink, meets the state at the kernel's time.
 /// It adds no delay: the initiator sets the pace. `transport_dbg` reads without any effect.
 class DispatchAgent final : public FlitModule {
  public:
   tlm_utils::passthrough_target_socket<DispatchAgent, kControlBits> control{"control"};
   FlitPort& mesh;
 
-  DispatchAgent(const sc_core::sc_module_name& name, const Context& context);
+  /// It notifies `status_changed` when a signal or a mailbox flit arrives, or a dispatch ends.
+  DispatchAgent(const sc_core::sc_module_name& name, const Context& context,
+                AuxiliaryRegisters& auxiliary, sc_core::sc_event& status_changed);
 
-  /// Notified when a signal or a mailbox flit arrives, or a dispatch ends, so that a host can
-  /// sleep where the real one polls.
-  [[nodiscard]] const sc_core::sc_event& status_changed() const { return status_changed_; }
   [[nodiscard]] std::optional<Blockage> blockage() const { return timing_.state().blockage(); }
 
  private:
   void b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time& delay);
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay);
   unsigned transport_dbg(tlm::tlm_generic_payload& transaction);
   void after_advance() override;
 
   DispatchTiming timing_;
-  sc_core::sc_event status_changed_;
+  AuxiliaryRegisters& auxiliary_;
+  sc_core::sc_event& status_changed_;
   std::uint64_t changes_announced_ = 0;
 };
 

@@ -33,6 +33,7 @@ Dram::Dram(const sc_core::sc_module_name& name, const Machine& machine)
   serve(host);
   reads.register_nb_transport_fw(this, &Dram::take_read);
   writes.register_nb_transport_fw(this, &Dram::take_write);
+  host.register_nb_transport_fw(this, &Dram::take_at_once);
   SC_METHOD(respond);
   sensitive << due_;
   dont_initialize();
@@ -65,6 +66,12 @@ tlm::tlm_sync_enum Dram::take_write(tlm::tlm_generic_payload& transaction,
   return tlm::TLM_COMPLETED;
 }
 
+tlm::tlm_sync_enum Dram::take_at_once(tlm::tlm_generic_payload& transaction,
+                                      tlm::tlm_phase& /*phase*/, sc_core::sc_time& delay) {
+  b_transport(transaction, delay);
+  return tlm::TLM_COMPLETED;
+}
+
 void Dram::b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time& /*delay*/) {
   if (answer(transaction, kAddressSpace)) transport_dbg(transaction);
   transaction.set_dmi_allowed(true);
@@ -72,7 +79,7 @@ void Dram::b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time& 
 
 unsigned Dram::transport_dbg(tlm::tlm_generic_payload& transaction) {
   if (transaction.get_address() >= kAddressSpace) return 0;
-  SparseMemory& memory = timing_.memory_at(clock_.now());
+  AliasedMemory& memory = timing_.memory_at(clock_.now());
   if (transaction.is_read()) memory.read(address_of(transaction), bytes_of(transaction));
   if (transaction.is_write()) memory.write(address_of(transaction), bytes_of(transaction));
   return transaction.get_data_length();

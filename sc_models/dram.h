@@ -1,4 +1,5 @@
-// A sparse DRAM of fixed latencies, over the whole 40-bit space.
+// A sparse DRAM of fixed latencies, over the whole 40-bit space. In a machine of several meshes it
+// decodes only the bits that are fitted.
 #pragma once
 
 #include <tlm_utils/passthrough_target_socket.h>
@@ -12,8 +13,8 @@
 namespace ktsim {
 
 /// `reads` and `writes` take non-blocking bursts, timed as `DramChannel` describes. `host` takes
-/// blocking accesses, which cost no time. All three offer `transport_dbg`, and DMI a page at a
-/// time.
+/// accesses of either kind, which cost no time. All three offer `transport_dbg`, and DMI a page at
+/// a time.
 class Dram final : public sc_core::sc_module {
  public:
   tlm_utils::passthrough_target_socket<Dram, kDramBits> reads{"reads"};
@@ -34,6 +35,8 @@ class Dram final : public sc_core::sc_module {
                                sc_core::sc_time& delay);
   tlm::tlm_sync_enum take_write(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
                                 sc_core::sc_time& delay);
+  tlm::tlm_sync_enum take_at_once(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
+                                  sc_core::sc_time& delay);
   void b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time& delay);
   unsigned transport_dbg(tlm::tlm_generic_payload& transaction);
   bool get_direct_mem_ptr(tlm::tlm_generic_payload& transaction, tlm::tlm_dmi& dmi);

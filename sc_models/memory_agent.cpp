@@ -1,9 +1,61 @@
-// Joins the memory agent's timing to the mesh and to DRAM.
+// Joins the memory agent's timing to the mesh, to DRAM and to its neighbours.
 #include "sc_models/memory_agent.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <optional>
+
+#include "isa/base/error.h"
+#include "sc_models/core/interlink_timing.h"
+#include "sc_models/interlink_port.h"
 
 namespace ktsim {
 
-MemoryAgent::MemoryAgent(const sc_core::sc_module_name& name, const Context& context)
+class MemoryAgent::Links final : public InterlinkWires {
+ public:
+  explicit Links(MemoryAgent& agent) : agent_(agent), timing_(agent.timing_.add_interlink(*this)) {
+    for (const LinkSide side : kLinkSides) {
+      if (!neighbour(agent.context_, side)) continue;
+      ports_[index_of(side)].emplace(side == LinkSide::kUp ? "link_up" : "link_down",
+                                     agent.context_.machine(),
+                                     [this, side](const InterlinkExtension& message, Cycle cycle) {
+                                       receive(side, message, cycle);
+                                     });
+    }
+  }
+
+  InterlinkPort& port(LinkSide side) { return ports_[index_of(side)].value(); }
+
+  void send(LinkSide side, const Packet& packet, Cycle cycle) override {
+    InterlinkExtension message;
+    message.packet = &packet;
+    port(side).send(message, cycle);
+  }
+  void return_credit(LinkSide side, bool passing, int beats, Cycle cycle) override {
+    InterlinkExtension message;
+    message.passing = passing;
+    message.credit = beats;
+    port(side).send(message, cycle);
+  }
+
+ private:
+  void receive(LinkSide side, const InterlinkExtension& message, Cycle cycle) {
+    if (message.packet != nullptr) {
+      timing_.receive(side, *message.packet, cycle);
+    } else {
+      timing_.receive_credit(side, message.passing, message.credit, cycle);
+    }
+    agent_.schedule();
+  }
+
+  MemoryAgent& agent_;
+  InterlinkTiming& timing_;
+  std::array<std::optional<InterlinkPort>, kLinkSides.size()> ports_;
+};
+
+MemoryAgent::MemoryAgent(const sc_core::sc_module_name& name, const Context& context,
+                         sc_core::sc_event& status_changed)
     : FlitModule(name, context.machine()),
       dram_reads(
           "dram_reads", context.machine(), tlm::TLM_READ_COMMAND,
@@ -19,11 +71,37 @@ MemoryAgent::MemoryAgent(const sc_core::sc_module_name& name, const Context& con
             schedule();
           },
           dram_released_),
+      context_(context),
+      status_changed_(status_changed),
       timing_(context, add_ports(context.machine().map), *this) {
   drive(timing_);
   SC_METHOD(send_waiting);
   sensitive << dram_released_;
   dont_initialize();
+  if (context.machine().meshes != 1) links_ = std::make_unique<Links>(*this);
+}
+
+MemoryAgent::~MemoryAgent() = default;
+
+void MemoryAgent::join(MemoryAgent& above) {
+  if (neighbour(context_, LinkSide::kUp) != above.context_.mesh() ||
+      neighbour(above.context_, LinkSide::kDown) != context_.mesh()) {
+    throw InputError(fmt::format("mesh {} does not follow mesh {} in the line of a machine of {}",
+                                 above.context_.mesh(), context_.mesh(),
+                                 context_.machine().meshes));
+  }
+  links_->port(LinkSide::kUp).bind(above.links_->port(LinkSide::kDown));
+}
+
+void MemoryAgent::command(Register offset, std::uint64_t value, Cycle cycle) {
+  timing_.command(offset, value, cycle);
+  schedule();
+}
+
+void MemoryAgent::after_advance() {
+  if (changes_announced_ == timing_.changes()) return;
+  changes_announced_ = timing_.changes();
+  status_changed_.notify();
 }
 
 std::vector<Wire*> MemoryAgent::add_ports(const MeshMap& map) {

@@ -1,20 +1,35 @@
-// The memory agent: memory ports on the mesh, and one port to DRAM.
+// The memory agent: memory ports on the mesh, one port to DRAM, and the links to other meshes.
 #pragma once
 
+#include <memory>
 #include <vector>
 
+#include "sc_models/auxiliary_registers.h"
 #include "sc_models/core/memory_agent_timing.h"
 #include "sc_models/dram_channel.h"
 #include "sc_models/flit_module.h"
 
 namespace ktsim {
 
-class MemoryAgent final : public FlitModule, private DramChannels {
+class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private DramChannels {
  public:
   DramChannel dram_reads;
   DramChannel dram_writes;
 
-  MemoryAgent(const sc_core::sc_module_name& name, const Context& context);
+  /// It notifies `status_changed` when a move ends or a doorbell is counted.
+  MemoryAgent(const sc_core::sc_module_name& name, const Context& context,
+              sc_core::sc_event& status_changed);
+  ~MemoryAgent() override;
+
+  /// Binds the links between it and the next mesh up the line. Throws `InputError` for any other.
+  void join(MemoryAgent& above);
+
+  [[nodiscard]] std::uint64_t status(Register offset) const override {
+    return timing_.status(offset);
+  }
+  void command(Register offset, std::uint64_t value, Cycle cycle) override;
+  [[nodiscard]] bool used_mover() const { return timing_.used_mover(); }
+  [[nodiscard]] AliasedMemory& staging_store() { return timing_.dram_port().staging_store(); }
 
   /// In the order of the map's memory ports.
   [[nodiscard]] FlitPort& port(std::size_t index) { return *ports_.at(index); }
@@ -26,6 +41,7 @@ class MemoryAgent final : public FlitModule, private DramChannels {
 
  private:
   SC_HAS_PROCESS(MemoryAgent);
+  class Links;
 
   std::vector<Wire*> add_ports(const MeshMap& map);
   void read(std::size_t requester, Address address, std::span<std::byte> into,
@@ -33,10 +49,15 @@ class MemoryAgent final : public FlitModule, private DramChannels {
   void write(std::size_t requester, Address address, std::span<const std::byte> bytes,
              Cycle cycle) override;
   void send_waiting();
+  void after_advance() override;
 
+  const Context& context_;
+  sc_core::sc_event& status_changed_;
+  std::uint64_t changes_announced_ = 0;
   sc_core::sc_event dram_released_;
   std::vector<FlitPort*> ports_;
   MemoryAgentTiming timing_;
+  std::unique_ptr<Links> links_;
 };
 
 }  // namespace ktsim

@@ -2,6 +2,8 @@
 // another.
 #include "testbench/simulation.h"
 
+#include <algorithm>
+
 #include "isa/base/error.h"
 #include "testbench/hazards/checker.h"
 #include "testbench/report/hang_text.h"
@@ -109,6 +111,7 @@ Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
   for (const auto& mesh : meshes_) {
     const bool hangs = hang && hang->mesh == mesh->context.mesh();
     mesh->report.stopped = stopped;
+    mesh->report.used_mover = std::ranges::any_of(devices_, &Device::used_mover);
     if (hangs) mesh->report.hang = describe(*hang, mesh->context.machine().map);
     if (mesh->foreign) mesh->foreign->finish();
     Report& report = reports.emplace_back(mesh->report);

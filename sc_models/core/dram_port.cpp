@@ -36,49 +36,66 @@ DramPort::DramPort(const Context& context, DramChannels& channels, Agenda& agend
       channels_(channels),
       agenda_(agenda) {}
 
-std::size_t DramPort::attach(Client& client, ReadBuffer& buffer) {
-  requesters_.push_back({&client, &buffer, {}, {}, {}});
+std::size_t DramPort::attach(Client& client, ReadBuffer* buffer) {
+  requesters_.push_back({&client, buffer, {}, {}, {}});
   return requesters_.size() - 1;
 }
 
 void DramPort::request_read(std::size_t requester, const Origin& origin, Address address, int words,
                             Cycle from) {
-  requesters_[requester].read = {from, origin, address};
+  requesters_[requester].read = {from, origin, address, is_staged(context_, address)};
   requesters_[requester].buffer->expect(words);
-  next_arbitration_ = std::min(next_arbitration_, from + kRequestRegister);
-  agenda_.at(next_arbitration_);
+  ++requesters_[requester].reads;
+  arbitrate_at(from + kRequestRegister);
 }
 
 void DramPort::request_write(std::size_t requester, const Origin& origin, Address address,
                              std::span<const std::byte> bytes, Cycle from) {
-  requesters_[requester].write = {from, origin, address};
+  requesters_[requester].write = {from, origin, address, is_staged(context_, address)};
   requesters_[requester].write_bytes = bytes;
-  next_arbitration_ = std::min(next_arbitration_, from + kRequestRegister);
+  requesters_[requester].write_sent_at = kNever;
+  ++requesters_[requester].writes;
+  arbitrate_at(from + kRequestRegister);
+}
+
+void DramPort::arbitrate_at(Cycle cycle) {
+  next_arbitration_ = std::min(next_arbitration_, cycle);
   agenda_.at(next_arbitration_);
 }
 
 void DramPort::step(Cycle cycle) {
   if (next_arbitration_ <= cycle) {
-    if (Requester* reader = arbitrate(false, read_turn_, cycle)) start_read(*reader, cycle);
-    if (Requester* writer = arbitrate(true, write_turn_, cycle)) start_write(*writer, cycle);
+    if (Requester* reader = arbitrate(kReads, cycle)) start_read(*reader, cycle);
+    if (Requester* writer = arbitrate(kWrites, cycle)) start_write(*writer, cycle);
+    if (context_.machine().agent_l2) {
+      if (Requester* staged = arbitrate(kStaging, cycle)) start_staged(*staged, cycle);
+    }
     next_arbitration_ = kNever;
     for (const Requester& requester : requesters_) {
-      const Cycle seen = std::max(requester.presents_at() + kRequestRegister, cycle + 1);
+      const Cycle seen = std::max(eligible_at(requester), cycle + 1);
       next_arbitration_ = std::min(next_arbitration_, seen);
     }
   }
   agenda_.at(next_arbitration_);
 }
 
-DramPort::Requester* DramPort::arbitrate(bool writes, std::size_t& turn, Cycle cycle) {
+Cycle DramPort::eligible_at(const Requester& requester) const {
+  const Cycle seen = requester.presents_at() + kRequestRegister;
+  if (!context_.machine().agent_l2 || requester.arbiter() != kStaging) return seen;
+  const Cycle free = std::max(seen, staging_.free_at());
+  if (!requester.presents_write()) return free;
+  // Responses carry no tag, so those that DRAM owes the requester have to come first.
+  if (requester.unanswered_writes != 0) return kNever;
+  return std::max(free, requester.write_answered_at + 1 + kRequestRegister);
+}
+
+DramPort::Requester* DramPort::arbitrate(Arbiter arbiter, Cycle cycle) {
+  std::size_t& turn = turns_[arbiter];
   for (std::size_t tried = 0, index = turn; tried < requesters_.size(); ++tried, ++index) {
     if (index == requesters_.size()) index = 0;
     Requester& requester = requesters_[index];
-    if (requester.presents_at() + kRequestRegister <= cycle &&
-        requester.presents_write() == writes) {
+    if (eligible_at(requester) <= cycle && requester.arbiter() == arbiter) {
       turn = index + 1;
-      requester.last_grant = cycle;
-      ++unanswered_;
       return &requester;
     }
   }
@@ -90,6 +107,8 @@ void DramPort::start_read(Requester& requester, Cycle cycle) {
   const std::span<std::byte> bytes = requester.buffer->bytes();
   const Cycle at_dram = cycle + kGrantRegister + crossing_;
   read.from = kNever;
+  requester.last_grant = cycle;
+  ++unanswered_;
   channels_.read(number(requester), read.address, bytes, at_dram);
 }
 
@@ -102,8 +121,47 @@ void DramPort::start_write(Requester& requester, Cycle cycle) {
   last_word_written_ = chosen + kWriteSetUp + static_cast<Cycles>(bytes.size() / kWordBytes - 1);
   const Cycle at_dram = last_word_written_ + crossing_;
   write.from = kNever;
+  requester.last_grant = cycle;
+  requester.write_sent_at = last_word_written_;
+  ++requester.unanswered_writes;
+  ++unanswered_;
   context_.emit(MemoryAccessed{at_dram, write.origin, true, write.address, bytes.size()});
   channels_.write(number(requester), write.address, bytes, at_dram);
+}
+
+void DramPort::start_staged(Requester& requester, Cycle cycle) {
+  const bool writes = requester.presents_write();
+  Request& request = writes ? requester.write : requester.read;
+  request.from = kNever;
+  requester.last_grant = cycle;
+  if (writes) {
+    const std::span<const std::byte> bytes = requester.write_bytes;
+    requester.write_sent_at = staging_.write(request.address, bytes, cycle);
+    context_.emit(MemoryAccessed{requester.write_sent_at, request.origin, true, request.address,
+                                 bytes.size()});
+    requester.client->write_done(requester.write_sent_at + 1);
+    return;
+  }
+  const std::span<std::byte> bytes = requester.buffer->bytes();
+  const Cycle first_word = staging_.read(request.address, bytes, cycle);
+  context_.emit(MemoryAccessed{first_word, request.origin, false, request.address, bytes.size()});
+  staged_reader_ = number(requester);
+  return_staged_words();
+}
+
+void DramPort::return_staged_words() {
+  while (staged_reader_) {
+    const Requester& requester = requesters_[*staged_reader_];
+    ReadBuffer& buffer = *requester.buffer;
+    if (!is_known(buffer.room_at())) return;
+    const bool last = buffer.arrived() + 1 == buffer.words();
+    buffer.put(staging_.give_word(buffer.room_at(), last));
+    if (last) {
+      staged_reader_.reset();
+      arbitrate_at(staging_.free_at());
+    }
+    requester.client->word_arrived();
+  }
 }
 
 void DramPort::read_returned(std::size_t requester, Cycle first_beat) {
@@ -117,10 +175,15 @@ void DramPort::read_returned(std::size_t requester, Cycle first_beat) {
 
 void DramPort::write_answered(std::size_t requester, Cycle response) {
   --unanswered_;
-  requesters_[requester].client->write_done(response + crossing_ + kResponseRegister);
+  Requester& writer = requesters_[requester];
+  --writer.unanswered_writes;
+  writer.write_answered_at = response + crossing_ + kResponseRegister;
+  if (writer.write.staged) arbitrate_at(writer.write_answered_at);
+  writer.client->write_done(writer.write_answered_at);
 }
 
 void DramPort::return_words() {
+  return_staged_words();
   while (!returns_.empty()) {
     const Return burst = returns_.front();
     const Requester& requester = requesters_[burst.requester];

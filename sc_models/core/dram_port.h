@@ -1,15 +1,18 @@
-// The one port to DRAM, which all memory ports share.
+// The one port to DRAM, which the memory ports, the mover and the interlink share, and the staging
+// store beside it.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "isa/machine/context.h"
 #include "isa/mesh/memory.h"
 #include "sc_models/core/part.h"
+#include "sc_models/core/staging_timing.h"
 
 namespace ktsim {
 
@@ -33,6 +36,7 @@ class ReadBuffer {
  public:
   void expect(int words);
 
+  [[nodiscard]] int words() const { return words_; }
   [[nodiscard]] int taken() const { return taken_; }
   [[nodiscard]] bool done() const { return taken_ == words_; }
   /// The first cycle in which the requester can take its next word, if that is known.
@@ -61,11 +65,12 @@ class ReadBuffer {
   Cycle last_taken_ = kLongAgo;
 };
 
-/// A requester has at most one read and one write outstanding, so no channel's FIFO ever fills, and
-/// a burst's whole passage follows from the cycle in which it wins its arbiter.
+/// A requester has at most one read outstanding and one write whose data has not left, so no
+/// channel's FIFO ever fills, and a burst's whole passage follows from the cycle in which it wins
+/// its arbiter.
 class DramPort {
  public:
-  /// A memory port, as this side sees it.
+  /// A requester, as this side sees it.
   class Client {
    public:
     virtual ~Client() = default;
@@ -77,14 +82,31 @@ class DramPort {
 
   DramPort(const Context& context, DramChannels& channels, Agenda& agenda);
 
-  /// Returns the requester's number.
-  std::size_t attach(Client& client, ReadBuffer& buffer);
+  /// Returns the requester's number. One that never reads needs no buffer.
+  std::size_t attach(Client& client, ReadBuffer* buffer);
 
   /// The request is raised in cycle `from`.
   void request_read(std::size_t requester, const Origin& origin, Address address, int words,
                     Cycle from);
   void request_write(std::size_t requester, const Origin& origin, Address address,
                      std::span<const std::byte> bytes, Cycle from);
+
+  /// True until the requester's request has been granted.
+  [[nodiscard]] bool has_request(std::size_t requester) const {
+    return is_known(requesters_[requester].presents_at());
+  }
+  /// The cycle in which the last word of its latest write leaves it, if that is known.
+  [[nodiscard]] Cycle write_sent_at(std::size_t requester) const {
+    return requesters_[requester].write_sent_at;
+  }
+  /// The bursts that it has asked for so far.
+  [[nodiscard]] std::size_t reads(std::size_t requester) const {
+    return requesters_[requester].reads;
+  }
+  [[nodiscard]] std::size_t writes(std::size_t requester) const {
+    return requesters_[requester].writes;
+  }
+  [[nodiscard]] AliasedMemory& staging_store() { return staging_.memory(); }
 
   void read_returned(std::size_t requester, Cycle first_beat);
   void write_answered(std::size_t requester, Cycle response);
@@ -98,10 +120,13 @@ class DramPort {
   void return_words();
 
  private:
+  enum Arbiter : std::uint8_t { kReads, kWrites, kStaging, kArbiters };
+
   struct Request {
     Cycle from = kNever;
     Origin origin;
     Address address;
+    bool staged = false;
   };
   struct Requester {
     Client* client;
@@ -110,20 +135,34 @@ class DramPort {
     Request write;
     std::span<const std::byte> write_bytes;
     Cycle last_grant = kLongAgo;
+    Cycle write_sent_at = kLongAgo;
+    int unanswered_writes = 0;
+    Cycle write_answered_at = kLongAgo;
+    std::size_t reads = 0;
+    std::size_t writes = 0;
 
     /// It presents one request at a time, a write first, and holds it until the grant.
     [[nodiscard]] Cycle presents_at() const {
       return std::max(std::min(read.from, write.from), last_grant + 1);
     }
     [[nodiscard]] bool presents_write() const { return write.from <= presents_at(); }
+    [[nodiscard]] Arbiter arbiter() const {
+      if (presents_write()) return write.staged ? kStaging : kWrites;
+      return read.staged ? kStaging : kReads;
+    }
   };
   struct Return {
     std::size_t requester;
     Cycle first_beat;
   };
 
-  /// Round robin: the first from `turn` on whose request of that kind the arbiter sees.
-  Requester* arbitrate(bool writes, std::size_t& turn, Cycle cycle);
+  /// The first cycle in which the requester's arbiter can grant its request.
+  [[nodiscard]] Cycle eligible_at(const Requester& requester) const;
+  /// Round robin: the first from the arbiter's turn on whose request it can grant.
+  Requester* arbitrate(Arbiter arbiter, Cycle cycle);
+  void arbitrate_at(Cycle cycle);
+  void start_staged(Requester& requester, Cycle cycle);
+  void return_staged_words();
   void start_read(Requester& requester, Cycle cycle);
   void start_write(Requester& requester, Cycle cycle);
   [[nodiscard]] std::size_t number(const Requester& requester) const {
@@ -135,13 +174,14 @@ class DramPort {
   DramChannels& channels_;
   Agenda& agenda_;
   std::vector<Requester> requesters_;
-  std::size_t read_turn_ = 0;
-  std::size_t write_turn_ = 0;
+  std::array<std::size_t, kArbiters> turns_{};
   Cycle next_arbitration_ = kNever;
   int unanswered_ = 0;
   std::deque<Return> returns_;
   Cycle last_word_returned_ = kLongAgo;
   Cycle last_word_written_ = kLongAgo;
+  StagingTiming staging_;
+  std::optional<std::size_t> staged_reader_;
 };
 
 }  // namespace ktsim

@@ -22,7 +22,7 @@ Cycle DramTiming::accept_read(Address address, std::size_t size, Cycle cycle) {
 
 void DramTiming::sample(Address address, std::span<std::byte> out, Cycle first_beat) {
   for (Cycle cycle = first_beat; !out.empty(); cycle = cycle + 1) {
-    const SparseMemory& memory = memory_at(cycle);
+    const AliasedMemory& memory = memory_at(cycle);
     const std::size_t size = landing_.empty() ? out.size() : beat_size(address, out.size());
     memory.read(address, out.first(size));
     out = out.subspan(size);
@@ -42,7 +42,7 @@ Cycle DramTiming::accept_write(Address address, std::span<const std::byte> bytes
   return last_beat + write_latency_ + write_jitter_.next();
 }
 
-SparseMemory& DramTiming::memory_at(Cycle cycle) {
+AliasedMemory& DramTiming::memory_at(Cycle cycle) {
   for (; next_landing() < cycle; landing_.pop_front()) {
     const Beat& beat = landing_.front();
     memory_.write(beat.address, std::span(beat.bytes).first(beat.size));

@@ -4,6 +4,7 @@
 #include <deque>
 #include <span>
 
+#include "isa/agent/address_map.h"
 #include "isa/base/cycle.h"
 #include "isa/machine/machine.h"
 #include "isa/mesh/memory.h"
@@ -19,7 +20,8 @@ class DramTiming {
       : read_latency_(machine.dram_read_latency),
         write_latency_(machine.dram_write_latency),
         read_jitter_(machine, kReadSite),
-        write_jitter_(machine, kReadSite + 1) {}
+        write_jitter_(machine, kReadSite + 1),
+        memory_(dram_span(machine)) {}
 
   /// Takes a read's address in `cycle`, and returns the cycle of its first beat.
   Cycle accept_read(Address address, std::size_t size, Cycle cycle);
@@ -34,7 +36,7 @@ class DramTiming {
     return landing_.empty() ? kNever : landing_.front().cycle;
   }
   /// The memory with every beat of the cycles before `cycle` in it.
-  SparseMemory& memory_at(Cycle cycle);
+  AliasedMemory& memory_at(Cycle cycle);
 
  private:
   /// Past the number of any link.
@@ -51,7 +53,7 @@ class DramTiming {
   Cycles write_latency_;
   Jitter read_jitter_;
   Jitter write_jitter_;
-  SparseMemory memory_;
+  AliasedMemory memory_;
   std::deque<Beat> landing_;
   Cycle last_read_beat_ = kLongAgo;
 };

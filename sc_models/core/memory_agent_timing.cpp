@@ -3,12 +3,15 @@
 
 #include <algorithm>
 
+#include "sc_models/core/mover_timing.h"
+
 namespace ktsim {
 
 MemoryAgentTiming::MemoryAgentTiming(const Context& context, std::span<Wire* const> wires,
                                      DramChannels& channels)
-    // Every input crosses a FIFO first, and the dispatch agent writes its own in this very cycle.
-    : lookahead_(
+    : context_(context),
+      // Every input crosses a FIFO first, and the dispatch agent writes its own in this very cycle.
+      lookahead_(
           std::min(context.machine().fifo_latency - 1, context.machine().async_fifo_latency)),
       dram_(context, channels, agenda_),
       dispatch_wire_(*wires.back()),
@@ -23,6 +26,42 @@ MemoryAgentTiming::MemoryAgentTiming(const Context& context, std::span<Wire* con
   }
 }
 
+MemoryAgentTiming::~MemoryAgentTiming() = default;
+
+MoverTiming& MemoryAgentTiming::mover() {
+  if (!mover_) mover_ = std::make_unique<MoverTiming>(context_, dram_, agenda_);
+  // The host's commands and flits for the interlink cross no FIFO, and the host reads the status.
+  lookahead_ = 0;
+  return *mover_;
+}
+
+InterlinkTiming& MemoryAgentTiming::add_interlink(InterlinkWires& wires) {
+  MoverTiming& first = mover();
+  interlink_ = std::make_unique<InterlinkTiming>(context_, dram_, agenda_, wires);
+  first.split_writes_with(*interlink_);
+  return *interlink_;
+}
+
+std::uint64_t MemoryAgentTiming::status(Register offset) const {
+  if (offset != Register::kMoverStatus) return interlink_ ? interlink_->state().read(offset) : 0;
+  MoverStatus status = mover_ ? mover_->state().status() : MoverStatus{};
+  for (std::size_t port = 0; port < stations_.size(); ++port)
+    status.count_port_bursts(dram_.reads(port), dram_.writes(port));
+  return encode(status).limbs[0];
+}
+
+void MemoryAgentTiming::command(Register offset, std::uint64_t value, Cycle cycle) {
+  // The dispatch agent passes it on through a register.
+  const Cycle acts = std::max(cycle, stepped_) + 1;
+  if (is_mover_command(offset)) {
+    mover().write(offset, value, acts);
+  } else if (interlink_) {
+    interlink_->write(offset, value, acts);
+  }
+}
+
+bool MemoryAgentTiming::used_mover() const { return mover_ && mover_->state().used(); }
+
 Cycle MemoryAgentTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) {
   if (port == stations_.size()) {
     return dispatch_link_.offer(flit, cycle, [this](const Flit& offered, Cycle at) {
@@ -30,7 +69,14 @@ Cycle MemoryAgentTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) 
     });
   }
   Station& station = stations_[port];
+  if (interlink_ && far_mesh(flit.header)) {
+    station.outward = flit;
+    station.outward_from = std::max(cycle, stepped_ + 1);
+    agenda_.at(station.outward_from);
+    return kNever;
+  }
   if (is_memory_traffic(flit.header.type)) {
+    if (interlink_) interlink_->state().check_request(flit);
     return station.link.offer(flit, cycle, [&](const Flit& offered, Cycle at) {
       return station.port->admit(offered, at);
     });
@@ -60,6 +106,7 @@ void MemoryAgentTiming::advance(Cycle now) {
 bool MemoryAgentTiming::busy() const { return is_known(agenda_.next()) || dram_.awaits_memory(); }
 
 void MemoryAgentTiming::step(Cycle cycle) {
+  stepped_ = cycle;
   dram_.step(cycle);
   for (Station& station : stations_) {
     const bool is_free = !station.reply && (station.dispatching || station.link.is_free(cycle));
@@ -68,6 +115,7 @@ void MemoryAgentTiming::step(Cycle cycle) {
   }
   if (dispatched_.ready(cycle)) send_dispatched(cycle);
   agenda_.at(dispatched_.ready_at());
+  if (mover_) step_mover_and_interlink(cycle);
   for (Station& station : stations_) {
     if (station.reply && station.link.is_free(cycle)) {
       station.link.load(*station.reply, cycle);
@@ -75,6 +123,35 @@ void MemoryAgentTiming::step(Cycle cycle) {
       station.dispatching = false;
     }
     agenda_.at(station.link.free_at());
+  }
+}
+
+void MemoryAgentTiming::step_mover_and_interlink(Cycle cycle) {
+  if (mover_->state().status().busy) mover_->step(cycle);
+  if (interlink_) {
+    pass_outward(cycle);
+    interlink_->step(cycle);
+    const Flit* flit = interlink_->inbound_flit(cycle);
+    if (flit != nullptr && station_for(*flit).link.is_free(cycle)) {
+      station_for(*flit).dispatching = true;
+      station_for(*flit).link.load(*flit, cycle);
+      interlink_->flit_injected(cycle);
+    }
+  }
+  changes_ = mover_->changes() + (interlink_ ? interlink_->changes() : 0);
+}
+
+void MemoryAgentTiming::pass_outward(Cycle cycle) {
+  for (const Station& station : stations_) agenda_.at(station.outward_from);
+  for (std::size_t tried = 0; tried < stations_.size(); ++tried) {
+    Station& station = stations_[(outward_turn_ + tried) % stations_.size()];
+    if (!station.outward || cycle < station.outward_from) continue;
+    if (!interlink_->take_flit(*station.outward, cycle)) continue;
+    outward_turn_ = (outward_turn_ + tried + 1) % stations_.size();
+    station.outward.reset();
+    station.outward_from = kNever;
+    station.wire->take(cycle);
+    return;
   }
 }
 

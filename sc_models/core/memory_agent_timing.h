@@ -1,5 +1,5 @@
-// The memory agent: its ports, their shared way to DRAM, and the links that the dispatch agent
-// shares with them.
+// The memory agent: its ports, the mover and the interlink, their shared way to DRAM, and the links
+// that the dispatch agent shares with them.
 #pragma once
 
 #include <memory>
@@ -7,16 +7,25 @@
 #include <span>
 #include <vector>
 
+#include "isa/agent/registers.h"
 #include "sc_models/core/dram_port.h"
 #include "sc_models/core/memory_port.h"
 
 namespace ktsim {
+
+class InterlinkTiming;
+class InterlinkWires;
+class MoverTiming;
 
 /// Its ports are the map's memory ports in order, and then the dispatch agent. That last pair of
 /// links has no register: a flit is offered in the cycle in which it moves.
 class MemoryAgentTiming final : public Part {
  public:
   MemoryAgentTiming(const Context& context, std::span<Wire* const> wires, DramChannels& channels);
+  ~MemoryAgentTiming() override;
+
+  /// For a machine of several meshes.
+  InterlinkTiming& add_interlink(InterlinkWires& wires);
 
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
@@ -24,8 +33,15 @@ class MemoryAgentTiming final : public Part {
   [[nodiscard]] Cycle next_wake() const override { return std::min(agenda_.next(), next_upward_); }
 
   [[nodiscard]] DramPort& dram_port() { return dram_; }
-  /// True while a read or a write is on its way through DRAM.
+  /// True while a read or a write is on its way through DRAM, the mover or the interlink.
   [[nodiscard]] bool busy() const;
+
+  /// As in `AuxiliaryRegisters`.
+  [[nodiscard]] std::uint64_t status(Register offset) const;
+  void command(Register offset, std::uint64_t value, Cycle cycle);
+  [[nodiscard]] bool used_mover() const;
+  /// Goes up whenever a move ends or a doorbell is counted: the changes that a host polls for.
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
  private:
   struct Station {
@@ -33,20 +49,30 @@ class MemoryAgentTiming final : public Part {
     Wire* wire;
     LinkPort link;
     std::optional<Flit> reply{};   ///< In the port's register, and not yet offered to the link.
-    bool dispatching = false;      ///< The link's last flit was the dispatch agent's.
+    bool dispatching = false;      ///< The link's last flit was not the port's own.
     std::optional<Flit> upward{};  ///< Offered by the mesh, for the dispatch agent.
     Cycle upward_from = kNever;
+    std::optional<Flit> outward{};  ///< The same, for the interlink.
+    Cycle outward_from = kNever;
   };
 
+  /// Most runs never use it, so it is made on demand.
+  MoverTiming& mover();
   void step(Cycle cycle);
-  /// The dispatch agent's flit leaves by the port on its destination's row, or else by the first.
+  void step_mover_and_interlink(Cycle cycle);
+  /// One flit a cycle goes to the interlink, and the ports take turns.
+  void pass_outward(Cycle cycle);
+  /// The dispatch agent's or the interlink's flit leaves by the port on its destination's row, or
+  /// else by the first.
   Station& station_for(const Flit& flit);
   void send_dispatched(Cycle cycle);
   Cycle admit_dispatched(const Flit& flit, Cycle cycle);
   /// One flit a cycle goes up to the dispatch agent, and the ports take turns.
   void pass_upward(Cycle cycle);
 
+  const Context& context_;
   Cycles lookahead_;
+  Cycle stepped_ = kLongAgo;
   Agenda agenda_;
   DramPort dram_;
   std::vector<Station> stations_;
@@ -57,6 +83,11 @@ class MemoryAgentTiming final : public Part {
   Station* last_dispatch_ = nullptr;
   std::size_t upward_turn_ = 0;
   Cycle next_upward_ = kNever;
+
+  std::unique_ptr<MoverTiming> mover_;
+  std::unique_ptr<InterlinkTiming> interlink_;
+  std::size_t outward_turn_ = 0;
+  std::uint64_t changes_ = 0;
 };
 
 }  // namespace ktsim

@@ -23,7 +23,7 @@ MemoryPort::MemoryPort(const Context& context, NodeId node, DramPort& dram, Agen
       node_(node),
       dram_(dram),
       agenda_(agenda),
-      requester_(dram.attach(*this, buffer_)),
+      requester_(dram.attach(*this, &buffer_)),
       reads_(context.machine().fifo_latency, context.machine().memory_queue_depth - kQueueMargin),
       writes_(reads_),
       slots_(context.machine()) {

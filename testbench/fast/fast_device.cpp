@@ -8,7 +8,10 @@
 
 namespace ktsim {
 
-FastDevice::FastDevice(const Context& context) : context_(context), dispatcher_(context.machine()) {
+FastDevice::FastDevice(const Context& context)
+    : context_(context),
+      agent_(context, [this](const Flit& flit) { send(flit); }),
+      dispatcher_(context.machine()) {
   const MeshMap& map = context.machine().map;
   for (std::size_t node = 0; node < kMeshNodes; ++node)
     exits_[node] = exit_node(map, NodeId::unpack(node));
@@ -22,7 +25,13 @@ FastDevice::FastDevice(const Context& context) : context_(context), dispatcher_(
   }
 }
 
+void FastDevice::join(FastDevice& above) {
+  agent_.join(above.agent_);
+  above.woken_ = woken_;
+}
+
 void FastDevice::write(Register offset, std::uint64_t value) {
+  if (is_command(offset)) return agent_.command(offset, value);
   dispatcher_.write(offset, value);
   if (const auto raw = dispatcher_.take_raw_flit()) {
     send(*raw);
@@ -55,8 +64,9 @@ std::vector<Blockage> FastDevice::blockages() const {
 void FastDevice::send(const Flit& flit) {
   const NodeId exit = exits_[flit.header.dst.packed()];
   if (FastUnit* unit = units_[exit.packed()].get()) {
-    if (unit->receive(flit) && (woken_.empty() || woken_.back() != unit)) woken_.push_back(unit);
+    if (unit->receive(flit) && (woken_->empty() || woken_->back() != unit)) woken_->push_back(unit);
   } else if (context_.machine().map.kind(exit) == NodeKind::kMemoryPort) {
+    if (agent_.diverts(flit)) return;
     if (is_memory_traffic(flit.header.type)) {
       serve_memory(flit, exit);
     } else {
@@ -66,8 +76,10 @@ void FastDevice::send(const Flit& flit) {
 }
 
 void FastDevice::read(const Origin& origin, Address from, std::span<std::byte> out) {
-  context_.emit(MemoryAccessed{kNever, origin, false, from, out.size()});
-  memory_.read(from, out);
+  // It is one word, or else whole fp16 entries.
+  agent_.count_port_bursts((out.size() + kFp16EntryBytes - 1) / kFp16EntryBytes, 0);
+  agent_.check_request(from);
+  agent_.read(origin, from, out);
 }
 
 void FastDevice::serve_memory(const Flit& flit, NodeId port) {
@@ -77,10 +89,11 @@ void FastDevice::serve_memory(const Flit& flit, NodeId port) {
   } else if (flit.header.type == FlitType::kWriteRequest) {
     const auto request = decode<WriteRequest>(flit.payload);
     cursor = request.addr.word_aligned();
+    agent_.count_port_bursts(0, 1);
     context_.emit(MemoryAccessed{kNever, flit.origin, true, cursor,
                                  static_cast<std::size_t>(request.len + 1) * kWordBytes});
   } else {
-    memory_.write(cursor, flit.payload.bytes());
+    agent_.memory_at(cursor).write(cursor, flit.payload.bytes());
     cursor = cursor + kWordBytes;
     if (flit.header.last) send(write_ack_flit(flit.header, port));
   }
@@ -90,7 +103,8 @@ void FastDevice::serve_read(const MemoryRead& request) {
   std::vector<Word> burst(static_cast<std::size_t>(request.burst_words()));
   const auto bytes = std::as_writable_bytes(std::span(burst));
   for (int index = 0; index < request.bursts(); ++index) {
-    read(request.origin(), request.burst_address(index), bytes);
+    agent_.count_port_bursts(1, 0);
+    agent_.read(request.origin(), request.burst_address(index), bytes);
     if (request.is_plain()) {
       for (int word = 0; const Word& value : burst) send(request.plain_flit(word++, value));
       continue;
@@ -105,9 +119,9 @@ void FastDevice::serve_read(const MemoryRead& request) {
 }
 
 void FastDevice::run_woken() {
-  while (!woken_.empty()) {
-    FastUnit* unit = woken_.front();
-    woken_.pop_front();
+  while (!woken_->empty()) {
+    FastUnit* unit = woken_->front();
+    woken_->pop_front();
     unit->run();
   }
 }

@@ -7,6 +7,7 @@
 
 #include "isa/agent/dispatcher.h"
 #include "isa/agent/memory_read.h"
+#include "testbench/fast/fast_agent.h"
 #include "testbench/fast/fast_unit.h"
 #include "testbench/host/device.h"
 
@@ -18,11 +19,18 @@ class FastDevice final : public Device, private Fabric {
  public:
   explicit FastDevice(const Context& context);
 
+  /// Links it to the mesh above it in the line. Call it from the first mesh up.
+  void join(FastDevice& above);
+
   void write_memory(Address to, std::span<const std::byte> bytes) override {
-    memory_.write(to, bytes);
+    agent_.memory_at(to).write(to, bytes);
   }
-  void read_memory(Address from, std::span<std::byte> out) override { memory_.read(from, out); }
-  std::uint64_t read(Register offset) override { return dispatcher_.read(offset); }
+  void read_memory(Address from, std::span<std::byte> out) override {
+    agent_.memory_at(from).read(from, out);
+  }
+  std::uint64_t read(Register offset) override {
+    return is_auxiliary_status(offset) ? agent_.status(offset) : dispatcher_.read(offset);
+  }
   void write(Register offset, std::uint64_t value) override;
 
   bool await_dispatch() override { return !dispatcher_.running(); }
@@ -32,6 +40,7 @@ class FastDevice final : public Device, private Fabric {
   [[nodiscard]] Cycle now() const override { return kNever; }
   void align() override {}
   void settle() override {}
+  [[nodiscard]] bool used_mover() const override { return agent_.used_mover(); }
   [[nodiscard]] std::vector<Blockage> blockages() const override;
   [[nodiscard]] L2Window l2_window(NodeId unit) const override {
     return units_[unit.packed()]->l2_window();
@@ -45,12 +54,13 @@ class FastDevice final : public Device, private Fabric {
   void run_woken();
 
   const Context& context_;
-  SparseMemory memory_;
+  FastAgent agent_;
   Dispatcher dispatcher_;
   std::array<std::unique_ptr<FastUnit>, kMeshNodes> units_;
   std::array<NodeId, kMeshNodes> exits_;
   std::array<Address, kMeshNodes> write_cursors_;  ///< Where each sender's next data flit goes.
-  std::deque<FastUnit*> woken_;
+  /// All meshes share it.
+  std::shared_ptr<std::deque<FastUnit*>> woken_ = std::make_shared<std::deque<FastUnit*>>();
 };
 
 }  // namespace ktsim

@@ -11,7 +11,7 @@ using enum Hazard;
 
 void BurstRules::sends(const Outbound& outbound, Cycle cycle) {
   check_destination(outbound, cycle);
-  if (!outbound.is_stored(program_.machine())) return;
+  if (outbound.far_mesh || !outbound.is_stored(program_.machine())) return;
   check_tile_drain(outbound);
   if (!program_.timed()) check_company(outbound, receivers_[outbound.receiver]);
 }
@@ -23,6 +23,11 @@ void BurstRules::check_destination(const Outbound& outbound, Cycle cycle) {
     findings_.report({hazard, outbound.origin, {}, cycle},
                      [describe](const Extent& /*extent*/) { return describe(); });
   };
+  if (const auto mesh = outbound.far_mesh; mesh && !program_.is_other_mesh(*mesh)) {
+    report(kNoUnitAtDestination,
+           [mesh] { return fmt::format("The interlink leads to no mesh {} from here.", *mesh); });
+    return;
+  }
   const NodeKind addressed = map.kind(outbound.addressed);
   if (addressed != NodeKind::kCluster && addressed != NodeKind::kVectorCore) {
     report(kNoUnitAtDestination,

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "isa/agent/address_map.h"
 #include "testbench/hazards/burst_rules.h"
 #include "testbench/hazards/cluster_races.h"
 #include "testbench/hazards/cluster_rules.h"
@@ -13,20 +14,26 @@
 #include "testbench/hazards/vector_rules.h"
 
 namespace ktsim {
+namespace {
+
+/// The mover, another mesh and the host's own flits have no place in this mesh's program order. So
+/// what they write counts as written and clean, and they race with nothing.
+bool is_from_outside(const Origin& origin) { return origin.instruction == 0; }
+
+}  // namespace
 
 class Checker::Checks {
  public:
   Checks(Context& context, Timing timing) : program_(context, timing == Timing::kTimed) {
     EventStream& events = context.events();
     events.attach<RoundBegan, HostAccessed, InstructionBegan, KernelStepBegan, BankAccessed,
-                  Collision>(*this);
+                  TileAccessed, MemoryAccessed, Collision>(*this);
     events.attach<RoundBegan, Dispatched, AwaitMet>(program_);
     events.attach<Dispatched, InstructionBegan, InstructionEnded, AwaitMet>(dispatch_rules_);
     events.attach<RoundBegan, KernelStepBegan>(landed_fills_);
     events.attach<HostAccessed>(memory_taint_);
-    events.attach<TileAccessed>(cluster_taint_);
-    events.attach<RoundBegan, MemoryAccessed>(memory_races_);
-    events.attach<RoundBegan, TileAccessed, SweepComputed>(cluster_races_);
+    events.attach<RoundBegan>(memory_races_);
+    events.attach<RoundBegan, SweepComputed>(cluster_races_);
     events.attach<SweepComputed>(cluster_rules_);
     events.attach<Exp2Wrapped>(vector_rules_);
     events.attach<FlitMoved>(burst_rules_);
@@ -60,8 +67,26 @@ class Checker::Checks {
     sends(outbound_of(program_.context(), event.step, event.state), event.cycle);
   }
 
+  void on(const TileAccessed& event) {
+    cluster_taint_.on(event);
+    if (event.use != TileUse::kSum || !is_from_outside(event.origin)) cluster_races_.on(event);
+  }
+
+  void on(const MemoryAccessed& event) {
+    if (!is_from_outside(event.origin)) {
+      MemoryAccessed access = event;
+      access.address = unaliased(program_.context(), event.address);
+      memory_races_.on(access);
+    } else if (event.write) {
+      memory_taint_.write_clean(event.address, event.bytes);
+    }
+  }
+
   void on(const BankAccessed& event) {
-    if (event.bank.side == BankSide::kVector) {
+    if (event.access.use == BankUse::kBurst && is_from_outside(event.access.origin)) {
+      event.bank.side == BankSide::kVector ? vector_taint_.write_clean(event)
+                                           : cluster_taint_.write_clean(event);
+    } else if (event.bank.side == BankSide::kVector) {
       vector_races_.on(event);
     } else {
       cluster_races_.on(event);
@@ -116,6 +141,7 @@ class Checker::Checks {
   void sends(const std::optional<Outbound>& outbound, Cycle cycle) {
     if (!outbound) return;
     burst_rules_.sends(*outbound, cycle);
+    if (outbound->far_mesh) return;
     shared_fills_.sends(*outbound);
     program_.sends(*outbound);
   }
@@ -125,7 +151,7 @@ class Checker::Checks {
       // A cluster's bursts are refused one by one, so the words before the first bad one land.
       Outbound so_far = outbound;
       so_far.whole.len = index;
-      if (!so_far.is_stored(program_.machine())) return;
+      if (outbound.far_mesh || !so_far.is_stored(program_.machine())) return;
       outbound.receiver_kind == NodeKind::kCluster ? cluster_taint_.receive(outbound, index, taint)
                                                    : vector_taint_.receive(outbound, index, taint);
     };
@@ -134,7 +160,7 @@ class Checker::Checks {
   Program program_;
   Findings findings_{program_};
   LandedFills landed_fills_;
-  MemoryTaint memory_taint_{findings_};
+  MemoryTaint memory_taint_{program_.context(), findings_};
   ClusterTaint cluster_taint_{program_, findings_, memory_taint_, deliver()};
   VectorTaint vector_taint_{program_, findings_, memory_taint_, deliver()};
   MemoryRaces memory_races_{program_, landed_fills_, findings_};

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "isa/agent/address_map.h"
 #include "isa/cluster/transfers.h"
 #include "isa/numerics/accumulator.h"
 #include "isa/numerics/pump.h"
@@ -30,7 +31,17 @@ void check_address(const Program& program, Findings& findings, const Origin& ori
     findings.report({kL2WindowBypass, origin, {}, cycle, extent});
   }
   const int gib = program.machine().dram_gib;
-  if (first.word_aligned().value + bytes > static_cast<std::uint64_t>(gib) << 30) {
+  const int mesh = program.context().mesh();
+  const std::uint64_t end = first.word_aligned().value + bytes;
+  // An address whose mesh bits are zero is served by the unit's own mesh too.
+  const Address base = mesh_named_by(first) == mesh ? dram_base(mesh) : Address{};
+  if (is_staged(program.context(), first)) {
+    if (end <= staging_base(mesh).value + kStagingStoreBytes) return;
+    findings.report({kAddressOutsideMemory, origin, {}, cycle, extent}, [](const Extent& all) {
+      return fmt::format("It reaches {}, and the staging store has {} MiB.", all.address_range(),
+                         kStagingStoreBytes >> 20);
+    });
+  } else if (end - base.value > static_cast<std::uint64_t>(gib) << 30) {
     findings.report({kAddressOutsideMemory, origin, {}, cycle, extent}, [gib](const Extent& all) {
       return fmt::format("It reaches {}, and the mesh has {} GiB.", all.address_range(), gib);
     });
@@ -48,7 +59,9 @@ Labels ClusterRules::began(const ClusterInstruction& instruction, const Origin& 
     default: findings_.report({kUnknownOpcode, origin, {}, cycle}); break;
   }
   if (const int words = words_drained(program_.context(), instruction);
-      words != 0 && !instruction.dnode) {
+      words != 0 && writes_far_memory(program_.machine(), instruction)) {
+    check_far_drain(subject);
+  } else if (words != 0 && !instruction.dnode) {
     check_address(program_, findings_, origin, cycle, instruction.addr,
                   static_cast<std::uint64_t>(words) * kWordBytes);
     if (instruction.dfin != NodeId{}) {
@@ -61,6 +74,23 @@ Labels ClusterRules::began(const ClusterInstruction& instruction, const Origin& 
   }
   cluster.last_op = instruction.op;
   return subject.spoilt;
+}
+
+void ClusterRules::check_far_drain(const Subject& subject) {
+  const ClusterInstruction& drain = subject.instruction;
+  const MeshMap& map = program_.machine().map;
+  const auto report = [&](const char* what) {
+    findings_.report({kAddressOutsideMemory, subject.origin, {}, subject.cycle},
+                     [what](const Extent& /*extent*/) { return std::string(what); });
+  };
+  if (!program_.is_other_mesh(drain.dmesh) ||
+      map.kind(exit_node(map, drain.dfin)) != NodeKind::kMemoryPort) {
+    report("Its dmesh and dfin name no memory port of another mesh.");
+  } else if (!program_.context().errata().completion_before_data) {
+    report(
+        "Without completion-before-data it waits for acknowledgements, and the other mesh keeps "
+        "them.");
+  }
 }
 
 void ClusterRules::check_fill(Subject& subject) {

@@ -28,6 +28,7 @@ class ClusterRules {
     Labels spoilt = 0;
   };
 
+  void check_far_drain(const Subject& subject);
   void check_fill(Subject& subject);
   void check_gemm(Subject& subject, Cluster& cluster);
   void check_drain(Subject& subject, Cluster& cluster);

@@ -59,6 +59,11 @@ void ClusterTaint::receive(const Outbound& outbound, int index, Taint taint) {
   set_entry(cluster, place, before | taint.spread().within(kAllEntryLanes));
 }
 
+void ClusterTaint::write_clean(const BankAccessed& event) {
+  on(event);
+  set_entry(clusters_[event.bank.node], place_of(event.bank, event.access.first_entry), {});
+}
+
 void ClusterTaint::spoil_sub_tile(NodeId node, int index, Labels labels, LaneMask elements) {
   Cluster& cluster = clusters_[node];
   set_sub_tile(cluster, index, sub_tile(cluster, index) | Taint{labels, elements});
@@ -158,6 +163,7 @@ void ClusterTaint::check_opened(Cluster& cluster, const TileAccessed& event) {
 }
 
 void ClusterTaint::send(const Running& sender, int first, int end, const Cluster& cluster) {
+  if (writes_far_memory(program_.machine(), sender.instruction)) return;
   const DrainTarget target(sender.instruction, sender.origin, {});
   const auto outbound = outbound_of(program_.context(), sender.instruction, sender.origin);
   const int words = outbound && outbound->raw ? 2 : 1;

@@ -22,6 +22,7 @@ class ClusterTaint {
   void on(const BankAccessed& event);
   void on(const TileAccessed& event);
   void receive(const Outbound& outbound, int index, Taint taint);
+  void write_clean(const BankAccessed& event);
   /// The running sweep gets a sub-tile wrong.
   void spoil_sub_tile(NodeId node, int index, Labels labels, LaneMask elements = kAllLanes);
 

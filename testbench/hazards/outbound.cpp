@@ -1,6 +1,7 @@
 // Works out an instruction's transfer from the flit that would open it.
 #include "testbench/hazards/outbound.h"
 
+#include "isa/agent/interlink.h"
 #include "isa/cluster/receiver.h"
 #include "isa/cluster/transfers.h"
 #include "isa/vector/transfers.h"
@@ -8,11 +9,17 @@
 namespace ktsim {
 namespace {
 
-Outbound opened_by(const Flit& descriptor, const MeshMap& map, int words) {
-  const NodeId receiver = exit_node(map, descriptor.header.dst);
-  Outbound outbound{descriptor.origin, descriptor.header.dst, receiver, map.kind(receiver),
+Outbound opened_by(const Flit& descriptor, const Machine& machine, int words) {
+  const MeshMap& map = machine.map;
+  const Header& header = descriptor.header;
+  const bool crosses = machine.meshes != 1 && far_mesh(header) &&
+                       map.kind(exit_node(map, header.dst)) == NodeKind::kMemoryPort;
+  const NodeId addressed = crosses ? far_node(header) : header.dst;
+  const NodeId receiver = exit_node(map, addressed);
+  Outbound outbound{descriptor.origin, addressed, receiver, map.kind(receiver),
                     decode<BurstDescriptor>(descriptor.payload)};
   outbound.whole.len = words - 1;
+  if (crosses) outbound.far_mesh = far_mesh(header);
   return outbound;
 }
 
@@ -21,6 +28,10 @@ Outbound opened_by(const Flit& descriptor, const MeshMap& map, int words) {
 bool Outbound::is_stored(const Machine& machine) const {
   if (receiver_kind == NodeKind::kCluster) return fits_cluster(whole, machine);
   return receiver_kind == NodeKind::kVectorCore && fits_vector_core(whole);
+}
+
+bool writes_far_memory(const Machine& machine, const ClusterInstruction& instruction) {
+  return machine.meshes != 1 && !instruction.dnode && instruction.dfin != NodeId{};
 }
 
 int words_drained(const Context& context, const ClusterInstruction& instruction) {
@@ -36,8 +47,8 @@ std::optional<Outbound> outbound_of(const Context& context, const ClusterInstruc
                                     const Origin& origin) {
   const int words = instruction.dnode ? words_drained(context, instruction) : 0;
   if (words == 0) return std::nullopt;
-  Outbound outbound = opened_by(DrainTarget(instruction, origin, {}).descriptor(0, 1),
-                                context.machine().map, words);
+  Outbound outbound =
+      opened_by(DrainTarget(instruction, origin, {}).descriptor(0, 1), context.machine(), words);
   outbound.bursts = (words + kBurstWords - 1) / kBurstWords;
   outbound.raw = instruction.op == ClusterOp::kDrain && instruction.drains_raw();
   return outbound;
@@ -49,7 +60,7 @@ std::optional<Outbound> outbound_of(const Context& context, const KernelStep& st
   if (word.op != VectorOp::kDrain || !word.node || step.fault != VectorFault::kNone)
     return std::nullopt;
   const Descriptor& descriptor = state.descriptors[word.ad];
-  return opened_by(PeerBurst(step.origin, word, descriptor).descriptor(), context.machine().map,
+  return opened_by(PeerBurst(step.origin, word, descriptor).descriptor(), context.machine(),
                    static_cast<int>(descriptor.length()));
 }
 

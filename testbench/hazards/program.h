@@ -47,6 +47,9 @@ class Program {
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Machine& machine() const { return context_.machine(); }
+  [[nodiscard]] bool is_other_mesh(int mesh) const {
+    return mesh != context_.mesh() && mesh < machine().meshes;
+  }
   /// True if the events come at the hardware's cycles, false if in program order.
   [[nodiscard]] bool timed() const { return timed_; }
   [[nodiscard]] std::size_t round() const { return round_starts_.size() - 1; }

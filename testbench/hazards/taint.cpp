@@ -20,14 +20,15 @@ LaneMask elements_within(std::uint64_t word, std::uint64_t from, std::uint64_t e
 }  // namespace
 
 void MemoryTaint::on(const HostAccessed& event) {
-  event.write ? host_wrote(event.address, event.bytes) : host_read(event.address, event.bytes);
+  event.write ? write_clean(event.address, event.bytes)
+              : host_read(unaliased(context_, event.address), event.bytes);
 }
 
 MemoryTaint& MemoryTaint::serving(const Program& program, NodeId unit, Address first,
                                   std::size_t words) {
   if (!program.l2_window(unit).holds(first, words)) return *this;
   std::unique_ptr<MemoryTaint>& store = l2_stores_[unit];
-  if (!store) store = std::make_unique<MemoryTaint>(findings_, kL2Bytes);
+  if (!store) store = std::make_unique<MemoryTaint>(context_, findings_, kL2Bytes);
   return *store;
 }
 
@@ -74,10 +75,10 @@ void MemoryTaint::write(Address word, Taint taint) {
   if (page.taints) (*page.taints)[word_in_page(word)] = taint;
 }
 
-void MemoryTaint::host_wrote(Address from, std::uint64_t bytes) {
+void MemoryTaint::write_clean(Address from, std::uint64_t bytes) {
   const std::uint64_t end = from.value + bytes;
   for (std::uint64_t word = from.word_aligned().value; word < end;) {
-    Page& page = pages_[word / kPageBytes];
+    Page& page = pages_[page_of({word})];
     for (std::size_t index = word_in_page({word}); index < kPageWords && word < end;
          ++index, word += kWordBytes) {
       const LaneMask elements = elements_within(word, from.value, end);

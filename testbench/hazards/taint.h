@@ -6,6 +6,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "isa/agent/address_map.h"
 #include "isa/mesh/memory.h"
 #include "testbench/hazards/findings.h"
 
@@ -35,8 +36,8 @@ struct Taint {
 class MemoryTaint {
  public:
   /// Addresses alias from `bytes` on.
-  explicit MemoryTaint(Findings& findings, std::uint64_t bytes = kAddressSpace)
-      : findings_(findings), address_mask_(bytes - 1) {}
+  MemoryTaint(const Context& context, Findings& findings, std::uint64_t bytes = kAddressSpace)
+      : context_(context), findings_(findings), address_mask_(bytes - 1) {}
 
   /// Where a unit's access of `words` goes: to its own L2 store if the window holds it, else here.
   MemoryTaint& serving(const Program& program, NodeId unit, Address first, std::size_t words = 1);
@@ -48,6 +49,7 @@ class MemoryTaint {
   /// Reports a word that nothing has written as `reader`'s, unless that is null.
   Taint read(Address word, const Origin* reader);
   void write(Address word, Taint taint);
+  void write_clean(Address from, std::uint64_t bytes);
 
  private:
   static constexpr std::size_t kPageBytes = SparseMemory::kPageBytes;
@@ -62,11 +64,11 @@ class MemoryTaint {
     return address.value % kPageBytes / kWordBytes;
   }
   [[nodiscard]] std::uint64_t page_of(Address address) const {
-    return (address.value & address_mask_) / kPageBytes;
+    return (unaliased(context_, address).value & address_mask_) / kPageBytes;
   }
-  void host_wrote(Address from, std::uint64_t bytes);
   void host_read(Address from, std::uint64_t bytes);
 
+  const Context& context_;
   Findings& findings_;
   std::uint64_t address_mask_;
   std::map<NodeId, std::unique_ptr<MemoryTaint>> l2_stores_;

@@ -217,6 +217,10 @@ void VectorTaint::receive(const Outbound& outbound, int index, Taint taint) {
   cores_[outbound.receiver].l1[outbound.whole.offset + index] = Held::written(taint);
 }
 
+void VectorTaint::write_clean(const BankAccessed& event) {
+  cores_[event.bank.node].l1[event.access.first_entry] = Held::written({});
+}
+
 void VectorTaint::spoil(const Origin& origin, std::optional<int> chunk, Taint taint) {
   Core& core = cores_[origin.node];
   const Result& result = core.recent[origin.step % core.recent.size()];

@@ -13,6 +13,7 @@ class VectorTaint {
   /// `spoilt` marks all that the step produces.
   void step(const KernelStepBegan& event, Labels spoilt);
   void receive(const Outbound& outbound, int index, Taint taint);
+  void write_clean(const BankAccessed& event);
   /// A recent step turns out to get some elements wrong: those of one chunk, or of all.
   void spoil(const Origin& origin, std::optional<int> chunk, Taint taint);
 

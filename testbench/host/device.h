@@ -44,6 +44,9 @@ class Device {
   /// Waits until memory is at rest and no flit has crossed a unit's port for a while.
   virtual void settle() = 0;
 
+  /// True once a move has been started.
+  [[nodiscard]] virtual bool used_mover() const { return false; }
+
   /// What each part waits for, after an await has failed.
   [[nodiscard]] virtual std::vector<Blockage> blockages() const = 0;
   /// As it stands now. It is off if the unit has no adapter.

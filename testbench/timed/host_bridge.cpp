@@ -1,8 +1,10 @@
 // Runs the kernel between the host's accesses.
 #include "testbench/timed/host_bridge.h"
 
+#include <string>
 #include <utility>
 
+#include "isa/agent/mover_registers.h"
 #include "isa/base/error.h"
 #include "sc_models/payload.h"
 
@@ -24,43 +26,52 @@ void expect_success(const tlm::tlm_generic_payload& transaction) {
 
 }  // namespace
 
-HostBridge::HostBridge(const sc_core::sc_module_name& name, const Context& context,
-                       const sc_core::sc_event& status_changed)
+HostBridge::Sockets::Sockets(const Context& mesh)
+    : context(mesh),
+      control(("control" + std::to_string(mesh.mesh())).c_str()),
+      memory(("memory" + std::to_string(mesh.mesh())).c_str()) {}
+
+HostBridge::HostBridge(const sc_core::sc_module_name& name, std::span<const Mesh> meshes)
     : sc_core::sc_module(name),
-      context_(context),
-      clock_(context.machine()),
+      clock_(meshes.front().context.machine()),
       next_report_{kSliceCycles} {
   SC_METHOD(check_watch);
-  sensitive << status_changed;
   dont_initialize();
+  for (const Mesh& mesh : meshes) {
+    sensitive << mesh.accelerator.status_changed();
+    Sockets& sockets = *meshes_.emplace_back(std::make_unique<Sockets>(mesh.context));
+    sockets.control.bind(mesh.accelerator.control);
+    sockets.memory.bind(mesh.dram.host);
+  }
 }
 
-void HostBridge::access_memory(tlm::tlm_command command, Address address,
+void HostBridge::access_memory(std::size_t mesh, tlm::tlm_command command, Address address,
                                std::span<const std::byte> bytes) {
   // The generic payload's length has 32 bits.
   constexpr std::size_t kPieceBytes = 1 << 30;
   for (std::size_t done = 0; done < bytes.size(); done += kPieceBytes) {
     prepare(transaction_, command, (address + done).value,
             bytes.subspan(done, std::min(kPieceBytes, bytes.size() - done)));
-    memory->transport_dbg(transaction_);
+    meshes_[mesh]->memory->transport_dbg(transaction_);
   }
 }
 
-std::uint64_t HostBridge::read(Register offset, Cycle cycle) {
+std::uint64_t HostBridge::read(std::size_t mesh, Register offset, Cycle cycle) {
   run_until(cycle);
   std::uint64_t value = 0;
   sc_core::sc_time delay;
   prepare(transaction_, tlm::TLM_READ_COMMAND, static_cast<std::uint64_t>(offset), as_bytes(value));
-  control->b_transport(transaction_, delay);
+  meshes_[mesh]->control->b_transport(transaction_, delay);
   expect_success(transaction_);
   return value;
 }
 
-void HostBridge::write(Register offset, std::uint64_t value, Cycle cycle) {
+void HostBridge::write(std::size_t mesh, Register offset, std::uint64_t value, Cycle cycle) {
+  if (is_command(offset)) run_until(cycle);
   sc_core::sc_time delay = clock_.until(cycle);
   prepare(transaction_, tlm::TLM_WRITE_COMMAND, static_cast<std::uint64_t>(offset),
           as_bytes(value));
-  control->b_transport(transaction_, delay);
+  meshes_[mesh]->control->b_transport(transaction_, delay);
   expect_success(transaction_);
 }
 
@@ -68,8 +79,9 @@ void HostBridge::run_until(Cycle cycle) {
   while (now() < cycle) run_slice(cycle, sc_core::SC_RUN_TO_TIME);
 }
 
-bool HostBridge::sleep_on(Register offset, std::uint64_t mask,
+bool HostBridge::sleep_on(std::size_t mesh, Register offset, std::uint64_t mask,
                           const std::function<Cycle()>& deadline) {
+  watched_mesh_ = mesh;
   watched_ = offset;
   watched_mask_ = mask;
   watched_value_ = watched_bits();
@@ -90,7 +102,7 @@ void HostBridge::run_slice(Cycle limit, sc_core::sc_starvation_policy policy) {
   sc_core::sc_start(clock_.until(end), idle ? sc_core::SC_RUN_TO_TIME : policy);
   if (now() >= next_report_) {
     next_report_ = now() + kSliceCycles;
-    context_.emit(TimeReached{now()});
+    for (const auto& mesh : meshes_) mesh->context.emit(TimeReached{now()});
   }
 }
 
@@ -98,7 +110,7 @@ std::uint64_t HostBridge::watched_bits() {
   std::uint64_t value = 0;
   prepare(transaction_, tlm::TLM_READ_COMMAND, static_cast<std::uint64_t>(watched_),
           as_bytes(value));
-  control->transport_dbg(transaction_);
+  meshes_[watched_mesh_]->control->transport_dbg(transaction_);
   return value & watched_mask_;
 }
 

@@ -5,48 +5,65 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "sc_models/accelerator.h"
+#include "sc_models/dram.h"
 
 namespace ktsim {
 
 /// The host's program runs outside the kernel, which it starts and stops. It needs no thread.
 class HostBridge final : public sc_core::sc_module {
  public:
-  tlm_utils::simple_initiator_socket<HostBridge, kControlBits> control{"control"};
-  tlm_utils::simple_initiator_socket<HostBridge, kDramBits> memory{"memory"};
+  struct Mesh {
+    const Context& context;
+    Accelerator& accelerator;
+    Dram& dram;
+  };
 
-  HostBridge(const sc_core::sc_module_name& name, const Context& context,
-             const sc_core::sc_event& status_changed);
+  /// It binds itself to each mesh's control window and DRAM.
+  HostBridge(const sc_core::sc_module_name& name, std::span<const Mesh> meshes);
 
   [[nodiscard]] Cycle now() const { return clock_.now(); }
 
-  void access_memory(tlm::tlm_command command, Address address, std::span<const std::byte> bytes);
+  void access_memory(std::size_t mesh, tlm::tlm_command command, Address address,
+                     std::span<const std::byte> bytes);
   /// Runs the kernel up to `cycle`, and samples the register.
-  std::uint64_t read(Register offset, Cycle cycle);
-  /// A write may be ahead of the kernel.
-  void write(Register offset, std::uint64_t value, Cycle cycle);
+  std::uint64_t read(std::size_t mesh, Register offset, Cycle cycle);
+  /// A write may be ahead of the kernel, unless it is the mover's or the interlink's.
+  void write(std::size_t mesh, Register offset, std::uint64_t value, Cycle cycle);
 
   void run_until(Cycle cycle);
   /// Runs the kernel until the bits of a register under `mask` change. False if it runs out of
   /// events first, since then they never will, or if `deadline` has passed. That is asked again
   /// whenever it is reached.
-  bool sleep_on(Register offset, std::uint64_t mask, const std::function<Cycle()>& deadline);
+  bool sleep_on(std::size_t mesh, Register offset, std::uint64_t mask,
+                const std::function<Cycle()>& deadline);
 
  private:
   SC_HAS_PROCESS(HostBridge);
+
+  struct Sockets {
+    explicit Sockets(const Context& mesh);
+
+    const Context& context;
+    tlm_utils::simple_initiator_socket<HostBridge, kControlBits> control;
+    tlm_utils::simple_initiator_socket<HostBridge, kDramBits> memory;
+  };
 
   /// Runs the kernel up to `limit` at most, and for no more than a slice of time.
   void run_slice(Cycle limit, sc_core::sc_starvation_policy policy);
   std::uint64_t watched_bits();
   void check_watch();
 
-  const Context& context_;
+  std::vector<std::unique_ptr<Sockets>> meshes_;
   Clock clock_;
   tlm::tlm_generic_payload transaction_;
   Cycle next_report_;
 
+  std::size_t watched_mesh_ = 0;
   Register watched_{};
   std::uint64_t watched_mask_ = 0;
   std::uint64_t watched_value_ = 0;

@@ -1,8 +1,12 @@
 // Times the host's accesses against the SystemC model.
 #include "testbench/timed/timed_device.h"
 
+#include <algorithm>
+#include <deque>
+#include <string>
+
+#include "isa/agent/interlink.h"
 #include "isa/base/error.h"
-#include "sc_models/dram.h"
 #include "testbench/timed/foreign_units.h"
 #include "testbench/timed/host_bridge.h"
 #include "testbench/timed/kernel_scope.h"
@@ -16,109 +20,121 @@ constexpr Cycles kDataCycle = 1;
 constexpr Cycles kQuietCycles = 256;
 
 struct Platform {
-  Platform(const Context& context, const std::vector<Seat>& seats)
-      : accelerator("accelerator", context, seats),
-        dram("dram", context.machine()),
-        host("host", context, accelerator.status_changed()) {
-    host.control.bind(accelerator.control);
-    host.memory.bind(dram.host);
-    accelerator.dram_reads.bind(dram.reads);
-    accelerator.dram_writes.bind(dram.writes);
+  struct Mesh {
+    Mesh(const Context& context, const std::string& suffix, const std::vector<Seat>& seats)
+        : accelerator(("accelerator" + suffix).c_str(), context, seats),
+          dram(("dram" + suffix).c_str(), context.machine()) {
+      accelerator.dram_reads.bind(dram.reads);
+      accelerator.dram_writes.bind(dram.writes);
+    }
+
+    Accelerator accelerator;
+    Dram dram;
+  };
+
+  Platform(std::span<Context* const> contexts, const std::vector<Seat>& seats) {
+    std::vector<HostBridge::Mesh> targets;
+    for (const Context* context : contexts) {
+      Mesh& mesh =
+          meshes.emplace_back(*context, meshes.empty() ? "" : std::to_string(meshes.size()), seats);
+      targets.push_back({*context, mesh.accelerator, mesh.dram});
+    }
+    for (std::size_t mesh = 0; mesh < meshes.size(); ++mesh) {
+      if (const auto above = neighbour(*contexts[mesh], LinkSide::kUp))
+        meshes[mesh].accelerator.join(meshes[*above].accelerator);
+    }
+    host.emplace("host", targets);
   }
 
-  Accelerator accelerator;
-  Dram dram;
-  HostBridge host;
+  [[nodiscard]] bool memory_busy() const {
+    return std::ranges::any_of(meshes,
+                               [](const Mesh& mesh) { return mesh.accelerator.memory_busy(); });
+  }
+
+  std::deque<Mesh> meshes;
+  std::optional<HostBridge> host;
 };
 
-class TimedDevice final : public Device {
+/// What the devices of a machine share: the kernel, and the host's time.
+class TimedMachine {
  public:
-  TimedDevice(Context& context, const ForeignUnits* foreign)
-      : access_cycles_(context.machine().host_access_cycles), foreign_(foreign) {
+  TimedMachine(std::span<Context* const> meshes, const ForeignUnits* foreign)
+      : access_cycles_(meshes.front()->machine().host_access_cycles), foreign_(foreign) {
     const KernelScope::Active active(kernel_);
     blaming_foreign_units([&] {
       // If it fails it has to go while its kernel is still the active one.
       auto platform = std::make_unique<Platform>(
-          context, foreign != nullptr ? foreign->seats() : std::vector<Seat>());
+          meshes, foreign != nullptr ? foreign->seats() : std::vector<Seat>());
       // Sockets carry nothing until the kernel has elaborated them.
-      platform->host.run_until(now_);
+      platform->host->run_until(now_);
       platform_ = std::move(platform);
     });
-    // Random stalls add up along a route, so then a flit on any link keeps the host waiting.
-    const bool any_link = context.machine().shake_seed != 0;
-    context.events().subscribe<FlitMoved>([last = last_flit_, any_link](const FlitMoved& event) {
-      if (any_link || event.link.from.is_unit() || event.link.to.is_unit()) {
-        *last = std::max(*last, event.cycle);
-      }
-    });
+    // Random stalls add up along a route, and a short crossing can hold flits back long after
+    // their units have sent them. Then a flit on any link keeps the host waiting.
+    const Machine& machine = meshes.front()->machine();
+    const bool any_link = machine.shake_seed != 0 || machine.agent_crossings;
+    for (const Context* context : meshes) {
+      context->events().subscribe<FlitMoved>([last = last_flit_, any_link](const FlitMoved& event) {
+        if (any_link || event.link.from.is_unit() || event.link.to.is_unit()) {
+          *last = std::max(*last, event.cycle);
+        }
+      });
+    }
   }
 
-  ~TimedDevice() override {
+  ~TimedMachine() {
     const KernelScope::Active active(kernel_);
     platform_.reset();
   }
 
-  void write_memory(Address to, std::span<const std::byte> bytes) override {
-    with_host([&](HostBridge& host) { host.access_memory(tlm::TLM_WRITE_COMMAND, to, bytes); });
+  [[nodiscard]] Accelerator& accelerator(std::size_t mesh) const {
+    return platform_->meshes[mesh].accelerator;
   }
 
-  void read_memory(Address from, std::span<std::byte> out) override {
-    with_host([&](HostBridge& host) { host.access_memory(tlm::TLM_READ_COMMAND, from, out); });
+  void access_dram(std::size_t mesh, tlm::tlm_command command, Address address,
+                   std::span<const std::byte> bytes) {
+    with_host([&](HostBridge& host) { host.access_memory(mesh, command, address, bytes); });
   }
 
-  std::uint64_t read(Register offset) override {
+  std::uint64_t read(std::size_t mesh, Register offset) {
     std::uint64_t value = 0;
-    with_host([&](HostBridge& host) { value = host.read(offset, next_access() + kDataCycle); });
+    with_host(
+        [&](HostBridge& host) { value = host.read(mesh, offset, next_access() + kDataCycle); });
     return value;
   }
 
-  void write(Register offset, std::uint64_t value) override {
-    with_host([&](HostBridge& host) { host.write(offset, value, next_access() + kDataCycle); });
+  void write(std::size_t mesh, Register offset, std::uint64_t value) {
+    with_host(
+        [&](HostBridge& host) { host.write(mesh, offset, value, next_access() + kDataCycle); });
   }
 
-  bool await_dispatch() override {
-    return poll(Register::kProgStat, ProgramStatus{.running = true}, ProgramStatus{});
-  }
-
-  bool await_signals(NodeId node, std::uint16_t count) override {
-    return poll(node_status_register(node), NodeStatus{.count = 0xFFFF, .seen = true},
-                NodeStatus{.count = count, .seen = true});
-  }
-
-  bool await_change(Register offset, std::uint64_t mask) override {
+  bool await_change(std::size_t mesh, Register offset, std::uint64_t mask) {
     bool changed = false;
     with_host([&](HostBridge& host) {
-      changed = host.sleep_on(offset, mask, [&] { return deadline(host.now()); });
+      changed = host.sleep_on(mesh, offset, mask, [&] { return deadline(host.now()); });
       const Cycles behind = std::max<Cycles>(host.now() - (now_ + kDataCycle), 0);
       now_ = now_ + (behind + access_cycles_ - 1) / access_cycles_ * access_cycles_;
     });
     return changed;
   }
 
-  [[nodiscard]] Cycle now() const override { return now_; }
+  [[nodiscard]] Cycle now() const { return now_; }
 
-  void align() override {
+  void align() {
     constexpr Cycles kPeriod = kRouterPorts;
     now_ = now_ + (kPeriod - now_.count % kPeriod) % kPeriod;
     with_host([&](HostBridge& host) { host.run_until(now_); });
   }
 
-  void settle() override {
+  void settle() {
     with_host([&](HostBridge& host) {
       Cycle quiet_from = now_;
       do {
         now_ = quiet_from + kQuietCycles;
         host.run_until(now_);
-        quiet_from = platform_->accelerator.memory_busy() ? now_ : *last_flit_ + 1;
+        quiet_from = platform_->memory_busy() ? now_ : *last_flit_ + 1;
       } while (quiet_from + kQuietCycles > now_ && !foreign_failed());
     });
-  }
-
-  [[nodiscard]] std::vector<Blockage> blockages() const override {
-    return platform_->accelerator.blockages();
-  }
-  [[nodiscard]] L2Window l2_window(NodeId unit) const override {
-    return platform_->accelerator.l2_window(unit);
   }
 
  private:
@@ -131,23 +147,13 @@ class TimedDevice final : public Device {
     if (foreign_ == nullptr) return kNever;
     if (foreign_->failed()) return now;
     const Cycle silent_at = foreign_->silent_at();
-    return platform_->accelerator.at_rest() ? silent_at : std::max(silent_at, now + kQuietCycles);
-  }
-
-  /// The real host reads over and over. This one sleeps between changes.
-  template <class Record>
-  bool poll(Register offset, const Record& mask, const Record& wanted) {
-    const std::uint64_t bits = encode(mask).limbs[0];
-    while ((read(offset) & bits) != encode(wanted).limbs[0]) {
-      if (!await_change(offset, bits)) return false;
-    }
-    return true;
+    return accelerator(0).at_rest() ? silent_at : std::max(silent_at, now + kQuietCycles);
   }
 
   template <class Action>
   void with_host(Action action) {
     const KernelScope::Active active(kernel_);
-    blaming_foreign_units([&] { action(platform_->host); });
+    blaming_foreign_units([&] { action(*platform_->host); });
   }
 
   /// The models alone never make SystemC report an error.
@@ -166,14 +172,81 @@ class TimedDevice final : public Device {
   KernelScope kernel_;
   std::unique_ptr<Platform> platform_;
   Cycle now_{1};
-  /// Shared with a subscriber, since the stream may outlive the device.
+  /// Shared with a subscriber, since the stream may outlive the machine.
   std::shared_ptr<Cycle> last_flit_ = std::make_shared<Cycle>(kLongAgo);
+};
+
+class TimedDevice final : public Device {
+ public:
+  TimedDevice(std::shared_ptr<TimedMachine> machine, const Context& context, std::size_t mesh)
+      : machine_(std::move(machine)),
+        context_(context),
+        mesh_(mesh),
+        accelerator_(machine_->accelerator(mesh)) {}
+
+  void write_memory(Address to, std::span<const std::byte> bytes) override {
+    if (is_staged(context_, to)) return accelerator_.staging_store().write(to, bytes);
+    machine_->access_dram(mesh_, tlm::TLM_WRITE_COMMAND, to, bytes);
+  }
+  void read_memory(Address from, std::span<std::byte> out) override {
+    if (is_staged(context_, from)) return accelerator_.staging_store().read(from, out);
+    machine_->access_dram(mesh_, tlm::TLM_READ_COMMAND, from, out);
+  }
+
+  std::uint64_t read(Register offset) override { return machine_->read(mesh_, offset); }
+  void write(Register offset, std::uint64_t value) override {
+    machine_->write(mesh_, offset, value);
+  }
+
+  bool await_dispatch() override {
+    return poll(Register::kProgStat, ProgramStatus{.running = true}, ProgramStatus{});
+  }
+  bool await_signals(NodeId node, std::uint16_t count) override {
+    return poll(node_status_register(node), NodeStatus{.count = 0xFFFF, .seen = true},
+                NodeStatus{.count = count, .seen = true});
+  }
+  bool await_change(Register offset, std::uint64_t mask) override {
+    return machine_->await_change(mesh_, offset, mask);
+  }
+
+  [[nodiscard]] Cycle now() const override { return machine_->now(); }
+  void align() override { machine_->align(); }
+  void settle() override { machine_->settle(); }
+
+  [[nodiscard]] bool used_mover() const override { return accelerator_.used_mover(); }
+  [[nodiscard]] std::vector<Blockage> blockages() const override {
+    return accelerator_.blockages();
+  }
+  [[nodiscard]] L2Window l2_window(NodeId unit) const override {
+    return accelerator_.l2_window(unit);
+  }
+
+ private:
+  /// The real host reads over and over. This one sleeps between changes.
+  template <class Record>
+  bool poll(Register offset, const Record& mask, const Record& wanted) {
+    const std::uint64_t bits = encode(mask).limbs[0];
+    while ((read(offset) & bits) != encode(wanted).limbs[0]) {
+      if (!await_change(offset, bits)) return false;
+    }
+    return true;
+  }
+
+  std::shared_ptr<TimedMachine> machine_;
+  const Context& context_;
+  std::size_t mesh_;
+  Accelerator& accelerator_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_timed_device(Context& context, const ForeignUnits* foreign) {
-  return std::make_unique<TimedDevice>(context, foreign);
+std::vector<std::unique_ptr<Device>> make_timed_devices(std::span<Context* const> meshes,
+                                                        const ForeignUnits* foreign) {
+  const auto machine = std::make_shared<TimedMachine>(meshes, foreign);
+  std::vector<std::unique_ptr<Device>> devices(meshes.size());
+  for (std::size_t mesh = 0; mesh < meshes.size(); ++mesh)
+    devices[mesh] = std::make_unique<TimedDevice>(machine, *meshes[mesh], mesh);
+  return devices;
 }
 
 }  // namespace ktsim

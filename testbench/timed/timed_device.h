@@ -1,4 +1,4 @@
-// The timed mode: the SystemC accelerator, a DRAM and a host, in a kernel of their own.
+// The timed mode: SystemC accelerators, their DRAMs and a host, in a kernel of their own.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,8 @@ namespace ktsim {
 
 class ForeignUnits;
 
-/// `foreign` must outlive the device.
-std::unique_ptr<Device> make_timed_device(Context& context, const ForeignUnits* foreign = nullptr);
+/// One for each mesh. `foreign` must outlive them.
+std::vector<std::unique_ptr<Device>> make_timed_devices(std::span<Context* const> meshes,
+                                                        const ForeignUnits* foreign);
 
 }  // namespace ktsim

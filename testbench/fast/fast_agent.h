@@ -1,0 +1,57 @@
+// The memory agent in the fast mode: DRAM, the staging store, the mover and the interlink.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+
+#include "isa/agent/address_map.h"
+#include "isa/agent/interlink.h"
+#include "isa/agent/mover.h"
+
+namespace ktsim {
+
+/// A move is over when the write that starts it returns, and a packet arrives as it is closed.
+class FastAgent {
+ public:
+  /// `inject` puts a flit from another mesh into this one.
+  FastAgent(const Context& context, std::function<void(const Flit&)> inject);
+
+  /// Links it to the mesh above it in the line.
+  void join(FastAgent& above);
+
+  AliasedMemory& memory_at(Address address) {
+    return is_staged(context_, address) ? staging_ : dram_;
+  }
+  /// An access that observers see.
+  void read(const Origin& origin, Address from, std::span<std::byte> out);
+  void count_port_bursts(std::size_t reads, std::size_t writes);
+
+  [[nodiscard]] std::uint64_t status(Register offset) const;
+  void command(Register offset, std::uint64_t value);
+  [[nodiscard]] bool used_mover() const { return mover_.used(); }
+
+  /// Sees each flit that reaches a memory port. True if it is for the interlink, which takes it.
+  bool diverts(const Flit& flit) { return interlink_ && offer_to_interlink(flit); }
+  /// The same for a request that needs no flit.
+  void check_request(Address address);
+
+ private:
+  bool offer_to_interlink(const Flit& flit);
+  void move();
+  void store(Address to, const Word& word);
+  void send(const Packet& packet);
+  void receive(LinkSide side, const Packet& packet);
+
+  const Context& context_;
+  std::function<void(const Flit&)> inject_;
+  AliasedMemory dram_;
+  AliasedMemory staging_{kStagingStoreBytes};
+  std::size_t port_reads_ = 0;
+  std::size_t port_writes_ = 0;
+  Mover mover_;
+  std::optional<Interlink> interlink_;
+  std::array<FastAgent*, kLinkSides.size()> neighbours_{};
+};
+
+}  // namespace ktsim
