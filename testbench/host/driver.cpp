@@ -47,12 +47,18 @@ std::uint64_t Driver::read(int mesh, Register offset) {
     if (recorder_ != nullptr)
       recorder_->performed(PollOp{mesh, static_cast<std::uint16_t>(offset)});
   }
+  const auto node = index_in(offset, Register::kNodeStatus, kMeshNodes);
+  if (node) {
+    // This is the baseline of the next round, so it must count the acknowledgements of a burst
+    // that is still crossing the interlink.
+    if (in_round_ && !watched_.test(mesh)) settle();
+    watched_.set(mesh);
+  }
   const std::uint64_t value = device.read(offset);
   const std::optional<PollOp> ended = poll_ended_by(mesh, offset, value);
   if (!ended) return value;
   if (recorder_ != nullptr) recorder_->performed(*ended);
 
-  const auto node = index_in(offset, Register::kNodeStatus, kMeshNodes);
   if (node && in_round_)
     logs_[mesh].saw(NodeId::unpack(*node), decode_register<NodeStatus>(value).count);
   const bool has_grown = std::exchange(known_[{mesh, offset}], ended->value) != ended->value;
@@ -71,7 +77,10 @@ void Driver::write(const SetOp& set) {
     round_mesh_ = set.mesh;
     begin_round();
   }
-  if (effect >= Effect::kDispatches) flush_awaits();
+  if (effect >= Effect::kDispatches) {
+    watched_.set(set.mesh);
+    flush_awaits();
+  }
   log.wrote(offset, set.value);
   device.write(offset, set.value);
   if (effect >= Effect::kDispatches) stepped(set.mesh, effect == Effect::kDispatches);
@@ -125,6 +134,7 @@ void Driver::begin_round() {
 
 void Driver::end_round() {
   in_round_ = false;
+  watched_.reset();
   flush_awaits();
   host_.end_round(last_step_);
   for (int mesh = 0; mesh < std::ssize(logs_); ++mesh) {

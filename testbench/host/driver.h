@@ -1,6 +1,7 @@
 // The host of any operations, single register accesses among them.
 #pragma once
 
+#include <bitset>
 #include <map>
 
 #include "testbench/host/host.h"
@@ -43,6 +44,8 @@ class Driver {
   std::vector<RoundLog> logs_;
   /// What the driver last read in each counter, by mesh and offset.
   std::map<std::pair<int, Register>, std::uint64_t> known_;
+  /// The meshes that have been given work, or had a count read, since the last round ended.
+  std::bitset<kMostMeshes> watched_;
 
   bool in_round_ = false;
   bool unsettled_ = false;

@@ -48,6 +48,21 @@ def test_each_mesh_answers_in_its_windows(mode, has_board, tmp_path):
     assert ktsim.run(tmp_path / "job", mode=mode).output == read
 
 
+def test_a_baseline_counts_the_acknowledgements_of_a_burst_from_another_mesh(mode):
+    bus = ktsim.Transport(ktsim.Machine("min", mode=mode, meshes=2))
+    near, far = 0x4_0080_0000, 0x4_0081_0000
+    sweep = [client.fill(0, 8, 0), client.fill(0, 8, 1), client.gemm(8, 8, 1)]
+    # Through the port (0,1), into the tile of (1,1) in mesh 1, acknowledged to that mesh's agent.
+    remote = 1 << 111 | 1 << 103 | 2 << 95 | 1 << 87 | 0x10 << 79 | 1 << 77 | 0x11 << 69
+    client.run_by_registers(bus, far, sweep)
+    client.run_by_registers(bus, near, [*sweep, client.drain(0, 64) | remote])
+    status = far + client.NODE_STATUS + 8 * 0x11
+    baseline = bus.read64(status)
+    bus.machine.report()
+    assert bus.read64(status) == baseline
+    assert baseline >> 8 & 0xFFFF > len(sweep)
+
+
 def test_a_poll_that_can_never_end_raises(mode):
     bus = ktsim.Transport(ktsim.Machine("min", mode=mode))
     with pytest.raises(ktsim.HangError):
