@@ -197,7 +197,7 @@ class SimDevice(Holder, Runtime):
     def __repr__(self) -> str:
         return (
             f"ktsim.SimDevice({len(self.clusters)} clusters, {len(self.cores)} cores, "
-            f"{self.mode}, {self.numerics})"
+            f"{self.mode}, {self.numerics}, arena {self.arena.used} of {self.arena.size} bytes)"
         )
 
 

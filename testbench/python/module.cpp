@@ -28,7 +28,7 @@ struct Call {
 };
 
 thread_local Call* current_call = nullptr;
-unsigned long main_thread = 0;  // NOLINT(google-runtime-int): Python's type.
+unsigned long main_thread = 0;
 
 /// Once the interpreter is ending, it unwinds a daemon thread that asks for the GIL. That would run
 /// destructors of Python objects without it, so the thread stops here instead.
@@ -50,10 +50,9 @@ void raise(const char* kind, const char* message) {
   PyErr_SetObject(py::module_::import("ktsim.errors").attr(kind).ptr(), text.ptr());
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11's signature.
 void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const InputError& error) {
     raise("InputError", error.what());
   } catch (const HangError& error) {

@@ -38,7 +38,7 @@ def model(monkeypatch):
     mock.VC_COORDS = [(x, y) for x in (1, 2) for y in (0, 4)]
     modules = {
         "kohakuaccel.machinespec": Names(MachineSpec=lambda **keys: Names(default=0, **keys)),
-        "kohakuaccel.memory": Names(Arena=lambda base, size, **_: (base, size)),
+        "kohakuaccel.memory": Names(Arena=lambda base, size, **_: Names(used=0, size=size)),
         "kohakuaccel.rt": Names(Runtime=Runtime),
         "kohakuaccel.transport.rebase": Names(Rebased=lambda _, base: base),
         "kohakutpu": Names(model=mock),
@@ -61,7 +61,7 @@ def test_the_default_is_the_shipped_mesh_with_its_real_agent():
         assert device.sim.description == ktsim.Machine("3x2").description
         assert device.machine.agent == (0, 1)
         assert [unit.node for unit in device.clusters] == list(device.machine.units["MG"])
-        assert len(device.cores) == 4
+        assert "6 clusters, 4 cores" in repr(device)
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,22 @@ def test_ctrl_c_stops_a_run_and_spares_other_machines(mode):
     assert output_of(mode, script) == "True 288\nTrue\n"
 
 
+def test_ctrl_c_stops_a_replay_and_keeps_its_trace(mode, tmp_path):
+    script = """
+        import json, os
+        os.chdir(sys.argv[2])
+        with open("endless.json", "w") as file:
+            json.dump(endless, file)
+        soon(signal.default_int_handler)
+        try:
+            ktsim.run("endless.json", mode=mode, step_limit=2**62, trace="run.txt")
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    assert output_of(mode, script, tmp_path) == "stopped\n"
+    assert "IMEM" in (tmp_path / "run.txt").read_text()
+
+
 def test_a_handler_cannot_enter_the_machine_that_it_interrupts(mode):
     script = """
         machine = busy_machine()
