@@ -137,7 +137,7 @@ Address Mover::next_gathered() {
   std::size_t word = row_ / kIndicesAWord % kIndexBufferWords;
   // The hardware takes an index a cycle before its buffer has turned to a new word.
   const std::size_t before = std::exchange(last_index_word_, word);
-  if (context_.numerics() == Numerics::kRtl) word = before;
+  if (context_.errata().gather_index_lags) word = before;
   const int low = static_cast<int>(row_ % kIndicesAWord) * kIndexBits;
   const auto offset = static_cast<std::uint32_t>(
       index_buffer_[word].get({low + kIndexBits - 1, low}) * rows_.pitch);

@@ -4,7 +4,8 @@
 namespace ktsim {
 
 /// True means that the machine has the erratum, as the RTL does. Each member is named for its
-/// hazard id. Turning off one that comes from a missing interlock inserts the stall.
+/// hazard id, if a check reports it. Turning off one that comes from a missing interlock inserts
+/// the stall.
 struct Errata {
   bool any_all_stale_select = true;
   bool chain_operands_replaced = true;
@@ -14,6 +15,7 @@ struct Errata {
   bool expsum_stale_mask = true;
   bool fp16_convert_lags = true;
   bool fp32_store_drops_low_half = true;
+  bool gather_index_lags = true;
   bool multiply_tie_rounds_away = true;
   bool predicate_not_ready = true;
   bool pump_odd_nk = true;
@@ -22,7 +24,7 @@ struct Errata {
 
   static constexpr Errata none() {
     return {false, false, false, false, false, false, false,
-            false, false, false, false, false, false};
+            false, false, false, false, false, false, false};
   }
 
   friend constexpr bool operator==(const Errata&, const Errata&) = default;

@@ -139,6 +139,8 @@ constexpr auto kKeys = std::to_array<Key>({
      "an fp16 VCVT takes each chunk from the one before it"},
     {"errata.fp32-store-drops-low-half", Erratum{&Errata::fp32_store_drops_low_half},
      "an fp32 VST writes a chunk's upper eight elements over its lower eight"},
+    {"errata.gather-index-lags", Erratum{&Errata::gather_index_lags},
+     "the mover starts every eighth row of a gather with a word of the row eight before"},
     {"errata.multiply-tie-rounds-away", Erratum{&Errata::multiply_tie_rounds_away},
      "a product that is an exact tie rounds away from zero instead of to even"},
     {"errata.predicate-not-ready", Erratum{&Errata::predicate_not_ready},
