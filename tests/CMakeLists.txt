@@ -24,6 +24,19 @@ endfunction()
 
 ktsim_tests(ktsim_isa_tests isa ktsim::isa GTest::gtest_main)
 
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(ktsim_bench ${bench_sources} support/program.cpp)
+target_compile_definitions(ktsim_bench PRIVATE
+  KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  KTSIM_COMMAND="${PROJECT_BINARY_DIR}/ktsim")
+# benchmark_main comes first, since SystemC's library has a main() too.
+target_link_libraries(ktsim_bench PRIVATE benchmark::benchmark_main ktsim::testbench)
+add_dependencies(ktsim_bench ktsim)
+
+# The tests below spend their time in the libraries. Optimising their own code, and checking it for
+# undefined behaviour, would make it two to four times as slow to compile.
+add_compile_options(-O0 -fno-sanitize=undefined)
+
 # An object library, so that its main() wins over the one in SystemC's library.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(ktsim_test_support OBJECT ${support_sources})
@@ -53,12 +66,3 @@ if(TARGET ktsim_python)
   set_tests_properties(ktsim_python_tests PROPERTIES
     TIMEOUT 600 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()
-
-file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
-add_executable(ktsim_bench ${bench_sources} support/program.cpp)
-target_compile_definitions(ktsim_bench PRIVATE
-  KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  KTSIM_COMMAND="${PROJECT_BINARY_DIR}/ktsim")
-# benchmark_main comes first, since SystemC's library has a main() too.
-target_link_libraries(ktsim_bench PRIVATE benchmark::benchmark_main ktsim::testbench)
-add_dependencies(ktsim_bench ktsim)
