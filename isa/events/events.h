@@ -305,6 +305,15 @@ struct MemoryAccessed {
   std::size_t bytes = 0;
 };
 
+/// The control core has run an instruction, from `cycle` on.
+struct FirmwareStepped {
+  Cycle cycle;
+  Cycles cycles = 1;
+  std::uint32_t pc = 0;
+  std::uint32_t word = 0;
+  std::string_view symbol;  ///< Of the function that it lies in.
+};
+
 /// A conversion to fp16 clamps elements of one word.
 struct Saturated {
   enum class Where : std::uint8_t { kSubTile, kL1Word, kRegisterChunk };

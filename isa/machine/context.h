@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "isa/events/source_lines.h"
 #include "isa/events/stream.h"
 #include "isa/machine/machine.h"
 #include "isa/numerics/arithmetic.h"
@@ -31,6 +32,7 @@ class Context {
 
   /// Observers change nothing in the machine, so they can subscribe through a constant context.
   [[nodiscard]] EventStream& events() const { return events_; }
+  [[nodiscard]] SourceLines& sources() const { return sources_; }
   template <class Event>
   [[nodiscard]] bool observed() const {
     return events_.observed<Event>();
@@ -56,6 +58,7 @@ class Context {
   std::unique_ptr<MatrixArithmetic> matrix_;
   std::unique_ptr<LaneArithmetic> lanes_;
   mutable EventStream events_;
+  mutable SourceLines sources_;
 };
 
 }  // namespace ktsim

@@ -1,8 +1,6 @@
 // Checks a driver's accesses, and shortens its polls.
 #include "testbench/card/card.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "isa/base/error.h"
@@ -17,10 +15,7 @@ constexpr int kRepeatsBeforeSleep = 2;
 constexpr int kRepeatsBeforeHang = 200;
 
 Address checked_address(std::uint64_t address, std::size_t size) {
-  if (address >= kAddressSpace || size > kAddressSpace - address) {
-    throw InputError(
-        fmt::format("{} bytes at {:#x} are outside the 40-bit address space", size, address));
-  }
+  check_range({address}, size);
   return {address};
 }
 

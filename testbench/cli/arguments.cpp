@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
@@ -60,6 +61,20 @@ bool same_file(const fs::path& one, const fs::path& other) {
   return !resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(other, error), error);
 }
 
+Pair tensor_pair(const std::string& argument) { return {"--tensor", argument, '=', "NAME=FILE"}; }
+
+AssemblyOptions assembly_options(const CaptureArguments& arguments) {
+  AssemblyOptions options;
+  for (const std::string& argument : arguments.constants) {
+    const Pair pair("--define", argument, '=', "NAME=VALUE");
+    options.constants[pair.left] = pair.right;
+  }
+  for (const std::string& argument : arguments.tensors)
+    options.tensors[tensor_pair(argument).left] = tensor_pair(argument).right;
+  options.configure = [&](const Machine& machine) { return configured(machine, arguments); };
+  return options;
+}
+
 }  // namespace
 
 Machine configured(Machine base, const MachineArguments& arguments) {
@@ -79,9 +94,18 @@ Machine configured(Machine base, const MachineArguments& arguments) {
   return base;
 }
 
-Capture load(const CaptureArguments& arguments) {
-  Capture capture = load_capture(arguments.capture);
-  capture.machine = configured(capture.machine, arguments);
+Assembled load_program(const CaptureArguments& arguments, bool is_assembly) {
+  Assembled program;
+  Capture& capture = program.capture;
+  if (is_assembly || is_assembly_file(arguments.capture)) {
+    program = assemble_file(arguments.capture, assembly_options(arguments));
+  } else if (!arguments.constants.empty() || !arguments.tensors.empty()) {
+    throw InputError(arguments.capture.string() +
+                     ": --define and --tensor are for assembly, a .kasm file");
+  } else {
+    capture = load_capture(arguments.capture);
+    capture.machine = configured(capture.machine, arguments);
+  }
   const auto own = std::ssize(capture.ops);
   for (const std::string& argument : arguments.loads) {
     const Pair pair = load_pair(argument);
@@ -90,20 +114,27 @@ Capture load(const CaptureArguments& arguments) {
     capture.add_write(address, std::move(bytes));
   }
   std::rotate(capture.ops.begin(), capture.ops.begin() + own, capture.ops.end());
+  for (auto& [op, tensor] : std::exchange(program.tensors, {}))
+    program.tensors[op + arguments.loads.size()] = tensor;
   for (const std::string& argument : arguments.dumps) {
     const Pair pair("--dump", argument, ':', "ADDRESS:SIZE");
     const std::uint64_t size = pair.number(pair.right);
     capture.ops.emplace_back(ReadOp{pair.range(size), size});
   }
-  return capture;
+  return program;
 }
 
-void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& outputs) {
+void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& outputs,
+                   std::vector<fs::path> more_inputs) {
   std::error_code error;
   const fs::path folder =
       fs::is_directory(inputs.capture, error) ? inputs.capture : inputs.capture.parent_path();
-  std::vector<fs::path> taken{inputs.capture, folder / "capture.json", folder / "data.bin",
-                              inputs.machine};
+  std::vector<fs::path> taken = std::move(more_inputs);
+  taken.insert(taken.end(), {inputs.capture, inputs.machine});
+  if (!is_assembly_file(inputs.capture))
+    taken.insert(taken.end(), {folder / "capture.json", folder / "data.bin"});
+  for (const std::string& argument : inputs.tensors)
+    taken.emplace_back(tensor_pair(argument).right);
   for (const std::string& argument : inputs.loads) taken.emplace_back(load_pair(argument).right);
   for (const std::string& setting : inputs.settings)
     taken.emplace_back(setting.substr(setting.find('=') + 1));

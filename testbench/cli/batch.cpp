@@ -39,6 +39,8 @@ std::vector<std::string> command_words(const std::string& program, const std::st
   if (!arguments.machine.empty()) add("--machine", path_word(arguments.machine));
   for (const std::string& setting : arguments.settings) add("--set", setting);
   for (const std::string& load : arguments.loads) add("--load", load);
+  for (const std::string& constant : arguments.constants) add("--define", constant);
+  for (const std::string& tensor : arguments.tensors) add("--tensor", tensor);
   for (const std::string& dump : arguments.dumps) add("--dump", dump);
   const RunOptions& options = arguments.options;
   if (options.timing == Timing::kFast) add("--mode", "fast");

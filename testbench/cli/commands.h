@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "testbench/assembly/assembler.h"
 #include "testbench/gen/options.h"
 #include "testbench/run.h"
 #include "testbench/shake/shake.h"
@@ -24,6 +25,12 @@ struct CaptureArguments : MachineArguments {
   std::filesystem::path capture;
   std::vector<std::string> loads;
   std::vector<std::string> dumps;
+  std::vector<std::string> constants{};
+  std::vector<std::string> tensors{};
+};
+
+struct ConvertArguments : CaptureArguments {
+  std::filesystem::path out;
 };
 
 struct TraceArguments {
@@ -36,6 +43,7 @@ struct TraceArguments {
 struct RunArguments : CaptureArguments {
   RunOptions options;
   std::filesystem::path out;
+  std::filesystem::path tensors_out;
   std::filesystem::path report;
   bool quiet = false;
   TraceArguments tracing;
@@ -101,15 +109,20 @@ struct ServeArguments : MachineArguments {
 
 /// `base`, then `--machine`, then each `--set`.
 Machine configured(Machine base, const MachineArguments& arguments);
-Capture load(const CaptureArguments& arguments);
+/// The file is assembly if its extension or `is_assembly` says so.
+Assembled load_program(const CaptureArguments& arguments, bool is_assembly = false);
+inline Capture load(const CaptureArguments& arguments) { return load_program(arguments).capture; }
 /// `X,Y`, where the map has something.
 NodeId parse_node(std::string_view text, const MeshMap& map);
 TraceFilter trace_filter(const TraceArguments& arguments, const MeshMap& map);
 /// Refuses an output that is also an input, or another output.
 void check_outputs(const CaptureArguments& inputs,
-                   const std::vector<std::filesystem::path>& outputs);
+                   const std::vector<std::filesystem::path>& outputs,
+                   std::vector<std::filesystem::path> more_inputs = {});
 
 ExitStatus run(const RunArguments& arguments);
+ExitStatus assemble(const ConvertArguments& arguments);
+ExitStatus disassemble(const ConvertArguments& arguments);
 ExitStatus sweep(const SweepArguments& arguments);
 ExitStatus shake(const ShakeArguments& arguments);
 ExitStatus compare(const CompareArguments& arguments);

@@ -1,4 +1,4 @@
-// The flags that `ktsim` shares with the programs that seat foreign units.
+// The flags that commands share, among them the programs that seat foreign units.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -14,6 +14,31 @@ void add_repeatable(CLI::App& app, const std::string& name, Values& values, cons
   app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
+/// The first choice is the default.
+template <class Enum>
+void add_choice(CLI::App& app, const std::string& name, Enum& value,
+                std::vector<std::string> choices, const std::string& help) {
+  app.add_option_function<std::string>(
+         name,
+         [&value, choices](const std::string& choice) {
+           value = static_cast<Enum>(std::ranges::find(choices, choice) - choices.begin());
+         },
+         help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->type_name("")
+      ->default_str(choices.front());
+}
+
+inline void add_mode(CLI::App& app, RunOptions& options) {
+  add_choice(app, "--mode", options.timing, {"timed", "fast"},
+             "Cycle by cycle, or in program order");
+}
+
+inline void add_numerics(CLI::App& app, RunOptions& options) {
+  add_choice(app, "--numerics", options.numerics, {"rtl", "reference"},
+             "The hardware's bits, or the Python model's values");
+}
+
 inline void add_machine_options(CLI::App& app, MachineArguments& arguments) {
   app.add_option("--machine", arguments.machine, "A preset, or a machine, map or board file")
       ->type_name("FILE");
@@ -21,12 +46,17 @@ inline void add_machine_options(CLI::App& app, MachineArguments& arguments) {
 }
 
 inline void add_capture_options(CLI::App& app, CaptureArguments& arguments) {
-  app.add_option("capture", arguments.capture, "A capture's directory, or a bare artifact")
+  app.add_option("capture", arguments.capture,
+                 "A capture's directory, a bare artifact, or a .kasm file")
       ->required()
       ->type_name("PATH");
   add_machine_options(app, arguments);
   add_repeatable(app, "--load", arguments.loads, "ADDRESS=FILE", "Put a file in memory first");
   add_repeatable(app, "--dump", arguments.dumps, "ADDRESS:SIZE", "Read this memory last");
+  add_repeatable(app, "-D,--define", arguments.constants, "NAME=VALUE",
+                 "Replace a constant of the assembly");
+  add_repeatable(app, "--tensor", arguments.tensors, "NAME=FILE",
+                 "Take a tensor's values from a .npy file");
 }
 
 inline void add_step_limit(CLI::App& app, RunOptions& options) {

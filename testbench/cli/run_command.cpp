@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "isa/base/error.h"
+#include "testbench/assembly/tensor_files.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/cli/progress.h"
@@ -11,19 +12,40 @@
 namespace ktsim::cli {
 namespace {
 
-Report replay_to_files(const RunArguments& arguments) {
-  const Capture capture = load(arguments);
+void save_tensors(const RunArguments& arguments, const Assembled& program,
+                  const TensorFiles& tensors) {
+  std::error_code ignored;
+  std::filesystem::create_directories(arguments.tensors_out, ignored);
+  std::vector<OutputFile> files;
+  for (const auto& [name, bytes] : tensors.files()) {
+    const std::filesystem::path path = arguments.tensors_out / (name + ".npy");
+    check_outputs(arguments, {path}, program.inputs);
+    files.emplace_back(path).write(bytes);
+  }
+  for (OutputFile& file : files) file.commit();
+}
+
+Report replay_to_files(const RunArguments& arguments,
+                       const std::vector<std::filesystem::path>& outputs) {
+  const Assembled program = load_program(arguments);
+  const Capture& capture = program.capture;
+  check_outputs(arguments, outputs, program.inputs);
+  if (!arguments.tensors_out.empty() && !is_assembly_file(arguments.capture))
+    throw InputError(capture.source + ": --tensors-out is for assembly, a .kasm file");
   RunOptions options = arguments.options;
   options.trace_filter = trace_filter(arguments.tracing, capture.machine.map);
   const InterruptGuard guard;
   options.should_stop = InterruptGuard::requested;
   std::optional<OutputFile> out;
-  if (!arguments.out.empty()) {
-    out.emplace(arguments.out);
+  if (!arguments.out.empty()) out.emplace(arguments.out);
+  std::optional<TensorFiles> tensors;
+  if (!arguments.tensors_out.empty()) tensors.emplace(program);
+  if (out || tensors) {
     options.output = [&](std::span<const std::byte> bytes) {
       // One read can be as long as the address space.
       InterruptGuard::check();
-      out->write(bytes);
+      if (out) out->write(bytes);
+      if (tensors) tensors->take(bytes);
     };
   }
   ProgressLine progress;
@@ -38,6 +60,7 @@ Report replay_to_files(const RunArguments& arguments) {
   progress.clear();
   if (report.stopped && report.traced) print_error("interrupted: the traces end here\n");
   InterruptGuard::check();
+  if (tensors) save_tensors(arguments, program, *tensors);
   if (out) out->commit();
   return report;
 }
@@ -58,7 +81,7 @@ ExitStatus run(const RunArguments& arguments) {
   };
   Report report;
   try {
-    report = replay_to_files(arguments);
+    report = replay_to_files(arguments, outputs);
   } catch (const InputError& error) {
     if (report_file) save(refusal_json_text(error.what()));
     throw;

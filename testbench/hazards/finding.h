@@ -19,6 +19,7 @@ struct HazardSite {
   NodeId node;
   std::size_t round = 0;
   std::optional<int> flit;      ///< The staging slot of the instruction that is to blame.
+  std::optional<int> line;      ///< Its line, in a program that is run from assembly.
   std::optional<Cycles> cycle;  ///< Within the round.
   std::int64_t count = 1;
   std::string message;  ///< The instructions, a line each, and then what follows from them.

@@ -154,9 +154,14 @@ void Findings::fill_in(HazardSite& site, const Record& record) const {
   site.count = record.count;
   if (const auto* instruction = program_.find(sighting.blamed)) site.flit = instruction->slot;
   if (is_known(sighting.cycle)) site.cycle = program_.in_round(sighting.cycle, record.round);
-  if (site.flit) site.message = program_.text(sighting.blamed, site.node, site.round) + "\n";
+  const SourceLines& sources = program_.context().sources();
+  if (const int line = sources.line(sighting.blamed); line != 0) site.line = line;
+  const auto text = [&](const Origin& origin) {
+    return program_.text(origin, site.node, site.round) + sources.note(origin) + "\n";
+  };
+  if (site.flit) site.message = text(sighting.blamed);
   if (sighting.other != Origin{} && sighting.other != sighting.blamed) {
-    site.message += program_.text(sighting.other, site.node, site.round) + "\n";
+    site.message += text(sighting.other);
   }
   site.message +=
       record.describe(sighting.extent) + repeats_text(record.other_words, sighting.blamed.pc);

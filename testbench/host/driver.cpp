@@ -122,6 +122,7 @@ void Driver::settle() {
 
 void Driver::begin_round() {
   for (std::size_t index = 0; const auto& [device, context] : host_.meshes()) {
+    context->sources().stage(context->events(), {}, {});
     for (const NodeId node : context->machine().map.units()) {
       const std::uint64_t status = device->read(node_status_register(node));
       logs_[index].baseline(node, decode_register<NodeStatus>(status).count);

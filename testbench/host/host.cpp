@@ -19,6 +19,10 @@ class Round {
 
   /// The untimed part: each awaited node's count so far, and the flits.
   void prepare() {
+    std::vector<int> lines(artifact_.file.empty() ? 0 : artifact_.slots.size());
+    for (std::size_t slot = 0; slot < lines.size(); ++slot)
+      lines[slot] = artifact_.slots[slot].line;
+    context_.sources().stage(context_.events(), artifact_.file, std::move(lines));
     for (const Step& step : artifact_.steps) {
       const auto* await = std::get_if<Await>(&step);
       if (await != nullptr && !counts_.contains(await->node)) {

@@ -123,10 +123,7 @@ class CaptureReader {
   static ReadOp read_range(const JsonValue& op) {
     const Address address{op.at("addr").as_unsigned("'addr'", kAddressSpace - 1)};
     const std::uint64_t size = op.at("size").as_unsigned("'size'", kAddressSpace);
-    if (address.value + size > kAddressSpace) {
-      throw InputError(fmt::format("{} bytes at {} run past the end of the 40-bit address space",
-                                   size, to_string(address)));
-    }
+    check_range(address, size);
     return {address, size};
   }
 
@@ -168,6 +165,13 @@ std::uint16_t register_offset(std::uint64_t offset) {
         "{:#x} is no control register: an offset is a multiple of 8, below 0x10000", offset));
   }
   return static_cast<std::uint16_t>(offset);
+}
+
+void check_range(Address address, std::uint64_t size) {
+  if (address.value >= kAddressSpace || size > kAddressSpace - address.value) {
+    throw InputError(fmt::format("{} bytes at {} run past the end of the 40-bit address space",
+                                 size, to_string(address)));
+  }
 }
 
 void Capture::add_write(Address address, std::vector<std::byte> bytes) {

@@ -41,12 +41,14 @@ struct Artifact {
   struct Slot {
     Word payload;
     std::uint32_t header = 0;
+    int line = 0;  ///< In `file`.
   };
 
   std::string name;
   std::vector<Slot> slots;
   std::vector<Step> steps;
   int mesh = 0;
+  std::string file{};  ///< The assembly that it comes from, if it does.
 };
 
 /// Copies bytes to the device.
@@ -72,8 +74,9 @@ struct PollOp {
   std::uint64_t mask = 0;
   std::uint64_t value = 0;
 };
-/// Throws `InputError` unless it is the offset of a register. Internal.
+/// These throw `InputError` for what is no register, or lies outside memory. Internal.
 std::uint16_t register_offset(std::uint64_t offset);
+void check_range(Address address, std::uint64_t size);
 
 using Op = std::variant<WriteOp, Artifact, ReadOp, SetOp, PollOp>;
 

@@ -54,6 +54,28 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kBlank) - first + 1);
 }
 
+std::string hex_from_bytes(std::span<const std::byte> bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex;
+  hex.reserve(2 * bytes.size());
+  for (const std::byte byte : bytes) {
+    hex += kDigits[std::to_integer<std::size_t>(byte) / 16];
+    hex += kDigits[std::to_integer<std::size_t>(byte) % 16];
+  }
+  return hex;
+}
+
+std::vector<std::byte> bytes_from_hex(std::string_view hex) {
+  if (hex.size() % 2 != 0) throw InputError("the hex has an odd number of digits");
+  std::vector<std::byte> bytes(hex.size() / 2);
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    const auto value = to_number<std::uint8_t>(hex.substr(2 * at, 2), 16);
+    if (!value) throw InputError("byte " + std::to_string(at) + " is not hex");
+    bytes[at] = std::byte{*value};
+  }
+  return bytes;
+}
+
 std::string indented(std::string_view lines) {
   std::string text = "  ";
   for (const char c : lines) text += c == '\n' ? std::string_view("\n  ") : std::string_view(&c, 1);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "isa/base/error.h"
 
@@ -28,6 +29,10 @@ std::optional<Number> to_number(std::string_view text, Base... base) {
   const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
+
+/// Two digits a byte. The second throws `InputError`.
+std::string hex_from_bytes(std::span<const std::byte> bytes);
+std::vector<std::byte> bytes_from_hex(std::string_view hex);
 
 /// Each line two spaces in, and the last one ended.
 std::string indented(std::string_view lines);

@@ -56,7 +56,7 @@ Json foreign_json(const ForeignReport& unit) {
 Json site_json(const HazardSite& site) {
   return {{"id", entry_of(site.hazard).id}, {"node", node_json(site.node)}, {"round", site.round},
           {"flit", or_null(site.flit)},     {"cycle", or_null(site.cycle)}, {"count", site.count},
-          {"message", site.message}};
+          {"line", or_null(site.line)},     {"message", site.message}};
 }
 
 Json finding_json(const Finding& finding) {

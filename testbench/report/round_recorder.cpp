@@ -10,7 +10,8 @@
 
 namespace ktsim {
 
-RoundRecorder::RoundRecorder(Context& context, Report& report) : report_(report) {
+RoundRecorder::RoundRecorder(Context& context, Report& report)
+    : sources_(context.sources()), report_(report) {
   context.events()
       .attach<RoundBegan, RoundEnded, KernelStepBegan, InstructionEnded, MemoryAccessed, Saturated>(
           *this);
@@ -42,7 +43,8 @@ void RoundRecorder::on(const InstructionEnded& event) {
     message = describe(fault);
     if (fault != VectorFault::kBadBurst) {
       message +=
-          fmt::format(", at pc {}: {}", step.pc, to_string(VectorInstruction::unpack(step.word)));
+          fmt::format(", at pc {}: {}", step.pc, to_string(VectorInstruction::unpack(step.word))) +
+          sources_.note(step);
     }
   }
   report_.rounds.back().faults.push_back({event.node, event.result.value, message});

@@ -23,6 +23,7 @@ class RoundRecorder {
  private:
   void update_settle_cycles();
 
+  const SourceLines& sources_;
   Report& report_;
   Cycle began_ = kNever;
   Cycle ended_ = kNever;

@@ -23,28 +23,6 @@ std::uint64_t number(const JsonValue& request, std::string_view key,
   return request.at(key).as_unsigned(fmt::format("'{}'", key), max);
 }
 
-std::string hex_of(std::span<const std::byte> bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  hex.reserve(2 * bytes.size());
-  for (const std::byte byte : bytes) {
-    hex += kDigits[std::to_integer<std::size_t>(byte) / 16];
-    hex += kDigits[std::to_integer<std::size_t>(byte) % 16];
-  }
-  return hex;
-}
-
-std::vector<std::byte> bytes_of(std::string_view hex) {
-  if (hex.size() % 2 != 0) throw InputError("'data' has an odd number of hex digits");
-  std::vector<std::byte> bytes(hex.size() / 2);
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    const auto value = to_number<std::uint8_t>(hex.substr(2 * at, 2), 16);
-    if (!value) throw InputError(fmt::format("byte {} of 'data' is not hex", at));
-    bytes[at] = std::byte{*value};
-  }
-  return bytes;
-}
-
 Json id_of(const JsonValue& request) {
   const JsonValue* id = request.find("id");
   if (id == nullptr || id->text.size() > kMaxIdBytes) return nullptr;
@@ -97,12 +75,13 @@ Json Daemon::perform(Client client, const JsonValue& request) {
   if (op == "read_block") {
     std::vector<std::byte> bytes(number(request, "nbytes", kMaxBlockBytes));
     bus_.read_block(number(request, "addr"), bytes);
-    return hex_of(bytes);
+    return hex_from_bytes(bytes);
   }
   if (op == "write64") {
     bus_.write64(number(request, "addr"), number(request, "data"));
   } else if (op == "write_block") {
-    bus_.write_block(number(request, "addr"), bytes_of(request.at("data").as_string("'data'")));
+    bus_.write_block(number(request, "addr"),
+                     bytes_from_hex(request.at("data").as_string("'data'")));
   } else if (op == "read32" || op == "write32") {
     const std::uint64_t address = number(request, "addr");
     if (address % 4 != 0) throw InputError(fmt::format("{:#x} is not a multiple of 4", address));

@@ -24,7 +24,8 @@ Slice assembly(TrackId track, Cycle begin, std::string_view category, std::strin
 
 }  // namespace
 
-Work::Work(Context& context, Tracks& tracks) : map_(context.machine().map), tracks_(tracks) {
+Work::Work(Context& context, Tracks& tracks)
+    : map_(context.machine().map), sources_(context.sources()), tracks_(tracks) {
   context.events()
       .attach<Dispatched, InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed>(
           *this);
@@ -50,7 +51,8 @@ void Work::on(const InstructionBegan& event) {
   const TrackId track = tracks_.engine(Place::node(event.node), Engine::kSequencer);
   if (track == kHidden) return;
   units_[event.node].instruction =
-      assembly(track, event.cycle, "instruction", instruction_text(event.kind, event.payload),
+      assembly(track, event.cycle, "instruction",
+               instruction_text(event.kind, event.payload) + sources_.note(event.origin),
                tracks_.flit_of(event.origin));
 }
 
@@ -72,7 +74,8 @@ void Work::on(const KernelStepBegan& event) {
   if (track == kHidden) return;
   Open& word = units_[event.node].word;
   close(word, event.cycle);
-  word = assembly(track, event.cycle, "kernel", to_string(event.step.instruction),
+  word = assembly(track, event.cycle, "kernel",
+                  to_string(event.step.instruction) + sources_.note(event.step.origin),
                   tracks_.flit_of(event.step.origin));
   word->counted = "pc";
   word->count = event.step.origin.pc;
@@ -88,7 +91,8 @@ void Work::on(const SweepComputed& event) {
                   event.cycle,
                   "sweep",
                   "sweep",
-                  instruction_text(NodeKind::kCluster, encode(event.sweep.instruction())),
+                  instruction_text(NodeKind::kCluster, encode(event.sweep.instruction())) +
+                      sources_.note(event.origin),
                   tracks_.flit_of(event.origin),
                   "issues"};
   }

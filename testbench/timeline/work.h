@@ -31,6 +31,7 @@ class Work {
   void close(Open& open, Cycle end);
 
   const MeshMap& map_;
+  const SourceLines& sources_;
   Tracks& tracks_;
   std::map<NodeId, Unit> units_;
   Open dispatch_;

@@ -11,7 +11,7 @@ namespace ktsim {
 
 InstructionLog::InstructionLog(const std::filesystem::path& path, Context& context,
                                const TraceScope& scope)
-    : OrderedLines(path, context, scope) {
+    : OrderedLines(path, context, scope), sources_(context.sources()) {
   write("# round     start       end  node   instruction\n");
   context.events().attach<InstructionBegan, KernelStepBegan, InstructionEnded>(*this);
   if (scope.filter().has(SignalGroup::kValues)) {
@@ -21,14 +21,16 @@ InstructionLog::InstructionLog(const std::filesystem::path& path, Context& conte
 }
 
 void InstructionLog::on(const InstructionBegan& event) {
-  units_[event.node].instruction = {event.cycle, instruction_text(event.kind, event.payload)};
+  units_[event.node].instruction = {
+      event.cycle, instruction_text(event.kind, event.payload) + sources_.note(event.origin)};
 }
 
 void InstructionLog::on(const KernelStepBegan& event) {
   std::optional<Running>& word = units_[event.node].word;
   end(word, event.node, event.cycle - 1);
   word = {event.cycle,
-          fmt::format("  {:3}: {}", event.step.origin.pc, to_string(event.step.instruction))};
+          fmt::format("  {:3}: {}", event.step.origin.pc, to_string(event.step.instruction)) +
+              sources_.note(event.step.origin)};
 }
 
 void InstructionLog::on(const InstructionEnded& event) {

@@ -32,6 +32,7 @@ class InstructionLog final : public OrderedLines {
   [[nodiscard]] std::string prefix(const Line& line) const override;
   void end(std::optional<Running>& running, NodeId node, Cycle last_cycle);
 
+  const SourceLines& sources_;
   std::map<NodeId, UnitState> units_;
 };
 

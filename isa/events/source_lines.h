@@ -1,0 +1,39 @@
+// Which line of assembly each instruction, and each word of a kernel, was written on.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "isa/events/stream.h"
+
+namespace ktsim {
+
+/// It costs nothing until a round that has lines is staged.
+class SourceLines {
+ public:
+  /// The lines of the next round's slots. `file` is empty if it has none.
+  void stage(EventStream& events, const std::string& file, std::vector<int> lines);
+
+  /// Zero if it is not known.
+  [[nodiscard]] int line(const Origin& origin) const { return find(origin).line; }
+  /// As in `  # matmul.kasm:12`, or else empty.
+  [[nodiscard]] std::string note(const Origin& origin) const;
+
+ private:
+  struct Place {
+    std::size_t file = 0;
+    int line = 0;
+  };
+
+  void on(const Dispatched& event);
+  [[nodiscard]] Place find(const Origin& origin) const;
+
+  std::vector<std::string> files_;
+  std::vector<int> staged_;
+  std::vector<Place> instructions_;
+  /// The IMEM flits that have set each word of each core, in order.
+  std::map<std::pair<NodeId, int>, std::vector<std::uint32_t>> uploads_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,300 @@
+// Runs the statements in order: loops and conditions anywhere, and the rest by the open block.
+#include "testbench/assembly/assembler.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "isa/vector/state.h"
+#include "testbench/assembly/kernel_syntax.h"
+#include "testbench/assembly/outline.h"
+#include "testbench/assembly/round_builder.h"
+#include "testbench/assembly/tensor_syntax.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/input/text.h"
+
+namespace ktsim {
+namespace {
+
+using namespace assembly;
+
+/// With each pass of a loop and each flit counted, so that any text ends soon.
+constexpr std::int64_t kMaxStatements = 20'000'000;
+constexpr std::uint64_t kMaxTextBytes = std::uint64_t{1} << 30;
+/// Where KohakuTPU's simulated device has its arena. Tensors follow, each at a whole entry.
+constexpr Address kFirstTensor{0x8010'0000};
+
+class Assembler {
+ public:
+  Assembler(std::string_view text, const std::filesystem::path& file,
+            const AssemblyOptions& options)
+      : file_(file.string()),
+        folder_(file.parent_path()),
+        outline_(file_, text),
+        options_(options) {
+    result_.capture.source = file_;
+  }
+
+  Assembled run() && {
+    run_lines(0, outline_.size());
+    fix_machine();
+    const auto require_used = [&](const auto& given, std::string_view what) {
+      for (const auto& [name, value] : given) {
+        if (!used_.contains(&value))
+          throw InputError(fmt::format("{}: it has no {} named {}", file_, what, excerpt(name)));
+      }
+    };
+    require_used(options_.constants, "outermost constant");
+    require_used(options_.tensors, "tensor");
+    return std::move(result_);
+  }
+
+ private:
+  void run_lines(std::size_t first, std::size_t end) {
+    for (std::size_t index = first; index < end; ++index) {
+      Reader line(outline_.line(index), symbols_);
+      if (line.done()) continue;
+      count(line, 1);
+      line.blaming(line.column(), [&] { statement(line, index); });
+      // An `if` goes on through its `else`.
+      index = outline_.end_of(outline_.end_of(index));
+    }
+  }
+
+  void run_block(std::size_t opener) {
+    symbols_.open();
+    run_lines(opener + 1, outline_.end_of(opener));
+    symbols_.close();
+  }
+
+  void count(const Scanner& line, std::int64_t statements) {
+    if ((statements_ += statements) > kMaxStatements)
+      line.fail(0, fmt::format("the program comes to more than {} statements", kMaxStatements));
+  }
+
+  void statement(Reader& line, std::size_t index) {
+    if (line.take_word("about")) {
+      result_.capture.about = line.with_value(&Value::text);
+      return line.expect_end();
+    }
+    if (line.take_word("machine")) return machine(line);
+    fix_machine();
+    if (line.take_word("const")) return constant(line);
+    if (line.take_word("for")) return loop(line, index);
+    if (line.take_word("if")) {
+      const bool holds = line.with_value(&Value::real) != 0;
+      line.expect_end();
+      return run_block(holds ? index : outline_.end_of(index));
+    }
+    if (kernel_) return kernel_->read(line);
+    if (round_) return round_->read(line);
+    switch (
+        line.choice("statement", {"tensor", "write", "read", "kernel", "round", "set", "poll"})) {
+      case 0: return tensor(line);
+      case 1: return write(line, index);
+      case 2: return read(line);
+      case 3: return kernel(line, index);
+      case 4: return round(line, index);
+      case 5: return access(line, false);
+      default: return access(line, true);
+    }
+  }
+
+  void machine(Reader& line) {
+    if (machine_is_fixed_) line.fail(0, "`machine` must come before all else but `about`");
+    Machine& machine = result_.capture.machine;
+    while (!line.done()) {
+      const std::size_t at = line.column();
+      const std::string word = line.raw();
+      const bool is_key = line.take("=");
+      const std::string value = is_key ? line.raw() : word;
+      std::error_code error;
+      const bool is_file = std::filesystem::is_regular_file(folder_ / value, error);
+      if (is_file) result_.inputs.push_back(folder_ / value);
+      const std::string text = is_file ? result_.inputs.back().string() : value;
+      line.blaming(at, [&] {
+        if (is_key) return set_key(machine, word, same_name(word, "map") ? text : value);
+        machine = load_machine(text, machine);
+      });
+    }
+  }
+
+  void fix_machine() {
+    if (std::exchange(machine_is_fixed_, true)) return;
+    Machine& machine = result_.capture.machine;
+    if (options_.configure) machine = options_.configure(machine);
+    for (const auto& [name, kind] :
+         {std::pair{"clusters", NodeKind::kCluster}, {"cores", NodeKind::kVectorCore}}) {
+      Tuple nodes;
+      for (const NodeId node : machine.map.units()) {
+        if (machine.map.kind(node) == kind) nodes.push_back(Value::of(node));
+      }
+      symbols_.define(name, Value::of(std::move(nodes)));
+    }
+    symbols_.define("agent", Value::of(machine.map.agent()));
+  }
+
+  void constant(Reader& line) {
+    const std::string name(line.expect_name("a name"));
+    line.expect("=");
+    Value value = line.value();
+    line.expect_end();
+    if (const auto given = options_.constants.find(name);
+        given != options_.constants.end() && symbols_.is_outermost()) {
+      const std::string place = "the value given for " + name;
+      Reader other({place, 1, given->second}, symbols_);
+      value = other.value();
+      other.expect_end();
+      used_.insert(&given->second);
+    }
+    symbols_.define(name, value);
+  }
+
+  void loop(Reader& line, std::size_t index) {
+    const std::string_view name = line.expect_name("a name");
+    if (!line.take_word("in")) line.fail("'in' is missing here");
+    const auto pass = [&](const Value& value) {
+      count(line, 1);
+      symbols_.open();
+      symbols_.define(name, value);
+      run_block(index);
+      symbols_.close();
+    };
+    const Value first = line.value();
+    if (line.done()) return static_cast<void>(std::ranges::for_each(first.tuple(), pass));
+    constexpr std::int64_t kFar = INT64_MAX / 2;
+    line.expect("..");
+    const std::int64_t end = line.integer(-kFar, kFar);
+    const std::int64_t step = line.take_word("step") ? line.integer(1, kFar) : 1;
+    line.expect_end();
+    for (std::int64_t value = first.integer(); value < end; value += step) pass({value});
+  }
+
+  void tensor(Reader& line) {
+    const std::string name(line.expect_name("a name"));
+    const auto given = options_.tensors.find(name);
+    if (given != options_.tensors.end()) used_.insert(&given->second);
+    auto [tensor, is_placed, values, file] =
+        read_tensor(line, folder_, given != options_.tensors.end() ? given->second : "");
+    tensor.name = name;
+    if (!is_placed) {
+      tensor.address = next_tensor_;
+      next_tensor_.value +=
+          (tensor.bytes() + kFp16EntryBytes - 1) / kFp16EntryBytes * kFp16EntryBytes;
+    }
+    check_range(tensor.address, tensor.bytes());
+    symbols_.define(name, {std::make_shared<const Tensor>(tensor)});
+    if (!file.empty()) result_.inputs.push_back(file);
+    if (!values) return;
+    result_.tensors[result_.capture.ops.size()] = tensor;
+    add_write(tensor.address, tensor.pack(*values));
+  }
+
+  void write(Reader& line, std::size_t index) {
+    const Address address = Address::unpack(line.integer(0, kAddressSpace - 1));
+    line.expect_end();
+    std::vector<std::byte> bytes;
+    for (std::size_t row = index + 1; row < outline_.end_of(index); ++row) {
+      for (Scanner hex = outline_.line(row); !hex.done();) {
+        const std::size_t at = hex.column();
+        const auto more = hex.blaming(at, [&] { return bytes_from_hex(hex.numeral()); });
+        if (more.empty()) hex.fail(at, "this is not hex");
+        bytes.insert(bytes.end(), more.begin(), more.end());
+      }
+    }
+    check_range(address, bytes.size());
+    add_write(address, std::move(bytes));
+  }
+
+  void add_write(Address address, std::vector<std::byte> bytes) {
+    if ((written_ += bytes.size()) > kMaxFileBytes)
+      throw InputError(fmt::format("the data adds up to more than {} bytes", kMaxFileBytes));
+    result_.capture.add_write(address, std::move(bytes));
+  }
+
+  void read(Reader& line) {
+    const Value from = line.value();
+    const auto tensor = line.done() ? from.shared<Tensor>() : nullptr;
+    if (!tensor) line.expect(",");
+    const ReadOp read{Address::unpack(from.integer(0, kAddressSpace - 1)),
+                      tensor ? tensor->bytes() : line.integer(0, kMaxFileBytes)};
+    line.expect_end();
+    check_range(read.address, read.size);
+    if ((read_ += read.size) > kMaxFileBytes)
+      throw InputError(fmt::format("the reads add up to more than {} bytes", kMaxFileBytes));
+    if (tensor) result_.tensors[result_.capture.ops.size()] = *tensor;
+    result_.capture.ops.emplace_back(read);
+  }
+
+  void kernel(Reader& line, std::size_t index) {
+    const std::string_view name = line.expect_name("a name");
+    int start = 0;
+    line.arguments("kernel", {{"at", [&] { start = line.integer(0, kKernelWords - 1); }}});
+    kernel_.emplace(start);
+    run_block(index);
+    symbols_.define(name, {std::make_shared<const Kernel>(std::move(*kernel_).finish())});
+    kernel_.reset();
+  }
+
+  void round(Reader& line, std::size_t index) {
+    round_.emplace(line, result_.capture.machine, descriptors_);
+    run_block(index);
+    Artifact round = std::move(*round_).finish();
+    round_.reset();
+    round.file = std::filesystem::path(file_).filename().string();
+    count(line, std::ssize(round.slots));
+    result_.capture.ops.emplace_back(std::move(round));
+  }
+
+  void access(Reader& line, bool polls) {
+    const auto bits = [&] {
+      return static_cast<std::uint64_t>(line.integer(INT64_MIN, INT64_MAX));
+    };
+    PollOp op{0,
+              line.with_value([](const Value& value) { return register_offset(value.integer()); }),
+              ~0ULL};
+    line.expect(",");
+    op.value = bits();
+    std::vector<Reader::Argument> arguments{
+        {"mesh", [&] { op.mesh = line.integer(0, kMostMeshes - 1); }}};
+    if (polls) arguments.push_back({"mask", [&] { op.mask = bits(); }});
+    line.arguments(polls ? "poll" : "set", arguments);
+    if ((op.value & ~op.mask) != 0) throw InputError("the value has bits outside the mask");
+    result_.capture.ops.push_back(polls ? Op(op) : SetOp{op.mesh, op.offset, op.value});
+  }
+
+  std::string file_;
+  std::filesystem::path folder_;
+  Outline outline_;
+  const AssemblyOptions& options_;
+  std::set<const void*> used_;
+  Assembled result_;
+
+  Symbols symbols_;
+  std::optional<KernelBuilder> kernel_;
+  std::optional<RoundBuilder> round_;
+  DescriptorFields descriptors_;
+  bool machine_is_fixed_ = false;
+  Address next_tensor_ = kFirstTensor;
+  std::int64_t statements_ = 0;
+  std::uint64_t written_ = 0;
+  std::uint64_t read_ = 0;
+};
+
+}  // namespace
+
+bool is_assembly_file(const std::filesystem::path& path) {
+  return same_name(path.extension().string(), ".kasm");
+}
+
+Assembled assemble(std::string_view text, const std::filesystem::path& file,
+                   const AssemblyOptions& options) {
+  return Assembler(text, file, options).run();
+}
+
+Assembled assemble_file(const std::filesystem::path& file, const AssemblyOptions& options) {
+  return assemble(view_text(file, kMaxTextBytes).text, file, options);
+}
+
+}  // namespace ktsim

@@ -1,0 +1,40 @@
+// Turns assembly into a capture.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "testbench/assembly/tensor.h"
+#include "testbench/input/capture.h"
+
+namespace ktsim {
+
+/// True if its extension is `.kasm`.
+bool is_assembly_file(const std::filesystem::path& path);
+
+struct AssemblyOptions {
+  /// Expressions that replace those of outermost constants.
+  std::map<std::string, std::string> constants{};
+  /// `.npy` files that replace the values of tensors.
+  std::map<std::string, std::filesystem::path> tensors{};
+  /// Applied after the `machine` statements, so `clusters` and `cores` follow it.
+  std::function<Machine(Machine)> configure{};
+};
+
+struct Assembled {
+  Capture capture;
+  /// By the index of the operation that writes or reads them. Internal.
+  std::map<std::size_t, assembly::Tensor> tensors;
+  std::vector<std::filesystem::path> inputs;  ///< The files that the text names.
+};
+
+/// `file` is for messages, and says where other files are looked for. Throws `InputError`, which
+/// shows the line with a caret.
+Assembled assemble(std::string_view text, const std::filesystem::path& file,
+                   const AssemblyOptions& options = {});
+Assembled assemble_file(const std::filesystem::path& file, const AssemblyOptions& options = {});
+
+/// Gives the text a piece at a time. It assembles to the same machine, flits, steps and data.
+void disassemble(const Capture& capture, const std::function<void(std::string_view)>& write);
+
+}  // namespace ktsim

@@ -1,0 +1,51 @@
+// The statements within a `round`.
+#pragma once
+
+#include <optional>
+
+#include "testbench/assembly/flit_syntax.h"
+
+namespace ktsim::assembly {
+
+/// What each field of each descriptor is known to hold, by mesh, node, descriptor and field.
+using DescriptorFields = std::map<std::tuple<int, NodeId, int, int>, std::uint64_t>;
+
+class RoundBuilder {
+ public:
+  /// Reads what follows the word `round`.
+  RoundBuilder(Reader& line, const Machine& machine, DescriptorFields& descriptors);
+
+  void read(Reader& line);
+  Artifact finish() &&;
+
+ private:
+  /// The node that the flits which follow are for.
+  struct Target {
+    NodeId node;
+    std::uint32_t header = 0;
+    bool kicks = false;  ///< The last step sends them.
+  };
+
+  void aim(Reader& line, bool kicks);
+  void await(Reader& line);
+  void describe(Reader& line);
+  void upload(Reader& line);
+  void flit(Reader& line, std::size_t column);
+  /// `source` is the line that findings name.
+  void add(Artifact::Slot slot, const Reader& line, int source);
+  /// A kick that has got no flits is left out.
+  void drop_target();
+  void add_step(const Step& step);
+  int& owed(NodeId node);
+  [[nodiscard]] NodeKind kind() const;
+  void require_core(const Reader& line) const;
+
+  const Machine& machine_;
+  DescriptorFields& descriptors_;
+  Artifact round_;
+  bool exact_ = false;
+  std::optional<Target> target_;
+  std::vector<std::pair<NodeId, int>> owed_;  ///< Signals not yet awaited, in the order of kicks.
+};
+
+}  // namespace ktsim::assembly

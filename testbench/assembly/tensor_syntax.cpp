@@ -1,0 +1,139 @@
+// A tensor's shape and layout, and the four sources of its values.
+#include "testbench/assembly/tensor_syntax.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "isa/numerics/formats.h"
+#include "testbench/gen/random.h"
+
+namespace ktsim::assembly {
+namespace {
+
+/// By layout: rows, entries, tiles.
+constexpr std::array<Extent, 3> kCells{{{1, 1}, {kEntryLanes, kBlockLength}, {4, 4}}};
+
+std::vector<std::int64_t> sizes_of(const Value& value) {
+  std::vector<std::int64_t> sizes;
+  for (const Value& size : value.shared<Tuple>() ? value.tuple() : Tuple{value})
+    sizes.push_back(size.integer(1, kMaxTensorElements));
+  if (sizes.empty()) throw InputError("a shape has at least one size");
+  return sizes;
+}
+
+std::vector<double> reals_of(const Value& list) {
+  std::vector<double> reals;
+  for (const Value& row : list.tuple()) {
+    for (const Value& item : row.shared<Tuple>() ? row.tuple() : Tuple{row})
+      reals.push_back(item.real());
+  }
+  return reals;
+}
+
+std::int64_t count_of(std::span<const std::int64_t> sizes) {
+  std::int64_t count = 1;
+  for (const std::int64_t size : sizes) {
+    if (size > kMaxTensorElements / count)
+      throw InputError(
+          fmt::format("a tensor has at most {} elements, padding included", kMaxTensorElements));
+    count *= size;
+  }
+  return count;
+}
+
+/// Nearly normal, and the same on every host: the sum of twelve uniform numbers.
+std::vector<double> random_values(std::uint64_t seed, std::int64_t count) {
+  constexpr double kUnit = 1.0 / (1ULL << 32);
+  gen::Random random(seed);
+  std::vector<double> values(count, -6.0);
+  for (double& value : values) {
+    for (int draw = 0; draw < 12; ++draw) value += static_cast<double>(random.bits() >> 32) * kUnit;
+  }
+  return values;
+}
+
+void set_layout(Tensor& tensor, Extent cell, std::optional<Extent> block) {
+  count_of(tensor.shape);
+  tensor.cell = tensor.block = cell;
+  tensor.block = block.value_or(tensor.padded());
+  if (tensor.block.rows % cell.rows != 0 || tensor.block.columns % cell.columns != 0) {
+    throw InputError(fmt::format("in this layout a block's sizes are multiples of ({},{})",
+                                 cell.rows, cell.columns));
+  }
+  count_of(std::array{tensor.padded().rows, tensor.padded().columns});
+}
+
+}  // namespace
+
+TensorStatement read_tensor(Reader& line, const std::filesystem::path& folder,
+                            const std::filesystem::path& replacement) {
+  TensorStatement statement;
+  Tensor& tensor = statement.tensor;
+  Extent cell = kCells[0];
+  std::optional<Extent> block;
+  std::optional<double> fill;
+  std::optional<std::uint64_t> seed;
+  double scale = 1;
+  double offset = 0;
+  const std::size_t at = line.column();
+  line.arguments("tensor",
+                 {{"shape", [&] { tensor.shape = line.with_value(sizes_of); }},
+                  {"layout",
+                   [&] {
+                     cell = kCells[line.choice("layout", {"rows", "entries", "tiles"})];
+                   }},
+                  {"block",
+                   [&] {
+                     block = line.with_value([](const Value& value) {
+                       return Extent{value.pair()[0].integer(1, kMaxTensorElements),
+                                     value.pair()[1].integer(1, kMaxTensorElements)};
+                     });
+                   }},
+                  {"dtype",
+                   [&] {
+                     tensor.element_bytes = line.choice("type", {"fp16", "fp32"}) == 0 ? 2 : 4;
+                   }},
+                  {"at",
+                   [&] {
+                     tensor.address = Address::unpack(line.integer(0, kAddressSpace - 1));
+                     statement.is_placed = true;
+                   }},
+                  {"values", [&] { statement.values = line.with_value(reals_of); }},
+                  {"fill", [&] { fill = line.with_value(&Value::real); }},
+                  {"random", [&] { seed = line.integer(0, INT64_MAX); }},
+                  {"file", [&] { statement.file = folder / line.with_value(&Value::text); }},
+                  {"scale", [&] { scale = line.with_value(&Value::real); }},
+                  {"offset", [&] { offset = line.with_value(&Value::real); }}});
+  const std::array sources{statement.values.has_value(), fill.has_value(), seed.has_value(),
+                           !statement.file.empty()};
+  if (std::ranges::count(sources, true) > 1)
+    line.fail(at, "give only one of values, fill, random and file");
+  if (!replacement.empty()) statement.file = replacement;
+
+  line.blaming(at, [&] {
+    if (!statement.file.empty()) {
+      NpyArray array = load_npy(statement.file);
+      if (tensor.shape.empty()) tensor.shape = array.shape;
+      if (tensor.shape != array.shape) {
+        throw InputError(fmt::format("{} has the shape ({}), not ({})", statement.file.string(),
+                                     fmt::join(array.shape, ","), fmt::join(tensor.shape, ",")));
+      }
+      statement.values = std::move(array.values);
+    }
+    if (tensor.shape.empty()) throw InputError("the tensor needs a shape");
+    set_layout(tensor, cell, block);
+    const std::int64_t count = count_of(tensor.shape);
+    if (!statement.values && fill) statement.values.emplace(count, *fill);
+    if (!statement.values && seed) statement.values = random_values(*seed, count);
+    if (statement.values && std::ssize(*statement.values) != count)
+      throw InputError(fmt::format("the shape has {} elements, and {} are given", count,
+                                   statement.values->size()));
+  });
+  if (statement.values && replacement.empty() && (scale != 1 || offset != 0)) {
+    for (double& value : *statement.values) value = value * scale + offset;
+  }
+  return statement;
+}
+
+}  // namespace ktsim::assembly

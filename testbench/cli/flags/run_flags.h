@@ -1,0 +1,116 @@
+// The flags of the commands that replay a capture.
+#pragma once
+
+#include "testbench/cli/batch.h"
+#include "testbench/cli/options.h"
+
+namespace ktsim::cli {
+
+inline void add_hazard_ids(CLI::App& app, const std::string& name, std::vector<Hazard>& hazards,
+                           const std::string& help) {
+  app.add_option_function<std::vector<std::string>>(
+         name,
+         [&hazards](const std::vector<std::string>& ids) {
+           for (const std::string& id : ids) hazards.push_back(find_hazard(id));
+         },
+         help)
+      ->type_name("ID")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+/// What `run` and `check` share.
+inline void add_check_options(CLI::App& app, RunArguments& arguments) {
+  RunOptions& options = arguments.options;
+  add_capture_options(app, arguments);
+  add_report(app, arguments.report);
+  add_hazard_ids(app, "--allow", options.hazards.allowed,
+                 "Neither show this hazard nor fail on it");
+  add_hazard_ids(app, "--fatal", options.hazards.fatal, "Fail on this hazard, whatever its class");
+  app.add_flag("--performance", arguments.performance, "Show what only costs cycles, too");
+  add_step_limit(app, options);
+}
+
+inline CLI::App* add_check(CLI::App& app, RunArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("check", "Find what could go wrong under some timing");
+  arguments.options.timing = Timing::kFast;
+  arguments.check_only = true;
+  add_check_options(command, arguments);
+  command.footer("Example:\n  ktsim check examples/transformer_block --fatal exp2-wraps");
+  return &command;
+}
+
+inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("run", "Replay a capture");
+  add_check_options(command, arguments);
+  RunOptions& options = arguments.options;
+  add_mode(command, options);
+  add_numerics(command, options);
+  add_out(command, arguments.out);
+  command
+      .add_option("--tensors-out", arguments.tensors_out,
+                  "Write the tensors that assembly reads, as .npy")
+      ->type_name("DIR");
+  command.add_flag("--margins", arguments.margins,
+                   "Show how near each race came, the tightest first");
+  command.add_flag_callback(
+      "--no-check", [&options] { options.hazards.check = false; }, "Look for no hazards");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
+  add_trace_options(command, arguments);
+  command.footer(
+      "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json");
+  return &command;
+}
+
+/// What `sweep` and `shake` share.
+inline void add_batch_options(CLI::App& app, BatchArguments& arguments) {
+  add_capture_options(app, arguments);
+  add_numerics(app, arguments.options);
+  add_step_limit(app, arguments.options);
+  app.add_option("-j,--jobs", arguments.jobs, "Runs at a time; by default one for each core")
+      ->check(CLI::Range(1, kMaxJobs).description(""))
+      ->type_name("N");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
+}
+
+inline CLI::App* add_sweep(CLI::App& app, SweepArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("sweep", "Replay a capture on many machines");
+  add_repeatable(command, "--vary", arguments.varied, "KEY=A,B,...",
+                 "A key and its values; every combination runs");
+  command.get_option("--vary")->required();
+  command.add_option("--out", arguments.out, "Write a row a point, as CSV")
+      ->required()
+      ->type_name("FILE");
+  command.add_option("--plot", arguments.plot, "Write the SVG plot here, not beside the CSV")
+      ->type_name("FILE");
+  add_batch_options(command, arguments);
+  add_mode(command, arguments.options);
+  CLI::Option* emit =
+      command.add_option("--emit-jobs", arguments.job_list, "Run nothing; write a command a point")
+          ->type_name("FILE");
+  CLI::Option* part =
+      command.add_flag("--part", arguments.part, "Only keep the results, as each job does")
+          ->excludes(emit);
+  command.add_flag("--merge", arguments.merge, "Run nothing; collect the jobs' results")
+      ->excludes(emit, part);
+  command.footer(
+      "Example:\n  ktsim sweep examples/transformer_block --vary dram_read_latency=30,100,300 \\\n"
+      "      --vary pumped=false,true --out latency.csv");
+  return &command;
+}
+
+inline CLI::App* add_shake(CLI::App& app, ShakeArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("shake", "See whether random stalls change the result");
+  command.add_option("--seeds", arguments.seeds.seeds, "How many seeds to try")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_option("--first-seed", arguments.seeds.first_seed, "The seeds count up from this")
+      ->type_name("K")
+      ->capture_default_str();
+  add_report(command, arguments.report);
+  add_batch_options(command, arguments);
+  command.footer("Example:\n  ktsim shake examples/transformer_block --seeds 20");
+  return &command;
+}
+
+}  // namespace ktsim::cli

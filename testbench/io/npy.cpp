@@ -1,0 +1,122 @@
+// The header is a Python dictionary, of which three keys are read.
+#include "testbench/io/npy.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "isa/base/error.h"
+#include "isa/numerics/fp16.h"
+#include "testbench/input/text.h"
+#include "testbench/io/input_file.h"
+
+namespace ktsim {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::size_t kMaxDimensions = 32;
+
+std::uint64_t integer_at(std::string_view bytes, bool big_endian = false) {
+  std::uint64_t value = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at)
+    value = value << 8 | static_cast<std::uint8_t>(bytes[big_endian ? at : bytes.size() - 1 - at]);
+  return value;
+}
+
+/// All that follows the key's colon.
+std::string_view after_key(std::string_view header, std::string_view key) {
+  const std::size_t colon = header.find(':', header.find(key));
+  if (colon == std::string_view::npos) throw InputError(fmt::format("its header has no '{}'", key));
+  return trim(header.substr(colon + 1));
+}
+
+std::vector<std::int64_t> shape_of(std::string_view header) {
+  std::string_view rest = after_key(header, "shape");
+  if (!rest.starts_with('(')) throw InputError("its shape is no tuple");
+  rest = rest.substr(1, rest.find(')') - 1);
+  std::vector<std::int64_t> shape;
+  while (!trim(rest).empty()) {
+    const std::size_t comma = std::min(rest.find(','), rest.size());
+    const auto size = to_number<std::uint32_t>(trim(rest.substr(0, comma)));
+    if (!size || *size == 0 || shape.size() == kMaxDimensions)
+      throw InputError("its shape is empty, too large or no list of numbers");
+    shape.push_back(*size);
+    rest.remove_prefix(std::min(comma + 1, rest.size()));
+  }
+  if (shape.empty()) shape.push_back(1);
+  return shape;
+}
+
+double value_of(char kind, std::size_t bytes, std::uint64_t bits) {
+  const auto unused = static_cast<int>(64 - 8 * bytes);
+  if (kind == 'i') return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
+  if (kind != 'f') return static_cast<double>(bits);
+  if (bytes == 8) return std::bit_cast<double>(bits);
+  return std::bit_cast<float>(
+      bytes == 4 ? static_cast<std::uint32_t>(bits)
+                 : numerics::widen_fp16(Fp16{static_cast<std::uint16_t>(bits)}).bits);
+}
+
+/// Where a row-major array's element `index` lies if the first axis is the fastest.
+std::size_t transposed(std::size_t index, std::span<const std::int64_t> shape) {
+  std::size_t place = 0;
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    place = place * shape[axis] + index % shape[axis];
+  return place;
+}
+
+}  // namespace
+
+NpyArray parse_npy(std::span<const std::byte> file) {
+  std::string_view rest(reinterpret_cast<const char*>(file.data()), file.size());
+  if (!rest.starts_with(kMagic) || rest.size() < 12) throw InputError("this is no .npy file");
+  const int version = static_cast<std::uint8_t>(rest[kMagic.size()]);
+  if (version < 1 || version > 3)
+    throw InputError(fmt::format(".npy version {} is none of 1 to 3", version));
+  const std::size_t length_bytes = version == 1 ? 2 : 4;
+  rest.remove_prefix(kMagic.size() + 2);
+  const std::string_view header =
+      rest.substr(length_bytes, integer_at(rest.substr(0, length_bytes)));
+  rest.remove_prefix(length_bytes + header.size());
+
+  const std::string_view type = after_key(header, "descr").substr(0, 5);
+  constexpr std::array kTypes{"f2", "f4", "f8", "i1", "i2", "i4",
+                              "i8", "u1", "u2", "u4", "u8", "b1"};
+  if (type.size() < 5 || type[4] != type[0] || std::ranges::count(kTypes, type.substr(2, 2)) == 0)
+    throw InputError("its elements are neither floats nor integers");
+  const auto bytes = static_cast<std::size_t>(type[3] - '0');
+  NpyArray array{shape_of(header), {}};
+  std::size_t count = 1;
+  for (const std::int64_t size : array.shape) {
+    if (static_cast<std::size_t>(size) > rest.size() / bytes / count)
+      throw InputError("it has fewer elements than its shape says; is it cut short?");
+    count *= size;
+  }
+  const bool is_transposed = after_key(header, "fortran_order").starts_with("True");
+  array.values.resize(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::size_t place = is_transposed ? transposed(index, array.shape) : index;
+    array.values[index] =
+        value_of(type[2], bytes, integer_at(rest.substr(place * bytes, bytes), type[1] == '>'));
+  }
+  return array;
+}
+
+NpyArray load_npy(const std::filesystem::path& path) {
+  const FileView file = view_file(path);
+  return within(path.string(), [&] { return parse_npy(file.bytes); });
+}
+
+std::string npy_header(std::span<const std::int64_t> shape, int element_bytes) {
+  constexpr std::size_t kPreambleBytes = 10;
+  constexpr std::size_t kAlignment = 64;
+  std::string header = fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({},), }}",
+                                   element_bytes, fmt::join(shape, ", "));
+  header.append(kAlignment - 1 - (kPreambleBytes + header.size()) % kAlignment, ' ') += '\n';
+  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
+         static_cast<char>(header.size() / 256) + header;
+}
+
+}  // namespace ktsim
