@@ -204,8 +204,8 @@ TEST_P(MoverTest, FillsWithTwoOrFourBytes) {
 }
 
 TEST_P(MoverTest, GathersRowsAndOnTheHardwareStartsEachEighthFromAStaleIndex) {
-  for (const Numerics numerics : {Numerics::kReference, Numerics::kRtl}) {
-    make({}, {.numerics = numerics});
+  for (const bool lags : {false, true}) {
+    make({.errata = {.gather_index_lags = lags}});
     store(kSource, counting(30, 0));
     const std::array<std::uint32_t, 10> indices{7, 0, 3, 3, 9, 1, 2, 8, 5, 4};
     card_->write_memory(0x1000, std::as_bytes(std::span(indices)));
@@ -215,7 +215,7 @@ TEST_P(MoverTest, GathersRowsAndOnTheHardwareStartsEachEighthFromAStaleIndex) {
     Numbers wanted;
     for (const std::uint64_t index : indices)
       wanted.insert(wanted.end(), {3 * index, 3 * index + 1});
-    if (numerics == Numerics::kRtl) wanted[16] = wanted[0];
+    if (lags) wanted[16] = wanted[0];
     EXPECT_EQ(load(kTarget, 20), wanted);
   }
 }

@@ -28,7 +28,7 @@ std::string other_value(const MachineKey& key) {
   if (key.default_value == "true") return "false";
   if (key.default_value == "false") return "true";
   const int value = std::stoi(key.default_value);
-  return std::to_string(key.range.starts_with("a power") ? value / 2 : value + 1);
+  return std::to_string(key.range.starts_with("a power") && value > 1 ? value / 2 : value + 1);
 }
 
 TEST_F(MachineFileTest, EachKeyHasItsOwnMemberAndSurvivesAFile) {

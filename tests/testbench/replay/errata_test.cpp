@@ -194,7 +194,7 @@ TEST(Errata, CompletionBeforeData) {
   }
 }
 
-static_assert(sizeof(Errata) == 13, "each erratum has a test here");
+static_assert(sizeof(Errata) == 14, "each erratum has a test here, or for the mover in its own");
 
 }  // namespace
 }  // namespace ktsim::test
