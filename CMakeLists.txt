@@ -90,6 +90,8 @@ include(Python)
 
 if(KTSIM_BUILD_TESTS)
   enable_testing()
+  enable_language(C)
+  add_subdirectory(firmware/driver)
   add_subdirectory(examples/cosim)
   add_subdirectory(examples/embedding)
   add_subdirectory(tests)

@@ -2,6 +2,7 @@
 #include "testbench/run.h"
 
 #include "isa/base/error.h"
+#include "testbench/firmware/firmware_host.h"
 #include "testbench/host/driver.h"
 #include "testbench/simulation.h"
 #include "testbench/trace/flight_recorder.h"
@@ -13,15 +14,23 @@ namespace {
 Report run_once(const Capture& capture, const RunOptions& options) {
   Simulation simulation(capture.machine, options, capture.source);
   std::optional<Hang> hang;
+  std::optional<FirmwareReport> firmware;
   bool stopped = false;
   try {
-    hang = replay(capture, simulation.meshes(), options.output);
+    if (options.firmware.image) {
+      FirmwareResult result = run_firmware(capture, simulation.meshes(), options);
+      hang = std::move(result.hang);
+      firmware = std::move(result.report);
+    } else {
+      hang = replay(capture, simulation.meshes(), options.output);
+    }
   } catch (const Stopped&) {
     stopped = true;
   } catch (const ForeignUnitFailed&) {
     // The next step puts it in the report.
   }
   Report report = simulation.report(hang, stopped);
+  report.firmware = std::move(firmware);
   simulation.finish(report);
   return report;
 }
@@ -47,6 +56,7 @@ Report run_with_flight_recorder(const Capture& capture, const RunOptions& option
   RunOptions second = options;
   second.output = nullptr;
   second.observe = nullptr;
+  second.firmware.console = nullptr;
   second.trace_filter.absolute = {trigger->count - (options.flight_cycles - 1), trigger->count};
   return run_once(capture, second);
 }

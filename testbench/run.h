@@ -3,8 +3,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <vector>
 
+#include "isa/rv32/image.h"
 #include "sc_models/seat.h"
 #include "testbench/host/host.h"
 #include "testbench/input/capture.h"
@@ -12,6 +14,13 @@
 #include "testbench/trace/scope.h"
 
 namespace ktsim {
+
+/// With an image, the control core runs it and drives the rounds. docs/control-core.md says how.
+struct FirmwareOptions {
+  std::shared_ptr<const rv32::Image> image{};
+  std::int64_t instruction_limit = 100'000'000;
+  std::function<void(char)> console{};
+};
 
 struct RunOptions {
   Timing timing = Timing::kTimed;
@@ -34,6 +43,7 @@ struct RunOptions {
   std::vector<Seat> seats{};
   /// With seats, it is a hang if the models rest and no flit has crossed a port for this long.
   Cycles silent_cycles = 100'000;
+  FirmwareOptions firmware{};
 };
 
 /// A fault or a hang is the report's outcome. Throws `InputError` if a trace cannot be written.

@@ -61,7 +61,7 @@ struct Simulation::Observed {
     recorder.emplace(context, report);
     if (options.timing == Timing::kTimed) profiler.emplace(context, report.profile.emplace());
     if (options.hazards.check && !foreign) checker.emplace(context, options.timing);
-    scope.emplace(context, options.trace_filter);
+    scope.emplace(context, options.trace_filter, options.firmware.image && mesh == 0);
     for (const auto& path : options.traces)
       traces.push_back(open_trace(trace_of(mesh, path), context, *scope, options.timing));
     if (options.observe && mesh == 0) options.observe(context.events());

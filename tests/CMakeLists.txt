@@ -46,10 +46,16 @@ target_compile_definitions(ktsim_test_support PUBLIC
 target_link_libraries(ktsim_test_support PUBLIC ktsim::testbench GTest::gmock rapidcheck ZLIB::ZLIB)
 
 ktsim_tests(ktsim_model_tests sc_models ktsim_test_support)
-ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support ktsim::c)
+ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support ktsim::c ktsim_driver)
 set_property(SOURCE testbench/capi/c_interface_test.cpp
   PROPERTY COMPILE_DEFINITIONS $<$<BOOL:${KTSIM_SANITIZE}>:KTSIM_SANITIZE>)
 add_dependencies(ktsim_testbench_tests upper_case_unit)
+if(TARGET ktsim_driver_elf)
+  add_dependencies(ktsim_testbench_tests ktsim_driver_elf)
+  set(driver_elf ${PROJECT_BINARY_DIR}/driver.elf)
+endif()
+set_property(SOURCE testbench/firmware/driver_test.cpp
+  PROPERTY COMPILE_DEFINITIONS KTSIM_DRIVER_ELF="${driver_elf}")
 if(TARGET small_core_in_mesh)
   add_dependencies(ktsim_testbench_tests small_core_in_mesh)
   set_property(SOURCE testbench/cosim/seat_examples_test.cpp

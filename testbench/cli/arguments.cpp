@@ -103,7 +103,8 @@ Assembled load_program(const CaptureArguments& arguments, bool is_assembly) {
     throw InputError(arguments.capture.string() +
                      ": --define and --tensor are for assembly, a .kasm file");
   } else {
-    capture = load_capture(arguments.capture);
+    if (!arguments.capture.empty() || !arguments.capture_is_optional)
+      capture = load_capture(arguments.capture);
     capture.machine = configured(capture.machine, arguments);
   }
   const auto own = std::ssize(capture.ops);
@@ -131,7 +132,7 @@ void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& 
       fs::is_directory(inputs.capture, error) ? inputs.capture : inputs.capture.parent_path();
   std::vector<fs::path> taken = std::move(more_inputs);
   taken.insert(taken.end(), {inputs.capture, inputs.machine});
-  if (!is_assembly_file(inputs.capture))
+  if (!inputs.capture.empty() && !is_assembly_file(inputs.capture))
     taken.insert(taken.end(), {folder / "capture.json", folder / "data.bin"});
   for (const std::string& argument : inputs.tensors)
     taken.emplace_back(tensor_pair(argument).right);

@@ -27,6 +27,7 @@ struct CaptureArguments : MachineArguments {
   std::vector<std::string> dumps;
   std::vector<std::string> constants{};
   std::vector<std::string> tensors{};
+  bool capture_is_optional = false;  ///< Then an empty path is a capture with no operations.
 };
 
 struct ConvertArguments : CaptureArguments {
@@ -44,6 +45,7 @@ struct RunArguments : CaptureArguments {
   RunOptions options;
   std::filesystem::path out;
   std::filesystem::path tensors_out;
+  std::filesystem::path firmware;
   std::filesystem::path report;
   bool quiet = false;
   TraceArguments tracing;

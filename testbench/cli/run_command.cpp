@@ -7,6 +7,7 @@
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/cli/progress.h"
+#include "testbench/firmware/elf.h"
 #include "testbench/io/output_file.h"
 
 namespace ktsim::cli {
@@ -27,7 +28,9 @@ void save_tensors(const RunArguments& arguments, const Assembled& program,
 
 Report replay_to_files(const RunArguments& arguments,
                        const std::vector<std::filesystem::path>& outputs) {
-  const Assembled program = load_program(arguments);
+  Assembled program = load_program(arguments);
+  if (arguments.capture.empty()) program.capture.source = arguments.firmware.string();
+  if (!arguments.firmware.empty()) program.inputs.push_back(arguments.firmware);
   const Capture& capture = program.capture;
   check_outputs(arguments, outputs, program.inputs);
   if (!arguments.tensors_out.empty() && !is_assembly_file(arguments.capture))
@@ -56,8 +59,18 @@ Report replay_to_files(const RunArguments& arguments,
       progress.follow(events, static_cast<std::size_t>(rounds));
     };
   }
+  bool in_line = false;
+  if (!arguments.firmware.empty()) {
+    options.firmware.image = std::make_shared<rv32::Image>(load_elf(arguments.firmware));
+    options.firmware.console = [&](char character) {
+      progress.clear();
+      print({character});
+      in_line = character != '\n';
+    };
+  }
   Report report = run_capture(capture, options);
   progress.clear();
+  if (in_line && !arguments.quiet) print("\n");
   if (report.stopped && report.traced) print_error("interrupted: the traces end here\n");
   InterruptGuard::check();
   if (tensors) save_tensors(arguments, program, *tensors);
@@ -70,7 +83,7 @@ Report replay_to_files(const RunArguments& arguments,
 ExitStatus run(const RunArguments& arguments) {
   std::vector<std::filesystem::path> outputs = arguments.options.traces;
   outputs.insert(outputs.end(), {arguments.out, arguments.report});
-  check_outputs(arguments, outputs);
+  check_outputs(arguments, outputs, {arguments.firmware});
 
   // The file is opened first, so that a wrong path costs no run.
   std::optional<OutputFile> report_file;

@@ -44,6 +44,11 @@ class Device {
   /// Waits until memory is at rest and no flit has crossed a unit's port for a while.
   virtual void settle() = 0;
 
+  /// The host is busy with something else up to `cycle`.
+  virtual void idle_until(Cycle /*cycle*/) {}
+  /// True if nothing will happen in the machine until the host acts.
+  [[nodiscard]] virtual bool at_rest() const { return true; }
+
   /// True once a move has been started.
   [[nodiscard]] virtual bool used_mover() const { return false; }
 

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "testbench/host/staged_lines.h"
 #include "testbench/input/text.h"
 
 namespace ktsim {
@@ -122,7 +123,8 @@ void Driver::settle() {
 
 void Driver::begin_round() {
   for (std::size_t index = 0; const auto& [device, context] : host_.meshes()) {
-    context->sources().stage(context->events(), {}, {});
+    const bool is_known = expected_ != nullptr && expected_->mesh == context->mesh();
+    stage_source_lines(*context, is_known ? *expected_ : Artifact{});
     for (const NodeId node : context->machine().map.units()) {
       const std::uint64_t status = device->read(node_status_register(node));
       logs_[index].baseline(node, decode_register<NodeStatus>(status).count);

@@ -25,6 +25,9 @@ class Driver {
   void check(const Capture& capture) const;
   std::optional<Hang> perform(const Op& op, const OutputSink& output = {},
                               const FileView& file = {});
+  /// The accesses from now on run this round, which gives them its lines of assembly. Null if it
+  /// is not known.
+  void expect(const Artifact* round) { expected_ = round; }
   std::uint64_t read(int mesh, Register offset);
   /// Ends the round, since a register that holds `value` will never change.
   Hang give_up(int mesh, Register offset, std::uint64_t value);
@@ -47,6 +50,7 @@ class Driver {
   /// The meshes that have been given work, or had a count read, since the last round ended.
   std::bitset<kMostMeshes> watched_;
 
+  const Artifact* expected_ = nullptr;
   bool in_round_ = false;
   bool unsettled_ = false;
   int round_mesh_ = 0;

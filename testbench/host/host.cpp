@@ -8,9 +8,14 @@
 #include <map>
 
 #include "isa/base/error.h"
+#include "testbench/host/staged_lines.h"
 
 namespace ktsim {
 namespace {
+
+int mesh_index(Address address, std::size_t meshes) {
+  return meshes == 1 ? 0 : static_cast<int>(address.value >> kMeshShift) % kMostMeshes;
+}
 
 class Round {
  public:
@@ -19,10 +24,7 @@ class Round {
 
   /// The untimed part: each awaited node's count so far, and the flits.
   void prepare() {
-    std::vector<int> lines(artifact_.file.empty() ? 0 : artifact_.slots.size());
-    for (std::size_t slot = 0; slot < lines.size(); ++slot)
-      lines[slot] = artifact_.slots[slot].line;
-    context_.sources().stage(context_.events(), artifact_.file, std::move(lines));
+    stage_source_lines(context_, artifact_);
     for (const Step& step : artifact_.steps) {
       const auto* await = std::get_if<Await>(&step);
       if (await != nullptr && !counts_.contains(await->node)) {
@@ -129,8 +131,11 @@ const HostedMesh& Host::mesh(int index) const {
 }
 
 const HostedMesh& Host::mesh_of(Address address) const {
-  return mesh(meshes_.size() == 1 ? 0
-                                  : static_cast<int>(address.value >> kMeshShift) % kMostMeshes);
+  return mesh(mesh_index(address, meshes_.size()));
+}
+
+bool Host::has_memory(Address address) const {
+  return mesh_index(address, meshes_.size()) < std::ssize(meshes_);
 }
 
 void Host::write(const WriteOp& write, const FileView& file) {

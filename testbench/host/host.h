@@ -41,6 +41,7 @@ class Host {
   /// Both throw `InputError` if the machine has no such mesh. A lone mesh has all addresses.
   [[nodiscard]] const HostedMesh& mesh(int index) const;
   [[nodiscard]] const HostedMesh& mesh_of(Address address) const;
+  [[nodiscard]] bool has_memory(Address address) const;
   void number_next(std::size_t op) { ops_ = op; }
 
   /// `file` is where the bytes lie, if they lie in one.

@@ -38,6 +38,7 @@ Outcome Report::outcome() const {
   const bool clean =
       std::ranges::all_of(rounds, [](const auto& round) { return round.faults.empty(); });
   Outcome worst = clean ? Outcome::kOk : Outcome::kFault;
+  if (firmware) worst = std::max(worst, firmware->outcome);
   for (const Report& mesh : other_meshes) worst = std::max(worst, mesh.outcome());
   return worst;
 }

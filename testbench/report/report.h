@@ -57,6 +57,19 @@ struct ForeignReport {
   Cycle trouble_at = kNever;           ///< Its first fault, or its last flit before the failure.
 };
 
+/// How the control core's run ended.
+struct FirmwareReport {
+  std::string source;
+  std::int64_t instructions = 0;
+  std::optional<Cycles> cycles;  ///< From reset.
+  std::optional<std::int32_t> exit_code;
+  std::uint32_t pc = 0;  ///< Of the last instruction.
+  std::string symbol{};  ///< As in `main+0x1c`, or empty.
+  std::string instruction{};
+  Outcome outcome = Outcome::kOk;
+  std::string problem{};
+};
+
 /// What a unit's cycles went to. They add up to the run's.
 enum class Use : std::uint8_t {
   kBusy,
@@ -122,6 +135,7 @@ struct Report {
   std::vector<SaturationReport> saturations;  ///< The first `kListedSaturations` words.
   std::optional<Profile> profile;
   std::vector<ForeignReport> foreign;  ///< The profile and the saturations leave these out.
+  std::optional<FirmwareReport> firmware;
   /// With several meshes, all else here is the first one's. The rounds and their cycles are the
   /// same in each, and `outcome` and `program_is_wrong` cover them all.
   std::vector<Report> other_meshes;

@@ -53,6 +53,15 @@ Json foreign_json(const ForeignReport& unit) {
           {"mismatch", or_null(unit.failure)}};
 }
 
+Json firmware_json(const FirmwareReport& core) {
+  return {{"instructions", core.instructions},
+          {"cycles", or_null(core.cycles)},
+          {"exit_code", or_null(core.exit_code)},
+          {"pc", core.pc},
+          {"symbol", core.symbol},
+          {"problem", core.problem.empty() ? Json() : Json(core.problem)}};
+}
+
 Json site_json(const HazardSite& site) {
   return {{"id", entry_of(site.hazard).id}, {"node", node_json(site.node)}, {"round", site.round},
           {"flit", or_null(site.flit)},     {"cycle", or_null(site.cycle)}, {"count", site.count},
@@ -160,6 +169,7 @@ Json report_json(const Report& report) {
   json["seconds"] = timed ? Json(report.seconds()) : Json();
   json["profile"] = report.profile ? profile_json(report, *report.profile) : Json();
   if (!report.foreign.empty()) json["foreign"] = list(report.foreign, foreign_json);
+  if (report.firmware) json["firmware"] = firmware_json(*report.firmware);
   json["mode"] = timed ? "timed" : "fast";
   json["numerics"] = report.numerics == Numerics::kRtl ? "rtl" : "reference";
   json["uncalibrated"] = uncalibrated_parts(report);

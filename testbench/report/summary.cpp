@@ -131,6 +131,13 @@ std::string summary_text(const Report& report) {
   line("saturated", saturation_line(report));
   line("faults", faults == 0 ? "none" : std::to_string(faults));
   line("hazards", report.checked ? hazard_counts_text(report) : "not checked");
+  if (const auto& core = report.firmware) {
+    line("firmware",
+         fmt::format("{} after {}{}",
+                     core->exit_code ? fmt::format("exit code {}", *core->exit_code) : "stopped",
+                     counted(static_cast<std::size_t>(core->instructions), "instruction"),
+                     core->cycles ? " and " + grouped(*core->cycles) + " cycles" : ""));
+  }
   for (const ForeignReport& unit : report.foreign) {
     line("foreign",
          fmt::format("{}: {} instructions, {} flits in and {} out",
@@ -166,6 +173,11 @@ std::string problems_text(const Report& report) {
     text += fmt::format("mismatch: {}: {}\n",
                         report.rounds.empty() ? report.source : place(report.rounds.size() - 1),
                         *unit.failure);
+  }
+  if (const auto& core = report.firmware; core && core->outcome != Outcome::kOk) {
+    text += fmt::format("{}: {}: pc {:#010x}{}: {}\n  {}\n", to_string(core->outcome), core->source,
+                        core->pc, core->symbol.empty() ? "" : " in " + core->symbol,
+                        core->instruction, core->problem);
   }
   if (report.hang) {
     text += fmt::format("hang: {}: {}\n", place(report.hang->round), report.hang->host);

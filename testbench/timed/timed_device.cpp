@@ -126,6 +126,16 @@ class TimedMachine {
     with_host([&](HostBridge& host) { host.run_until(now_); });
   }
 
+  void idle_until(Cycle cycle) {
+    now_ = std::max(now_, cycle);
+    with_host([&](HostBridge& host) { host.run_until(cycle); });
+  }
+
+  [[nodiscard]] bool at_rest() const {
+    const KernelScope::Active active(kernel_);
+    return !sc_core::sc_pending_activity();
+  }
+
   void settle() {
     with_host([&](HostBridge& host) {
       Cycle quiet_from = now_;
@@ -212,6 +222,8 @@ class TimedDevice final : public Device {
   [[nodiscard]] Cycle now() const override { return machine_->now(); }
   void align() override { machine_->align(); }
   void settle() override { machine_->settle(); }
+  void idle_until(Cycle cycle) override { machine_->idle_until(cycle); }
+  [[nodiscard]] bool at_rest() const override { return machine_->at_rest(); }
 
   [[nodiscard]] bool used_mover() const override { return accelerator_.used_mover(); }
   [[nodiscard]] std::vector<Blockage> blockages() const override {

@@ -20,6 +20,7 @@ struct EngineInfo {
 /// In the order of `Engine`.
 constexpr std::array kEngines{
     EngineInfo{"rounds", std::nullopt},
+    EngineInfo{"control core", SignalGroup::kUnits},
     EngineInfo{"dispatch", SignalGroup::kDispatch},
     EngineInfo{"credit", SignalGroup::kDispatch},
     EngineInfo{"markers", SignalGroup::kMarkers},

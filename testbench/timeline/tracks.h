@@ -13,6 +13,7 @@ namespace ktsim::timeline {
 /// In the order in which a group shows them.
 enum class Engine : std::uint8_t {
   kRounds,
+  kCore,
   kDispatch,
   kCredit,
   kMarkers,
@@ -51,6 +52,7 @@ class Tracks {
       : map_(map), scope_(scope), sink_(sink) {}
 
   [[nodiscard]] const TraceFilter& filter() const { return scope_.filter(); }
+  [[nodiscard]] bool shows_core() const { return scope_.shows_core(); }
 
   /// An engine that serves several nodes at once has a track for each `peer`.
   TrackId engine(Place place, Engine engine, std::optional<NodeId> peer = {});

@@ -8,6 +8,7 @@
 
 #include "isa/cluster/sweep.h"
 #include "isa/machine/instruction_text.h"
+#include "isa/rv32/hart.h"
 #include "isa/vector/sequencer.h"
 
 namespace ktsim::timeline {
@@ -29,6 +30,7 @@ Work::Work(Context& context, Tracks& tracks)
   context.events()
       .attach<Dispatched, InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed>(
           *this);
+  if (tracks.shows_core()) context.events().attach<FirmwareStepped>(*this);
 }
 
 void Work::on(const Dispatched& event) {
@@ -99,6 +101,14 @@ void Work::on(const SweepComputed& event) {
   sweep->end = event.cycle + Cycles{event.end - event.first - 1} * event.sweep.pace() + 1;
   sweep->count = event.end;
   if (event.end == event.sweep.issues()) close(sweep, sweep->end);
+}
+
+void Work::on(const FirmwareStepped& event) {
+  Slice slice = assembly(tracks_.engine({}, Engine::kCore), event.cycle, "instruction",
+                         rv32::to_text(event.word, event.pc), -1);
+  slice.text += fmt::format("  # {:08x} {}", event.pc, event.symbol);
+  slice.end = event.cycle + event.cycles;
+  tracks_.add(std::move(slice));
 }
 
 void Work::finish(Cycle end) {

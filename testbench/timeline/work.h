@@ -16,6 +16,7 @@ class Work {
   void on(const InstructionEnded& event);
   void on(const KernelStepBegan& event);
   void on(const SweepComputed& event);
+  void on(const FirmwareStepped& event);
 
   /// What still runs lasts up to `end`.
   void finish(Cycle end);

@@ -16,6 +16,8 @@ void FlightRecorder::on(const InstructionEnded& event) {
 std::optional<Cycle> FlightRecorder::trigger(const Report& report) const {
   Cycle first = first_fault_;
   if (report.hang) first = std::min(first, rounds_[report.hang->round].ended);
+  if (report.firmware && report.firmware->outcome != Outcome::kOk && report.firmware->cycles)
+    first = std::min(first, Cycle{*report.firmware->cycles});
   for (const ForeignReport& unit : report.foreign) first = std::min(first, unit.trouble_at);
   for (const Finding& finding : report.hazards) {
     if (!finding.fails && (finding.allowed || finding.hazard_class != HazardClass::kErratum))

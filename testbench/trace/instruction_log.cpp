@@ -4,16 +4,24 @@
 #include <fmt/core.h>
 
 #include "isa/machine/instruction_text.h"
+#include "isa/rv32/hart.h"
 #include "isa/vector/sequencer.h"
 #include "testbench/trace/value_text.h"
 
 namespace ktsim {
+namespace {
+
+/// It marks the control core's lines, which have no node.
+constexpr int kCoreRank = 1;
+
+}  // namespace
 
 InstructionLog::InstructionLog(const std::filesystem::path& path, Context& context,
                                const TraceScope& scope)
     : OrderedLines(path, context, scope), sources_(context.sources()) {
   write("# round     start       end  node   instruction\n");
   context.events().attach<InstructionBegan, KernelStepBegan, InstructionEnded>(*this);
+  if (scope.shows_core()) context.events().attach<FirmwareStepped>(*this);
   if (scope.filter().has(SignalGroup::kValues)) {
     context.events().demand_promptness();
     context.events().attach<ValueWritten>(*this);
@@ -50,6 +58,13 @@ void InstructionLog::on(const ValueWritten& event) {
   add({event.cycle, event.node, -1, fmt::format("         {}-> {}\n", writer, to_string(event))});
 }
 
+void InstructionLog::on(const FirmwareStepped& event) {
+  add({event.cycle + (event.cycles - 1), NodeId{}, kCoreRank,
+       fmt::format("{:08x}: {}{}{}\n", event.pc, rv32::to_text(event.word, event.pc),
+                   event.symbol.empty() ? "" : "  # ", event.symbol),
+       event.cycle});
+}
+
 void InstructionLog::finish(const Report& report) {
   write_before(kNever);
   for (const auto& [node, unit] : units_) {
@@ -63,11 +78,16 @@ void InstructionLog::finish(const Report& report) {
 std::string InstructionLog::prefix(const Line& line) const {
   // An instruction that began in an earlier round starts below zero.
   const auto at = scope().in_round(line.cycle);
+  const bool is_core = line.rank == kCoreRank;
+  // The core starts long before it is known when the first round will, so it counts from reset.
+  const bool from_reset = is_core && at.cycle < 0 && is_known(line.cycle);
+  const Cycle zero = from_reset ? Cycle{} : line.cycle - at.cycle;
   const auto column = [&](Cycle cycle) {
-    return is_known(cycle) ? std::to_string(cycle - (line.cycle - at.cycle)) : "-";
+    return is_known(cycle) ? std::to_string(cycle - zero) : "-";
   };
-  return fmt::format("{:7} {:>9} {:>9}  {:<6} ", at.round, column(line.began), column(line.cycle),
-                     to_string(line.node));
+  return fmt::format("{:>7} {:>9} {:>9}  {:<6} ", from_reset ? "-" : std::to_string(at.round),
+                     column(line.began), column(line.cycle),
+                     is_core ? "core" : to_string(line.node));
 }
 
 void InstructionLog::end(std::optional<Running>& running, NodeId node, Cycle last_cycle) {

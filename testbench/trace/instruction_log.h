@@ -17,6 +17,7 @@ class InstructionLog final : public OrderedLines {
   void on(const KernelStepBegan& event);
   void on(const InstructionEnded& event);
   void on(const ValueWritten& event);
+  void on(const FirmwareStepped& event);
   void finish(const Report& report) override;
 
  private:

@@ -6,7 +6,8 @@
 
 namespace ktsim {
 
-TraceScope::TraceScope(Context& context, TraceFilter filter) : filter_(std::move(filter)) {
+TraceScope::TraceScope(Context& context, TraceFilter filter, bool has_core)
+    : filter_(std::move(filter)), has_core_(has_core) {
   context.events().subscribe<RoundBegan>(
       [this](const RoundBegan& event) { round_starts_.push_back(event.cycle); });
 }

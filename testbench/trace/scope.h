@@ -30,11 +30,13 @@ struct TraceFilter : SignalFilter {
 class TraceScope {
  public:
   /// Make it before the traces, so that it hears of each round first.
-  TraceScope(Context& context, TraceFilter filter);
+  TraceScope(Context& context, TraceFilter filter, bool has_core = false);
   TraceScope(const TraceScope&) = delete;
   TraceScope& operator=(const TraceScope&) = delete;
 
   [[nodiscard]] const TraceFilter& filter() const { return filter_; }
+  /// The control core runs, and counts as a unit that no node names.
+  [[nodiscard]] bool shows_core() const { return has_core_ && filter_.nodes.empty(); }
 
   struct RoundCycle {
     std::size_t round = 0;
@@ -49,6 +51,7 @@ class TraceScope {
 
  private:
   TraceFilter filter_;
+  bool has_core_;
   std::vector<Cycle> round_starts_;
 };
 

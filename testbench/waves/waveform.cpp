@@ -36,12 +36,18 @@ Waveform::Waveform(std::unique_ptr<WaveFormat> format, const std::filesystem::pa
   declare_scope(*format_, hierarchy_of(schedule_.specs()), schedule_.specs());
   format_->end_declarations();
   context.events().attach<RoundBegan, RoundEnded, TimeReached>(*this);
+  if (host_.pc != SignalId::kNone) context.events().attach<FirmwareStepped>(*this);
 }
 
 Waveform::HostSignals Waveform::declare_host() {
   const Declarer top{schedule_, scope_.filter(), ""};
-  return {top(SignalGroup::kClock, "clk"), top(SignalGroup::kClock, "cycle", 32),
-          schedule_.declare({{{"", "round"}}, 32}), schedule_.declare({{{"", "in_round"}}})};
+  const Declarer core{schedule_, scope_.filter(), "control_core", scope_.shows_core()};
+  return {top(SignalGroup::kClock, "clk"),
+          top(SignalGroup::kClock, "cycle", 32),
+          schedule_.declare({{{"", "round"}}, 32}),
+          schedule_.declare({{{"", "in_round"}}}),
+          core(SignalGroup::kUnits, "pc", 32),
+          core(SignalGroup::kUnits, "symbol", SignalSpec::kText)};
 }
 
 void Waveform::on(const RoundBegan& event) {
@@ -52,7 +58,15 @@ void Waveform::on(const RoundBegan& event) {
 
 void Waveform::on(const RoundEnded& event) { schedule_.set(host_.in_round, event.cycle, 0); }
 
-void Waveform::on(const TimeReached& event) { write_before(event.cycle - kLateCycles); }
+void Waveform::on(const TimeReached& event) {
+  write_before(std::min(event.cycle - kLateCycles, core_reached_));
+}
+
+void Waveform::on(const FirmwareStepped& event) {
+  schedule_.set(host_.pc, event.cycle, event.pc);
+  schedule_.set(host_.symbol, event.cycle, std::string(event.symbol));
+  core_reached_ = event.cycle + event.cycles;
+}
 
 void Waveform::finish(const Report& /*report*/) {
   while (is_known(schedule_.next_change()))

@@ -21,6 +21,7 @@ class Waveform final : public Trace {
   void on(const RoundBegan& event);
   void on(const RoundEnded& event);
   void on(const TimeReached& event);
+  void on(const FirmwareStepped& event);
   void finish(const Report& report) override;
 
  private:
@@ -29,6 +30,8 @@ class Waveform final : public Trace {
     SignalId cycle;
     SignalId round;
     SignalId in_round;
+    SignalId pc;
+    SignalId symbol;
   };
 
   HostSignals declare_host();
@@ -46,6 +49,8 @@ class Waveform final : public Trace {
   UnitSignals units_;
   MeshSignals mesh_;
 
+  /// The control core tells of an instruction when it is over, which can be long after its start.
+  Cycle core_reached_ = kNever;
   Cycle written_until_;
   std::optional<std::uint64_t> time_;
   std::optional<Cycle> first_shown_;

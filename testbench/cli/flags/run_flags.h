@@ -40,6 +40,25 @@ inline CLI::App* add_check(CLI::App& app, RunArguments& arguments) {
   return &command;
 }
 
+inline void add_firmware_options(CLI::App& app, RunArguments& arguments) {
+  CLI::Option* firmware =
+      app.add_option("--firmware", arguments.firmware,
+                     "Have the control core run this RV32IM program; the capture is then optional")
+          ->type_name("ELF");
+  app.add_option("--firmware-limit", arguments.options.firmware.instruction_limit,
+                 "Give the firmware up after this many instructions")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+      ->capture_default_str()
+      ->needs(firmware);
+  CLI::Option* capture = app.get_option("capture")->required(false);
+  app.callback([&arguments, firmware, capture] {
+    if (firmware->count() != 0 && arguments.firmware.empty())
+      throw CLI::ValidationError("--firmware", "the path is empty");
+    if (capture->count() == 0 && firmware->count() == 0) throw CLI::RequiredError("capture");
+    arguments.capture_is_optional = capture->count() == 0;
+  });
+}
+
 inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Replay a capture");
   add_check_options(command, arguments);
@@ -56,9 +75,11 @@ inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   command.add_flag_callback(
       "--no-check", [&options] { options.hazards.check = false; }, "Look for no hazards");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
+  add_firmware_options(command, arguments);
   add_trace_options(command, arguments);
   command.footer(
-      "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json");
+      "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json\n"
+      "  ktsim run examples/transformer_block --firmware build/driver.elf");
   return &command;
 }
 

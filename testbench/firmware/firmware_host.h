@@ -1,0 +1,17 @@
+// Runs firmware in the host's place.
+#pragma once
+
+#include "testbench/run.h"
+
+namespace ktsim {
+
+struct FirmwareResult {
+  FirmwareReport report;
+  std::optional<Hang> hang;
+};
+
+/// The firmware of `options` gets the capture's rounds, and the host does its other operations.
+FirmwareResult run_firmware(const Capture& capture, std::vector<HostedMesh> meshes,
+                            const RunOptions& options);
+
+}  // namespace ktsim
