@@ -81,6 +81,7 @@ class Assembler {
     if (line.take_word("machine")) return machine(line);
     fix_machine();
     if (line.take_word("const")) return constant(line);
+    if (line.take_word("assert")) return assertion(line);
     if (line.take_word("for")) return loop(line, index);
     if (line.take_word("if")) {
       const bool holds = line.with_value(&Value::real) != 0;
@@ -149,6 +150,15 @@ class Assembler {
       used_.insert(&given->second);
     }
     symbols_.define(name, value);
+  }
+
+  static void assertion(Reader& line) {
+    const std::size_t at = line.column();
+    const bool holds = line.with_value(&Value::real) != 0;
+    line.expect(",");
+    const std::string message = line.with_value(&Value::text);
+    line.expect_end();
+    if (!holds) line.fail(at, message);
   }
 
   void loop(Reader& line, std::size_t index) {

@@ -74,6 +74,11 @@ Value result_of(std::string_view op, const Value& a, const Value& b) {
 std::optional<Value> call(std::string_view function, const Tuple& arguments) {
   if (function == "len" && arguments.size() == 1) return {{std::ssize(arguments[0].tuple())}};
   if (function == "sqrt" && arguments.size() == 1) return {{std::sqrt(arguments[0].real())}};
+  if (function == "ceil_div" && arguments.size() == 2) {
+    const Integer a = arguments[0].integer();
+    const Integer b = arguments[1].integer();
+    return {{integer_result("/", a, b) + (integer_result("%", a, b) != 0 ? 1 : 0)}};
+  }
   if (function == "min" && !arguments.empty()) return std::ranges::min(arguments, {}, &Value::real);
   if (function == "max" && !arguments.empty()) return std::ranges::max(arguments, {}, &Value::real);
   return std::nullopt;
@@ -189,7 +194,8 @@ Value Reader::named() {
   if (!take("(")) fail_unknown(at, "name that is defined here", word, symbols_.names());
   const Tuple items = list(")");
   const auto result = blaming(at, [&] { return call(word, items); });
-  if (!result) fail(at, "the functions are len(list), sqrt(x), min(a, ...) and max(a, ...)");
+  if (!result)
+    fail(at, "the functions are len(list), sqrt(x), ceil_div(a, b), min(a, ...) and max(a, ...)");
   return *result;
 }
 

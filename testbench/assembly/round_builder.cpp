@@ -52,7 +52,7 @@ void RoundBuilder::read(Reader& line) {
 }
 
 void RoundBuilder::aim(Reader& line, bool kicks) {
-  Target target{line.with_value(&Value::node), 0, kicks};
+  Target target{line.with_value([&](const Value& value) { return nodes_of(value); }), 0, kicks};
   std::optional<int> base;
   std::optional<int> count;
   std::vector<Reader::Argument> arguments{
@@ -67,14 +67,18 @@ void RoundBuilder::aim(Reader& line, bool kicks) {
     if (!base || !count) line.fail(at, "a kick of staged flits needs both base and count");
     if (*base + *count > std::min<std::ptrdiff_t>(std::ssize(round_.slots), kStagingSlots))
       line.fail(at, "this runs past the slots that are staged so far");
-    owed(target.node) += *count;
     // Those flits may set descriptors.
     descriptors_.clear();
-    return add_step(Kick{target.node, *base, *count});
+    for (const NodeId node : target.nodes) {
+      owed(node) += *count;
+      add_step(Kick{node, *base, *count});
+    }
+    return;
   }
   drop_target();
   if (kicks) {
-    add_step(Kick{target.node, static_cast<int>(round_.slots.size()), 0});
+    for (const NodeId node : target.nodes)
+      add_step(Kick{node, static_cast<int>(round_.slots.size()), 0});
   }
   target_ = target;
 }
@@ -99,8 +103,11 @@ void RoundBuilder::describe(Reader& line) {
     values[field] = line.with_value(dimension_bits);
   line.expect_end();
   for (int field = 0; const std::uint64_t value : values) {
-    const auto known = descriptors_.find({round_.mesh, target_->node, ad, field});
-    if (!target_->kicks || known == descriptors_.end() || known->second != value) {
+    const auto holds_it = [&](NodeId node) {
+      const auto known = descriptors_.find({round_.mesh, node, ad, field});
+      return known != descriptors_.end() && known->second == value;
+    };
+    if (!target_->kicks || !std::ranges::all_of(target_->nodes, holds_it)) {
       add({encode(VectorCommand{.op = CommandOp::kDesc, .ad = ad, .fld = field, .value = value}),
            target_->header},
           line, line.line());
@@ -147,7 +154,8 @@ void RoundBuilder::flit(Reader& line, std::size_t column) {
   }
   if (!target_) line.fail(column, "a `kick` must say which node this is for");
   if (opcode_in(kind()) < 0)
-    line.fail(column, fmt::format("{} cannot take this", node_text(machine_.map, target_->node)));
+    line.fail(column,
+              fmt::format("{} cannot take this", node_text(machine_.map, target_->nodes.front())));
   add(read_flit(line, kind(), opcode_in(kind()), target_->header), line, line.line());
 }
 
@@ -158,15 +166,19 @@ void RoundBuilder::add(Artifact::Slot slot, const Reader& line, int source) {
   if (std::ssize(round_.slots) > kStagingSlots)
     line.fail(0, fmt::format("a round has {} staging slots, and they are full: start another",
                              kStagingSlots));
-  ++std::get<Kick>(round_.steps.back()).count;
-  ++owed(target_->node);
-  if (const auto command = decode<VectorCommand>(slot.payload); command.op == CommandOp::kDesc)
-    descriptors_[{round_.mesh, target_->node, command.ad, command.fld}] = command.value;
+  const auto command = decode<VectorCommand>(slot.payload);
+  for (Step& step : std::span(round_.steps).last(target_->nodes.size())) {
+    Kick& kick = std::get<Kick>(step);
+    ++kick.count;
+    ++owed(kick.node);
+    if (command.op == CommandOp::kDesc)
+      descriptors_[{round_.mesh, kick.node, command.ad, command.fld}] = command.value;
+  }
 }
 
 void RoundBuilder::drop_target() {
   if (target_ && target_->kicks && std::get<Kick>(round_.steps.back()).count == 0)
-    round_.steps.pop_back();
+    round_.steps.resize(round_.steps.size() - target_->nodes.size());
   target_.reset();
 }
 
@@ -180,8 +192,22 @@ int& RoundBuilder::owed(NodeId node) {
   return (found != owed_.end() ? *found : owed_.emplace_back(node, 0)).second;
 }
 
-NodeKind RoundBuilder::kind() const {
-  return machine_.map.kind(exit_node(machine_.map, target_->node));
+std::vector<NodeId> RoundBuilder::nodes_of(const Value& value) const {
+  if (value.shared<Tuple>() && value.tuple().empty()) throw InputError("this list has no node");
+  if (!value.shared<Tuple>() || !value.tuple().front().shared<Tuple>()) return {value.node()};
+  std::vector<NodeId> nodes;
+  for (const Value& item : value.tuple()) {
+    const NodeId node = item.node();
+    if (std::ranges::count(nodes, node) != 0) throw InputError("this list has a node twice");
+    nodes.push_back(node);
+    if (kind_at(node) != kind_at(nodes.front()))
+      throw InputError("these nodes are not all of one kind");
+  }
+  return nodes;
+}
+
+NodeKind RoundBuilder::kind_at(NodeId node) const {
+  return machine_.map.kind(exit_node(machine_.map, node));
 }
 
 void RoundBuilder::require_core(const Reader& line) const {

@@ -19,11 +19,11 @@ class RoundBuilder {
   Artifact finish() &&;
 
  private:
-  /// The node that the flits which follow are for.
+  /// The nodes that the flits which follow are for. There is at least one, and all are of a kind.
   struct Target {
-    NodeId node;
+    std::vector<NodeId> nodes;
     std::uint32_t header = 0;
-    bool kicks = false;  ///< The last step sends them.
+    bool kicks = false;  ///< The last steps send them, one to each node.
   };
 
   void aim(Reader& line, bool kicks);
@@ -37,7 +37,9 @@ class RoundBuilder {
   void drop_target();
   void add_step(const Step& step);
   int& owed(NodeId node);
-  [[nodiscard]] NodeKind kind() const;
+  [[nodiscard]] std::vector<NodeId> nodes_of(const Value& value) const;
+  [[nodiscard]] NodeKind kind_at(NodeId node) const;
+  [[nodiscard]] NodeKind kind() const { return kind_at(target_->nodes.front()); }
   void require_core(const Reader& line) const;
 
   const Machine& machine_;

@@ -126,6 +126,30 @@ end
 )"));
 }
 
+TEST(Assembly, AKickOfAListStagesItsFlitsOnce) {
+  const Capture capture = on_min(R"(machine 1x1_2c2v
+    round
+      kick cores[0]
+        describe 1, 7
+      kick clusters
+      kick cores
+        describe 1, 7   # The second core lacks it.
+        describe 1, 7
+        RUN
+      kick cores base=10 count=1
+    end)");
+  const auto& round = std::get<Artifact>(capture.ops[0]);
+  EXPECT_EQ(round.slots.size(), 11);
+  std::vector<std::pair<int, int>> kicks;
+  std::vector<int> awaits;
+  for (const Step& step : round.steps) {
+    if (const auto* kick = std::get_if<Kick>(&step)) kicks.emplace_back(kick->base, kick->count);
+    if (const auto* await = std::get_if<Await>(&step)) awaits.push_back(await->count);
+  }
+  EXPECT_EQ(kicks, (decltype(kicks){{0, 5}, {5, 6}, {5, 6}, {10, 1}, {10, 1}}));
+  EXPECT_THAT(awaits, ElementsAre(12, 7));
+}
+
 TEST(Assembly, OperandsGoToTheFieldsThatTheOpcodeReads) {
   EXPECT_THAT(
       kernel_text(R"(
@@ -161,6 +185,7 @@ TEST(Assembly, ExpressionsFollowArithmetic) {
   EXPECT_EQ(value_of("10 - 3 - 2"), 5);
   EXPECT_EQ(value_of("-7 / 2 + 10"), 6);
   EXPECT_EQ(value_of("-7 % 4"), 1);
+  EXPECT_EQ(value_of("ceil_div(7, 2) + ceil_div(8, 2) + ceil_div(-7, 2)", "assert 1, \"no\""), 5);
   EXPECT_EQ(value_of("(sqrt(2) * 1e1 > 14.1) + (2 <= 1)"), 1);
   EXPECT_EQ(value_of("min(0x1_0, 20) + max(1, len(cores)) + agent[1]"), 18);
   EXPECT_EQ(value_of("t[5, 9] - t", "tensor t shape=(8,16) layout=tiles block=(8,8)"),
@@ -192,6 +217,11 @@ TEST(Assembly, AnErrorShowsItsLineWithACaret) {
       {kick + "for i in 0..129\nGEMM\nend\nend", "5:1: a round has 128 staging slots"},
       {"round\nGEMM\nend", "3:1: a `kick` must say"},
       {"round\nkick (1,1) base=0 count=1\nend", "runs past the slots"},
+      {"round\nkick ()\nend", "3:6: this list has no node"},
+      {"round\nkick ((1,1), (1,0))\nend", "not all of one kind"},
+      {"round\nkick ((1,1), (1,1))\nend", "has a node twice"},
+      {"assert len(cores) > 1, \"too few\"", "2:8: too few"},
+      {"const x = ceil_div(1, 0)", "divisor must be positive"},
       {"round", "2:1: this block has no `end`"},
       {"end", "2:1: no block is open"},
       {"kernel k\nVADD s1, v1, v2\nend", "3:6: vd of VADD cannot be such a register"},
