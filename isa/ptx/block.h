@@ -1,0 +1,97 @@
+// A block of threads: its warps, its shared memory and its barriers.
+#pragma once
+
+#include "isa/ptx/global_memory.h"
+#include "isa/ptx/shared_memory.h"
+#include "isa/ptx/warp.h"
+
+namespace ktsim::ptx {
+
+/// A finding that ends the run, on its way out.
+struct Halted {
+  Finding finding;
+};
+
+/// What the blocks of one run share. Internal.
+struct Grid {
+  /// A statement's hooks and replacement.
+  struct Watchers {
+    std::vector<const Hook*> hooks;
+    const Replacement* replacement = nullptr;
+    std::size_t after_replacement = 0;
+  };
+
+  const Kernel& kernel;
+  const Launch& launch;
+  const Options& options;
+  GlobalMemory& memory;
+  std::vector<Watchers> watchers;  ///< By statement; empty if nothing watches any.
+};
+
+/// What the blocks that one thread has run come to. Each entry has the number of its first block.
+struct Tally {
+  std::int64_t blocks = 0;
+  std::int64_t statements = 0;
+  std::map<std::pair<std::size_t, Finding::Kind>, std::pair<std::uint64_t, Finding>> findings;
+  std::vector<std::pair<std::uint64_t, BankUse>> banks;  ///< By statement.
+};
+
+class Block {
+ public:
+  /// `check` is called often, and may throw. Internal.
+  Block(const Grid& grid, std::function<void()> check);
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  // For hooks and replacements.
+  [[nodiscard]] Dim3 id() const { return id_; }
+  [[nodiscard]] std::span<Warp> warps() { return warps_; }
+  /// Bytes of shared memory, or at a generic address outside local memory, to read or to change.
+  /// Throws `InputError` if there are none.
+  std::span<std::byte> memory(Space space, std::uint64_t address, std::uint64_t size);
+
+  // The rest is internal.
+  static constexpr int kBarriers = 16;
+  /// The barrier at which a replacement's threads wait is this plus the statement's number.
+  static constexpr int kFirstReplacement = kBarriers;
+
+  /// Runs one block. `number` is its place in the order of the run. Throws `Halted`.
+  void run(Dim3 id, std::uint64_t number);
+
+  [[nodiscard]] const Grid& grid() const { return grid_; }
+  [[nodiscard]] SharedMemory& shared() { return shared_; }
+  [[nodiscard]] Tally& tally() { return tally_; }
+  [[nodiscard]] std::uint64_t number() const { return number_; }
+  [[nodiscard]] Finding finding(Finding::Kind kind, const Statement& statement, int thread,
+                                std::string message) const;
+  /// Counts a finding that lets the run go on. `message` is called only for the first.
+  void note(Finding::Kind kind, const Statement& statement, int thread,
+            const std::function<std::string()>& message);
+  /// Counts statements. False once the block is past its limit.
+  bool spend(std::int64_t statements);
+
+ private:
+  struct Barrier {
+    std::uint32_t wanted = 0;
+    std::uint32_t arrived = 0;  ///< A warp counts as 32 threads.
+    std::uint32_t threads = 0;
+    std::uint32_t votes = 0;
+    std::vector<Warp*> waiting;
+  };
+
+  void note_arrival(Warp& warp);
+  void open_barriers();
+
+  const Grid& grid_;
+  std::function<void()> check_;
+  SharedMemory shared_;
+  std::vector<Warp> warps_;
+  std::map<int, Barrier> barriers_;
+  Tally tally_;
+  Dim3 id_;
+  std::uint64_t number_ = 0;
+  std::int64_t spent_ = 0;
+  std::int64_t next_check_ = 0;
+};
+
+}  // namespace ktsim::ptx

@@ -1,0 +1,220 @@
+// Moves, loads and stores.
+#include <algorithm>
+#include <cstring>
+
+#include "isa/ptx/instructions/table.h"
+
+namespace ktsim::ptx {
+namespace {
+
+/// Calls `use` with a zero of the unsigned type that has this many bytes.
+template <class Use>
+Action by_size(int bytes, const Use& use) {
+  if (bytes == 1) return use(std::uint8_t{});
+  if (bytes == 2) return use(std::uint16_t{});
+  return bytes == 4 ? use(std::uint32_t{}) : use(std::uint64_t{});
+}
+
+Action load(Decoder& decoder) {
+  decoder.take_memory_hints();
+  const Space space = decoder.space();
+  const int count = decoder.vector_size();
+  const Type type = decoder.type();
+  const std::vector<Row> targets = decoder.targets(0, count);
+  const AddressOperand address = decoder.address(1, space, count * type.bytes());
+  return by_size(type.bytes(), [&]<class Element>(Element) -> Action {
+    return [=](Warp& warp) {
+      const Access access = warp.access_at(address, Access::Kind::kLoad, count * sizeof(Element));
+      const Pointers pointers = warp.reach(access);
+      for (std::size_t offset = 0; const Row target : targets) {
+        Lanes& values = warp[target];
+        for_each_lane(access.lanes, [&](int lane) {
+          Element element;
+          std::memcpy(&element, pointers[lane] + offset, sizeof element);
+          values[lane] =
+              type.is_signed()
+                  ? static_cast<std::uint64_t>(static_cast<std::make_signed_t<Element>>(element))
+                  : element;
+        });
+        for_each_lane(warp.tracks_provenance() ? access.lanes : 0, [&](int lane) {
+          warp.note_load(target, lane, access.space, access.addresses[lane] + offset,
+                         sizeof(Element));
+        });
+        offset += sizeof(Element);
+      }
+    };
+  });
+}
+
+Action store(Decoder& decoder) {
+  decoder.take_memory_hints();
+  const Space space = decoder.space();
+  const int count = decoder.vector_size();
+  const Type type = decoder.type();
+  const AddressOperand address = decoder.address(0, space, count * type.bytes());
+  const std::vector<Row> sources = decoder.sources(1, type, count);
+  return by_size(type.bytes(), [&]<class Element>(Element) -> Action {
+    return [=](Warp& warp) {
+      const Pointers pointers =
+          warp.reach(warp.access_at(address, Access::Kind::kStore, count * sizeof(Element)));
+      for (std::size_t offset = 0; const Row source : sources) {
+        const Lanes& values = warp[source];
+        for_each_lane(warp.active(), [&](int lane) {
+          std::memcpy(pointers[lane] + offset, &values[lane], sizeof(Element));
+        });
+        offset += sizeof(Element);
+      }
+    };
+  });
+}
+
+/// The copy is made at once, so there is never one to wait for.
+Action copy(Decoder& decoder) {
+  decoder.require_one_of({"async"});
+  if (const auto form = decoder.take_one_of({"commit_group", "wait_all", "wait_group"})) {
+    if (form == 2) decoder.integer(0);
+    return [](Warp& /*warp*/) {};
+  }
+  const bool has_policy = decoder.take("L2::cache_hint");
+  if (has_policy) decoder.source(decoder.operands() - 1, kB64);
+  decoder.take_memory_hints();
+  const std::uint64_t bytes = decoder.integer(2);
+  if (decoder.space() != Space::kShared || decoder.space() != Space::kGlobal ||
+      (bytes != 4 && bytes != 8 && bytes != 16))
+    decoder.fail("this copies 4, 8 or 16 bytes from global to shared memory");
+  const AddressOperand to = decoder.address(0, Space::kShared, static_cast<int>(bytes));
+  const AddressOperand from = decoder.address(1, Space::kGlobal, 1);
+  // It says how many bytes are read, or as a predicate that none are. Zeros stand for the rest.
+  const bool has_size = decoder.operands() > (has_policy ? 4 : 3);
+  const bool is_flag = has_size && decoder.type_of(3) == kPred;
+  const Row size = has_size ? decoder.source(3, kB32) : decoder.constant(bytes);
+  return [=](Warp& warp) {
+    const Access source = warp.access_at(from, Access::Kind::kLoad, 1);
+    const Pointers pointers =
+        warp.reach(warp.access_at(to, Access::Kind::kStore, static_cast<int>(bytes)));
+    for_each_lane(warp.active(), [&](int lane) {
+      const std::uint64_t given = warp[size][lane];
+      const std::uint64_t read =
+          is_flag ? (given % 2 != 0 ? 0 : bytes) : std::min(given & UINT32_MAX, bytes);
+      std::memset(pointers[lane], 0, bytes);
+      if (read != 0)
+        std::memcpy(pointers[lane], warp.reach_global(lane, source.addresses[lane], read, false),
+                    read);
+    });
+  };
+}
+
+Action prefetch(Decoder& decoder) {
+  decoder.take_one_of({"L1", "L2"});
+  decoder.take_memory_hints();
+  decoder.address(0, decoder.space(), 4);
+  return [](Warp& /*warp*/) {};
+}
+
+/// Packs several registers into one, or takes one apart.
+Action repack(const std::vector<Row>& targets, const std::vector<Row>& sources, Type part) {
+  const bool packs = targets.size() == 1;
+  return [=](Warp& warp) {
+    Lanes whole = packs ? Lanes{} : warp[sources.front()];
+    for (int low = 0; const Row row : packs ? sources : targets) {
+      Lanes& values = warp[row];
+      if (packs) {
+        for (int lane = 0; lane < kWarpSize; ++lane)
+          whole[lane] |= (values[lane] & part.mask()) << low;
+      } else {
+        for_each_lane(warp.active(), [&](int lane) { values[lane] = whole[lane] >> low; });
+      }
+      if (warp.tracks_provenance() && packs)
+        warp.note_move(targets.front(), low / 8, row, 0, part.bytes());
+      if (warp.tracks_provenance() && !packs)
+        warp.note_move(row, 0, sources.front(), low / 8, part.bytes());
+      low += part.bits;
+    }
+    if (packs)
+      for_each_lane(warp.active(), [&](int lane) { warp[targets.front()][lane] = whole[lane]; });
+  };
+}
+
+Action move(Decoder& decoder) {
+  const int count = decoder.vector_size();
+  const Type type = decoder.type();
+  const std::vector<Row> targets = decoder.targets(0);
+  if (const std::string& name = decoder.term(1).name;
+      name == "%clock" || name == "%clock64" || name == "%globaltimer") {
+    // It only counts the warp's statements.
+    return [target = targets.front()](Warp& warp) {
+      for_each_lane(warp.active(), [&](int lane) { warp[target][lane] = warp.statements_run(); });
+    };
+  }
+  const std::vector<Row> sources = decoder.sources(1, type);
+  const auto parts = static_cast<int>(std::max(targets.size(), sources.size()));
+  if (count == 1 && parts > 1 && std::min(targets.size(), sources.size()) == 1 &&
+      type.width() % (8 * parts) == 0)
+    return repack(targets, sources, {Type::Kind::kBits, type.width() / parts});
+  if (std::ssize(targets) != count || std::ssize(sources) != count)
+    decoder.fail("the operands differ in size");
+  return [=](Warp& warp) {
+    std::array<Lanes, 8> values;
+    for (int index = 0; index < count; ++index) values[index] = warp[sources[index]];
+    for (int index = 0; index < count; ++index) {
+      Lanes& target = warp[targets[index]];
+      if (warp.active() == kWholeWarp) {
+        target = values[index];
+      } else {
+        for_each_lane(warp.active(), [&](int lane) { target[lane] = values[index][lane]; });
+      }
+      if (warp.tracks_provenance())
+        warp.note_move(targets[index], 0, sources[index], 0, type.bytes());
+    }
+  };
+}
+
+/// Only these two spaces have addresses of their own.
+std::uint64_t window_base(Space space) {
+  return space == Space::kShared  ? base_of(Window::kShared)
+         : space == Space::kLocal ? base_of(Window::kLocal)
+                                  : 0;
+}
+
+Action convert_address(Decoder& decoder) {
+  const bool narrows = decoder.take("to");
+  const std::uint64_t base = window_base(decoder.space());
+  const Type type = decoder.type();
+  const std::uint64_t mask = base != 0 ? UINT32_MAX : UINT64_MAX;
+  return lanewise(
+      [=](std::uint64_t address) { return narrows ? address - base : (address & mask) + base; },
+      decoder.target(0), decoder.source(1, type));
+}
+
+Action is_space(Decoder& decoder) {
+  const Space space = decoder.space();
+  const Window first = space == Space::kShared      ? Window::kShared
+                       : space == Space::kLocal     ? Window::kLocal
+                       : space == Space::kParameter ? Window::kArguments
+                       : space == Space::kConstant  ? Window::kModule
+                                                    : Window::kGlobal;
+  const Window last = space == Space::kGlobal ? Window::kArguments : first;
+  return lanewise(
+      [=](std::uint64_t address) {
+        return window_of(address) >= first && window_of(address) <= last;
+      },
+      decoder.target(0), decoder.source(1, kB64));
+}
+
+constexpr auto kInstructions = std::to_array<Instruction>({
+    {"ld", load},
+    {"ldu", load},
+    {"st", store},
+    {"cp", copy},
+    {"prefetch", prefetch},
+    {"prefetchu", prefetch},
+    {"mov", move},
+    {"cvta", convert_address},
+    {"isspacep", is_space},
+});
+
+}  // namespace
+
+Family memory_instructions() { return kInstructions; }
+
+}  // namespace ktsim::ptx

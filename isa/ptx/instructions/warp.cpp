@@ -1,0 +1,8 @@
+// The family's table.
+#include "isa/ptx/instructions/table.h"
+
+namespace ktsim::ptx {
+
+Family warp_instructions() { return {}; }
+
+}  // namespace ktsim::ptx

@@ -1,0 +1,168 @@
+// Lays out arguments, shared memory and the module's variables.
+#include "isa/ptx/linker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "isa/base/error.h"
+#include "isa/ptx/frames.h"
+#include "isa/ptx/terms.h"
+
+namespace ktsim::ptx {
+namespace {
+
+using syntax::Declaration;
+using syntax::Term;
+
+/// As the d4r interpreter places shared arrays, which decides their banks.
+constexpr std::uint64_t kSharedAlignment = 16;
+/// So that an access past one variable does not land in the next.
+constexpr std::uint64_t kVariableGap = 1 << 16;
+constexpr std::uint64_t kMaxModuleBytes = std::uint64_t{1} << 31;
+
+template <class Declarations>
+void add_shared(std::vector<const Declaration*>& shared, const Declarations& declarations) {
+  for (const auto& [name, declaration] : declarations) {
+    if (declaration.space == Space::kShared) shared.push_back(&declaration);
+  }
+}
+
+const syntax::Function& find_entry(const syntax::Module& module, std::string_view name) {
+  std::vector<std::string_view> entries;
+  for (const auto& [each, function] : module.functions) {
+    if (function.is_entry && function.has_body) entries.push_back(each);
+  }
+  if (name.empty() && entries.size() == 1) name = entries.front();
+  if (std::ranges::count(entries, name) != 0) return module.functions.find(name)->second;
+  throw InputError(
+      fmt::format("{}: {}; its entries are: {}", module.file,
+                  name.empty() ? "name an entry" : fmt::format("it has no entry {}", name),
+                  entries.empty() ? "none" : fmt::to_string(fmt::join(entries, ", "))));
+}
+
+}  // namespace
+
+Linker::Linker(const syntax::Module& module, const syntax::Function& entry)
+    : module_(module), functions_{&entry} {
+  kernel_.file = module.file;
+  place_arguments(entry);
+  place_shared(entry);
+}
+
+void Linker::place_arguments(const syntax::Function& entry) {
+  for (const std::string& name : entry.parameters) {
+    const Declaration& parameter = entry.scopes.front().declarations.at(name);
+    const std::uint64_t offset = aligned(kernel_.argument_bytes, parameter.alignment);
+    addresses_[&parameter] = base_of(Window::kArguments) + offset;
+    kernel_.argument_bytes = offset + parameter.bytes();
+  }
+}
+
+void Linker::place_shared(const syntax::Function& entry) {
+  std::vector<const Declaration*> shared;
+  for (const syntax::Scope& scope : entry.scopes) add_shared(shared, scope.declarations);
+  const auto own = std::ssize(shared);
+  add_shared(shared, module_.variables);
+  for (const auto& [name, function] : module_.functions) {
+    for (const syntax::Scope& scope : function.scopes) {
+      if (!function.is_entry) add_shared(shared, scope.declarations);
+    }
+  }
+  std::ranges::stable_sort(shared.begin(), shared.begin() + own, {}, &Declaration::line);
+  std::ranges::stable_sort(shared.begin() + own, shared.end(), {}, &Declaration::line);
+  std::uint64_t widest = kSharedAlignment;
+  for (const Declaration* variable : shared) {
+    widest = std::max(widest, variable->alignment);
+    if (variable->bytes() == 0) continue;
+    addresses_[variable] =
+        aligned(kernel_.static_shared_bytes, std::max(variable->alignment, kSharedAlignment));
+    kernel_.static_shared_bytes = addresses_[variable] + variable->bytes();
+  }
+  // Every array of open size is the dynamic memory.
+  kernel_.dynamic_shared_start = aligned(kernel_.static_shared_bytes, widest);
+  for (const Declaration* variable : shared)
+    addresses_.try_emplace(variable, kernel_.dynamic_shared_start);
+}
+
+std::uint64_t Linker::address_of(const Declaration& variable) {
+  const auto [place, is_new] = addresses_.try_emplace(&variable, next_variable_);
+  if (is_new) {
+    next_variable_ += aligned(variable.bytes(), kVariableGap) + kVariableGap;
+    if (next_variable_ - base_of(Window::kModule) > kMaxModuleBytes)
+      refuse(file(), variable.line, "the module's variables take more than 2 GiB");
+    variables_.push_back(&variable);
+  }
+  return place->second;
+}
+
+std::uint64_t Linker::address_of(const syntax::Function& function) {
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(functions_, &function) - functions_.begin());
+  if (index == functions_.size()) functions_.push_back(&function);
+  return base_of(Window::kFunctions) + index;
+}
+
+std::uint64_t Linker::initial_bits(const Declaration& declaration, const Term& term) {
+  if (const auto bits = syntax::literal_bits(term, declaration.type)) return *bits;
+  if (const auto found = module_.variables.find(term.name); found != module_.variables.end()) {
+    const bool is_widened =
+        term.kind == Term::Kind::kGeneric && found->second.space == Space::kShared;
+    return address_of(found->second) + term.bits + (is_widened ? base_of(Window::kShared) : 0);
+  }
+  const auto function = module_.functions.find(term.name);
+  if (function == module_.functions.end() || !function->second.has_body)
+    refuse(file(), declaration.line, "a value of " + declaration.name + " is not supported");
+  return address_of(function->second);
+}
+
+void Linker::initialise(Variable& variable, const Declaration& declaration, const Term& term,
+                        std::size_t depth) {
+  std::vector<std::byte>& bytes = variable.initial;
+  std::uint64_t size = declaration.type.bytes();
+  if (term.kind == Term::Kind::kVector) {
+    size *= declaration.components;
+    for (std::size_t axis = depth; axis < declaration.extents.size(); ++axis)
+      size *= declaration.extents[axis];
+  }
+  const std::size_t end = bytes.size() + size;
+  if (term.kind != Term::Kind::kVector) {
+    const std::uint64_t bits = initial_bits(declaration, term);
+    const auto value = std::as_bytes(std::span(&bits, 1)).first(size);
+    bytes.insert(bytes.end(), value.begin(), value.end());
+  }
+  for (const Term& item : term.items) initialise(variable, declaration, item, depth + 1);
+  if (bytes.size() > end || end > variable.size)
+    refuse(file(), declaration.line, declaration.name + " has more values than elements");
+  if (depth != 0) bytes.resize(end);
+}
+
+Kernel Linker::link() && {
+  // Each may name more of the others.
+  while (kernel_.functions.size() < functions_.size() ||
+         kernel_.variables.size() < variables_.size()) {
+    if (kernel_.functions.size() < functions_.size()) {
+      kernel_.functions.push_back(Frames(*this, *functions_[kernel_.functions.size()]).decode());
+      for (Statement& statement : kernel_.functions.back().statements)
+        statement.number = kernel_.statements++;
+      continue;
+    }
+    const Declaration& declaration = *variables_[kernel_.variables.size()];
+    Variable variable{declaration.name,
+                      addresses_.at(&declaration),
+                      declaration.space == Space::kConstant,
+                      declaration.bytes(),
+                      {}};
+    if (declaration.initialiser) initialise(variable, declaration, *declaration.initialiser, 0);
+    kernel_.variables.push_back(std::move(variable));
+  }
+  return std::move(kernel_);
+}
+
+Kernel load_kernel(std::string_view text, const std::string& file, std::string_view entry) {
+  const syntax::Module module = syntax::parse(text, file);
+  return Linker(module, find_entry(module, entry)).link();
+}
+
+}  // namespace ktsim::ptx

@@ -1,0 +1,122 @@
+// Numbers in PTX's notations, and the brackets around operands.
+#include "isa/ptx/terms.h"
+
+#include <charconv>
+
+#include "isa/numerics/fp16.h"
+
+namespace ktsim::ptx::syntax {
+namespace {
+
+using Kind = Term::Kind;
+
+constexpr int kMaxDepth = 16;
+
+template <class Number, class... Base>
+Number parsed(Lexer& lexer, std::string_view digits, Base... base) {
+  Number value{};
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value, base...);
+  if (error != std::errc() || stop != end) lexer.fail("a number is malformed or too large");
+  lexer.next();
+  return value;
+}
+
+Term read_number(Lexer& lexer) {
+  std::string_view text = lexer.peek();
+  const char prefix =
+      text.size() > 2 && text.front() == '0' ? static_cast<char>(text[1] | 0x20) : '\0';
+  if (prefix == 'f') return {Kind::kFloat32, {}, parsed<std::uint32_t>(lexer, text.substr(2), 16)};
+  if (prefix == 'd') return {Kind::kFloat64, {}, parsed<std::uint64_t>(lexer, text.substr(2), 16)};
+  if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos)
+    return {Kind::kFloat64, {}, std::bit_cast<std::uint64_t>(parsed<double>(lexer, text))};
+  if (text.ends_with('U')) text.remove_suffix(1);
+  const int base = prefix == 'x' ? 16 : prefix == 'b' ? 2 : text.front() == '0' ? 8 : 10;
+  return {Kind::kInteger,
+          {},
+          parsed<std::uint64_t>(lexer, text.substr(base == 16 || base == 2 ? 2 : 0), base)};
+}
+
+Term read(Lexer& lexer, int depth);
+
+Term read_items(Lexer& lexer, Kind kind, std::string_view closer, int depth) {
+  Term term{kind};
+  if (kind == Kind::kList && lexer.take(closer)) return term;
+  do {
+    term.items.push_back(read(lexer, depth + 1));
+  } while (lexer.take(","));
+  lexer.expect(closer);
+  return term;
+}
+
+Term read_single(Lexer& lexer, int depth) {
+  if (depth > kMaxDepth) lexer.fail("an operand nests too deep");
+  if (lexer.take("{")) return read_items(lexer, Kind::kVector, "}", depth);
+  if (lexer.take("[")) return read_items(lexer, Kind::kAddress, "]", depth);
+  if (lexer.take("(")) return read_items(lexer, Kind::kList, ")", depth);
+  if (lexer.at_number()) return read_number(lexer);
+  if (lexer.take("WARP_SZ")) return {Kind::kInteger, {}, kWarpSize};
+  if (lexer.take("!")) return {Kind::kName, std::string(lexer.expect_name()), 0, true};
+  if (lexer.take("-")) {
+    if (!lexer.at_number()) lexer.fail("a number is missing");
+    Term term = read_number(lexer);
+    term.bits = term.kind == Kind::kInteger
+                    ? -term.bits
+                    : term.bits ^ 1ULL << (term.kind == Kind::kFloat32 ? 31 : 63);
+    return term;
+  }
+  if (!lexer.at_name()) lexer.fail("an operand is missing");
+  Term term{Kind::kName, std::string(lexer.next())};
+  if (term.name == "generic" && lexer.take("(")) {
+    term = {Kind::kGeneric, std::string(lexer.expect_name())};
+    lexer.expect(")");
+  }
+  return term;
+}
+
+Term read(Lexer& lexer, int depth) {
+  Term term = read_single(lexer, depth);
+  if (lexer.take("|"))
+    return {Kind::kPair, {}, 0, false, {std::move(term), read_single(lexer, depth)}};
+  const bool takes_offset =
+      term.kind == Kind::kName || term.kind == Kind::kInteger || term.kind == Kind::kGeneric;
+  while (takes_offset && (lexer.take("+") || lexer.peek() == "-")) {
+    const Term offset = read_single(lexer, depth);
+    if (offset.kind != Kind::kInteger) lexer.fail("an offset must be an integer");
+    term.bits += offset.bits;
+  }
+  return term;
+}
+
+}  // namespace
+
+Term read_term(Lexer& lexer) { return read(lexer, 0); }
+
+std::uint64_t read_count(Lexer& lexer, std::uint64_t most) {
+  if (!lexer.at_number()) lexer.fail("a number is missing");
+  const Term count = read_number(lexer);
+  if (count.kind != Kind::kInteger || count.bits > most)
+    lexer.fail("a count must be an integer up to " + std::to_string(most));
+  return count.bits;
+}
+
+std::optional<std::uint64_t> literal_bits(const Term& literal, Type type) {
+  if (literal.kind != Kind::kInteger && literal.kind != Kind::kFloat32 &&
+      literal.kind != Kind::kFloat64)
+    return std::nullopt;
+  const bool is_integer = literal.kind == Kind::kInteger;
+  if (type == kPred)
+    return is_integer ? std::optional<std::uint64_t>(literal.bits != 0) : std::nullopt;
+  const int own_width = literal.kind == Kind::kFloat32 ? 32 : 64;
+  if (is_integer ? type != kF32 && type != kF64 : type.width() == own_width) return literal.bits;
+  const double value = is_integer ? static_cast<double>(static_cast<std::int64_t>(literal.bits))
+                       : own_width == 32
+                           ? std::bit_cast<float>(static_cast<std::uint32_t>(literal.bits))
+                           : std::bit_cast<double>(literal.bits);
+  if (type == kF64) return std::bit_cast<std::uint64_t>(value);
+  const auto single = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  if (type == kF32 || type == kB32) return single;
+  return type == kF16 ? std::optional(numerics::narrow_to_fp16({single}).value.bits) : std::nullopt;
+}
+
+}  // namespace ktsim::ptx::syntax
