@@ -67,7 +67,7 @@ class Warp {
 
   [[nodiscard]] bool tracks_provenance() const { return !frame_->sources.empty(); }
   /// These two are for statements that set or carry provenance, once they have written `row`.
-  void note_load(Row row, int lane, Space space, std::uint64_t address, int bytes);
+  void note_load(Row row, int lane, Space space, std::uint64_t address, int bytes, int to_byte = 0);
   void note_move(Row to, int to_byte, Row from, int from_byte, int bytes);
 
   // Control flow, which takes effect once the statement is over. It must end its block.

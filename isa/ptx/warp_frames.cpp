@@ -60,7 +60,8 @@ std::vector<Source> Warp::provenance(std::string_view name, int lane) const {
   return {sources_of(row, lane).begin(), sources_of(row, lane).begin() + type.bytes()};
 }
 
-void Warp::note_load(Row row, int lane, Space space, std::uint64_t address, int bytes) {
+void Warp::note_load(Row row, int lane, Space space, std::uint64_t address, int bytes,
+                     int to_byte) {
   has_noted_sources_ = true;
   if (space == Space::kGeneric) {
     const Window window = window_of(address);
@@ -73,9 +74,10 @@ void Warp::note_load(Row row, int lane, Space space, std::uint64_t address, int 
     space = Space::kParameter;
     address -= base_of(Window::kArguments);
   }
-  std::array<Source, 8>& sources = sources_of(row, lane) = {};
+  std::array<Source, 8>& sources = sources_of(row, lane);
+  if (to_byte == 0) sources = {};
   for (int byte = 0; byte < bytes; ++byte)
-    sources[byte] = {statement_->line, space, address + byte};
+    sources[to_byte + byte] = {statement_->line, space, address + byte};
 }
 
 void Warp::note_move(Row to, int to_byte, Row from, int from_byte, int bytes) {
