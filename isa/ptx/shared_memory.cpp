@@ -6,14 +6,11 @@
 namespace ktsim::ptx {
 namespace {
 
-constexpr std::uint32_t kBanks = 32;
-constexpr int kBankBytes = 4;
-
 /// The most different words in one bank. An aligned lane of several words meets others in all of
 /// its banks or in none, so its first word stands for it.
 int wavefronts(const std::array<std::uint32_t, kWarpSize>& addresses, LaneSet group) {
   std::uint32_t banks = 0;
-  for_each_lane(group, [&](int lane) { banks |= 1U << addresses[lane] / kBankBytes % kBanks; });
+  for_each_lane(group, [&](int lane) { banks |= 1U << bank_of(addresses[lane]); });
   if (std::popcount(banks) == std::popcount(group)) return 1;
 
   std::array<std::array<std::uint32_t, kWarpSize>, kBanks> words;

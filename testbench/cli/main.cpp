@@ -1,5 +1,6 @@
 // The command line: which subcommands there are.
 #include "testbench/cli/flags/cosim_flags.h"
+#include "testbench/cli/flags/ptx_flags.h"
 #include "testbench/cli/flags/run_flags.h"
 #include "testbench/cli/flags/text_flags.h"
 
@@ -50,6 +51,7 @@ int dispatch(int argc, char** argv) {
   line.add(add_gen, generate);
   line.add(add_coverage, coverage);
   line.add(add_serve, serve);
+  line.add(add_ptx, replay_ptx);
   line.add(add_explain, explain);
   line.add(add_machine, [](const DescribeArguments& arguments) {
     return arguments.list_keys ? list_machine_keys() : show_machine(arguments);
