@@ -6,7 +6,10 @@
 namespace ktsim::ptx {
 namespace {
 
-auto all_forms() { return std::array{integer_forms(), bit_forms(), comparison_forms()}; }
+auto all_forms() {
+  return std::array{integer_forms(), bit_forms(), comparison_forms(), float_forms(),
+                    atomic_forms()};
+}
 
 [[noreturn]] void refuse_type(const Decoder& decoder, std::string_view types) {
   decoder.fail("a type is not supported here; it must be one of " + std::string(types));

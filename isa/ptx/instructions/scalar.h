@@ -16,10 +16,11 @@ using Forms = std::span<const Form>;
 Forms integer_forms();
 Forms bit_forms();
 Forms comparison_forms();
+Forms float_forms();
+Forms atomic_forms();
 Action convert(Decoder& decoder);
 
 inline constexpr std::string_view kIntegerTypes = "u16 u32 u64 s16 s32 s64";
-inline constexpr std::string_view kFloatTypes = "f16 f16x2 bf16 bf16x2 f32 f64";
 
 /// Whether a list like those holds the type.
 bool is_among(Type type, std::string_view types);
