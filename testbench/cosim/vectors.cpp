@@ -10,7 +10,7 @@
 #include "isa/base/error.h"
 #include "isa/events/events.h"
 #include "isa/machine/instruction_text.h"
-#include "testbench/io/output_file.h"
+#include "testbench/io/output_directory.h"
 
 namespace ktsim {
 namespace {
@@ -156,11 +156,9 @@ std::vector<std::filesystem::path> vector_files(const std::filesystem::path& dir
 }
 
 void write_vectors(const PortVectors& vectors, const std::filesystem::path& directory) {
-  std::error_code error;
-  std::filesystem::create_directories(directory, error);
-  if (error) throw InputError(directory.string() + ": " + error.message());
-  const auto paths = vector_files(directory);
-  std::array files{OutputFile(paths[0]), OutputFile(paths[1]), OutputFile(paths[2])};
+  OutputDirectory out(directory);
+  const auto names = vector_files({});
+  std::array files{out.open(names[0]), out.open(names[1]), out.open(names[2])};
   auto& [stimulus, expected, counts] = files;
 
   for (const auto& each : vectors.stimulus) {
@@ -178,6 +176,7 @@ void write_vectors(const PortVectors& vectors, const std::filesystem::path& dire
     counts.write(fmt::format("{:08x} // {}\n", vectors.streams[stream].size(), kNames[stream]));
   }
   for (OutputFile& file : files) file.commit();
+  out.commit();
 }
 
 }  // namespace ktsim

@@ -4,14 +4,13 @@
 #include <fmt/core.h>
 
 #include <exception>
-#include <limits>
 #include <optional>
 #include <system_error>
 #include <utility>
 
 #include "isa/base/error.h"
 #include "testbench/input/artifact_reader.h"
-#include "testbench/input/json.h"
+#include "testbench/input/format.h"
 #include "testbench/input/machine_keys.h"
 #include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
@@ -24,19 +23,6 @@ constexpr std::string_view kFormat = "ktsim-capture";
 constexpr std::uint64_t kVersion = 2;
 constexpr std::uint64_t kMaxCaptureBytes = std::uint64_t{1} << 30;
 constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 32;
-
-void check_format(const JsonValue& root) {
-  const std::string& format = root.at("format").as_string("'format'");
-  if (!same_name(format, kFormat)) {
-    throw InputError(fmt::format("the format is {}, not '{}'", excerpt(format), kFormat));
-  }
-  const auto version = root.at("version").as_unsigned("'version'", std::numeric_limits<int>::max());
-  if (version > kVersion) {
-    throw InputError(fmt::format("{} version {} is newer than this ktsim, which reads version {}",
-                                 kFormat, version, kVersion));
-  }
-  if (version == 0) throw InputError(fmt::format("{} has no version {}", kFormat, version));
-}
 
 class CaptureReader {
  public:
@@ -57,7 +43,7 @@ class CaptureReader {
       return std::move(capture_);
     }
 
-    check_format(root);
+    check_format(root, kFormat, kVersion);
     if (const JsonValue* about = root.find("about")) capture_.about = about->as_string("'about'");
     const JsonValue& machine = root.at("machine");
     within("machine", [&] { set_keys(capture_.machine, machine); });

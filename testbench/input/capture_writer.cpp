@@ -2,23 +2,18 @@
 #include "testbench/input/capture_writer.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <system_error>
 
-#include "isa/base/error.h"
 #include "testbench/input/machine_file.h"
-#include "testbench/io/output_file.h"
+#include "testbench/input/text.h"
+#include "testbench/io/output_directory.h"
 
 namespace ktsim {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kJsonFile = "capture.json";
-constexpr const char* kDataFile = "data.bin";
 
 std::string decimal(const Artifact::Slot& slot) {
   std::array<std::uint64_t, 9> parts{slot.header};  // 32 bits each, the top first.
@@ -64,9 +59,9 @@ bool is_of_version_1(const Op& op) {
              : std::holds_alternative<WriteOp>(op) || std::holds_alternative<ReadOp>(op);
 }
 
-void write_files(const fs::path& directory, const Capture& capture) {
-  OutputFile data(directory / kDataFile);
-  OutputFile json(directory / kJsonFile);
+void write_files(OutputDirectory& directory, const Capture& capture) {
+  OutputFile data = directory.open("data.bin");
+  OutputFile json = directory.open("capture.json");
   // The lowest version that will do, so that older readers take what they can.
   json.write(fmt::format(R"({{"format":"ktsim-capture","version":{},)",
                          std::ranges::all_of(capture.ops, is_of_version_1) ? 1 : 2));
@@ -100,41 +95,6 @@ void write_files(const fs::path& directory, const Capture& capture) {
   json.commit();
 }
 
-/// A directory that takes the files until all of them are complete.
-class Staging {
- public:
-  explicit Staging(const fs::path& parent) {
-    fs::create_directories(parent);
-    int attempt = 0;
-    do {
-      path_ = parent / fmt::format(".ktsim-{}-{}.dir", ::getpid(), attempt++);
-    } while (!fs::create_directory(path_));
-  }
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
-
-void save(fs::path directory, const Capture& capture) {
-  if (!directory.has_filename()) directory = directory.parent_path();
-  const bool replaces = fs::exists(directory);
-  const Staging staging(replaces ? directory : directory.parent_path());
-  write_files(staging.path(), capture);
-  if (!replaces) return fs::rename(staging.path(), directory);
-  // The old operations go first, so that they never stand beside the new data.
-  fs::remove(directory / kJsonFile);
-  for (const char* name : {kDataFile, kJsonFile})
-    fs::rename(staging.path() / name, directory / name);
-}
-
 }  // namespace
 
 std::string artifact_json(const Artifact& artifact) {
@@ -147,14 +107,11 @@ std::string artifact_json(const Artifact& artifact) {
 }
 
 void save_capture(const fs::path& directory, const Capture& capture) {
-  const std::string failure = directory.string() + ": cannot write the capture: ";
-  try {
-    save(fs::absolute(directory), capture);
-  } catch (const fs::filesystem_error& error) {
-    throw InputError(failure + error.code().message());
-  } catch (const InputError& error) {
-    throw InputError(failure + error.what());
-  }
+  within(directory.string() + ": cannot write the capture", [&] {
+    OutputDirectory out(directory);
+    write_files(out, capture);
+    out.commit();
+  });
 }
 
 }  // namespace ktsim
