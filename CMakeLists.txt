@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(ktsim VERSION 0.1.0 LANGUAGES CXX)
+project(ktsim VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A bit-exact, timed model of the KohakuTPU accelerator")
 
 option(KTSIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KTSIM_PYTHON "Build the Python package, if what it needs is there" ${PROJECT_IS_TOP_LEVEL})
+option(KTSIM_INSTALL "Make the rules that install and package ktsim" ${PROJECT_IS_TOP_LEVEL})
 option(KTSIM_WERROR "Treat warnings as errors" OFF)
 option(KTSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -21,19 +23,20 @@ function(ktsim_library name directory)
   list(REMOVE_ITEM sources ${c_sources} ${command_sources} ${python_sources})
   add_library(ktsim_${name} STATIC ${sources})
   add_library(ktsim::${name} ALIAS ktsim_${name})
-  target_include_directories(ktsim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(ktsim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(ktsim_${name} PUBLIC cxx_std_20)
 endfunction()
 
 ktsim_library(isa isa)
-target_link_libraries(ktsim_isa PUBLIC fmt::fmt ktsim_highway)
+target_link_libraries(ktsim_isa PUBLIC fmt::fmt $<BUILD_INTERFACE:ktsim_highway>)
+target_link_libraries(ktsim_isa PRIVATE Threads::Threads)
 
 ktsim_library(models sc_models)
 target_link_libraries(ktsim_models PUBLIC ktsim::isa PkgConfig::SystemC)
 
 ktsim_library(testbench testbench)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json)
-target_link_libraries(ktsim_testbench PRIVATE ${KTSIM_ZLIB} Boost::headers)
+target_link_libraries(ktsim_testbench PRIVATE ${KTSIM_ZLIB} $<BUILD_INTERFACE:Boost::headers>)
 if(TARGET ktsim_fst)
   target_link_libraries(ktsim_testbench PRIVATE ktsim_fst)
 endif()
@@ -42,7 +45,7 @@ endif()
 add_library(ktsim_c SHARED ${c_sources})
 add_library(ktsim::c ALIAS ktsim_c)
 set_target_properties(ktsim_c PROPERTIES OUTPUT_NAME ktsim SOVERSION 1)
-target_include_directories(ktsim_c INTERFACE ${PROJECT_SOURCE_DIR}/testbench/capi)
+target_include_directories(ktsim_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/testbench/capi>)
 target_link_libraries(ktsim_c PRIVATE ktsim::testbench)
 target_link_options(ktsim_c PRIVATE
   "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/testbench/capi/exports.map>")
@@ -63,6 +66,16 @@ endforeach()
 set_source_files_properties(testbench/timeline/html_page.cpp
                             PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
 
+# The fuzzers are steered by the code that reads input. Anywhere else that would only slow tests.
+if(KTSIM_FUZZ)
+  file(GLOB reader_sources CONFIGURE_DEPENDS
+       isa/machine/*.cpp isa/mesh/*.cpp isa/ptx/*.cpp isa/ptx/instructions/*.cpp isa/rv32/*.cpp
+       isa/*/instruction.cpp testbench/assembly/*.cpp testbench/compare/*.cpp
+       testbench/firmware/*.cpp testbench/input/*.cpp testbench/io/*.cpp testbench/ptx/*.cpp
+       testbench/server/*.cpp testbench/stages/stage_*.cpp testbench/sweep/*.cpp)
+  set_property(SOURCE ${reader_sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()
+
 # AddressSanitizer brings a heap of its own.
 if(KTSIM_SANITIZE)
   list(FILTER command_sources EXCLUDE REGEX "/heap\\.cpp$")
@@ -75,12 +88,14 @@ add_library(ktsim_run_command STATIC ${run_sources})
 target_link_libraries(ktsim_run_command PUBLIC ktsim::testbench)
 
 set(seat_sources ${PROJECT_SOURCE_DIR}/testbench/cli/seat_main.cpp)
-add_library(ktsim_seats STATIC EXCLUDE_FROM_ALL ${seat_sources})
+add_library(ktsim_seats STATIC ${seat_sources})
 add_library(ktsim::seats ALIAS ktsim_seats)
-target_link_libraries(ktsim_seats PUBLIC ktsim::testbench PRIVATE ktsim_run_command CLI11::CLI11)
+target_link_libraries(ktsim_seats PUBLIC ktsim::testbench
+                                  PRIVATE ktsim_run_command $<BUILD_INTERFACE:CLI11::CLI11>)
 
 list(REMOVE_ITEM command_sources ${run_sources} ${seat_sources})
 add_executable(ktsim ${command_sources})
+add_executable(ktsim::ktsim ALIAS ktsim)
 target_compile_definitions(ktsim PRIVATE KTSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ktsim PRIVATE ktsim_run_command CLI11::CLI11)
 # Less to map and to relocate at start-up.
@@ -88,10 +103,15 @@ target_link_options(ktsim PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--g
 
 include(Python)
 
-if(KTSIM_BUILD_TESTS)
-  enable_testing()
+if(KTSIM_BUILD_TESTS OR KTSIM_INSTALL)
   enable_language(C)
   add_subdirectory(firmware/driver)
+endif()
+if(KTSIM_INSTALL)
+  include(Install)
+endif()
+if(KTSIM_BUILD_TESTS)
+  enable_testing()
   add_subdirectory(examples/cosim)
   add_subdirectory(examples/embedding)
   add_subdirectory(tests)

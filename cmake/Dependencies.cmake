@@ -4,6 +4,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
 
 # Highway's headers alone: its shared library calibrates a timer for 4 ms whenever it is loaded.
 # GLOBAL, since the expressions below are evaluated in the directory of whoever links ktsim.
@@ -16,7 +17,7 @@ target_compile_definitions(ktsim_highway INTERFACE
 
 # To use another SystemC, put the directory of its systemc.pc in PKG_CONFIG_PATH.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 
 # SystemC encodes the C++ standard that it was built with in a symbol, sc_api_version_..., and a
 # program links only if SC_CPLUSPLUS names the same one. Nothing records it, so try each.
@@ -46,5 +47,7 @@ target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=${KTSIM_SC_
 # An archive costs nothing at start-up, but Debian's cannot go into a shared library.
 find_library(KTSIM_ZLIB_ARCHIVE NAMES libz.a z REQUIRED)
 find_library(KTSIM_ZLIB_SHARED NAMES z REQUIRED)
+set(is_executable $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
 set(KTSIM_ZLIB
-  $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${KTSIM_ZLIB_ARCHIVE},${KTSIM_ZLIB_SHARED}>)
+  $<BUILD_INTERFACE:$<IF:${is_executable},${KTSIM_ZLIB_ARCHIVE},${KTSIM_ZLIB_SHARED}>>
+  $<INSTALL_INTERFACE:ZLIB::ZLIB>)

@@ -13,7 +13,7 @@ endif()
 
 enable_language(C)
 add_library(ktsim_fst STATIC ${KTSIM_FST_DIR}/fstapi.c ${KTSIM_FST_DIR}/fastlz.c ${KTSIM_FST_DIR}/lz4.c)
-target_include_directories(ktsim_fst SYSTEM PUBLIC ${KTSIM_FST_DIR})
+target_include_directories(ktsim_fst SYSTEM PUBLIC $<BUILD_INTERFACE:${KTSIM_FST_DIR}>)
 target_compile_definitions(ktsim_fst PRIVATE FST_CONFIG_INCLUDE="fst_config.h" INTERFACE KTSIM_HAS_FST)
 # It is not ours to mend, and it reads unaligned words on purpose.
 target_compile_options(ktsim_fst PRIVATE -w -fno-sanitize=all)

@@ -34,6 +34,7 @@ function(ktsim_add_rtl name)
     message(FATAL_ERROR "ktsim_add_rtl(${name}) needs TOP, SOURCES and NODES, and each argument "
                         "after a keyword. ${arg_UNPARSED_ARGUMENTS}")
   endif()
+  find_program(KTSIM_VERILATOR verilator)
   cmake_path(GET KTSIM_VERILATOR PARENT_PATH verilator_bin)
   find_package(verilator QUIET HINTS $ENV{VERILATOR_ROOT} ${verilator_bin}/../share/verilator)
   if(NOT verilator_FOUND)

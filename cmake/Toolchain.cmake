@@ -32,6 +32,10 @@ if(KTSIM_SANITIZE)
                       -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+  # libFuzzer comes with clang.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    set(KTSIM_FUZZ ON)
+  endif()
 endif()
 
 find_program(KTSIM_CCACHE ccache)

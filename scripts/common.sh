@@ -19,6 +19,9 @@ configure() {
 # Ninja's default of two jobs more than there are cores only adds memory pressure.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
+# With paths relative to the root, a copy of the tree finds what this one has compiled.
+export CCACHE_BASEDIR=$root
+
 # Where scripts/setup puts what the system does not package.
 PATH=$PATH:$root/.tools/ruff/bin
 

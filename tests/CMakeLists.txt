@@ -33,6 +33,10 @@ target_compile_definitions(ktsim_bench PRIVATE
 target_link_libraries(ktsim_bench PRIVATE benchmark::benchmark_main ktsim::testbench)
 add_dependencies(ktsim_bench ktsim)
 
+if(KTSIM_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
 # The tests below spend their time in the libraries. Optimising their own code, and checking it for
 # undefined behaviour, would make it two to four times as slow to compile.
 add_compile_options(-O0 -fno-sanitize=undefined)
@@ -72,3 +76,8 @@ if(TARGET ktsim_python)
   set_tests_properties(ktsim_python_tests PROPERTIES
     TIMEOUT 600 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()
+
+# tests/install builds this project. Here its sources only get into the compile database, for lint.
+add_library(library_example OBJECT EXCLUDE_FROM_ALL ../examples/library/replay.cpp
+            ../examples/library/lane.c)
+target_link_libraries(library_example PRIVATE ktsim::testbench ktsim::c)
