@@ -181,6 +181,7 @@ struct Collision {
     kEmitStall,     ///< The sweep of `later` waits for room in the drain queue.
     kRouterOutput,  ///< A flit of `later` loses output `index` to one of `earlier`.
     kMemoryPort,    ///< A read of `later` waits at a port for one of `earlier`.
+    kEarlyWord,     ///< The FILL `earlier`, as it ends, takes the first word that `later` fetches.
   };
 
   Kind kind{};

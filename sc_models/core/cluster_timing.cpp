@@ -168,6 +168,9 @@ void ClusterTiming::add_from_peer(Cycle cycle, const Flags& flags) {
 void ClusterTiming::receive(const Flit& flit, Cycle cycle, const Flags& flags) {
   if (flit.header.type == FlitType::kReadResponse) {
     if (!flags.filling || is_held(flit)) return;
+    if (entries_received_ == instruction_.count()) {
+      context().emit(Collision{Collision::Kind::kEarlyWord, cycle, node(), origin(), flit.origin});
+    }
     if (const auto place = receiver_.take_response(flit, instruction_)) {
       store(*place, flit, cycle);
       if (++entries_received_ == instruction_.count()) agenda().again();

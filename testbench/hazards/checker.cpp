@@ -118,6 +118,7 @@ class Checker::Checks {
       case Collision::Kind::kMemoryPort:
         report_wait(Hazard::kMemoryPortContention, "for the memory port");
         break;
+      case Collision::Kind::kEarlyWord: cluster_taint_.took_early_word(event); break;
       default: vector_rules_.on(event); break;
     }
   }

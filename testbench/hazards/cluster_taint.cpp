@@ -32,11 +32,25 @@ void ClusterTaint::began(const ClusterInstruction& instruction, const Origin& or
 
 void ClusterTaint::on(const BankAccessed& event) {
   if (!event.write) return;
-  std::vector<bool>& filled = clusters_[event.bank.node].filled;
-  filled.resize(L1Place::count(program_.machine()));
-  const std::size_t first =
-      place_of(event.bank, event.access.first_entry).index(program_.machine());
-  std::fill_n(filled.begin() + static_cast<std::ptrdiff_t>(first), event.access.entries, true);
+  Cluster& cluster = clusters_[event.bank.node];
+  cluster.filled.resize(L1Place::count(program_.machine()));
+  const L1Place place = place_of(event.bank, event.access.first_entry);
+  const std::size_t first = place.index(program_.machine());
+  const int count = event.access.entries;
+  std::fill_n(cluster.filled.begin() + static_cast<std::ptrdiff_t>(first), count, true);
+  cluster.scrambled.erase(cluster.scrambled.lower_bound(first),
+                          cluster.scrambled.lower_bound(first + static_cast<std::size_t>(count)));
+  if (cluster.early_word && cluster.early_word->second.other == event.access.origin) {
+    if (cluster.early_word->first != place.side)
+      cluster.scrambled[first] = cluster.early_word->second;
+    cluster.early_word.reset();
+  }
+}
+
+void ClusterTaint::took_early_word(const Collision& event) {
+  Cluster& cluster = clusters_[event.node];
+  cluster.early_word = {cluster.running.instruction.sel,
+                        {Hazard::kMulticastFillRace, event.earlier, event.later, event.cycle}};
 }
 
 void ClusterTaint::on(const TileAccessed& event) {
@@ -136,6 +150,15 @@ std::vector<Taint> ClusterTaint::read_operand(Cluster& cluster, const Sweep& swe
         return fmt::format(
             "It reads entries within {} of side {}, bank {} that nothing has written.",
             extent.range(), place.side == Side::kA ? 'A' : 'B', place.bank);
+      });
+      taint |= {findings_.label(finding), kAllEntryLanes};
+    }
+    if (const auto found = cluster.scrambled.find(place.index(machine));
+        found != cluster.scrambled.end()) {
+      const std::size_t finding = findings_.report(found->second, [](const Extent& /*extent*/) {
+        return std::string(
+            "The first unpacks the second's first word for its own side, and a sweep reads that "
+            "entry. Fetch a spare entry first.");
       });
       taint |= {findings_.label(finding), kAllEntryLanes};
     }

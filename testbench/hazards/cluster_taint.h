@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "isa/cluster/sweep.h"
@@ -23,6 +25,8 @@ class ClusterTaint {
   void on(const TileAccessed& event);
   void receive(const Outbound& outbound, int index, Taint taint);
   void write_clean(const BankAccessed& event);
+  /// The word is unpacked for the wrong FILL's side, which matters if a sweep reads its entry.
+  void took_early_word(const Collision& event);
   /// The running sweep gets a sub-tile wrong.
   void spoil_sub_tile(NodeId node, int index, Labels labels, LaneMask elements = kAllLanes);
 
@@ -41,6 +45,8 @@ class ClusterTaint {
     std::vector<Taint> tile;  ///< Empty if clean.
     int opened = 0;           ///< The sub-tiles that the present tile covers.
     Origin opener;
+    std::optional<std::pair<Side, Sighting>> early_word;
+    std::map<std::size_t, Sighting> scrambled;  ///< By the entry's index.
   };
 
   void fill(Cluster& cluster);

@@ -183,6 +183,7 @@ TEST(LibraryPage, IsRightThatASharedFillNeedsItsSpareEntry) {
   const CommandResult result =
       Sandbox().ktsim({"shake", kFirmware / "matmul.kasm", "-D", "SPARE=0", "--seeds", "8"});
   EXPECT_THAT(result.out, HasSubstr("the result changes"));
+  EXPECT_THAT(result.out, HasSubstr("hazards: multicast-fill-race"));
 }
 
 TEST(LibraryPage, GivesTheMeasuredCycles) {

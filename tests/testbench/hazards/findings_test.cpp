@@ -354,6 +354,13 @@ TEST_F(HazardCommand, ExplainsAnIdOrListsThemAll) {
   EXPECT_EQ(lines_of(sandbox_.ktsim({"explain"}).out).size(), hazard_catalogue().size());
 }
 
+TEST(HazardsPage, ListsEveryId) {
+  const std::string page = read_text(KTSIM_SOURCE_DIR "/docs/hazards.md");
+  for (const HazardEntry& entry : hazard_catalogue()) {
+    EXPECT_THAT(page, HasSubstr("`" + std::string(entry.id) + "`"));
+  }
+}
+
 TEST_F(HazardCommand, RefusesAnUnknownIdAndNamesTheNearest) {
   for (const CommandResult& result :
        {sandbox_.ktsim({"explain", "exp-wraps"}), on(kOverSweep, "run", {"--allow", "exp-wraps"}),
