@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ktsim import _core, formats
+from ktsim import _core, formats, ptx
 from ktsim.errors import (
     Error,
     FaultError,
@@ -42,6 +42,7 @@ __all__ = [
     "Round",
     "Transport",
     "formats",
+    "ptx",
     "run",
 ]
 

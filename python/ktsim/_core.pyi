@@ -1,7 +1,7 @@
 """The compiled part, from testbench/python. It is internal."""
 
-from collections.abc import Sequence
-from typing import ClassVar, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, TypeAlias, overload
 
 _Buffer: TypeAlias = bytes | bytearray | memoryview
 # The JSON, the problems, the summary, whether the program is wrong, whether the run was stopped.
@@ -82,3 +82,59 @@ def to_fp16(fp32: _Buffer, /) -> bytes: ...
 def quantise(fp16: _Buffer, /) -> bytes: ...
 def pack_entries(blocks: _Buffer, side_b: bool, /) -> bytes: ...
 def unpack_entries(packed: _Buffer, side_b: bool, /) -> bytes: ...
+
+# ptx.cpp
+
+_Point: TypeAlias = tuple[int, int, int]
+_Images: TypeAlias = Mapping[int, tuple[int, int, int, int, int, bool]]
+_Ranges: TypeAlias = Sequence[tuple[int, int, Callable[..., object]]]
+
+class PtxKernel:
+    @overload
+    def __init__(self, text: str, file: str, entry: str, /) -> None: ...
+    @overload
+    def __init__(self, path: bytes, entry: str, /) -> None: ...
+    def entry(self) -> str: ...
+    def statements(self) -> list[tuple[int, str, str]]: ...
+
+class PtxLaunch:
+    def __init__(
+        self,
+        grid: Sequence[int],
+        block: Sequence[int],
+        dynamic_shared_bytes: int,
+        arguments: _Buffer,
+        memory: Sequence[tuple[int, int, _Buffer]],
+        textures: _Images,
+        surfaces: _Images,
+        /,
+    ) -> None: ...
+
+class PtxVisit:
+    def block(self) -> _Point: ...
+    def live_warps(self) -> list[int]: ...
+    def active(self, warp: int, /) -> int: ...
+    def width(self, warp: int, register: str, /) -> int: ...
+    def read_register(self, warp: int, register: str, /) -> bytearray: ...
+    def write_register(self, warp: int, register: str, lanes: Sequence[int], /) -> None: ...
+    def provenance(self, warp: int, register: str, lane: int, /) -> list[tuple[int, str, int]]: ...
+    def read(self, space: str, address: int, size: int, /) -> bytearray: ...
+    def write(self, space: str, address: int, data: _Buffer, /) -> None: ...
+
+def load_ptx_launch(
+    directory: bytes, /
+) -> tuple[_Point, _Point, int, bytearray, list[tuple[int, int, bytearray]], _Images, _Images]: ...
+def run_ptx(
+    kernel: PtxKernel,
+    launch: PtxLaunch,
+    blocks: Sequence[Sequence[int]],
+    split16: bool,
+    fraction_bits: int | None,
+    threads: int,
+    statement_limit: int | None,
+    provenance: bool,
+    before: _Ranges,
+    after: _Ranges,
+    replacements: _Ranges,
+    /,
+) -> tuple[str, bytes, bool, dict[int, bytearray]]: ...

@@ -1,8 +1,8 @@
 // The arguments of `ktsim ptx`.
 #pragma once
 
-#include "isa/ptx/launch.h"
 #include "testbench/cli/commands.h"
+#include "testbench/ptx/capture.h"
 
 namespace ktsim::cli {
 
@@ -21,8 +21,15 @@ struct PtxArguments {
   std::vector<std::filesystem::path> traces;
 };
 
-/// `X`, `X,Y` or `X,Y,Z`.
-ptx::Dim3 parse_block(std::string_view text);
+/// What the arguments name, ready to run.
+struct PtxJob {
+  explicit PtxJob(const PtxArguments& arguments);
+
+  ptx::Options options;
+  ptx::Capture capture;
+  ptx::Kernel kernel;
+  std::vector<std::filesystem::path> inputs;
+};
 
 ExitStatus replay_ptx(const PtxArguments& arguments);
 

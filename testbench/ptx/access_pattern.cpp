@@ -58,15 +58,18 @@ LaneSet worst_meeting(const BankUse& use) {
   return worst;
 }
 
+bool is_store(std::string_view statement) {
+  if (statement.starts_with('@'))
+    statement.remove_prefix(std::min(statement.find(' '), statement.size() - 1) + 1);
+  return statement.starts_with("st") || statement.starts_with("cp") ||
+         statement.starts_with("wmma.store");
+}
+
 }  // namespace
 
 std::string access_pattern(const BankUse& use) {
   if (use.lanes == 0) return "no lane takes part";
-  // A statement begins with its opcode, or with a guard and then that.
-  const bool writes = use.statement.starts_with("st.") ||
-                      use.statement.find(" st.") != std::string::npos ||
-                      use.statement.find("stmatrix.") != std::string::npos ||
-                      use.statement.find("wmma.store.") != std::string::npos;
+  const bool writes = is_store(use.statement);
   const LaneSet meeting = worst_meeting(use);
   std::optional<std::string> where;
   for (int period = kWarpSize; period > 1 && !where; period /= 2) where = formula(use, period);

@@ -14,7 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t kMaxTextBytes = 256 << 20;
+constexpr std::string_view kManifest = "manifest.txt";
+constexpr std::uint32_t kNewestVersion = 2;
+constexpr std::uint64_t kMaxPtxBytes = 256 << 20;
+constexpr std::uint64_t kMaxManifestBytes = 1 << 20;
+constexpr std::uint64_t kMaxArgumentBytes = 64 << 10;
+constexpr std::size_t kMaxAllocations = 512;
+constexpr std::uint64_t kMaxMemoryBytes = std::uint64_t{16} << 30;
 constexpr int kMaxImageSide = 1 << 20;
 
 /// A keyword and its fields.
@@ -37,68 +43,117 @@ struct Line {
     return *value;
   }
 
-  [[nodiscard]] Dim3 size(std::size_t first, const std::string& letter) const {
-    return {field<std::uint32_t>(first, letter + "X", 1),
-            field<std::uint32_t>(first + 1, letter + "Y", 1),
-            field<std::uint32_t>(first + 2, letter + "Z", 1)};
+  [[nodiscard]] Dim3 size(std::size_t first, const std::string& letter, std::uint64_t most,
+                          std::string_view unit) const {
+    const Dim3 box{field<std::uint32_t>(first, letter + "X", 1),
+                   field<std::uint32_t>(first + 1, letter + "Y", 1),
+                   field<std::uint32_t>(first + 2, letter + "Z", 1)};
+    if (std::uint64_t{box.x} * box.y > most / box.z)
+      throw InputError(fmt::format("{} is past the limit of {} {}", to_string(box), most, unit));
+    return box;
   }
 };
 
-/// Those that are not blank.
+/// Those that are not blank. A line ends in LF, CRLF or CR.
 std::vector<Line> lines_of(std::string_view text) {
   std::vector<Line> lines;
   int number = 1;
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t end = std::min(text.find_first_of(" \t\r\n\v\f", at), text.size());
     if (end == at) {
-      if (text[at++] == '\n') ++number;
-      continue;
+      if (text[at] == '\n' || (text[at] == '\r' && text.substr(at, 2) != "\r\n")) ++number;
+      ++at;
+    } else if (text[at] == '#') {
+      at = text.find_first_of("\r\n", at);
+    } else {
+      if (lines.empty() || lines.back().number != number) lines.push_back({number, {}});
+      lines.back().words.push_back(text.substr(at, end - at));
+      at = end;
     }
-    if (lines.empty() || lines.back().number != number) lines.push_back({number, {}});
-    lines.back().words.push_back(text.substr(at, end - at));
-    at = end;
   }
   return lines;
 }
 
+void check_version(const Line& line) {
+  if (!same_name(line.words.front(), "replay_version")) return;
+  line.expect(line.words.size() >= 2, "replay_version N");
+  const auto version = line.field<std::uint32_t>(1, "N");
+  if (version > kNewestVersion) {
+    throw InputError(
+        fmt::format("replay_version {} is newer than this ktsim, which reads version {}", version,
+                    kNewestVersion));
+  }
+}
+
+/// Unknown keywords are skipped, which must not hide a known one next to a comma or a no-break
+/// space.
+void check_keyword(const Line& line) {
+  const std::string_view word = line.words.front();
+  const auto first = std::ranges::find_if(word, [](unsigned char c) { return c < 0x80; });
+  const std::string_view name(first, std::find_if(first, word.end(), [](unsigned char c) {
+                                return c >= 0x80 || c == ',' || c == ';' || c == ':' || c == '=';
+                              }));
+  for (const char* keyword :
+       {"replay_version", "kernel", "launch", "alloc", "texture", "surface"}) {
+    if (name != word && same_name(name, keyword))
+      throw InputError(excerpt(word) + " is no keyword: only spaces and tabs part the fields");
+  }
+}
+
+/// Where an allocation lies. Its bytes are read only once the whole manifest is known to be good.
+struct Extent {
+  std::uint64_t base = 0;
+  std::uint64_t size = 0;
+};
+
 class Reader {
  public:
-  explicit Reader(fs::path directory) : directory_(std::move(directory)) {}
+  explicit Reader(const fs::path& path)
+      : directory_(path.filename() == kManifest ? path.parent_path() : path) {}
 
   Capture read() && {
-    const TextView text = view_text(input("manifest.txt"), kMaxTextBytes);
+    const TextView text = view_text(input(kManifest), kMaxManifestBytes);
     lines_ = lines_of(text.text);
+    for (const auto check : {check_version, check_keyword}) {
+      for (const Line& line : lines_) within(place(line), [&] { check(line); });
+    }
     // The order of lines is free, and images refer to arguments and allocations.
     each("launch", &Reader::read_launch);
     if (launch_.grid.x == 0)
       throw InputError(capture_.files.front().string() + ": there is no `launch` line");
-    launch_.arguments = read_bytes(input("args.bin"));
+    const FileView arguments = view_file(input("args.bin"), kMaxArgumentBytes);
+    launch_.arguments.assign(arguments.bytes.begin(), arguments.bytes.end());
     each("args", &Reader::check_arguments);
     each("kernel", &Reader::read_entry);
-    each("alloc", &Reader::read_allocation);
+    each("alloc", &Reader::read_extent);
     each("texture", &Reader::read_texture);
     each("surface", &Reader::read_surface);
-    std::ranges::sort(launch_.allocations, {}, &Allocation::index);
+    for (const auto& [index, extent] : extents_)
+      launch_.allocations.push_back(
+          {index, extent.base, read_bytes(input(allocation_file(index)))});
     return std::move(capture_);
   }
 
  private:
-  fs::path input(const std::string& name) { return capture_.files.emplace_back(directory_ / name); }
+  fs::path input(std::string_view name) { return capture_.files.emplace_back(directory_ / name); }
+
+  [[nodiscard]] std::string place(const Line& line) const {
+    return fmt::format("{}:{}", capture_.files.front().string(), line.number);
+  }
 
   void each(std::string_view keyword, void (Reader::*read_line)(const Line&)) {
     for (const Line& line : lines_) {
-      if (!same_name(line.words.front(), keyword)) continue;
-      within(fmt::format("{}:{}", capture_.files.front().string(), line.number),
-             [&] { (this->*read_line)(line); });
+      if (same_name(line.words.front(), keyword))
+        within(place(line), [&] { (this->*read_line)(line); });
     }
   }
 
-  /// The first such line holds, as it does for d4r's tools.
+  /// The first such line holds, as it does for d4r's interpreter.
   void read_launch(const Line& line) {
     if (launch_.grid.x != 0) return;
     line.expect(line.words.size() >= 7, "launch GX GY GZ BX BY BZ [SHARED]");
-    launch_.grid = line.size(1, "G");
-    launch_.block = line.size(4, "B");
+    launch_.grid = line.size(1, "G", kMaxBlocks, "blocks");
+    launch_.block = line.size(4, "B", kMaxBlockThreads, "threads");
     if (line.words.size() > 7)
       launch_.dynamic_shared_bytes = line.field<std::uint64_t>(7, "SHARED", 0, kMaxSharedBytes);
   }
@@ -110,10 +165,12 @@ class Reader {
 
   void read_entry(const Line& line) {
     line.expect(line.words.size() >= 2, "kernel NAME");
+    if (!capture_.entry.empty() && capture_.entry != line.words[1])
+      throw InputError("an earlier line names the kernel " + excerpt(capture_.entry));
     capture_.entry = line.words[1];
   }
 
-  void read_allocation(const Line& line) {
+  void read_extent(const Line& line) {
     line.expect(line.words.size() >= 4, "alloc IDX BASE SIZE");
     const int index = line.field<int>(1, "IDX");
     const auto size = line.field<std::uint64_t>(3, "SIZE", 0, kMaxFileBytes);
@@ -124,13 +181,23 @@ class Reader {
       throw InputError(fmt::format(
           "BASE is {}, and must be a hex address whose allocation ends below 2^56", excerpt(hex)));
     }
-    for (const Allocation& other : launch_.allocations) {
-      if (other.index == index) throw InputError(fmt::format("allocation {} comes twice", index));
-      if (std::max(*base, other.base) < std::min(*base + size, other.base + other.bytes.size()))
-        throw InputError(fmt::format("allocation {} overlaps allocation {}", index, other.index));
+    if (extents_.contains(index)) throw InputError(fmt::format("allocation {} comes twice", index));
+    std::uint64_t total = size;
+    for (const auto& [other_index, other] : extents_) {
+      total += other.size;
+      if (std::max(*base, other.base) < std::min(*base + size, other.base + other.size))
+        throw InputError(fmt::format("allocation {} overlaps allocation {}", index, other_index));
     }
-    launch_.allocations.push_back({index, *base, read_bytes(input(allocation_file(index)))});
-    check_size(allocation_file(index), launch_.allocations.back().bytes.size(), size);
+    if (extents_.size() == kMaxAllocations || total > kMaxMemoryBytes) {
+      throw InputError(fmt::format("a launch has at most {} allocations, of {} bytes together",
+                                   kMaxAllocations, kMaxMemoryBytes));
+    }
+    const std::string file = allocation_file(index);
+    std::error_code error;
+    const std::uint64_t file_bytes = fs::file_size(directory_ / file, error);
+    if (error) throw InputError(fmt::format("{}: cannot read: {}", file, error.message()));
+    check_size(file, file_bytes, size);
+    extents_[index] = {*base, size};
   }
 
   void read_texture(const Line& line) {
@@ -140,14 +207,23 @@ class Reader {
     texture.is_linear = same_name(line.words[7], "linear");
     if (!texture.is_linear && !same_name(line.words[7], "nearest"))
       throw InputError("the filter is " + excerpt(line.words[7]) + ", not linear or nearest");
-    launch_.textures[handle(line)] = texture;
+    bind(line, texture, launch_.textures);
   }
 
   void read_surface(const Line& line) {
     if (line.words.size() == 2) return;
     line.expect(line.words.size() >= 7, "surface OFFSET [IDX W H CHANNELS BITS]");
-    const Image surface = image(line);
-    launch_.surfaces[handle(line)] = surface;
+    bind(line, image(line), launch_.surfaces);
+  }
+
+  /// A kernel may be given one handle twice.
+  void bind(const Line& line, const Image& image, std::map<std::uint64_t, Image>& images) const {
+    const auto fields = [](const Image& one) {
+      return std::tie(one.address, one.width, one.height, one.channels, one.bits, one.is_linear);
+    };
+    const auto& [key, bound] = *images.try_emplace(handle(line), image).first;
+    if (fields(bound) != fields(image))
+      throw InputError(fmt::format("an earlier line gives the handle {:#x} another image", key));
   }
 
   [[nodiscard]] std::uint64_t handle(const Line& line) const {
@@ -163,19 +239,19 @@ class Reader {
 
   [[nodiscard]] Image image(const Line& line) const {
     const int index = line.field<int>(2, "IDX");
-    const auto texels = std::ranges::find(launch_.allocations, index, &Allocation::index);
-    if (texels == launch_.allocations.end())
-      throw InputError(fmt::format("there is no allocation {}", index));
-    const Image image{texels->base, line.field(3, "W", 1, kMaxImageSide),
+    const auto texels = extents_.find(index);
+    if (texels == extents_.end()) throw InputError(fmt::format("there is no allocation {}", index));
+    const auto [base, size] = texels->second;
+    const Image image{base, line.field(3, "W", 1, kMaxImageSide),
                       line.field(4, "H", 1, kMaxImageSide), line.field(5, "CHANNELS", 1, 4),
                       line.field<int>(6, "BITS")};
     if (image.bits != 8 && image.bits != 9 && image.bits != 16 && image.bits != 32)
       throw InputError(fmt::format("BITS is {}, and must be 8, 9, 16 or 32", image.bits));
-    const std::int64_t bytes =
-        std::int64_t{image.width} * image.height * image.channels * (image.bits / 8);
-    if (bytes > std::ssize(texels->bytes)) {
-      throw InputError(fmt::format("the image takes {} bytes, and allocation {} has {}", bytes,
-                                   index, texels->bytes.size()));
+    const std::uint64_t bytes =
+        static_cast<std::uint64_t>(image.width) * image.height * image.channels * (image.bits / 8);
+    if (bytes > size) {
+      throw InputError(
+          fmt::format("the image takes {} bytes, and allocation {} has {}", bytes, index, size));
     }
     return image;
   }
@@ -187,16 +263,17 @@ class Reader {
 
   fs::path directory_;
   std::vector<Line> lines_;
+  std::map<int, Extent> extents_;
   Capture capture_;
   Launch& launch_ = capture_.launch;
 };
 
 }  // namespace
 
-Capture load_capture(const fs::path& directory) { return Reader(directory).read(); }
+Capture load_capture(const fs::path& path) { return Reader(path).read(); }
 
 Kernel load_kernel_file(const fs::path& path, std::string_view entry) {
-  return load_kernel(view_text(path, kMaxTextBytes).text, path.string(), entry);
+  return load_kernel(view_text(path, kMaxPtxBytes).text, path.string(), entry);
 }
 
 std::string allocation_file(int index) { return fmt::format("alloc-{}.bin", index); }

@@ -1,4 +1,4 @@
-// Reads a PTX file and a captured launch, and writes the memory that a run leaves.
+// Reads a PTX file and a captured launch.
 #pragma once
 
 #include <filesystem>
@@ -13,34 +13,14 @@ struct Capture {
   std::vector<std::filesystem::path> files;  ///< All that were read.
 };
 
-/// These three throw `InputError`, which names the file, the line and the cause.
-Capture load_capture(const std::filesystem::path& directory);
-inline Launch load_launch(const std::filesystem::path& directory) {
-  return load_capture(directory).launch;
-}
+/// These three throw `InputError`, which names the file, the line and the cause. `path` is a
+/// capture's directory, or its manifest.
+Capture load_capture(const std::filesystem::path& path);
+inline Launch load_launch(const std::filesystem::path& path) { return load_capture(path).launch; }
 /// An empty `entry` means the file's only one.
 Kernel load_kernel_file(const std::filesystem::path& path, std::string_view entry = {});
 
 /// As in `alloc-3.bin`.
 std::string allocation_file(int index);
-
-/// A directory that gets the file of every allocation, or is left as it was.
-class MemoryOutput {
- public:
-  /// Throws `InputError` at once if it cannot be written, and not after a long run.
-  explicit MemoryOutput(std::filesystem::path directory);
-  MemoryOutput(const MemoryOutput&) = delete;
-  MemoryOutput& operator=(const MemoryOutput&) = delete;
-  ~MemoryOutput() { clean_up(); }
-
-  void commit(const Launch& launch);
-
- private:
-  void clean_up() noexcept;
-
-  std::filesystem::path directory_;
-  std::filesystem::path staging_;
-  std::vector<std::filesystem::path> created_;  ///< The innermost first.
-};
 
 }  // namespace ktsim::ptx

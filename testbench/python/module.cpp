@@ -32,13 +32,15 @@ unsigned long main_thread = 0;
 
 /// Once the interpreter is ending, it unwinds a daemon thread that asks for the GIL. That would run
 /// destructors of Python objects without it, so the thread stops here instead.
+struct Trap {
+  bool armed = true;
+  ~Trap() {
+    while (armed) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+};
+
 [[gnu::noinline]] void take_gil(PyThreadState* thread) {
-  struct Trap {
-    bool armed = true;
-    ~Trap() {
-      while (armed) std::this_thread::sleep_for(std::chrono::hours(1));
-    }
-  } trap;
+  Trap trap;
   PyEval_RestoreThread(thread);
   trap.armed = false;
 }
@@ -85,6 +87,21 @@ void without_gil(const std::function<void()>& work) {
   if (thrown) std::rethrow_exception(thrown);
 }
 
+void with_gil(const std::function<void()>& work) {
+  take_gil(current_call->thread);
+  // Python code gives the GIL up and asks for it again by itself.
+  Trap trap;
+  std::exception_ptr thrown;
+  try {
+    work();
+  } catch (const std::exception&) {
+    thrown = std::current_exception();
+  }
+  trap.armed = false;
+  PyEval_SaveThread();
+  if (thrown) std::rethrow_exception(thrown);
+}
+
 bool interrupted() {
   Call& call = *current_call;
   if (call.raised || ++call.questions % kQuestionsPerClockRead != 0) return call.raised;
@@ -109,4 +126,5 @@ PYBIND11_MODULE(_core, module) {
   module.attr("version") = KTSIM_VERSION;
   bind_machine(module);
   bind_formats(module);
+  bind_ptx(module);
 }

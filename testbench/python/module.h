@@ -14,6 +14,7 @@ namespace py = pybind11;
 /// One a file. `module.cpp` calls them all.
 void bind_machine(py::module_& module);
 void bind_formats(py::module_& module);
+void bind_ptx(py::module_& module);
 
 /// Every call into a machine goes through this. Timed machines take turns under a mutex, and the
 /// one whose turn it is takes the GIL to look for signals, so nobody may wait for it with the GIL.
@@ -21,6 +22,8 @@ void bind_formats(py::module_& module);
 void without_gil(const std::function<void()>& work);
 /// A `should_stop` for such work: true once a signal handler has raised, as Ctrl-C's does.
 bool interrupted();
+/// Lets such work call back into Python, on the thread that began it.
+void with_gil(const std::function<void()>& work);
 
 /// The memory of a contiguous Python buffer, which can be used without the GIL.
 class Buffer {

@@ -6,8 +6,13 @@
 
 namespace ktsim::cli {
 
-inline CLI::App* add_ptx(CLI::App& app, PtxArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("ptx", "Replay a captured launch of a PTX kernel");
+inline void add_mma(CLI::App& command, ptx::MmaMode& mode) {
+  add_choice(command, "--mma", mode, {"exact", "split16"},
+             "Round a k32 MMA once, or after each 16 products");
+}
+
+/// What to run, and how.
+inline void add_launch_options(CLI::App& command, PtxArguments& arguments) {
   ptx::Options& options = arguments.options;
   command.add_option("kernel", arguments.kernel, "The PTX")->required()->type_name("FILE");
   command.add_option("capture", arguments.capture, "The launch's directory")
@@ -17,8 +22,7 @@ inline CLI::App* add_ptx(CLI::App& app, PtxArguments& arguments) {
       ->type_name("NAME");
   add_repeatable(command, "--block", arguments.blocks, "X,Y,Z",
                  "Run only this block; may be repeated");
-  add_choice(command, "--mma", options.mma, {"exact", "split16"},
-             "Round a k32 MMA once, or after each 16 products");
+  add_mma(command, options.mma);
   command
       .add_option_function<int>(
           "--fraction-bits", [&options](int bits) { options.fraction_bits = bits; },
@@ -34,6 +38,11 @@ inline CLI::App* add_ptx(CLI::App& app, PtxArguments& arguments) {
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
       ->type_name("N")
       ->capture_default_str();
+}
+
+inline CLI::App* add_ptx(CLI::App& app, PtxArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("ptx", "Replay a captured launch of a PTX kernel");
+  add_launch_options(command, arguments);
   command.add_option("--out", arguments.out, "Write each allocation as alloc-N.bin")
       ->type_name("DIR");
   add_report(command, arguments.report);
