@@ -1,6 +1,7 @@
 // The plain forms, which sum in a fixed-point number that is wide enough for any product.
 #include "isa/numerics/mma.h"
 
+#include "isa/numerics/real_arithmetic.h"
 #include "isa/numerics/simd/tuned_mma.h"
 
 namespace ktsim::numerics {
@@ -61,14 +62,6 @@ class ExactSum {
   bool all_negative_ = true;  ///< Only then is a sum of zero -0.
 };
 
-Real product(const Real& a, const Real& b) {
-  const bool negative = a.negative != b.negative;
-  if (a.is_nan() || b.is_nan()) return {false, 0, 0, Real::Kind::kNan};
-  if (a.is_infinite() || b.is_infinite())
-    return {negative, 0, 0, a.is_zero() || b.is_zero() ? Real::Kind::kNan : Real::Kind::kInfinite};
-  return {negative, a.significand * b.significand, a.exponent + b.exponent};
-}
-
 }  // namespace
 
 std::uint32_t exact_dot(FloatFormat result, const Real& addend, std::span<const Real> a,
@@ -109,17 +102,19 @@ Mma best_mma() {
 }
 
 void integer_mma(const IntegerMmaForm& form, const MmaFactors& factors, MmaSums& sums) {
-  const auto byte_of = [](std::uint32_t word, int shift, bool is_signed) {
-    const auto byte = static_cast<int>(word >> shift & UINT8_MAX);
-    return is_signed && byte > INT8_MAX ? byte - 256 : byte;
+  const auto element_of = [bits = form.bits](std::uint32_t word, int shift, bool is_signed) {
+    const int sign = is_signed ? 1 << (bits - 1) : 0;
+    return (static_cast<int>(word >> shift & ((1U << bits) - 1)) ^ sign) - sign;
   };
   for (int row = 0; row < kMmaRows; ++row) {
     std::array<std::int32_t, kMmaColumns> dots{};
     for (int word = 0; word < form.words; ++word) {
-      for (int shift = 0; shift < 32; shift += 8) {
-        const int a = byte_of(factors.a[row][word], shift, form.a_is_signed);
-        for (int column = 0; column < kMmaColumns; ++column)
-          dots[column] += a * byte_of(factors.b[word][column], shift, form.b_is_signed);
+      for (int shift = 0; shift < 32; shift += form.bits) {
+        const int a = element_of(factors.a[row][word], shift, form.a_is_signed);
+        for (int column = 0; column < kMmaColumns; ++column) {
+          const int b = element_of(factors.b[word][column], shift, form.b_is_signed);
+          dots[column] += form.takes_xor ? a ^ b : a * b;
+        }
       }
     }
     for (int column = 0; column < kMmaColumns; ++column) {

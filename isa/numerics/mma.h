@@ -53,13 +53,15 @@ void plain_mma(const MmaForm& form, const MmaFactors& factors, MmaSums& sums);
 Mma best_mma();
 
 struct IntegerMmaForm {
+  int bits = 8;  ///< Of a factor's element: 8, 4 or 1.
   bool a_is_signed = false;
   bool b_is_signed = false;
   bool saturates = false;  ///< Otherwise the sum wraps.
+  bool takes_xor = false;  ///< In place of the product.
   int words = kMmaWords;
 };
 
-/// Bytes into signed 32-bit sums.
+/// Into signed 32-bit sums.
 void integer_mma(const IntegerMmaForm& form, const MmaFactors& factors, MmaSums& sums);
 
 }  // namespace ktsim::numerics

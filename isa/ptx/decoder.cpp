@@ -21,6 +21,8 @@ Decoder::Decoder(Frames& frames, const syntax::Statement& source, Statement& sta
     (start == 0 ? statement.opcode : modifiers_.emplace_back()) =
         source.opcode.substr(start, end - start);
     start = end + 1;
+    if (modifiers_.size() > kMaxModifiers)
+      fail(fmt::format("there are more than {} modifiers", kMaxModifiers));
   }
 }
 

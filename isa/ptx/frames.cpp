@@ -1,25 +1,44 @@
 // Looks names up from the innermost braces outwards. A register gets its row when it is first used.
 #include "isa/ptx/frames.h"
 
+#include <fmt/core.h>
+
 #include <charconv>
 
 #include "isa/ptx/decoder.h"
 #include "isa/ptx/flow.h"
 #include "isa/ptx/lexer.h"
+#include "isa/ptx/limits.h"
 #include "isa/ptx/special_registers.h"
 
 namespace ktsim::ptx {
 
 using syntax::Declaration;
 
+namespace {
+
+std::optional<std::size_t> label_of(const syntax::Function& function, std::size_t scope,
+                                    std::string_view name) {
+  for (;; scope = function.scopes[scope].parent) {
+    const auto& labels = function.scopes[scope].labels;
+    if (const auto label = labels.find(name); label != labels.end()) return label->second;
+    if (scope == 0) return std::nullopt;
+  }
+}
+
+}  // namespace
+
 const Declaration* Frames::declaration_of(std::size_t scope, std::string_view name) const {
-  const std::size_t stem = name.find_last_not_of("0123456789") + 1;
+  constexpr std::size_t kIndexDigits = 10;
+  const std::size_t stem = std::max(name.find_last_not_of("0123456789") + 1,
+                                    name.size() - std::min(name.size(), kIndexDigits));
   for (;; scope = source_.scopes[scope].parent) {
     const auto& declarations = source_.scopes[scope].declarations;
     if (const auto found = declarations.find(name); found != declarations.end())
       return &found->second;
     // The stem of a range may itself end in digits.
     for (std::size_t digits = stem; digits < name.size(); ++digits) {
+      if (name[digits] == '0' && digits + 1 != name.size()) continue;
       const auto range = declarations.find(std::string(name.substr(0, digits)) + "<");
       std::uint64_t index = UINT64_MAX;
       std::from_chars(name.data() + digits, name.data() + name.size(), index);
@@ -83,6 +102,10 @@ Frames::Name Frames::variable_named(const Declaration& declaration) {
   const auto [place, is_new] =
       offsets_.try_emplace(&declaration, aligned(function_.frame_bytes, declaration.alignment));
   if (is_new) function_.frame_bytes = place->second + declaration.bytes();
+  if (function_.frame_bytes > kMaxLocalBytes) {
+    refuse(linker_.file(), declaration.line,
+           fmt::format("a thread needs more than {} bytes of local memory", kMaxLocalBytes));
+  }
   function_.frame_alignment = std::max(function_.frame_alignment, declaration.alignment);
   name.address = place->second;
   return name;
@@ -91,15 +114,13 @@ Frames::Name Frames::variable_named(const Declaration& declaration) {
 std::vector<std::size_t> Frames::labels(std::size_t scope, std::string_view name) const {
   for (;; scope = source_.scopes[scope].parent) {
     const syntax::Scope& here = source_.scopes[scope];
-    if (const auto label = here.labels.find(name); label != here.labels.end())
-      return {label->second};
+    if (here.labels.contains(name)) return {*label_of(source_, scope, name)};
     if (const auto list = here.branch_targets.find(name); list != here.branch_targets.end()) {
       std::vector<std::size_t> all;
       for (const syntax::Term& term : list->second) {
-        const auto one = here.branch_targets.contains(term.name) ? std::vector<std::size_t>{}
-                                                                 : labels(scope, term.name);
-        if (one.size() != 1) return {};
-        all.push_back(one.front());
+        const std::optional<std::size_t> one = label_of(source_, scope, term.name);
+        if (!one) return {};
+        all.push_back(*one);
       }
       return all;
     }
@@ -136,14 +157,15 @@ Function Frames::decode() && {
   function_.name = source_.name;
   function_.parameters = slots_of(source_.parameters);
   function_.results = slots_of(source_.results);
-  const int last_line = source_.statements.empty() ? source_.line : source_.statements.back().line;
-  const syntax::Statement last{last_line, 0, "ret", {}, "ret", {}};
-  for (std::size_t index = 0; index <= source_.statements.size(); ++index) {
-    const syntax::Statement& source =
-        index < source_.statements.size() ? source_.statements[index] : last;
-    Decoder(*this, source,
-            function_.statements.emplace_back(Statement{source.line, source.text, {}}))
-        .decode();
+  std::size_t branches = 0;
+  for (const syntax::Statement& source : source_.statements) {
+    Decoder decoder(*this, source,
+                    function_.statements.emplace_back(Statement{source.line, source.text, {}}));
+    decoder.decode();
+    if (function_.rows > kMaxRegisters)
+      decoder.fail(fmt::format("a function uses more than {} registers", kMaxRegisters));
+    if ((branches += decoder.statement().branches.size()) > kMaxBranchTargets)
+      decoder.fail(fmt::format("a function has more than {} branch targets", kMaxBranchTargets));
   }
   rank_statements(function_.statements);
   return std::move(function_);

@@ -15,7 +15,6 @@ namespace {
 /// The caller has asked for it, or another thread has given up.
 struct Abandoned {};
 
-constexpr std::uint64_t kMaxBlocks = std::uint64_t{1} << 30;
 constexpr int kMaxThreads = 256;
 
 void check_fit(const Kernel& kernel, const Launch& launch, const Options& options) {
@@ -36,6 +35,13 @@ void check_fit(const Kernel& kernel, const Launch& launch, const Options& option
     throw InputError(fmt::format("{}: {} takes {} bytes of arguments, and the launch has {}",
                                  kernel.file, kernel.functions.front().name, kernel.argument_bytes,
                                  launch.arguments.size()));
+  }
+  for (const auto* images : {&launch.textures, &launch.surfaces}) {
+    for (const auto& [handle, image] : *images) {
+      if (image.width < 1 || image.height < 1 || image.channels < 1 || image.channels > 4 ||
+          std::ranges::count(std::array{8, 9, 16, 32}, image.bits) == 0)
+        throw InputError(fmt::format("the image of handle {:#x} has no valid format", handle));
+    }
   }
   for (const Dim3 block : options.blocks) {
     if (block.x >= launch.grid.x || block.y >= launch.grid.y || block.z >= launch.grid.z)

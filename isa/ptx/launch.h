@@ -4,15 +4,11 @@
 #include <span>
 
 #include "isa/ptx/kernel.h"
+#include "isa/ptx/limits.h"
 
 namespace ktsim::ptx {
 
 class Block;
-
-inline constexpr std::uint64_t kMaxBlockThreads = 1024;
-inline constexpr std::uint64_t kMaxSharedBytes = 1 << 20;
-inline constexpr std::uint64_t kMaxLocalBytes = 512 << 10;  ///< For one thread.
-inline constexpr std::size_t kMaxCallDepth = 1024;
 
 struct Allocation {
   int index = 0;

@@ -18,9 +18,17 @@ bool starts_name(char c) {
 }
 bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+/// An editor may put a byte-order mark before it, and a dump of a C string a NUL after it.
+std::string_view bare(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  while (!text.empty() && (text.back() == '\0' || is_space(text.back()))) text.remove_suffix(1);
+  return text;
+}
+
 std::size_t token_length(std::string_view text) {
   const char first = text.front();
-  if (first == '"') return std::min(text.find_first_of("\"\n", 1), text.size() - 1) + 1;
+  if (first == '"') return std::min(text.find_first_of("\"\r\n", 1), text.size() - 1) + 1;
   const bool is_number = is_digit(first) || (first == '.' && text.size() > 1 && is_digit(text[1]));
   if (!is_number && !starts_name(first) && first != '.') return 1;
   const bool is_decimal = is_number && !(first == '0' && text.size() > 1 && starts_name(text[1]) &&
@@ -54,7 +62,7 @@ void refuse(std::string_view file, int line, std::string_view cause, std::string
 }
 
 Lexer::Lexer(std::string_view file, std::string_view text)
-    : file_(file), rest_(text), token_(text.substr(0, 0)) {
+    : file_(file), rest_(bare(text)), token_(text.substr(0, 0)) {
   next();
 }
 
@@ -67,15 +75,16 @@ bool Lexer::at_number() const {
 void Lexer::skip_space() {
   while (!rest_.empty()) {
     std::size_t length = is_space(rest_.front()) ? 1 : 0;
-    if (rest_.starts_with("//")) length = std::min(rest_.find('\n'), rest_.size());
+    if (rest_.starts_with("//")) length = std::min(rest_.find_first_of("\r\n"), rest_.size());
     if (rest_.starts_with("/*")) {
       length = rest_.find("*/", 2);
       if (length == std::string_view::npos) refuse(file_, line_, "this comment is never closed");
       length += 2;
     }
     if (length == 0) return;
-    line_ += static_cast<int>(std::ranges::count(rest_.substr(0, length), '\n'));
-    rest_.remove_prefix(length);
+    for (; length != 0; --length, rest_.remove_prefix(1)) {
+      if (rest_.front() == '\n' || (rest_.front() == '\r' && !rest_.starts_with("\r\n"))) ++line_;
+    }
   }
 }
 
@@ -103,10 +112,6 @@ void Lexer::expect(std::string_view token) {
 std::string_view Lexer::expect_name() {
   if (!at_name()) fail("a name is missing");
   return next();
-}
-
-void Lexer::skip_line(int line) {
-  while (line_ == line && !token_.empty()) next();
 }
 
 std::string Lexer::text_from(std::string_view first) const {

@@ -26,8 +26,6 @@ class Lexer {
   bool take(std::string_view token);
   void expect(std::string_view token);
   std::string_view expect_name();
-  /// For directives that end with their line.
-  void skip_line(int line);
   /// The text from the token `first` up to the last one taken, on one line.
   [[nodiscard]] std::string text_from(std::string_view first) const;
 

@@ -8,6 +8,7 @@
 
 #include "isa/base/error.h"
 #include "isa/ptx/frames.h"
+#include "isa/ptx/limits.h"
 #include "isa/ptx/terms.h"
 
 namespace ktsim::ptx {
@@ -20,7 +21,6 @@ using syntax::Term;
 constexpr std::uint64_t kSharedAlignment = 16;
 /// So that an access past one variable does not land in the next.
 constexpr std::uint64_t kVariableGap = 1 << 16;
-constexpr std::uint64_t kMaxModuleBytes = std::uint64_t{1} << 31;
 
 template <class Declarations>
 void add_shared(std::vector<const Declaration*>& shared, const Declarations& declarations) {
@@ -44,8 +44,8 @@ const syntax::Function& find_entry(const syntax::Module& module, std::string_vie
 
 }  // namespace
 
-Linker::Linker(const syntax::Module& module, const syntax::Function& entry)
-    : module_(module), functions_{&entry} {
+Linker::Linker(const syntax::Module& module, const syntax::Function& entry) : module_(module) {
+  address_of(entry);
   kernel_.file = module.file;
   place_arguments(entry);
   place_shared(entry);
@@ -79,6 +79,10 @@ void Linker::place_shared(const syntax::Function& entry) {
     addresses_[variable] =
         aligned(kernel_.static_shared_bytes, std::max(variable->alignment, kSharedAlignment));
     kernel_.static_shared_bytes = addresses_[variable] + variable->bytes();
+    if (kernel_.static_shared_bytes > kMaxSharedBytes) {
+      refuse(file(), variable->line,
+             fmt::format("a block needs more than {} bytes of shared memory", kMaxSharedBytes));
+    }
   }
   // Every array of open size is the dynamic memory.
   kernel_.dynamic_shared_start = aligned(kernel_.static_shared_bytes, widest);
@@ -90,18 +94,19 @@ std::uint64_t Linker::address_of(const Declaration& variable) {
   const auto [place, is_new] = addresses_.try_emplace(&variable, next_variable_);
   if (is_new) {
     next_variable_ += aligned(variable.bytes(), kVariableGap) + kVariableGap;
-    if (next_variable_ - base_of(Window::kModule) > kMaxModuleBytes)
-      refuse(file(), variable.line, "the module's variables take more than 2 GiB");
+    if ((variable_bytes_ += variable.bytes()) > kMaxVariableBytes) {
+      refuse(file(), variable.line,
+             fmt::format("the variables take more than {} bytes", kMaxVariableBytes));
+    }
     variables_.push_back(&variable);
   }
   return place->second;
 }
 
 std::uint64_t Linker::address_of(const syntax::Function& function) {
-  const auto index =
-      static_cast<std::size_t>(std::ranges::find(functions_, &function) - functions_.begin());
-  if (index == functions_.size()) functions_.push_back(&function);
-  return base_of(Window::kFunctions) + index;
+  const auto [index, is_new] = function_indices_.try_emplace(&function, functions_.size());
+  if (is_new) functions_.push_back(&function);
+  return base_of(Window::kFunctions) + index->second;
 }
 
 std::uint64_t Linker::initial_bits(const Declaration& declaration, const Term& term) {
@@ -138,14 +143,22 @@ void Linker::initialise(Variable& variable, const Declaration& declaration, cons
   if (depth != 0) bytes.resize(end);
 }
 
+void Linker::add_function(const syntax::Function& source) {
+  if (kernel_.statements + source.statements.size() > kMaxStatements) {
+    refuse(file(), source.line,
+           fmt::format("the kernel has more than {} statements", kMaxStatements));
+  }
+  kernel_.functions.push_back(Frames(*this, source).decode());
+  for (Statement& statement : kernel_.functions.back().statements)
+    statement.number = kernel_.statements++;
+}
+
 Kernel Linker::link() && {
   // Each may name more of the others.
   while (kernel_.functions.size() < functions_.size() ||
          kernel_.variables.size() < variables_.size()) {
     if (kernel_.functions.size() < functions_.size()) {
-      kernel_.functions.push_back(Frames(*this, *functions_[kernel_.functions.size()]).decode());
-      for (Statement& statement : kernel_.functions.back().statements)
-        statement.number = kernel_.statements++;
+      add_function(*functions_[kernel_.functions.size()]);
       continue;
     }
     const Declaration& declaration = *variables_[kernel_.variables.size()];

@@ -29,6 +29,7 @@ class Linker {
   }
 
  private:
+  void add_function(const syntax::Function& source);
   void place_arguments(const syntax::Function& entry);
   void place_shared(const syntax::Function& entry);
   void initialise(Variable& variable, const syntax::Declaration& declaration,
@@ -38,9 +39,11 @@ class Linker {
   const syntax::Module& module_;
   Kernel kernel_;
   std::vector<const syntax::Function*> functions_;
+  std::map<const syntax::Function*, std::size_t> function_indices_;
   std::map<const syntax::Declaration*, std::uint64_t> addresses_;
   std::vector<const syntax::Declaration*> variables_;
   std::uint64_t next_variable_ = base_of(Window::kModule);
+  std::uint64_t variable_bytes_ = 0;
 };
 
 }  // namespace ktsim::ptx

@@ -1,14 +1,14 @@
 // Directives, declarations, functions and their statements.
-#include <algorithm>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <charconv>
+
+#include "isa/ptx/limits.h"
 #include "isa/ptx/terms.h"
 
 namespace ktsim::ptx::syntax {
 namespace {
-
-constexpr std::uint64_t kMaxVariableBytes = std::uint64_t{1} << 30;
-constexpr std::uint64_t kMaxAlignment = 1 << 16;
-constexpr int kMaxScopeDepth = 64;
 
 bool is_among(std::string_view token, std::initializer_list<std::string_view> tokens) {
   return std::ranges::find(tokens, token) != tokens.end();
@@ -24,6 +24,10 @@ class Parser {
     if (lexer_.peek() != ".version") lexer_.fail("this is no PTX: '.version' is missing");
     while (!lexer_.peek().empty()) {
       if (skip_annotation()) continue;
+      if (lexer_.take(".version")) {
+        version();
+        continue;
+      }
       if (lexer_.take(".address_size")) {
         if (!lexer_.take("64")) lexer_.fail("only 64-bit addresses are supported: '64' is missing");
         continue;
@@ -43,11 +47,31 @@ class Parser {
  private:
   using Declarations = std::map<std::string, Declaration, std::less<>>;
 
+  void version() {
+    if (!lexer_.at_number()) lexer_.fail("a version is missing");
+    const int line = lexer_.line();
+    const std::string_view text = lexer_.next();
+    std::uint64_t major = UINT64_MAX;
+    std::from_chars(text.data(), text.data() + text.size(), major);
+    if (major > kNewestMajorVersion) {
+      refuse(module_.file, line,
+             fmt::format("PTX {} is newer than {}.x, the last that is supported", text,
+                         kNewestMajorVersion));
+    }
+  }
+
   /// What only a debugger or an optimiser needs.
   bool skip_annotation() {
-    const int line = lexer_.line();
-    if (is_among(lexer_.peek(), {".version", ".target", ".file", ".loc"})) {
-      lexer_.skip_line(line);
+    if (lexer_.take(".target")) {
+      terms();
+    } else if (lexer_.take(".file") || lexer_.take(".loc")) {
+      // No semicolon ends these, so a name is theirs only after a comma.
+      do {
+        if (lexer_.take("function_name")) lexer_.next();
+        lexer_.take("inlined_at");
+        while (lexer_.at_number() || lexer_.peek().starts_with('"') || lexer_.peek() == "+")
+          lexer_.next();
+      } while (lexer_.take(","));
     } else if (lexer_.take(".pragma")) {
       skip_through(";");
     } else if (lexer_.take(".section")) {
@@ -106,21 +130,35 @@ class Parser {
       declaration.range = read_count(lexer_, UINT32_MAX);
       lexer_.expect(">");
     }
-    for (std::uint64_t bytes = declaration.bytes(); declaration.space && lexer_.take("[");
-         lexer_.expect("]")) {
-      declaration.extents.push_back(
-          lexer_.peek() == "]" ? 0 : read_count(lexer_, kMaxVariableBytes / bytes));
-      bytes *= std::max<std::uint64_t>(declaration.extents.back(), 1);
+    while (declaration.space && lexer_.take("[")) {
+      if (declaration.extents.size() == kMaxTermDepth)
+        lexer_.fail(fmt::format("an array has more than {} dimensions", kMaxTermDepth));
+      declaration.extents.push_back(lexer_.peek() == "]" ? 0 : read_count(lexer_, UINT64_MAX));
+      lexer_.expect("]");
     }
     if (declaration.space && lexer_.take("=")) {
       declaration.initialiser = read_term(lexer_);
-      if (declaration.extents.size() == 1 && declaration.extents.front() == 0)
+      if (!declaration.extents.empty() && declaration.extents.front() == 0)
         declaration.extents.front() = declaration.initialiser->items.size();
     }
+    check_size(declaration);
     // `%r<4>` and `%r` are two declarations.
     std::string key = declaration.name + (declaration.range != 0 ? "<" : "");
+    // A module may announce a variable before it defines it.
+    if (&into != &module_.variables && into.contains(key))
+      refuse(module_.file, declaration.line, declaration.name + " is declared twice");
     into.insert_or_assign(key, std::move(declaration));
     return key;
+  }
+
+  void check_size(const Declaration& declaration) const {
+    std::uint64_t room = kMaxVariableBytes / declaration.type.bytes() / declaration.components;
+    for (const std::uint64_t extent : declaration.extents)
+      room /= std::max<std::uint64_t>(extent, 1);
+    if (room == 0) {
+      refuse(module_.file, declaration.line,
+             fmt::format("an array has more than {} bytes", kMaxVariableBytes));
+    }
   }
 
   void declarations(Declarations& into) {
@@ -161,11 +199,12 @@ class Parser {
   }
 
   void block(Function& function, std::size_t parent, int depth) {
-    if (depth > kMaxScopeDepth) lexer_.fail("braces nest too deep");
+    if (depth > kMaxScopeDepth)
+      lexer_.fail(fmt::format("braces nest more than {} deep", kMaxScopeDepth));
     lexer_.expect("{");
     const std::size_t scope = function.scopes.size();
     function.scopes.push_back({parent});
-    while (!lexer_.take("}")) {
+    while (lexer_.peek() != "}") {
       if (lexer_.peek() == "{") {
         block(function, scope, depth + 1);
       } else if (is_among(lexer_.peek(),
@@ -175,6 +214,9 @@ class Parser {
         statement(function, scope);
       }
     }
+    // A function returns at its closing brace.
+    if (depth == 0) function.statements.push_back({lexer_.line(), scope, "ret", {}, "ret", {}});
+    lexer_.next();
   }
 
   void statement(Function& function, std::size_t scope) {

@@ -14,19 +14,27 @@ int bank_conflicts(const std::array<std::uint32_t, kWarpSize>& addresses, LaneSe
 
 class SharedMemory {
  public:
-  /// An access, and the count of synchronisations at which it was made.
-  struct Touch {
-    std::uint32_t time = 0;
+  /// What the lanes of one warp do in one statement.
+  struct Use {
+    const std::array<std::uint32_t, kWarpSize>& addresses;
+    LaneSet lanes = 0;
+    int bytes = 0;
+    bool reads = false;
+    bool writes = false;
+    int warp = 0;
+    const Statement& statement;
+  };
+  /// An access that nothing orders against a later one.
+  struct Rival {
     std::uint32_t thread = 0;
-    const Statement* statement = nullptr;
+    std::size_t statement = 0;  ///< Its number.
+    bool wrote = false;
   };
-  struct Trouble {
-    bool is_unwritten = false;
-    const Touch* rival = nullptr;  ///< An access that nothing orders against this one.
-    bool rival_wrote = false;
-  };
+  /// Without a rival, the lane reads what nothing has written.
+  using Report = std::function<void(int lane, std::optional<Rival>)>;
 
   SharedMemory(std::uint64_t size, int grain);
+  ~SharedMemory();
 
   [[nodiscard]] std::vector<std::byte>& bytes() { return bytes_; }
   /// For the next block.
@@ -37,58 +45,19 @@ class SharedMemory {
   /// Marks bytes as written, by nobody that another access could race with.
   void define(std::uint64_t address, std::uint64_t size);
 
-  /// Calls `report(trouble)` for what is wrong with an access, and notes it. Atomic and volatile
-  /// accesses race with nothing, and nor do the lanes of one store.
-  template <class Report>
-  void touch(std::uint32_t address, int size, bool reads, bool writes, std::uint32_t thread,
-             const Statement& statement, const Report& report) {
-    const Touch now{time_, thread, &statement};
-    for (Cell* cell = &cells_[address >> grain_shift_]; size > 0;
-         ++cell, size -= 1 << grain_shift_) {
-      if (reads && !cell->is_written) report(Trouble{true});
-      cell->is_written = cell->is_written || writes;
-      if (statement.polls) continue;
-      const bool same_store = cell->write.statement == &statement &&
-                              cell->write.thread / kWarpSize == thread / kWarpSize;
-      if (races(cell->write, thread) && !same_store) report(Trouble{false, &cell->write, true});
-      if (writes) {
-        for (const Touch& read : cell->reads) {
-          if (races(read, thread)) report(Trouble{false, &read, false});
-        }
-        cell->write = now;
-      } else {
-        note_read(*cell, now);
-      }
-    }
-  }
+  /// Reports what is wrong with an access, and notes it. Atomic and volatile accesses race with
+  /// nothing, and nor do the lanes of one store.
+  void touch(const Use& use, const Report& report);
 
  private:
-  /// Two readers are enough: a writer is at most one of them.
-  struct Cell {
-    Touch write;
-    std::array<Touch, 2> reads;
-    bool is_written = false;
-  };
-
-  [[nodiscard]] bool races(const Touch& earlier, std::uint32_t thread) const {
-    if (earlier.time < block_time_ || earlier.thread == thread) return false;
-    return earlier.thread / kWarpSize != thread / kWarpSize ||
-           earlier.time >= warp_times_[thread / kWarpSize];
-  }
-  /// Keeps the latest reader, and one of another warp or else of another thread.
-  void note_read(Cell& cell, const Touch& now) const {
-    auto& [latest, other] = cell.reads;
-    const bool keeps_other =
-        other.time >= block_time_ && other.thread / kWarpSize != now.thread / kWarpSize;
-    if (latest.thread != now.thread && !keeps_other) other = latest;
-    latest = now;
-  }
+  struct Cell;
 
   std::vector<std::byte> bytes_;
   int grain_shift_;
   std::vector<Cell> cells_;
-  std::uint32_t time_ = 1;
-  std::uint32_t block_time_ = 1;
+  // Time is the count of synchronisations.
+  std::uint32_t time_ = 0;
+  std::uint32_t block_time_ = 0;
   std::array<std::uint32_t, kWarpSize> warp_times_{};
 };
 

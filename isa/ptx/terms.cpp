@@ -3,14 +3,13 @@
 
 #include <charconv>
 
-#include "isa/numerics/fp16.h"
+#include "isa/numerics/minifloat.h"
+#include "isa/ptx/limits.h"
 
 namespace ktsim::ptx::syntax {
 namespace {
 
 using Kind = Term::Kind;
-
-constexpr int kMaxDepth = 16;
 
 template <class Number, class... Base>
 Number parsed(Lexer& lexer, std::string_view digits, Base... base) {
@@ -26,6 +25,8 @@ Term read_number(Lexer& lexer) {
   std::string_view text = lexer.peek();
   const char prefix =
       text.size() > 2 && text.front() == '0' ? static_cast<char>(text[1] | 0x20) : '\0';
+  if ((prefix == 'f' && text.size() != 10) || (prefix == 'd' && text.size() != 18))
+    lexer.fail("a number is malformed: 0f takes 8 digits, and 0d takes 16");
   if (prefix == 'f') return {Kind::kFloat32, {}, parsed<std::uint32_t>(lexer, text.substr(2), 16)};
   if (prefix == 'd') return {Kind::kFloat64, {}, parsed<std::uint64_t>(lexer, text.substr(2), 16)};
   if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos)
@@ -37,9 +38,9 @@ Term read_number(Lexer& lexer) {
           parsed<std::uint64_t>(lexer, text.substr(base == 16 || base == 2 ? 2 : 0), base)};
 }
 
-Term read(Lexer& lexer, int depth);
+Term read(Lexer& lexer, std::size_t depth);
 
-Term read_items(Lexer& lexer, Kind kind, std::string_view closer, int depth) {
+Term read_items(Lexer& lexer, Kind kind, std::string_view closer, std::size_t depth) {
   Term term{kind};
   if (kind == Kind::kList && lexer.take(closer)) return term;
   do {
@@ -49,8 +50,9 @@ Term read_items(Lexer& lexer, Kind kind, std::string_view closer, int depth) {
   return term;
 }
 
-Term read_single(Lexer& lexer, int depth) {
-  if (depth > kMaxDepth) lexer.fail("an operand nests too deep");
+Term read_single(Lexer& lexer, std::size_t depth) {
+  if (depth > kMaxTermDepth)
+    lexer.fail("brackets nest more than " + std::to_string(kMaxTermDepth) + " deep");
   if (lexer.take("{")) return read_items(lexer, Kind::kVector, "}", depth);
   if (lexer.take("[")) return read_items(lexer, Kind::kAddress, "]", depth);
   if (lexer.take("(")) return read_items(lexer, Kind::kList, ")", depth);
@@ -74,7 +76,7 @@ Term read_single(Lexer& lexer, int depth) {
   return term;
 }
 
-Term read(Lexer& lexer, int depth) {
+Term read(Lexer& lexer, std::size_t depth) {
   Term term = read_single(lexer, depth);
   if (lexer.take("|"))
     return {Kind::kPair, {}, 0, false, {std::move(term), read_single(lexer, depth)}};
@@ -114,9 +116,9 @@ std::optional<std::uint64_t> literal_bits(const Term& literal, Type type) {
                            ? std::bit_cast<float>(static_cast<std::uint32_t>(literal.bits))
                            : std::bit_cast<double>(literal.bits);
   if (type == kF64) return std::bit_cast<std::uint64_t>(value);
-  const auto single = std::bit_cast<std::uint32_t>(static_cast<float>(value));
-  if (type == kF32 || type == kB32) return single;
-  return type == kF16 ? std::optional(numerics::narrow_to_fp16({single}).value.bits) : std::nullopt;
+  if (type != kF32 && type != kB32 && type != kF16) return std::nullopt;
+  return round_to(type == kF16 ? numerics::kBinary16 : numerics::kBinary32,
+                  numerics::to_real(value));
 }
 
 }  // namespace ktsim::ptx::syntax

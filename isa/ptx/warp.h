@@ -105,6 +105,7 @@ class Warp {
     std::vector<std::array<Source, 8>> sources;  ///< By row and lane.
     std::uint64_t local_start = 0;
     std::size_t depth = 0;
+    std::size_t stacked_rows = 0;  ///< Its own and its callers'.
     std::shared_ptr<Frame> caller;
     std::size_t call = 0;
     const std::vector<Slot>* results = nullptr;

@@ -93,17 +93,22 @@ std::shared_ptr<Warp::Frame> Warp::new_frame(const Function& function,
   auto frame = std::make_shared<Frame>();
   frame->function = &function;
   frame->caller = caller;
+  frame->stacked_rows = function.rows;
   if (caller) {
+    frame->stacked_rows += caller->stacked_rows;
     frame->depth = caller->depth + 1;
     frame->local_start =
         aligned(caller->local_start + caller->function->frame_bytes, function.frame_alignment);
   }
   const std::uint64_t local_end = frame->local_start + function.frame_bytes;
-  if (frame->depth > kMaxCallDepth || local_end > kMaxLocalBytes) {
+  const auto check = [&](std::uint64_t needed, std::uint64_t most, std::string_view what) {
+    if (needed <= most) return;
     fail(Finding::Kind::kBadAccess, std::countr_zero(lanes),
-         fmt::format("the stack overflows: a thread has {} calls and {} bytes", kMaxCallDepth,
-                     kMaxLocalBytes));
-  }
+         fmt::format("the stack overflows: a thread has room for {} {}", most, what));
+  };
+  check(frame->depth, kMaxCallDepth, "calls");
+  check(frame->stacked_rows, kMaxRegisters, "registers");
+  check(local_end, kMaxLocalBytes, "bytes of local memory");
   for_each_lane(lanes, [&](int lane) {
     // What lay above the caller's frame is gone.
     for (const std::uint64_t size : {frame->local_start, local_end}) {

@@ -12,6 +12,13 @@ using Kind = Finding::Kind;
 
 std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
 
+int line_of(const Kernel& kernel, std::size_t statement) {
+  auto function = kernel.functions.begin();
+  for (; statement >= function->statements.size(); ++function)
+    statement -= function->statements.size();
+  return function->statements[statement].line;
+}
+
 }  // namespace
 
 Access Warp::access_at(const AddressOperand& address, Access::Kind kind, int bytes) {
@@ -31,7 +38,7 @@ Access Warp::access_at(const AddressOperand& address, Access::Kind kind, int byt
 Pointers Warp::reach(const Access& access) {
   const bool writes = access.kind != Access::Kind::kLoad;
   std::uint64_t all_bits = 0;
-  for_each_lane(access.lanes, [&](int lane) { all_bits |= access.addresses[lane]; });
+  for (const std::uint64_t address : access.addresses) all_bits |= address;
   for_each_lane((all_bits & (access.bytes - 1)) != 0 ? access.lanes : 0, [&](int lane) {
     if (access.addresses[lane] % access.bytes == 0) return;
     fail(Kind::kBadAccess, lane,
@@ -111,31 +118,32 @@ void Warp::reach_shared(const Access& access, LaneSet lanes, Pointers& pointers)
   const bool writes = access.kind != Access::Kind::kLoad;
   const std::uint64_t base = access.space == Space::kShared ? 0 : base_of(Window::kShared);
   std::array<std::uint32_t, kWarpSize> addresses{};
+  const std::span<std::byte> bytes = shared.bytes();
+  const std::uint64_t width = access.bytes;
+  const std::uint64_t end = bytes.size() < width ? 0 : bytes.size() - width + 1;
   for_each_lane(lanes, [&](int lane) {
     const std::uint64_t address = access.addresses[lane] - base;
-    if (address + access.bytes > shared.bytes().size()) {
+    if (address >= end) [[unlikely]] {
       fail(Kind::kBadAccess, lane,
            fmt::format("it {} {} bytes at {:#x} of shared memory, which has {}", verb(writes),
-                       access.bytes, address, shared.bytes().size()));
+                       access.bytes, address, bytes.size()));
     }
     addresses[lane] = static_cast<std::uint32_t>(address);
-    pointers[lane] = &shared.bytes()[address];
-    const int thread = index_ * kWarpSize + lane;
-    shared.touch(addresses[lane], access.bytes, reads, writes, thread, *statement_,
-                 [&](const SharedMemory::Trouble& trouble) {
-                   block_.note(trouble.is_unwritten ? Kind::kUnwrittenRead : Kind::kSharedRace,
-                               *statement_, thread, [&] {
-                                 const std::string what = fmt::format(
-                                     "it {} shared memory at {:#x}", verb(writes), address);
-                                 if (trouble.is_unwritten)
-                                   return what + ", which nothing has written";
-                                 return fmt::format(
-                                     "{}, which thread {} {} at line {} with no barrier between",
-                                     what, to_string(launch().block.point(trouble.rival->thread)),
-                                     verb(trouble.rival_wrote), trouble.rival->statement->line);
-                               });
-                 });
+    pointers[lane] = &bytes[address];
   });
+  const auto report = [&](int lane, std::optional<SharedMemory::Rival> rival) {
+    const Kind kind = rival ? Kind::kSharedRace : Kind::kUnwrittenRead;
+    block_.note(kind, *statement_, index_ * kWarpSize + lane, [&] {
+      const std::string what =
+          fmt::format("it {} shared memory at {:#x}", verb(writes), addresses[lane]);
+      if (!rival) return what + ", which nothing has written";
+      return fmt::format("{}, which thread {} {} at line {} with no barrier between", what,
+                         to_string(launch().block.point(rival->thread)), verb(rival->wrote),
+                         line_of(block_.grid().kernel, rival->statement));
+    });
+  };
+  shared.touch({addresses, lanes, access.bytes, reads, writes, index_, *statement_},
+               std::cref(report));
   if (access.kind == Access::Kind::kAtomic) return;
 
   auto& [block, use] = block_.tally().banks[statement_->number];

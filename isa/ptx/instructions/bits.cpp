@@ -48,15 +48,6 @@ Action shift_right(Decoder& decoder, Type type) {
                 [=](Bits a, std::uint32_t count) { return shifted_right(type, a, count); });
 }
 
-/// Takes `.clamp` or `.wrap`, and gives what that does to a count of bits.
-auto count_limit(Decoder& decoder) {
-  return [wraps = decoder.require_one_of({"clamp", "wrap"}) == 1](std::uint32_t count) {
-    return wraps ? count % 32 : std::min(count, 32U);
-  };
-}
-
-constexpr Bits joined(Bits low, Bits high) { return high << 32 | (low & UINT32_MAX); }
-
 Action funnel_shift(Decoder& decoder, Type type) {
   const bool left = decoder.require_one_of({"l", "r"}) == 0;
   return ternary(decoder, type, [=, limit = count_limit(decoder)](Bits a, Bits b, Bits c) {

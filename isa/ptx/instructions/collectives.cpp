@@ -11,11 +11,15 @@ LaneSet peers(Warp& warp, Row members, int lane) {
   return static_cast<LaneSet>(warp[members][lane]) & warp.active();
 }
 
+/// The older forms, without `.sync`, take whichever lanes are there.
+Row optional_members(Decoder& decoder, std::size_t operand) {
+  return decoder.take("sync") ? decoder.members(operand) : decoder.constant(kWholeWarp);
+}
+
 }  // namespace
 
 Action shuffle(Decoder& decoder) {
   enum class Mode : std::uint8_t { kUp, kDown, kButterfly, kIndex };
-  decoder.require_one_of({"sync"});
   const auto mode = static_cast<Mode>(decoder.require_one_of({"up", "down", "bfly", "idx"}));
   decoder.require_one_of({"b32"});
   const Row target = decoder.target(0);
@@ -23,7 +27,7 @@ Action shuffle(Decoder& decoder) {
   const Row source = decoder.source(1, kB32);
   const Row distances = decoder.source(2, kB32);
   const Row limits = decoder.source(3, kB32);
-  decoder.members(4);
+  optional_members(decoder, 4);
   return [=](Warp& warp) {
     const Lanes values = warp[source];
     for_each_lane(warp.active(), [&](int lane) {
@@ -44,12 +48,11 @@ Action shuffle(Decoder& decoder) {
 
 Action vote(Decoder& decoder) {
   enum class Mode : std::uint8_t { kAll, kAny, kUniform, kBallot };
-  decoder.require_one_of({"sync"});
   const auto mode = static_cast<Mode>(decoder.require_one_of({"all", "any", "uni", "ballot"}));
   decoder.require_one_of({mode == Mode::kBallot ? "b32" : "pred"});
   const Row target = decoder.target(0);
   const Condition condition = decoder.condition(1);
-  const Row members = decoder.members(2);
+  const Row members = optional_members(decoder, 2);
   return [=](Warp& warp) {
     const LaneSet votes = warp.holds(condition);
     for_each_lane(warp.active(), [&](int lane) {

@@ -67,7 +67,8 @@ std::vector<Slot> slots_of(Decoder& decoder, const Term& list, bool are_results)
       slots.push_back({{}, *name.address, name.bytes});
       continue;
     }
-    for (const Row row : are_results ? decoder.targets(item) : decoder.sources(item, kB64))
+    const Type type = item.kind == Term::Kind::kFloat32 ? kF32 : kB64;
+    for (const Row row : are_results ? decoder.targets(item) : decoder.sources(item, type))
       slots.push_back({row, 0, sizeof(std::uint64_t)});
   }
   return slots;

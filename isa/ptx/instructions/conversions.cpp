@@ -11,7 +11,9 @@ constexpr std::string_view kScalarTypes = "u8 u16 u32 u64 s8 s16 s32 s64 f16 bf1
 
 /// A target's register may be wider than its type, so each integer result is extended.
 Action integer_to_integer(Decoder& decoder, Type to, Type from) {
-  if (decoder.take("sat"))
+  const bool always_fits =
+      to.kind == from.kind ? to.bits >= from.bits : to.is_signed() && to.bits > from.bits;
+  if (!always_fits && decoder.take("sat"))
     return unary(decoder, from, [=](Bits a) { return saturate(to, value_of(from, a)); });
   return unary(decoder, from, [=](Bits a) { return to.extend(from.extend(a)); });
 }
@@ -38,9 +40,10 @@ Action float_to_integer(Decoder& decoder, Type to, Type from) {
   const auto mode = static_cast<Rounding>(decoder.require_one_of({"rni", "rzi", "rmi", "rpi"}));
   const FloatRules rules{format_of(from), from == kF32 && decoder.take("ftz")};
   decoder.take("sat");  // It saturates in any case.
+  const Bits for_nan = to.bits == 64 || from.bits == 64 ? to.extend(to.mask() / 2 + 1) : 0;
   return unary(decoder, from, [=](Bits a) {
     const Real value = rules.read(a);
-    if (value.is_nan()) return Bits{0};
+    if (value.is_nan()) return for_nan;
     const auto magnitude = static_cast<__int128_t>(value.is_infinite() || value.exponent > 64
                                                        ? __uint128_t{1} << 64
                                                        : round_to_units(value, 0, mode));

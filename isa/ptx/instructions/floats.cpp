@@ -10,6 +10,8 @@ namespace {
 using numerics::Real;
 using numerics::Rounding;
 
+constexpr Bits kQuietBit = numerics::kBinary64.least_normal() / 2;
+
 /// Of `add`, `sub`, `mul` and `fma`. The 16-bit types round only to nearest.
 FloatRules arithmetic_rules(Decoder& decoder, Type type, bool is_fused) {
   FloatRules rules{format_of(type), take_flush(decoder, type)};
@@ -40,11 +42,16 @@ auto on_host(Compute compute) {
   };
 }
 
-/// Reads each element of the sources, and rounds what `compute` makes of them.
+/// Reads each element of the sources, and rounds what `compute` makes of them. Only f64 keeps
+/// the payload of a NaN, and here it is that of the first.
 template <class Compute>
 auto rounded(Type type, const FloatRules& rules, Compute compute) {
-  return elementwise(type,
-                     [=](auto... sources) { return rules.write(compute(rules.read(sources)...)); });
+  return elementwise(type, [=](auto... sources) {
+    for (const Bits source : {sources...}) {
+      if (type == kF64 && rules.format.is_nan(source)) return source | kQuietBit;
+    }
+    return rules.write(compute(rules.read(sources)...));
+  });
 }
 
 template <bool Subtracts>

@@ -38,7 +38,7 @@ ImageOperand image_operand(Decoder& decoder, std::size_t index, Type coordinate)
 const Image& image_of(Warp& warp, int lane, Row handle, bool is_texture) {
   const auto& images = is_texture ? warp.launch().textures : warp.launch().surfaces;
   const auto found = images.find(warp[handle][lane]);
-  if (found == images.end() || found->second.width <= 0 || found->second.height <= 0) {
+  if (found == images.end()) {
     warp.fail(Finding::Kind::kBadAccess, lane,
               fmt::format("the {} handle {:#x} has no image", is_texture ? "texture" : "surface",
                           warp[handle][lane]));
@@ -65,7 +65,7 @@ Texel texel_at(Warp& warp, int lane, const Image& image, double x, double y) {
       warp.reach_global(lane, address_of(image, clamped(x, image.width), clamped(y, image.height)),
                         texel_bytes(image), false);
   Texel texel{0, 0, 0, 1};
-  for (int channel = 0; channel < std::min<int>(image.channels, texel.size()); ++channel) {
+  for (int channel = 0; channel < image.channels; ++channel) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, bytes, channel_bytes(image));
     bytes += channel_bytes(image);
@@ -148,16 +148,15 @@ struct SurfaceAccess {
 };
 
 /// An f32 as a channel of the image.
-std::uint64_t formatted(Warp& warp, int lane, const Image& image, std::uint64_t bits) {
-  if (image.bits == kUnsignedByte)
-    warp.fail(Finding::Kind::kBadAccess, lane, "sust.p to unsigned bytes is not supported");
+std::uint64_t formatted(const Image& image, std::uint64_t bits) {
   if (image.bits == 16) {
     return numerics::round_to(kBinary16, numerics::decode(kBinary32, bits),
                               numerics::Rounding::kTowardZero);
   }
-  if (image.bits != kSignedByte) return bits;
+  if (image.bits == 32) return bits;
   if (kBinary32.is_nan(bits)) return 0;
-  return std::lrint(127 * std::clamp(value_of(kBinary32, bits), -1.0, 1.0));
+  const double value = std::clamp(value_of(kBinary32, bits), -1.0, 1.0);
+  return std::lrint(image.bits == kSignedByte ? 127 * value : 255 * std::max(value, 0.0));
 }
 
 }  // namespace
@@ -221,7 +220,7 @@ Action store_surface(Decoder& decoder) {
       const int count = access.is_formatted ? std::min(access.count, image.channels) : access.count;
       for (int index = 0; address && index < count; ++index, *address += bytes) {
         std::uint64_t value = warp[sources[index]][lane];
-        if (access.is_formatted) value = formatted(warp, lane, image, value);
+        if (access.is_formatted) value = formatted(image, value);
         std::memcpy(warp.reach_global(lane, *address, bytes, true), &value, bytes);
       }
     });

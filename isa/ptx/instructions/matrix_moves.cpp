@@ -2,8 +2,9 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/ptx/fragments.h"
+#include "isa/ptx/instructions/scalar.h"
 #include "isa/ptx/instructions/warp.h"
+#include "isa/ptx/instructions/wmma_shape.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -28,17 +29,6 @@ Space matrix_space(Decoder& decoder, bool may_be_global) {
       (space != Space::kGlobal || !may_be_global))
     decoder.fail("the matrix cannot be in " + std::string(to_string(space)) + " memory");
   return space;
-}
-
-enum class Operand : std::uint8_t { kA, kB, kAccumulator };
-
-/// An m16n16k16 is two m16n8k16 side by side. Registers 4 to 7 of A and B repeat the first four.
-Place place_in_wmma(Operand operand, int lane, int element) {
-  if (operand == Operand::kA) return place_in_a(lane, element % 8, 2);
-  Place place =
-      operand == Operand::kB ? place_in_b(lane, element % 4, 2) : place_in_c(lane, element % 4);
-  place.column += element / 4 % 2 * 8;
-  return place;
 }
 
 }  // namespace
@@ -87,26 +77,34 @@ Action load_matrix(Decoder& decoder) {
 Action wmma_transfer(Decoder& decoder, Access::Kind kind) {
   const bool loads = kind == Access::Kind::kLoad;
   if (!loads) decoder.require_one_of({"d"});
-  const Operand operand =
-      loads ? static_cast<Operand>(decoder.require_one_of({"a", "b", "c"})) : Operand::kAccumulator;
-  const bool is_accumulator = operand == Operand::kAccumulator;
+  const WmmaShape shape = WmmaShape::take(decoder);
+  using enum MatrixOperand;
+  const MatrixOperand operand =
+      loads ? static_cast<MatrixOperand>(decoder.require_one_of({"a", "b", "c"})) : kSums;
   const bool by_columns = decoder.require_one_of({"row", "col"}) == 1;
-  const int element_bytes = kHalfBytes << (is_accumulator ? decoder.require_one_of({"f16", "f32"})
-                                                          : decoder.require_one_of({"f16"}));
-  const std::size_t count = is_accumulator && element_bytes == kHalfBytes ? 4 : 8;
+  const Type type = shape.k == 8
+                        ? type_among(decoder, operand == kSums ? "f32" : "tf32")
+                        : type_among(decoder, operand == kSums ? "f16 f32 s32" : "f16 bf16 u8 s8");
+  const int element_bytes = type.bytes();
+  const std::size_t count = shape.registers(operand, type);
   // A register moves whole if its elements are neighbours in memory.
-  const int bytes = by_columns == (operand == Operand::kB) ? kRegisterBytes : element_bytes;
+  const bool packs_a_column = operand == kB || (operand == kSums && shape.is_transposed());
+  const int bytes = by_columns == packs_a_column ? kRegisterBytes : element_bytes;
   const std::vector<Row> rows =
-      loads ? decoder.targets(0, count) : decoder.sources(1, count == 4 ? kB32 : kF32, count);
+      loads ? decoder.targets(0, count) : decoder.sources(1, type == kF32 ? kF32 : kB32, count);
   const AddressOperand address = decoder.address(loads ? 1 : 0, matrix_space(decoder, true), bytes);
-  const Row stride = decoder.operands() > 2 ? decoder.source(2, kB32) : decoder.constant(16);
+  const int height = operand == kB ? shape.k : shape.m;
+  const int width = operand == kA ? shape.k : shape.n;
+  const Row stride = decoder.operands() > 2 ? decoder.source(2, kB32)
+                                            : decoder.constant(by_columns ? height : width);
   return [=](Warp& warp) {
     const Access start = warp.access_at(address, kind, bytes);
     const Lanes strides = warp[stride];
     Access access = start;
     for (int byte = 0; byte < std::ssize(rows) * kRegisterBytes; byte += bytes) {
       for (int lane = 0; lane < kWarpSize; ++lane) {
-        Place place = place_in_wmma(operand, lane, byte / element_bytes);
+        Place place =
+            shape.place(operand, lane, byte / element_bytes, kRegisterBytes / element_bytes);
         if (by_columns) std::swap(place.row, place.column);
         access.addresses[lane] =
             start.addresses[lane] +

@@ -1,12 +1,13 @@
 // `mma` and `wmma.mma`: gathers the fragments into matrices, multiplies, and deals the sums out.
 #include "isa/numerics/mma.h"
-#include "isa/ptx/fragments.h"
+#include "isa/numerics/real_arithmetic.h"
+#include "isa/ptx/instructions/float_rules.h"
 #include "isa/ptx/instructions/warp.h"
+#include "isa/ptx/instructions/wmma_shape.h"
 
 namespace ktsim::ptx {
 namespace {
 
-using numerics::FloatFormat;
 using numerics::kMmaWords;
 using numerics::MmaFactors;
 using numerics::MmaSums;
@@ -89,98 +90,163 @@ void scatter_sums(Warp& warp, const Rows& rows, const MmaSums& sums) {
   }
 }
 
-FloatFormat take_sum_format(Decoder& decoder) {
-  return decoder.require_one_of({"f16", "f32"}) == 0 ? numerics::kBinary16 : numerics::kBinary32;
+/// Those that a statement names, in its order.
+struct Types {
+  Type d, a, b, c;
+};
+
+std::size_t registers_of(Type sums) { return sums.bits / 8; }
+Type register_type(Type element) {
+  return element.width() == 32 && element.is_float() ? kF32 : kB32;
 }
-std::size_t registers_of(FloatFormat sums) { return sums == numerics::kBinary16 ? 2 : 4; }
-Type register_type(FloatFormat sums) { return sums == numerics::kBinary16 ? kB32 : kF32; }
 
 /// The words along k, of which every shape here has four or eight.
-int words_along(Decoder& decoder, int k, int packed) {
-  if (k != 4 * packed && k != kMmaWords * packed)
-    decoder.fail("this shape is not supported for these types");
-  return k / packed;
+int words_along(Decoder& decoder, int k, Type factor) {
+  const int words = k * factor.bits / 32;
+  if (words != 4 && words != kMmaWords) decoder.fail("this shape is not supported for these types");
+  return words;
 }
 
-Action integer_mma(Decoder& decoder, int k) {
-  const numerics::IntegerMmaForm form{decoder.require_one_of({"u8", "s8"}) == 1,
-                                      decoder.require_one_of({"u8", "s8"}) == 1,
-                                      decoder.take("satfinite"), words_along(decoder, k, 4)};
-  decoder.require_one_of({"s32"});
-  const Fragments fragments{decoder.targets(0, 4), decoder.sources(1, kB32, form.words / 2),
-                            decoder.sources(2, kB32, form.words / 4), decoder.sources(3, kB32, 4)};
-  return [=](Warp& warp) {
-    MmaSums sums = gather_sums(warp, fragments.c);
-    numerics::integer_mma(form, gather_factors(warp, fragments), sums);
-    scatter_sums(warp, fragments.d, sums);
-  };
-}
+using Multiply = std::function<void(MmaMode, const MmaFactors&, MmaSums&)>;
 
-Action float_mma(Decoder& decoder, int k) {
-  const auto take_factor_format = [&] {
-    using namespace numerics;
-    constexpr std::array kFormats{kFloatE4m3, kFloatE5m2, kBinary16, kBfloat16, kTensorFloat};
-    return kFormats[decoder.require_one_of({"e4m3", "e5m2", "f16", "bf16", "tf32"})];
-  };
-  numerics::MmaForm form;
-  form.d = take_sum_format(decoder);
-  form.a = take_factor_format();
-  form.b = take_factor_format();
-  form.c = take_sum_format(decoder);
-  const int packed = numerics::packed_in_word(form.a);
-  const bool needs_f32 = form.a == numerics::kBfloat16 || form.a == numerics::kTensorFloat;
-  if (packed != numerics::packed_in_word(form.b) || (packed != 4 && form.a != form.b) ||
-      form.c != form.d || (needs_f32 && form.d != numerics::kBinary32))
+Multiply integer_multiply(Decoder& decoder, const Types& types, int k) {
+  if (types.a.is_float() || types.b.is_float() || types.a.bits != types.b.bits ||
+      types.c != types.d)
     decoder.fail("these types do not go together");
-  form.words = words_along(decoder, k, packed);
+  numerics::IntegerMmaForm form{types.a.bits, types.a.is_signed(), types.b.is_signed()};
+  form.words = words_along(decoder, k, types.a);
+  if (form.bits == 1) {
+    form.takes_xor = decoder.require_one_of({"and", "xor"}) == 1;
+    decoder.require_one_of({"popc"});
+  } else {
+    form.saturates = decoder.take("satfinite");
+  }
+  return
+      [=](MmaMode, const MmaFactors& factors, MmaSums& sums) { integer_mma(form, factors, sums); };
+}
+
+Multiply float_multiply(Decoder& decoder, const Types& types, int k) {
+  const bool is_fp8 = is_among(types.a, "e4m3 e5m2") && is_among(types.b, "e4m3 e5m2");
+  const std::string_view allowed = is_fp8 || types.a == kF16 ? "f16 f32" : "f32";
+  if (!types.a.is_float() || (!is_fp8 && types.a != types.b) || !is_among(types.c, allowed) ||
+      !is_among(types.d, allowed))
+    decoder.fail("these types do not go together");
+  const numerics::MmaForm form{format_of(types.a), format_of(types.b), format_of(types.c),
+                               format_of(types.d), words_along(decoder, k, types.a)};
   numerics::MmaForm split = form;
   if (k == 32) split.words_per_rounding = form.words / 2;
-  const Type factor = packed == 1 ? kF32 : kB32;
-  const Fragments fragments{decoder.targets(0, registers_of(form.d)),
-                            decoder.sources(1, factor, form.words / 2),
-                            decoder.sources(2, factor, form.words / 4),
-                            decoder.sources(3, register_type(form.c), registers_of(form.c))};
-  return [=, multiply = numerics::best_mma()](Warp& warp) {
-    MmaSums sums = gather_sums(warp, fragments.c);
-    multiply(warp.options().mma == MmaMode::kSplit16 ? split : form,
-             gather_factors(warp, fragments), sums);
-    scatter_sums(warp, fragments.d, sums);
+  return
+      [=, multiply = numerics::best_mma()](MmaMode mode, const MmaFactors& factors, MmaSums& sums) {
+        multiply(mode == MmaMode::kSplit16 ? split : form, factors, sums);
+      };
+}
+
+Multiply multiply_of(Decoder& decoder, const Types& types, int k) {
+  return (types.d.is_float() ? float_multiply : integer_multiply)(decoder, types, k);
+}
+
+template <std::size_t kTiles>
+Action on_tiles(const Multiply& multiply, const std::array<Fragments, kTiles>& tiles) {
+  return [=](Warp& warp) {
+    // D may share registers with any operand, so nothing is written until all are read.
+    std::array<MmaSums, kTiles> sums;
+    for (std::size_t tile = 0; tile < kTiles; ++tile) {
+      sums[tile] = gather_sums(warp, tiles[tile].c);
+      multiply(warp.options().mma, gather_factors(warp, tiles[tile]), sums[tile]);
+    }
+    for (std::size_t tile = 0; tile < kTiles; ++tile) scatter_sums(warp, tiles[tile].d, sums[tile]);
   };
 }
+
+/// An m8n8k4 is a chain of fused multiply-adds, each of which rounds.
+Action double_mma(Decoder& decoder) {
+  for (int type = 0; type < 4; ++type) decoder.require_one_of({"f64"});
+  const FloatRules rules{numerics::kBinary64, false, take_rounding(decoder)};
+  const Fragments fragments{decoder.targets(0, 2), decoder.sources(1, kF64, 1),
+                            decoder.sources(2, kF64, 1), decoder.sources(3, kF64, 2)};
+  return [=](Warp& warp) {
+    std::array sums{warp[fragments.c[0]], warp[fragments.c[1]]};
+    for (int lane = 0; lane < kWarpSize; ++lane) {
+      for (const int element : {0, 1}) {
+        const auto [row, column] = place_in_c(lane, element);
+        Bits& total = sums[element][lane];
+        for (int k = 0; k < 4; ++k) {
+          const numerics::Real term = product(rules.read(warp[fragments.a[0]][4 * row + k]),
+                                              rules.read(warp[fragments.b[0]][4 * column + k]));
+          total = rules.write(sum(term, rules.read(total), rules.rounding));
+        }
+      }
+    }
+    for (const int element : {0, 1}) warp[fragments.d[element]] = sums[element];
+  };
+}
+
+constexpr std::string_view kSumTypes = "f16 f32 s32";
 
 }  // namespace
 
 Action mma(Decoder& decoder) {
-  const int k = 4 << decoder.require_one_of({"m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32"});
   if (decoder.require_one_of({"row", "col"}) != 0 || !decoder.take("col"))
     decoder.fail("the layouts must be .row.col");
-  return decoder.take("s32") ? integer_mma(decoder, k) : float_mma(decoder, k);
+  if (decoder.take("m8n8k4")) return double_mma(decoder);
+  const std::optional<int> short_shape = decoder.take_one_of({"m8n8k16", "m8n8k32", "m8n8k128"});
+  const int k = short_shape
+                    ? std::array{16, 32, 128}[*short_shape]
+                    : 4 << decoder.require_one_of({"m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32",
+                                                   "m16n8k64", "m16n8k128", "m16n8k256"});
+  constexpr std::string_view kFactorTypes = "f16 bf16 tf32 e4m3 e5m2 u8 s8 u4 s4 b1";
+  const Types types{type_among(decoder, kSumTypes), type_among(decoder, kFactorTypes),
+                    type_among(decoder, kFactorTypes), type_among(decoder, kSumTypes)};
+  const Multiply multiply = multiply_of(decoder, types, k);
+  const int words = words_along(decoder, k, types.a);
+  if (types.c != types.d || (short_shape && (types.d.is_float() || words != 4)))
+    decoder.fail("this shape is not supported for these types");
+  const int share = short_shape ? 2 : 1;
+  Fragments fragments{decoder.targets(0, registers_of(types.d) / share),
+                      decoder.sources(1, register_type(types.a), words / 2 / share),
+                      decoder.sources(2, register_type(types.b), words / 4),
+                      decoder.sources(3, register_type(types.c), registers_of(types.c) / share)};
+  if (short_shape) {
+    // An m8n8 is the upper half of a tile.
+    fragments.c.resize(4, decoder.constant(0));
+    fragments.d.resize(4, decoder.target({syntax::Term::Kind::kName, "_"}));
+  }
+  return on_tiles<1>(multiply, {fragments});
 }
 
 Action wmma_multiply(Decoder& decoder) {
+  using enum MatrixOperand;
+  const WmmaShape shape = WmmaShape::take(decoder);
   // A fragment is the same whichever order it was loaded from.
   for (int factor = 0; factor < 2; ++factor) decoder.require_one_of({"row", "col"});
-  numerics::MmaForm form{numerics::kBinary16, numerics::kBinary16, {}, take_sum_format(decoder)};
-  form.c = take_sum_format(decoder);
-  const Fragments all{decoder.targets(0, 2 * registers_of(form.d)), decoder.sources(1, kB32, 8),
-                      decoder.sources(2, kB32, 8),
-                      decoder.sources(3, register_type(form.c), 2 * registers_of(form.c))};
-  const auto half = [&](std::size_t index) -> Fragments {
-    const auto part = [](std::span<const Row> rows, std::size_t number, std::size_t size) {
-      rows = rows.subspan(number * size, size);
-      return Rows(rows.begin(), rows.end());
-    };
-    return {part(all.d, index, registers_of(form.d)), part(all.a, 0, 4), part(all.b, index, 2),
-            part(all.c, index, registers_of(form.c))};
+  // Factors of f16 go unnamed.
+  const std::string_view factors = shape.k == 8 ? "tf32" : "bf16 u8 s8";
+  Types types{type_among(decoder, kSumTypes), kF16, kF16, decoder.type()};
+  if (is_among(types.c, factors)) {
+    types = {types.d, types.c, type_among(decoder, factors), type_among(decoder, kSumTypes)};
+  } else if (shape.k == 8) {
+    decoder.fail("this shape is not supported for these types");
+  }
+  const auto sources = [&](std::size_t index, MatrixOperand operand, Type type) {
+    return decoder.sources(index, register_type(type), shape.registers(operand, type));
   };
-  return
-      [form, halves = std::array{half(0), half(1)}, multiply = numerics::best_mma()](Warp& warp) {
-        // D may share registers with any operand, so nothing is written until all are read.
-        std::array sums{gather_sums(warp, halves[0].c), gather_sums(warp, halves[1].c)};
-        for (const int index : {0, 1})
-          multiply(form, gather_factors(warp, halves[index]), sums[index]);
-        for (const int index : {0, 1}) scatter_sums(warp, halves[index].d, sums[index]);
-      };
+  Types of_tiles = types;
+  if (shape.is_transposed()) std::swap(of_tiles.a, of_tiles.b);
+  const Multiply multiply = multiply_of(decoder, of_tiles, shape.k);
+  const Fragments all{decoder.targets(0, shape.registers(kSums, types.d)), sources(1, kA, types.a),
+                      sources(2, kB, types.b), sources(3, kSums, types.c)};
+  const auto tile = [&](int number) {
+    const auto part = [&](const Rows& rows, MatrixOperand operand, Type type) {
+      const int size = shape.elements_in_tile(operand) * type.bits / 32;
+      const auto first = rows.begin() + number % shape.tiles(operand) * size;
+      return Rows(first, first + size);
+    };
+    Fragments fragments{part(all.d, kSums, types.d), part(all.a, kA, types.a),
+                        part(all.b, kB, types.b), part(all.c, kSums, types.c)};
+    if (shape.is_transposed()) std::swap(fragments.a, fragments.b);
+    return fragments;
+  };
+  return on_tiles<2>(multiply, {tile(0), tile(1)});
 }
 
 }  // namespace ktsim::ptx

@@ -15,11 +15,17 @@ Action by_size(int bytes, const Use& use) {
   return bytes == 4 ? use(std::uint32_t{}) : use(std::uint64_t{});
 }
 
+Type type_in_memory(Decoder& decoder) {
+  const Type type = decoder.type();
+  if (type.bits < 8) decoder.fail("memory holds no type that is smaller than a byte");
+  return type;
+}
+
 Action load(Decoder& decoder) {
   decoder.take_memory_hints();
   const Space space = decoder.space();
   const int count = decoder.vector_size();
-  const Type type = decoder.type();
+  const Type type = type_in_memory(decoder);
   const std::vector<Row> targets = decoder.targets(0, count);
   const AddressOperand address = decoder.address(1, space, count * type.bytes());
   return by_size(type.bytes(), [&]<class Element>(Element) -> Action {
@@ -50,7 +56,7 @@ Action store(Decoder& decoder) {
   decoder.take_memory_hints();
   const Space space = decoder.space();
   const int count = decoder.vector_size();
-  const Type type = decoder.type();
+  const Type type = type_in_memory(decoder);
   const AddressOperand address = decoder.address(0, space, count * type.bytes());
   const std::vector<Row> sources = decoder.sources(1, type, count);
   return by_size(type.bytes(), [&]<class Element>(Element) -> Action {
@@ -104,11 +110,24 @@ Action copy(Decoder& decoder) {
   };
 }
 
-Action prefetch(Decoder& decoder) {
+/// `prefetch`, `applypriority` and `discard`. There are no caches.
+Action advise_cache(Decoder& decoder) {
   decoder.take_one_of({"L1", "L2"});
   decoder.take_memory_hints();
   decoder.address(0, decoder.space(), 4);
+  if (!decoder.opcode().starts_with("prefetch")) decoder.integer(1);
   return [](Warp& /*warp*/) {};
+}
+
+/// A policy is opaque, and nothing looks at it.
+Action create_policy(Decoder& decoder) {
+  decoder.require_one_of({"fractional", "range", "cvt"});
+  decoder.require_one_of({"b64"});
+  decoder.take("global");
+  decoder.take("L2");
+  decoder.take_memory_hints();
+  for (std::size_t index = 1; index < decoder.operands(); ++index) decoder.term(index);
+  return lanewise([] { return 0; }, decoder.target(0));
 }
 
 /// Packs several registers into one, or takes one apart.
@@ -206,8 +225,11 @@ constexpr auto kInstructions = std::to_array<Instruction>({
     {"ldu", load},
     {"st", store},
     {"cp", copy},
-    {"prefetch", prefetch},
-    {"prefetchu", prefetch},
+    {"prefetch", advise_cache},
+    {"prefetchu", advise_cache},
+    {"applypriority", advise_cache},
+    {"discard", advise_cache},
+    {"createpolicy", create_policy},
     {"mov", move},
     {"cvta", convert_address},
     {"isspacep", is_space},

@@ -1,6 +1,8 @@
 // What the instructions that work within one lane share.
 #pragma once
 
+#include <algorithm>
+
 #include "isa/ptx/instructions/table.h"
 
 namespace ktsim::ptx {
@@ -46,6 +48,15 @@ Action ternary(Decoder& decoder, Type type, Compute compute) {
 using Bits = std::uint64_t;
 
 constexpr Bits low_bits(Bits count) { return count >= 64 ? ~Bits{0} : (Bits{1} << count) - 1; }
+
+/// Takes `.clamp` or `.wrap`, and gives what that does to a count of bits.
+inline auto count_limit(Decoder& decoder) {
+  return [wraps = decoder.require_one_of({"clamp", "wrap"}) == 1](std::uint32_t count) {
+    return wraps ? count % 32 : std::min(count, 32U);
+  };
+}
+
+constexpr Bits joined(Bits low, Bits high) { return high << 32 | (low & UINT32_MAX); }
 
 /// An integer's value, in a type that holds them all.
 constexpr __int128_t value_of(Type type, Bits bits) {

@@ -7,7 +7,7 @@ namespace ktsim::ptx {
 
 Definition find_instruction(std::string_view opcode) {
   for (const Family family : {control_instructions(), memory_instructions(), scalar_instructions(),
-                              warp_instructions()}) {
+                              video_instructions(), warp_instructions()}) {
     const auto found = std::ranges::find(family, opcode, &Instruction::opcode);
     if (found != family.end()) return found->definition;
   }

@@ -20,6 +20,7 @@ Family control_instructions();
 Family memory_instructions();
 /// Arithmetic, logic, comparisons, conversions and atomics.
 Family scalar_instructions();
+Family video_instructions();
 /// What lanes do together, and images.
 Family warp_instructions();
 

@@ -6,7 +6,6 @@ namespace {
 
 Action wmma(Decoder& decoder) {
   const int form = decoder.require_one_of({"mma", "load", "store"});
-  decoder.require_one_of({"m16n16k16"});
   if (form == 0) return wmma_multiply(decoder);
   return wmma_transfer(decoder, form == 1 ? Access::Kind::kLoad : Access::Kind::kStore);
 }

@@ -1,8 +1,11 @@
 // Runs a few lines of PTX.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstring>
 
+#include "isa/base/error.h"
 #include "isa/ptx/launch.h"
 
 namespace ktsim::ptx::test {
@@ -59,5 +62,29 @@ struct Bench {
 /// Lines that store `%r0` as the thread's word of `%out`.
 inline const std::string kStoreR0 =
     "\nmad.wide.u32 %rd63, %t, 4, %out; st.global.u32 [%rd63], %r0;\n";
+
+inline std::string refusal(const std::string& body, const std::string& module = "") {
+  try {
+    Bench(body, 1, 1, module).run();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "none";
+}
+
+inline std::vector<std::uint32_t> r0_after(const std::string& body, std::uint32_t threads,
+                                           const std::string& module = "") {
+  Bench bench(body + kStoreR0, threads, 1, module);
+  const Result result = bench.run();
+  EXPECT_TRUE(result.findings.empty()) << result.findings.front().message;
+  return bench.out(threads);
+}
+
+inline Finding only_finding(const std::string& body, std::uint32_t threads = kWarpSize,
+                            const Options& options = {}) {
+  const Result result = Bench(body, threads).run(options);
+  EXPECT_EQ(result.findings.size(), 1);
+  return result.findings.at(0);
+}
 
 }  // namespace ktsim::ptx::test

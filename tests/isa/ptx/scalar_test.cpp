@@ -3,7 +3,6 @@
 
 #include <random>
 
-#include "isa/base/error.h"
 #include "isa/numerics/real_arithmetic.h"
 #include "tests/isa/ptx/bench.h"
 
@@ -114,6 +113,7 @@ TEST(PtxScalar, FloatArithmetic) {
          {"add.sat.f16x2 %r0, 0x3C00BC00, 0x3C000000", 0x3C00'0000},
          {"mul.ftz.f16 %h0, 0x8400, 0x3800", 0x8000},
          {"fma.rn.relu.bf16x2 %r0, 0x4000C000, 0x40404040, 0x3F803F80", 0x40E0'0000},
+         {"mul.f64 %rd0, 2.0, 0d7FF0000000000005", 0x7FF8'0000'0000'0005},
          {"div.rz.f32 %r0, 1.0, 3.0", 0x3EAA'AAAA},
          {"rcp.approx.f32 %r0, 3.0", 0x3EAA'AAAB},
          {"sqrt.rm.f64 %rd0, 2.0", 0x3FF6'A09E'667F'3BCC},
@@ -143,12 +143,15 @@ TEST(PtxScalar, Conversions) {
          {"cvt.rni.s8.f64 %r0, -1e300", 0xFFFF'FF80},
          {"cvt.rmi.s32.f32 %r0, 0f80000001", 0xFFFF'FFFF},
          {"cvt.rzi.s32.f32 %r0, 0f7FC00000", 0},
+         {"cvt.rzi.u64.f32 %rd0, 0f7FC00000", 0x8000'0000'0000'0000},
+         {"cvt.rzi.s32.f64 %r0, 0d7FF8000000000000", 0x8000'0000},
          {"cvt.rni.f32.f32 %r0, -0.5", 0x8000'0000},
          {"cvt.rpi.f32.f32 %r0, 0fFF800000", 0xFF80'0000},
          {"cvt.sat.f32.f32 %r0, 1.5", 0x3F80'0000},
          {"cvt.f32.bf16 %r0, 0x3FC0", 0x3FC0'0000},
          {"cvt.rn.satfinite.f16.f32 %h0, 1e9", 0x7BFF},
          {"cvt.rn.relu.f16x2.f32 %r0, 1.0, -1.0", 0x3C00'0000},
+         {"mov.f16 %h0, 0d3FF0020000000001", 0x3C01},
          {"cvt.rna.tf32.f32 %r0, 0f3F801000", 0x3F80'2000},
          {"cvt.rn.satfinite.e5m2x2.f32 %h0, 1e9, -1.0", 0x7BBC},
          {"cvt.rn.satfinite.e4m3x2.f16x2 %h0, 0xFE00FC00", 0x7FFE},
@@ -157,14 +160,40 @@ TEST(PtxScalar, Conversions) {
          {"cvt.pack.sat.u16.s32 %r0, 70000, -1", 0xFFFF'0000}});
 }
 
+TEST(PtxScalar, Video) {
+  check({{"vshr.u32.u32.u32.clamp.add %r0, 0x80000000, 16, 5", 0x8005},
+         {"vshr.s32.s32.u32.clamp %r0, -2, 99", 0xFFFF'FFFF},
+         {"vshl.u32.u32.u32.sat.wrap %r0, 0x40000000, 34", 0xFFFF'FFFF},
+         {"mov.b32 %r1, 0x80FF0001; vadd.s32.u32.s32 %r0, %r1.b2, %r1.b3", 127},
+         {"vsub.s32.u32.u32.sat %r0.b1, 0, 999, 0x11223344", 0x1122'8044},
+         {"vabsdiff.s32.s32.u32.min %r0, -1, -1, 7", 7},
+         {"vset.s32.u32.lt.add %r0, -1, 0, 4", 5},
+         {"vadd4.u32.u32.u32.sat %r0, 0xF0F00102, 0x200F0101, 0", 0xFFFF'0203},
+         {"vsub2.s32.s32.s32 %r0.h1, 0x00010000, 0x00030000, 0x1234", 0xFFFE'1234},
+         {"vabsdiff4.u32.u32.u32.add %r0, 0x01FF0005, 0x03000002, 1000", 1260},
+         {"vavrg2.s32.s32.s32 %r0, 0xFFFD0003, 0, 0", 0xFFFE'0002},
+         {"vset4.s32.s32.gt %r0, 0x01FF0002, 0, 0", 0x0100'0001},
+         {"mov.b32 %r1, 0x04030201; mov.b32 %r2, 0x08070605;"
+          "vmax4.u32.u32.u32 %r0.b310, %r1.b0123, %r2.b0070, -1",
+          0x01FF'0804},
+         {"vmin2.u32.u32.u32 %r0, 0x00010009, 0x00020003, 0", 0x0001'0003}});
+}
+
 TEST(PtxScalar, Atomics) {
-  check({{"st.u32 [%in], 5; atom.inc.u32 %r1, [%in], 5; atom.dec.u32 %r0, [%in], 9", 0},
-         {"red.dec.u32 [%in], 9; atom.exch.b32 %r0, [%in], 1", 9},
-         {"atom.cas.b16 %h1, [%in], 0, 7; atom.cas.b16 %h1, [%in], 0, 8; ld.u32 %r0, [%in]", 7},
-         {"red.min.s32 [%in], -3; red.max.u32 [%in], 3; ld.u32 %r0, [%in]", 0xFFFF'FFFD},
-         {"red.add.noftz.f16x2 [%in], 0x3C000001; ld.u32 %r0, [%in]", 0x3C00'0001},
-         {"red.add.f32 [%in], 0f00000001; ld.u32 %r0, [%in]", 0},
-         {".shared .u32 s; st.u32 [s], 0; red.add.f32 [s], 0f00000001; ld.u32 %r0, [s]", 1}});
+  check(
+      {{"st.u32 [%in], 5; atom.inc.u32 %r1, [%in], 5; atom.dec.u32 %r0, [%in], 9", 0},
+       {"red.dec.u32 [%in], 9; atom.exch.b32 %r0, [%in], 1", 9},
+       {"atom.cas.b16 %h1, [%in], 0, 7; atom.cas.b16 %h1, [%in], 0, 8; ld.u32 %r0, [%in]", 7},
+       {"red.min.s32 [%in], -3; red.max.u32 [%in], 3; ld.u32 %r0, [%in]", 0xFFFF'FFFD},
+       {"red.add.noftz.f16x2 [%in], 0x3C000001; ld.u32 %r0, [%in]", 0x3C00'0001},
+       {"st.u64 [%in], 12; red.and.b64 [%in], 6; red.or.b64 [%in], 0x100000001;"
+        "red.xor.b64 [%in], 3; atom.add.u64 %rd0, [%in], 1",
+        0x1'0000'0006},
+       {"red.max.s64 [%in], -1; red.add.f64 [%in], 1.5; ld.u64 %rd0, [%in]", 0x3FF8'0000'0000'0000},
+       {"red.add.noftz.bf16 [%in], 0x3F80; red.add.noftz.bf16 [%in], 0x3F80; ld.u32 %r0, [%in]",
+        0x4000},
+       {"red.add.f32 [%in], 0f00000001; ld.u32 %r0, [%in]", 0},
+       {".shared .u32 s; st.u32 [s], 0; red.add.f32 [s], 0f00000001; ld.u32 %r0, [s]", 1}});
 }
 
 TEST(PtxScalar, AtomicsGiveEachThreadItsOwnTicket) {
@@ -172,6 +201,19 @@ TEST(PtxScalar, AtomicsGiveEachThreadItsOwnTicket) {
   bench.run();
   for (std::uint32_t thread = 0; const std::uint32_t ticket : bench.out(96))
     EXPECT_EQ(ticket, thread++);
+}
+
+TEST(PtxScalar, AtomicFloatSumsKeepTheOrderOfBlocksOnAnyNumberOfThreads) {
+  float sum = 0;
+  for (int thread = 0; thread < 64 * 20; ++thread) sum += 1 / static_cast<float>(thread + 1);
+  for (const int threads : {1, 2, 7}) {
+    Bench bench(
+        "add.u32 %r0, %t, 1; cvt.rn.f32.u32 %f0, %r0; rcp.rn.f32 %f0, %f0;"
+        "red.global.add.f32 [%out], %f0;",
+        64, 20);
+    bench.run({.threads = threads});
+    EXPECT_EQ(bench.out<float>(1).front(), sum);
+  }
 }
 
 TEST(PtxScalar, IdleLanesKeepTheirRegistersAndCarries) {
@@ -230,6 +272,12 @@ TEST(PtxScalar, RefusesWhatAnInstructionDoesNotHave) {
                            "cvt.rn.s32.f32 %r0, 1;",
                            "cvt.rn.e4m3x2.f32 %h0, 1, 2;",
                            "cvt.u32.b32 %r0, 1;",
+                           "cvt.sat.s32.u16 %r0, 1;",
+                           "vadd4.u32.u32.u32 %r0, %r1.h10, %r2, 0;",
+                           "vadd2.u32.u32.u32 %r0, %r1.h0, %r2, 0;",
+                           "vadd.u32.u32.u32 %r0, %r1.b4, %r2;",
+                           "vadd2.u32.u32.u32.sat.add %r0, 1, 2, 3;",
+                           "ld.pred %p0, [%in];",
                            "atom.inc.s32 %r0, [%in], 1;",
                            "atom.local.add.u32 %r0, [%in], 1;",
                            "red.exch.b32 [%in], 1;"})
