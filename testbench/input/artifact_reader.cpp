@@ -19,6 +19,8 @@ constexpr std::uint64_t kMaxCoordinate = 15;
 constexpr std::uint64_t kMaxCount = 0xFFFF;  // The agent's credit, length and count registers.
 constexpr std::size_t kPayloadHexDigits = 64;
 constexpr std::size_t kFlitHexDigits = 72;
+/// One flit in 5^20 ends in this many zeros by chance.
+constexpr std::size_t kPaddingZeros = 20;
 
 bool is_decimal(std::string_view text) {
   // Without an early exit, the loop is vectorised.
@@ -52,7 +54,24 @@ Artifact::Slot slot_from_digits(std::string_view digits) {
   return {{{limbs[0], limbs[1], limbs[2], limbs[3]}}, static_cast<std::uint32_t>(limbs[4])};
 }
 
+Artifact::Slot slot_from_decimal(std::string_view text) {
+  if (text.front() == '-') throw InputError(excerpt(text) + " is negative");
+  // Some tools print a float with an exponent, and others fill its digits up with zeros.
+  const bool is_padded =
+      text.size() > kPaddingZeros && text.find_last_not_of('0') < text.size() - kPaddingZeros;
+  if (!is_decimal(text) || is_padded) {
+    throw InputError(excerpt(text) +
+                     " is a float, so a tool has rounded its low bits away; export the artifact "
+                     "again, with flits as integers or hex strings");
+  }
+  return slot_from_digits<10>(text);
+}
+
 Artifact::Slot slot_from_string(std::string_view text) {
+  const bool is_float =
+      text.find_first_of(".+") != std::string_view::npos && to_number<double>(text);
+  const bool is_too_long_for_hex = text.size() > kFlitHexDigits && text.front() != '0';
+  if (is_float || (is_too_long_for_hex && is_decimal(text))) return slot_from_decimal(text);
   const bool prefixed = text.starts_with("0x") || text.starts_with("0X");
   if (prefixed) text.remove_prefix(2);
   if (text.empty() || text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
@@ -73,13 +92,7 @@ Artifact::Slot read_flit(const JsonValue& json) {
   if (json.kind != Kind::kNumber) {
     throw InputError(fmt::format("must be an integer or a hex string, not {}", json.describe()));
   }
-  if (json.text.front() == '-') throw InputError(json.describe() + " is negative");
-  if (!is_decimal(json.text)) {
-    throw InputError(json.describe() +
-                     " is a float, so a tool has rounded its low bits away; export the artifact "
-                     "again, with flits as integers or hex strings");
-  }
-  return slot_from_digits<10>(json.text);
+  return slot_from_decimal(json.text);
 }
 
 NodeId read_node(const JsonValue& x, const JsonValue& y) {

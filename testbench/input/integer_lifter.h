@@ -36,6 +36,12 @@ class IntegerLifter {
   [[nodiscard]] std::string_view integer() const { return integer_; }
   /// The text that the parser has read.
   [[nodiscard]] std::string_view consumed() const { return text_.substr(0, at_); }
+  /// The whole of the word in which it has stopped, or which it has just passed.
+  [[nodiscard]] std::string_view last_word() const {
+    constexpr std::string_view kBreaks = " \t\r\n,:[]{}";
+    const std::string_view rest = text_.substr(text_.substr(0, at_ - 1).find_last_of(kBreaks) + 1);
+    return rest.substr(0, rest.find_first_of(kBreaks));
+  }
 
  private:
   static bool is_digit(char c) { return c >= '0' && c <= '9'; }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -16,6 +17,8 @@ namespace ktsim {
 namespace {
 
 using Kind = JsonValue::Kind;
+
+constexpr std::size_t kExactDigits = std::numeric_limits<double>::digits10;
 
 std::string_view name_of(Kind kind) {
   constexpr std::array<std::string_view, 6> kNames{"null",     "true or false", "a number",
@@ -58,8 +61,9 @@ class TreeBuilder {
     cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
     cause = cause.substr(0, std::min(cause.find("; last read"), cause.find(" parsing '")));
     const std::string_view read = input_.consumed();
-    fail(fmt::format("not valid JSON at line {}, column {}: {}", std::ranges::count(read, '\n') + 1,
-                     read.size() - (read.rfind('\n') + 1), cause));
+    fail(fmt::format("not valid JSON at line {}, column {}: {}{}",
+                     std::ranges::count(read, '\n') + 1, read.size() - (read.rfind('\n') + 1),
+                     cause, cause == "invalid literal" ? " " + excerpt(input_.last_word()) : ""));
   }
 
  private:
@@ -135,8 +139,14 @@ const std::vector<JsonValue>& JsonValue::as_array(std::string_view what) const {
 }
 
 std::uint64_t JsonValue::as_unsigned(std::string_view what, std::uint64_t max) const {
-  const auto value = to_number<std::uint64_t>(text);
-  if (kind == Kind::kNumber && value && *value <= max) return *value;
+  // JSON has no hex, in which addresses are written, and some tools round a number of 64 bits.
+  std::string_view digits = text;
+  // Python prints a whole float like this. Up to this length it has not been rounded.
+  if (kind == Kind::kNumber && digits.ends_with(".0") && digits.size() <= kExactDigits + 2)
+    digits.remove_suffix(2);
+  const bool is_hex = kind == Kind::kString && same_name(digits.substr(0, 2), "0x");
+  const auto value = to_number<std::uint64_t>(digits.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
+  if ((kind == Kind::kNumber || is_hex) && value && *value <= max) return *value;
   throw InputError(
       fmt::format("{} must be an integer from 0 to {}, not {}", what, max, describe()));
 }
@@ -168,8 +178,9 @@ std::string JsonValue::describe() const {
 JsonValue parse_json(std::string_view text, const JsonStream& stream) {
   // The parser would take a NUL as the end, and never see what follows it.
   if (const auto at = text.find('\0'); at != std::string_view::npos) {
-    throw InputError(fmt::format("not valid JSON: byte {} is a NUL", at));
+    throw InputError(fmt::format("not valid JSON: byte {} is a NUL, so this is no UTF-8 text", at));
   }
+  if (trim(text).empty()) throw InputError("not valid JSON: it is empty");
   IntegerLifter input(text);
   TreeBuilder builder(input, stream);
   nlohmann::json::sax_parse(input.begin(), input.end(), &builder);

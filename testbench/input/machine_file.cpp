@@ -24,7 +24,9 @@ constexpr std::uint64_t kMaxMachineFileBytes = std::uint64_t{1} << 20;
 /// Goes by the contents, since a pipe has no extension. Returns the notes.
 std::vector<std::string> apply_file(Machine& machine, std::string_view text) {
   const std::string_view start = trim(text);
-  if (!start.starts_with('{') && !start.starts_with('[')) {
+  if (start.empty()) throw InputError("the file is empty");
+  // A slash opens a comment in some editors' JSON, and nothing in a map.
+  if (start.find_first_of("{[/") != 0) {
     machine.map = MeshMap::parse(text);
     return {};
   }

@@ -257,7 +257,9 @@ void set_from_json(Machine& machine, const Key& key, const JsonValue& value) {
       std::holds_alternative<Switch>(key.field) || std::holds_alternative<Erratum>(key.field);
   const Kind wanted = is_map ? Kind::kString : is_switch ? Kind::kBoolean : Kind::kNumber;
   if (value.kind != wanted) refuse(key, value.describe());
-  set_from_text(machine, key, value.text);
+  std::string_view text = value.text;
+  if (value.kind == Kind::kNumber && text.ends_with(".0")) text.remove_suffix(2);
+  set_from_text(machine, key, text);
 }
 
 }  // namespace

@@ -3,12 +3,15 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <iconv.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <new>
 #include <optional>
 #include <string>
 #include <system_error>
@@ -19,14 +22,25 @@
 namespace ktsim {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr std::size_t kFirstPipeRead = std::size_t{64} << 10;
+/// For a named pipe to be opened at its other end. A writer may then take as long as it likes.
+constexpr int kWriterMilliseconds = 3000;
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes >> 30 != 0 && bytes % (1 << 30) == 0) return fmt::format("{} GiB", bytes >> 30);
+  if (bytes >> 20 != 0 && bytes % (1 << 20) == 0) return fmt::format("{} MiB", bytes >> 20);
+  return fmt::format("{} bytes", bytes);
+}
 
 class InputFile {
  public:
   InputFile(std::filesystem::path path, std::uint64_t max_bytes)
       : path_(std::move(path)),
         max_bytes_(max_bytes),
-        descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+        // Or else it would wait for ever at a named pipe that has no writer.
+        descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (descriptor_ < 0) fail(errno);
   }
   InputFile(const InputFile&) = delete;
@@ -44,6 +58,21 @@ class InputFile {
   }
 
   [[nodiscard]] std::vector<std::byte> read() const {
+    pollfd events{descriptor_, POLLIN, 0};
+    const bool is_silent = ::poll(&events, 1, kWriterMilliseconds) == 0;
+    // From here on a read waits for a writer that is there, and ends at once if there is none.
+    if (::fcntl(descriptor_, F_SETFL, 0) != 0) fail(errno);
+    try {
+      std::vector<std::byte> bytes = read_to_end();
+      if (!is_silent || !bytes.empty()) return bytes;
+    } catch (const std::bad_alloc&) {
+      fail(ENOMEM);
+    }
+    throw InputError(path_.string() + ": nothing writes to this pipe; start its writer first");
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::byte> read_to_end() const {
     // The spare byte lets the read that finds the end do so without growing the vector.
     std::vector<std::byte> bytes(std::max(known_size() + 1, kFirstPipeRead));
     std::size_t size = 0;
@@ -60,7 +89,6 @@ class InputFile {
     return bytes;
   }
 
- private:
   /// 0 for a pipe or a device.
   [[nodiscard]] std::size_t known_size() const {
     struct stat status {};
@@ -73,7 +101,7 @@ class InputFile {
   void check_size(std::uint64_t size) const {
     if (size <= max_bytes_) return;
     throw InputError(
-        fmt::format("{}: larger than the limit of {} bytes", path_.string(), max_bytes_));
+        fmt::format("{}: larger than the limit of {}", path_.string(), size_text(max_bytes_)));
   }
 
   [[noreturn]] void fail(int error) const {
@@ -85,6 +113,27 @@ class InputFile {
   std::uint64_t max_bytes_;
   int descriptor_;
 };
+
+/// The encoding that a byte-order mark names, unless that is UTF-8.
+const char* wide_encoding(std::string_view start) {
+  if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ? "UTF-16" : nullptr;
+}
+
+/// Nothing if the text is damaged, or the C library lacks its encoding.
+std::optional<std::string> to_utf8(std::string_view text, const char* encoding) {
+  std::string utf8(text.size() / 2 * 3, '\0');
+  iconv_t converter = ::iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
+  char* from = const_cast<char*>(text.data());
+  char* to = utf8.data();
+  std::size_t left = text.size();
+  std::size_t room = utf8.size();
+  ::iconv(converter, &from, &left, &to, &room);
+  ::iconv_close(converter);
+  utf8.resize(utf8.size() - room);
+  return left == 0 ? std::optional(std::move(utf8)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -110,14 +159,26 @@ FileView view_file(const std::filesystem::path& path, std::uint64_t max_bytes) {
 }
 
 TextView view_text(const std::filesystem::path& path, std::uint64_t max_bytes) {
-  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
   FileView file = view_file(path, max_bytes);
-  std::string_view text(reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size());
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw InputError(fmt::format("{}: the text is UTF-16; save it as UTF-8", path.string()));
+  const std::string_view text(reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size());
+  if (text.starts_with("\x1F\x8B") || text.starts_with("PK\3\4"))
+    throw InputError(path.string() + ": this is a compressed file, not text; unpack it first");
+  if (const char* encoding = wide_encoding(text)) {
+    if (std::optional<std::string> utf8 = to_utf8(text, encoding)) {
+      const auto owner = std::make_shared<const std::string>(*std::move(utf8));
+      return {*owner, owner};
+    }
   }
-  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
-  return {text, std::move(file.owner)};
+  return {without_byte_order_mark(text, path.native()), std::move(file.owner)};
+}
+
+std::string_view without_byte_order_mark(std::string_view start, std::string_view name) {
+  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+  if (const char* encoding = wide_encoding(start)) {
+    throw InputError(
+        fmt::format("{}: this {} text cannot be read; save it as UTF-8", name, encoding));
+  }
+  return start.substr(start.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
 }
 
 }  // namespace ktsim

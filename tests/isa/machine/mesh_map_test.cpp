@@ -60,8 +60,13 @@ TEST(MeshMap, AUnitUsesTheNearestPortAndTheFirstOnATie) {
 
 TEST(MeshMap, IgnoresCommentsSeparatorsAndCase) {
   const auto map =
-      MeshMap::parse("# top\r\n\r\n...-VEC-xxx\r\n\tmag\tMat  xxx # row\r\nxxx nul ...");
+      MeshMap::parse("# top\r\n\r\n...-VEC-xxx\r\n\tmag\tMat\u00A0 xxx # row\r\nxxx nul ...");
   EXPECT_THAT(map.rows(), ElementsAre("xxx vec xxx", "mag mat nul", "xxx nul xxx"));
+}
+
+TEST(MeshMap, ACarriageReturnAloneEndsALine) {
+  EXPECT_THAT(MeshMap::parse("# top\rxxx vec xxx\rmag mat nul\rxxx nul xxx\r").rows(),
+              ElementsAre("xxx vec xxx", "mag mat nul", "xxx nul xxx"));
 }
 
 TEST(MeshMap, ReadsItsOwnRowsBack) {

@@ -58,8 +58,11 @@ TEST(Json, AgreesWithTheLibraryOnDamagedText) {
 
 TEST(Json, ASyntaxErrorHasItsTruePosition) {
   EXPECT_THAT([] { parse_json("[1,\n 1234567890, x]"); },
-              refuses_with("line 2, column 14: invalid literal"));
-  EXPECT_THAT([] { parse_json(""); }, refuses_with("unexpected end of input"));
+              refuses_with("line 2, column 14: invalid literal 'x'"));
+  EXPECT_THAT([] { parse_json("[1, NaN]"); }, refuses_with("invalid literal 'NaN'"));
+  EXPECT_THAT([] { parse_json("[nul, 1]"); }, refuses_with("invalid literal 'nul'"));
+  EXPECT_THAT([] { parse_json("["); }, refuses_with("unexpected end of input"));
+  EXPECT_THAT([] { parse_json(" \r\n"); }, refuses_with("it is empty"));
   EXPECT_THAT([] { parse_json(std::string_view("{}\0{}", 5)); }, refuses_with("byte 2 is a NUL"));
 }
 

@@ -145,7 +145,7 @@ TEST_F(MachineFileTest, KeysThatAFileOmitsKeepTheirValues) {
   want.fifo_latency = 5;
   want.errata.exp2_wraps = false;
   want.errata.pump_odd_nk = false;
-  EXPECT_EQ(load_machine(put("m.json", R"({"fifo_latency": 5, "errata.exp2-wraps": false,
+  EXPECT_EQ(load_machine(put("m.json", R"({"fifo_latency": 5.0, "errata.exp2-wraps": false,
                                            "errata": {"pump_odd_nk": false}})"),
                          base),
             want);
@@ -163,6 +163,8 @@ TEST_F(MachineFileTest, RefusesAMalformedFileByName) {
       {R"({"ops": []})", "this is a whole capture"},
       {"[]", "a machine must be an object"},
       {"{", "not valid JSON"},
+      {"// Mine.\n{}", "not valid JSON at line 1, column 1: invalid literal '//'"},
+      {"\r\n", "the file is empty"},
       {R"({"ncol": 1, "nrow": 1, "clusters": [[1, 3]], "ports": []})", "clusters 0: y must be"},
       {R"({"ncol": 1, "nrow": 1, "clusters": [[0, 1]], "ports": [[0, 1]]})",
        "ports 0: (0,1) is listed twice"},

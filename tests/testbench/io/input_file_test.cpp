@@ -1,9 +1,11 @@
 // Whole-file input from files and pipes.
 #include "testbench/io/input_file.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <thread>
 
 #include "tests/testbench/io/file_test.h"
 
@@ -37,9 +39,28 @@ TEST_F(InputFileTest, ReadsAPipe) {
   ::close(ends[0]);
 }
 
-TEST_F(InputFileTest, DropsAByteOrderMarkAndRefusesUtf16) {
-  EXPECT_EQ(view_text(put("marked", "\xEF\xBB\xBFtext")).text, "text");
-  EXPECT_THAT([&] { view_text(put("wide", "\xFF\xFE{")); }, refuses_with("wide", "UTF-16"));
+TEST_F(InputFileTest, ANamedPipeIsReadIfAWriterComesAndRefusedIfNot) {
+  const std::filesystem::path pipe = directory() / "pipe";
+  ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);
+  std::jthread writer([&] { put("pipe", std::string(200000, 'x')); });
+  EXPECT_EQ(view_text(pipe).text, std::string(200000, 'x'));
+  writer.join();
+  EXPECT_THAT([&] { view_text(pipe); }, refuses_with("pipe: nothing writes to this pipe"));
+}
+
+TEST_F(InputFileTest, AByteOrderMarkChoosesTheEncoding) {
+  using namespace std::string_view_literals;
+  for (const std::string_view text :
+       {"\xEF\xBB\xBFt\xE2\x82\xAC"sv, "\xFF\xFEt\0\xAC\x20"sv, "\xFE\xFF\0t\x20\xAC"sv,
+        "\xFF\xFE\0\0t\0\0\0\xAC\x20\0\0"sv, "\0\0\xFE\xFF\0\0\0t\0\0\x20\xAC"sv}) {
+    EXPECT_EQ(view_text(put("marked", text)).text, "t€");
+  }
+  EXPECT_THAT([&] { view_text(put("cut", "\xFF\xFE{")); }, refuses_with("cut", "UTF-16"));
+}
+
+TEST_F(InputFileTest, CompressedTextIsRefusedUnopened) {
+  for (const char* start : {"\x1F\x8B\x08", "PK\3\4"})
+    EXPECT_THAT([&] { view_text(put("packed", start)); }, refuses_with("packed", "unpack it"));
 }
 
 TEST_F(InputFileTest, NamesWhatCannotBeRead) {
@@ -51,6 +72,8 @@ TEST_F(InputFileTest, StopsAtTheLimit) {
   EXPECT_EQ(view_file(put("four", "1234"), 4).bytes.size(), 4U);
   EXPECT_THAT([&] { view_file(put("five", "12345"), 4); }, refuses_with("five", "limit of 4"));
   EXPECT_THAT([] { view_file("/dev/zero", 300000); }, refuses_with("limit of 300000"));
+  std::filesystem::resize_file(put("sparse", ""), kMaxFileBytes + 1);
+  EXPECT_THAT([&] { read_bytes(directory() / "sparse"); }, refuses_with("limit of 4 GiB"));
 }
 
 }  // namespace
