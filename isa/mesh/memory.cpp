@@ -1,10 +1,26 @@
 // Sparse device memory.
 #include "isa/mesh/memory.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
+#include "isa/base/error.h"
+
 namespace ktsim {
+namespace {
+
+/// One move can touch a page with each word that it writes, and so fill any computer.
+constexpr std::uint64_t kMaxGib = 8;
+constexpr std::size_t kMaxPages = (kMaxGib << 30) / SparseMemory::kPageBytes;
+
+bool is_page_of_zeros(std::span<const std::byte> bytes) {
+  return bytes.size() == SparseMemory::kPageBytes && bytes.front() == std::byte{} &&
+         std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0;
+}
+
+}  // namespace
 
 void SparseMemory::read(Address from, std::span<std::byte> out) const {
   while (!out.empty()) {
@@ -24,16 +40,23 @@ void SparseMemory::write(Address to, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const std::size_t offset = to.value % kPageBytes;
     const std::size_t size = std::min(bytes.size(), kPageBytes - offset);
-    std::memcpy(page(to).data() + offset, bytes.data(), size);
+    if (!is_page_of_zeros(bytes.first(size)) || pages_.contains(to.value / kPageBytes))
+      std::memcpy(page(to).data() + offset, bytes.data(), size);
     bytes = bytes.subspan(size);
     to = to + size;
   }
 }
 
 std::span<std::byte> SparseMemory::page(Address address) {
-  auto& page = pages_[address.value / kPageBytes];
-  if (!page) page = std::make_unique<Page>();
-  return *page;
+  const std::uint64_t number = address.value / kPageBytes;
+  if (const auto found = pages_.find(number); found != pages_.end()) return *found->second;
+  if (pages_.size() == kMaxPages) {
+    throw InputError(fmt::format(
+        "out of memory: the write at {} would put over {} GiB of a mesh's pages in use, which is "
+        "the limit",
+        to_string(address), kMaxGib));
+  }
+  return *pages_.emplace(number, std::make_unique<Page>()).first->second;
 }
 
 }  // namespace ktsim

@@ -23,6 +23,26 @@ constexpr std::string_view kFormat = "ktsim-capture";
 constexpr std::uint64_t kVersion = 2;
 constexpr std::uint64_t kMaxCaptureBytes = std::uint64_t{1} << 30;
 constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 32;
+/// Many writes can name the same bytes of the data file.
+constexpr std::uint64_t kMaxUploadBytes = 2 * kMaxFileBytes;
+/// A flit of one digit takes twenty times its text's room.
+constexpr std::uint64_t kMaxFlits = 1 << 24;
+constexpr std::uint64_t kMaxOps = 1 << 23;
+
+/// A sum over all of a capture's ops.
+struct Total {
+  std::string_view what;
+  std::string_view unit;
+  std::uint64_t limit;
+  std::uint64_t sum = 0;
+
+  void add(std::uint64_t amount) {
+    sum += amount;
+    if (sum <= limit) return;
+    throw InputError(
+        fmt::format("the {} add up to {}{}, over the limit of {}", what, sum, unit, limit));
+  }
+};
 
 class CaptureReader {
  public:
@@ -64,11 +84,13 @@ class CaptureReader {
   }
 
   Op read_op(const JsonValue& op) {
+    ops_.add(1);
     op.require(JsonValue::Kind::kObject, "an op");
     const std::string& name = op.at("op").as_string("'op'");
     if (same_name(name, "run")) {
       Artifact round = read_artifact(op.at("artifact"));
       round.mesh = read_mesh(op);
+      flits_.add(round.slots.size());
       return round;
     }
     if (same_name(name, "set"))
@@ -85,11 +107,7 @@ class CaptureReader {
           fmt::format("unknown op {}; the ops are write, run, read, set and poll", excerpt(name)));
     }
     const ReadOp read = read_range(op);
-    output_bytes_ += read.size;
-    if (output_bytes_ > kMaxOutputBytes) {
-      throw InputError(fmt::format("the reads add up to {} bytes, over the limit of {}",
-                                   output_bytes_, kMaxOutputBytes));
-    }
+    reads_.add(read.size);
     return read;
   }
 
@@ -116,6 +134,7 @@ class CaptureReader {
   WriteOp read_write(const JsonValue& op) {
     const auto [address, size] = read_range(op);
     const std::uint64_t offset = op.at("offset").as_unsigned("'offset'", kMaxFileBytes);
+    writes_.add(size);
     if (!data_) {
       capture_.data_file = view_file(data_path_);
       data_ = capture_.data_file.bytes;
@@ -131,7 +150,10 @@ class CaptureReader {
   Capture capture_;
   std::filesystem::path data_path_;
   std::optional<std::span<const std::byte>> data_;  // Opened by the first write.
-  std::uint64_t output_bytes_ = 0;
+  Total ops_{"ops", "", kMaxOps};
+  Total flits_{"flits", "", kMaxFlits};
+  Total writes_{"writes", " bytes", kMaxUploadBytes};
+  Total reads_{"reads", " bytes", kMaxOutputBytes};
   std::exception_ptr first_error_;
 };
 

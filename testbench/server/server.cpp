@@ -73,9 +73,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
                               if (error == asio::error::eof && !self->in_.empty())
                                 return self->refuse("the stream ends within a frame");
                               if (error) return self->leave();
-                              self->in_.append(self->piece_.data(), size);
-                              self->next_frame();
+                              self->take(size);
                             });
+  }
+
+  void take(std::size_t size) {
+    try {
+      in_.append(piece_.data(), size);
+      next_frame();
+    } catch (const std::bad_alloc&) {
+      refuse("the server has no memory left for this frame");
+    }
   }
 
   void send(const std::string& reply) {
@@ -92,7 +100,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
                                self->stop_timer();
                                if (error) return self->leave();
                                if (done + size < self->out_.size()) return self->write(done + size);
-                               if (self->client_) return self->next_frame();
+                               if (self->client_) return self->take(0);
                                self->socket_.shutdown(tcp::socket::shutdown_send, error);
                                self->start_timer();
                                self->discard();
@@ -102,7 +110,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// There is no way back to the start of a frame, so this is the last reply.
   void refuse(const std::string& cause) {
     leave();
-    in_ = {};
+    std::string().swap(in_);
     send(Daemon::refusal(cause));
   }
 

@@ -1,11 +1,19 @@
 // Puts the grid, the processes and the store together.
 #include "testbench/sweep/parameter_sweep.h"
 
+#include <new>
 #include <utility>
 
 #include "isa/base/error.h"
 
 namespace ktsim {
+namespace {
+
+PointResult refusal(const InputError& error) {
+  return {.outcome = PointOutcome::kRefused, .error = error.what()};
+}
+
+}  // namespace
 
 ParameterSweep::ParameterSweep(Capture capture, Grid grid, RunOptions options)
     : capture_(std::move(capture)),
@@ -16,7 +24,7 @@ ParameterSweep::ParameterSweep(Capture capture, Grid grid, RunOptions options)
     try {
       static_cast<void>(grid_.machine(point, capture_.machine));
     } catch (const InputError& error) {
-      results_[point] = {.outcome = PointOutcome::kRefused, .error = error.what()};
+      results_[point] = refusal(error);
     }
   }
 }
@@ -52,7 +60,14 @@ void ParameterSweep::run(const PoolOptions& pool) {
   const auto task = [&](std::size_t index) {
     // This is the child's copy of the capture.
     capture_.machine = grid_.machine(points[index], capture_.machine);
-    return to_text(run_point(capture_, options_));
+    try {
+      return to_text(run_point(capture_, options_));
+    } catch (const InputError& error) {
+      return to_text(refusal(error));
+    } catch (const std::bad_alloc&) {
+      // A crash, so that the point runs again when the sweep is resumed.
+      return to_text({.outcome = PointOutcome::kCrash, .error = "out of memory"});
+    }
   };
   const auto done = [&](std::size_t index, const TaskResult& ended) {
     const PointResult crash{.outcome = PointOutcome::kCrash,

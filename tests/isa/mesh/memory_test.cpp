@@ -20,5 +20,17 @@ TEST(SparseMemory, IsZeroAroundAWriteThatCrossesAPageOrTheEnd) {
   }
 }
 
+TEST(SparseMemory, OnlyAPageOfNothingButZerosIsLeftOutAndOnlyIfItIsNew) {
+  SparseMemory memory;
+  std::array<std::byte, SparseMemory::kPageBytes> page{};
+  auto seen = page;
+  for (const int last : {0, 7, 0}) {
+    page.back() = static_cast<std::byte>(last);
+    memory.write({}, page);
+    memory.read({}, seen);
+    EXPECT_EQ(seen, page);
+  }
+}
+
 }  // namespace
 }  // namespace ktsim

@@ -7,6 +7,7 @@
 #include <random>
 #include <utility>
 
+#include "testbench/input/json.h"
 #include "tests/testbench/io/file_test.h"
 
 namespace ktsim {
@@ -138,10 +139,39 @@ TEST_F(CaptureTest, HexNeedsNoPrefixWhereItCannotBeDecimal) {
   EXPECT_EQ(load_flit("\"" + std::string(72, 'f') + "\"").header, 0xFFFFFFFFU);
 }
 
+TEST_F(CaptureTest, ADecimalFlitMayBeQuotedWhereItCannotBeHex) {
+  const std::string digits =
+      "8142072986265092430837174029924259322635442304605516393817591323792550920192";
+  EXPECT_EQ(load_flit('"' + digits + '"').payload, load_flit(digits).payload);
+  EXPECT_EQ(load_flit("1" + std::string(19, '0')).payload, (Word{{10'000'000'000'000'000'000U}}));
+}
+
+TEST_F(CaptureTest, AnyOtherIntegerMayBeAHexStringOrAFloatThatIsExact) {
+  EXPECT_EQ(std::get<ReadOp>(load_edited("4096", "4100.0").ops[2]).address.value, 4100U);
+  EXPECT_THAT([] { return parse_json("9007199254740992.0").as_unsigned("x", UINT64_MAX); },
+              refuses_with("x must be an integer"));
+  EXPECT_EQ(std::get<ReadOp>(load_edited("4096", R"("0X10a0")").ops[2]).address.value, 0x10A0U);
+  for (const char* bad :
+       {R"("4096")", R"("0x")", R"("0x-1")", "4.1e3", "4.5", R"("0x10000000000")"})
+    EXPECT_THAT([&] { load_edited("4096", bad); }, refuses_with("'addr' must be an integer"));
+}
+
+TEST_F(CaptureTest, WritesOfTheSameBytesAllCountTowardsTheirLimit) {
+  const std::string write = R"({"op": "write", "addr": 0, "offset": 0, "size": 4294967296},)";
+  std::string json(kCapture);
+  put("capture.json", json.insert(json.find(R"({"op")"), write + write));
+  std::filesystem::resize_file(put("data.bin", ""), kMaxFileBytes);
+  EXPECT_THAT([&] { load_capture(directory()); },
+              refuses_with("op 2: the writes add up to 8589934596 bytes, over the limit"));
+}
+
 TEST_F(CaptureTest, RefusesAFlitThatCouldBeMisread) {
   const Case cases[] = {
       {"2.49e81", "is a float"},
       {"5.0", "is a float"},
+      {R"("2.49e+81")", "is a float"},
+      {"8142072986265092" + std::string(60, '0'), "is a float"},
+      {"\"8142072986265092" + std::string(60, '0') + '"', "is a float"},
       {"-1", "is negative"},
       {"null", "must be an integer or a hex string"},
       {R"("123")", "could be decimal or hex"},
