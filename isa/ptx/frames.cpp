@@ -83,7 +83,10 @@ Frames::Name Frames::register_named(const Declaration& declaration, std::string_
     whole += "." + std::to_string(index);
   }
   const Row row = named_row({&declaration, whole});
-  function_.registers.try_emplace(whole, Function::Register{row, declaration.type});
+  const Function::Register entry{row, declaration.type};
+  // Inline assembly declares the same names again and again. `Warp::register_named` picks by line.
+  if (function_.registers.try_emplace(whole, entry).first->second.row != row)
+    function_.registers.try_emplace(fmt::format("{}@{:010}", whole, declaration.line), entry);
   return {row, true, declaration.type};
 }
 

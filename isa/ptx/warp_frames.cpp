@@ -27,8 +27,13 @@ LaneSet Warp::holds(Condition condition) {
 }
 
 const Function::Register& Warp::register_named(std::string_view name) const {
-  const auto found = function().registers.find(name);
-  if (found == function().registers.end())
+  const auto& registers = function().registers;
+  // Of several with this name, the last that is declared at or above the statement.
+  const auto [first, end] =
+      std::pair(registers.lower_bound(std::string(name) + '@'),
+                registers.upper_bound(fmt::format("{}@{:010}", name, statement_->line)));
+  const auto found = first != end ? std::prev(end) : registers.find(name);
+  if (found == registers.end())
     throw InputError(fmt::format("{}: {} uses no register {}", block_.grid().kernel.file,
                                  function().name, name));
   return found->second;

@@ -43,7 +43,8 @@ class InstructionLog final : public IssueTrace {
       return;
     const auto [entry, is_new] = names_.try_emplace(&warp.function());
     if (is_new) {
-      for (const auto& [name, one] : warp.function().registers) entry->second[one.row] = name;
+      for (const auto& [name, one] : warp.function().registers)
+        entry->second[one.row] = std::string_view(name).substr(0, name.find('@'));
     }
     for (const Row row : statement.targets) {
       if (const auto name = entry->second.find(row); name != entry->second.end())

@@ -16,8 +16,7 @@ constexpr std::size_t kColumns = 100;
 
 struct Shown {
   std::string name;
-  Type type;     ///< The register's own.
-  Type element;  ///< What its bits are shown as.
+  std::optional<Type> element;  ///< What its bits are shown as.
 };
 using Describe = std::string (*)(const Warp&, const Shown&);
 
@@ -43,13 +42,10 @@ Shown shown(const Function& function, std::string_view word) {
   if (found == function.registers.end()) found = function.registers.find("%" + name);
   if (found == function.registers.end())
     throw InputError(fmt::format("{} uses no register {}", function.name, excerpt(name)));
-  const Type type = found->second.type;
-  if (!element) return {found->first, type, {Type::Kind::kBits, type.width()}};
-  if (element->width() > type.width())
-    throw InputError(fmt::format("{} has only {} bits", found->first, type.width()));
+  if (element) element->count = 1;
   // A register keeps a tf32 where an f32's bits would be.
-  if (element->kind == Type::Kind::kTf32) element = kF32;
-  return {found->first, type, {element->kind, element->bits}};
+  if (element && element->kind == Type::Kind::kTf32) element = kF32;
+  return {found->first, element};
 }
 
 std::string element_text(Type type, std::uint64_t bits) {
@@ -61,6 +57,9 @@ std::string element_text(Type type, std::uint64_t bits) {
 }
 
 std::string values_text(const Warp& warp, const Shown& shown) {
+  const int bits = warp.register_named(shown.name).type.width();
+  const Type element = shown.element.value_or(Type{Type::Kind::kBits, bits});
+  if (element.bits > bits) throw InputError(fmt::format("{} has only {} bits", shown.name, bits));
   const Lanes values = warp.read(shown.name);
   std::array<std::string, kWarpSize> cells;
   cells.fill("-");
@@ -68,9 +67,9 @@ std::string values_text(const Warp& warp, const Shown& shown) {
   for_each_lane(warp.active(), [&](int lane) {
     std::string& cell = cells[lane];
     cell.clear();
-    for (int low = 0; low < shown.type.width(); low += shown.element.bits) {
+    for (int low = 0; low < bits; low += element.bits) {
       cell += low == 0 ? "" : ",";
-      cell += element_text(shown.element, values[lane] >> low & shown.element.mask());
+      cell += element_text(element, values[lane] >> low & element.mask());
     }
     width = std::max(width, cell.size());
   });

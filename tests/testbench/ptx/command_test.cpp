@@ -101,6 +101,16 @@ TEST_F(PtxCommand, DumpsRegistersInTheTypeAskedForAndOnlyActiveLanes) {
   EXPECT_THAT(dump("23:r5,p0").at(6), StartsWith("  lane  0: 1 1 0 0 "));
 }
 
+TEST_F(PtxCommand, ANameThatInlineAssemblyReusesMeansTheRegisterOfItsLine) {
+  edit("k.ptx", "mov.u32 %r5, tile;\n",
+       "mov.u32 %r5, tile; { .reg .b32 t; mov.b32 t, 1; }\n{ .reg .b16 t; mov.b16 t, 2; }");
+  edit("k.ptx", "bar.sync 0;", "{ .reg .b8 t; ld.param.b8 t, [pitch]; } bar.sync 0;");
+  EXPECT_THAT(lines_of(run("--dump 21:t --dump 22:t --dump 35:t --trace t.txt").out),
+              IsSupersetOf({StartsWith("  lane  0: 00000001 "), StartsWith("  lane  0: 0002 "),
+                            StartsWith("  lane  0: 20 ")}));
+  EXPECT_THAT(sandbox_.read("t.txt"), HasSubstr(" 22 mov.b16 t, 2  t=2\n"));
+}
+
 TEST_F(PtxCommand, SaysWhereARegistersBytesWereLoadedFrom) {
   EXPECT_THAT(
       lines_of(run("-q --block 0 --provenance 44:f0,f1,r1,r2").out),
