@@ -1,8 +1,6 @@
 // `ktsim ptx`.
 #include "testbench/cli/ptx_command.h"
 
-#include <csignal>
-
 #include "testbench/cli/interrupts.h"
 #include "testbench/input/text.h"
 #include "testbench/io/output_directory.h"
@@ -76,8 +74,6 @@ ExitStatus replay_ptx(const PtxArguments& arguments) {
   std::vector<std::unique_ptr<ptx::IssueTrace>> traces;
   for (const std::filesystem::path& path : arguments.traces)
     options.hooks.push_back(traces.emplace_back(ptx::IssueTrace::open(path))->hook());
-  // A dump into a pipe that closes must not leave their temporary files behind.
-  if (out || report || !traces.empty()) std::signal(SIGPIPE, SIG_IGN);
 
   const ptx::Result result = ptx::run(kernel, capture.launch, options);
   InterruptGuard::check();

@@ -100,10 +100,9 @@ TEST_F(PtxCapture, AWrongLineIsRefusedWithItsNumberAndCause) {
       {"surface 8 7 1 1 5 8", "CHANNELS is '5', and must be a decimal number from 1 to 4"},
       {"surface 8 7 1 1 1 24", "BITS is 24, and must be 8, 9, 16 or 32"},
       {"surface 8 7 5 5 1 8", "the image takes 25 bytes, and allocation 7 has 24"}};
-  for (const auto& [line, cause] : cases) {
-    EXPECT_THAT(read(kLaunch + "kernel k\r\nalloc 7 100 24\rtexture 0 7 1 1 1 8 linear\n" + line),
-                HasSubstr("manifest.txt:5: " + cause));
-  }
+  const std::string good = kLaunch + "kernel k\r\nalloc 7 100 24\rtexture 0 7 1 1 1 8 linear\n";
+  for (const auto& [line, cause] : cases)
+    EXPECT_THAT(read(good + line), HasSubstr("manifest.txt:5: " + cause));
   EXPECT_THAT(read(""), HasSubstr("manifest.txt: there is no `launch` line"));
   EXPECT_THAT(read("launch 1 1 1 1 0 1"), HasSubstr("manifest.txt:1: BY is '0'"));
   EXPECT_THAT(read("launch: new\nreplay_version 9"), HasSubstr("replay_version 9 is newer"));

@@ -203,8 +203,9 @@ TEST_F(PtxCommand, AWriteThatFailsIsAnErrorAndLeavesNothing) {
     EXPECT_THAT(result.err, HasSubstr("cannot write"));
     expect_no_output();
   }
-  EXPECT_THAT(run("--out a --provenance 27:r1,r2,r3,r4,r5,r6,r7,f0 | true").err,
-              HasSubstr("standard output"));
+  // The dump is more than a pipe holds.
+  EXPECT_THAT(run("--out a --provenance 27:r1,r2,r3,r4,r5,r6,r7,f0 | head -1").out,
+              StartsWith("%r1 after line 27"));
   expect_no_output();
 }
 
