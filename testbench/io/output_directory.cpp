@@ -30,13 +30,17 @@ OutputDirectory::OutputDirectory(fs::path directory) : directory_(std::move(dire
   fs::create_directories(staging_, error);
   if (error) clean_up();
   check(directory_, error);
+  // It comes back with the first file, so that a run which is killed before then leaves none.
+  fs::remove(staging_, error);
 }
 
 OutputFile OutputDirectory::open(const std::string& name) {
-  std::error_code ignored;
-  if (fs::is_directory(directory_ / name, ignored))
+  std::error_code error;
+  if (fs::is_directory(directory_ / name, error))
     check(directory_ / name, std::make_error_code(std::errc::is_a_directory));
-  return OutputFile(staging_ / names_.emplace_back(name));
+  fs::create_directory(staging_, error);
+  check(directory_, error);
+  return {directory_ / name, staging_ / names_.emplace_back(name)};
 }
 
 void OutputDirectory::write(const std::string& name, std::span<const std::byte> bytes) {

@@ -29,8 +29,21 @@ int standard_stream_on(const struct stat& file) {
   return -1;
 }
 
-/// Unlike `canonical`, follows a link to a file that does not exist yet.
-std::filesystem::path follow_links(std::filesystem::path path) {
+std::string link_to(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
+/// A file that `linkat` can name later, or -1.
+int open_unnamed([[maybe_unused]] const std::filesystem::path& directory) {
+#ifdef O_TMPFILE
+  const int descriptor = ::open((directory / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0 || ::access(link_to(descriptor).c_str(), F_OK) == 0) return descriptor;
+  ::close(descriptor);
+#endif
+  return -1;
+}
+
+}  // namespace
+
+std::filesystem::path output_target(std::filesystem::path path) {
   for (int hop = 0; hop < kMaxLinks; ++hop) {
     std::error_code no_link;
     const std::filesystem::path next = std::filesystem::read_symlink(path, no_link);
@@ -40,13 +53,11 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   return path;
 }
 
-}  // namespace
-
 OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
   struct stat status {};
   if (::stat(path_.c_str(), &status) != 0) {
     if (errno != ENOENT || path_.empty()) fail(errno);
-    open_temporary();
+    open_temporary(path_);
   } else if (const int stream = standard_stream_on(status); stream >= 0) {
     // /dev/stdout may be a redirected file, whose position the process's other output shares.
     descriptor_ = ::fcntl(stream, F_DUPFD_CLOEXEC, 0);
@@ -55,11 +66,16 @@ OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
   } else {
     // A rename would replace a read-only file too.
     if (::access(path_.c_str(), W_OK) != 0) fail(errno);
-    open_temporary();
+    open_temporary(path_);
     // Best effort: some file systems have no permissions to keep.
     ::fchmod(descriptor_, status.st_mode & 0777);
   }
   if (descriptor_ < 0) fail(errno);
+}
+
+OutputFile::OutputFile(std::filesystem::path path, const std::filesystem::path& target)
+    : path_(std::move(path)) {
+  open_temporary(target);
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
@@ -85,23 +101,40 @@ void OutputFile::write(std::span<const std::byte> bytes) {
   write(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
 }
 
+template <class Create>
+void OutputFile::name_temporary(const Create& create) {
+  // The name leaves out the target's, which may already be as long as a name can be.
+  for (int attempt = 0; temporary_.empty(); ++attempt) {
+    auto name = target_.parent_path() / fmt::format(".ktsim-{}-{}.tmp", ::getpid(), attempt);
+    if (create(name.c_str()) >= 0) {
+      temporary_ = std::move(name);
+    } else if (errno != EEXIST) {
+      fail(errno);
+    }
+  }
+}
+
 void OutputFile::commit() {
   check_open();
   flush();
+  // A link cannot replace a file, as a rename can.
+  if (!target_.empty()) {
+    name_temporary([link = link_to(descriptor_)](const char* name) {
+      return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+    });
+  }
   if (::close(std::exchange(descriptor_, -1)) != 0) fail(errno);
   if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();
 }
 
-void OutputFile::open_temporary() {
-  target_ = follow_links(path_);
-  // The name leaves out the target's, which may already be as long as a name can be.
-  for (int attempt = 0; descriptor_ < 0; ++attempt) {
-    auto name = target_.parent_path() / fmt::format(".ktsim-{}-{}.tmp", ::getpid(), attempt);
-    descriptor_ = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ < 0 && errno != EEXIST) fail(errno);
-    if (descriptor_ >= 0) temporary_ = std::move(name);
-  }
+void OutputFile::open_temporary(const std::filesystem::path& target) {
+  target_ = output_target(target);
+  descriptor_ = open_unnamed(target_.parent_path());
+  if (descriptor_ >= 0) return;
+  name_temporary([this](const char* name) {
+    return descriptor_ = ::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  });
 }
 
 void OutputFile::check_open() const {

@@ -9,9 +9,14 @@
 
 namespace ktsim {
 
-/// Streams to a temporary file beside the target, which `commit` renames into place and the
-/// destructor otherwise removes. Devices, pipes and the process's own standard streams are written
-/// directly. Every failure is an `InputError` that names the target.
+/// The file that writing to `path` would make or replace. Unlike `canonical`, it follows a link to
+/// a file that does not exist yet.
+std::filesystem::path output_target(std::filesystem::path path);
+
+/// Streams to a temporary file beside the target, which `commit` renames into place. Where the file
+/// system allows, that file has no name until then, so not even a killed process leaves it behind.
+/// Devices, pipes and the process's own standard streams are written directly. Every failure is an
+/// `InputError` that names the target.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -27,7 +32,13 @@ class OutputFile {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  void open_temporary();
+  friend class OutputDirectory;
+  /// Messages name `path`, where the file will be in the end.
+  OutputFile(std::filesystem::path path, const std::filesystem::path& target);
+
+  void open_temporary(const std::filesystem::path& target);
+  template <class Create>
+  void name_temporary(const Create& create);
   void check_open() const;
   void flush();
   void write_through(std::string_view text);
@@ -35,8 +46,8 @@ class OutputFile {
   void discard() noexcept;
 
   std::filesystem::path path_;       ///< As the user gave it.
-  std::filesystem::path target_;     ///< Where its links lead.
-  std::filesystem::path temporary_;  ///< Empty if the target is written directly.
+  std::filesystem::path target_;     ///< Where its links lead. Empty if it is written directly.
+  std::filesystem::path temporary_;  ///< Empty while it has no name.
   int descriptor_ = -1;
   std::string buffer_;
 };
