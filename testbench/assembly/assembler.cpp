@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <new>
 #include <set>
 #include <utility>
 
@@ -19,17 +21,37 @@ namespace {
 
 using namespace assembly;
 
-/// With each pass of a loop and each flit counted, so that any text ends soon.
-constexpr std::int64_t kMaxStatements = 20'000'000;
+/// A line counts as one statement more for each so many bytes, since it takes longer to read.
+constexpr std::size_t kStatementBytes = 100;
 constexpr std::uint64_t kMaxTextBytes = std::uint64_t{1} << 30;
 /// Where KohakuTPU's simulated device has its arena. Tensors follow, each at a whole entry.
 constexpr Address kFirstTensor{0x8010'0000};
+
+/// Points at the line if `action` refuses something, or runs out of memory.
+template <class Action>
+void at_line(Scanner line, const Action& action) {
+  const std::size_t column = line.column();
+  try {
+    line.blaming(column, action);
+  } catch (const std::bad_alloc&) {
+    line.fail(column, "there is not enough memory for this");
+  }
+}
+
+/// Traces name it at the end of a line.
+std::string shown_name(const std::filesystem::path& file) {
+  std::string name = file.filename().string();
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c < ' '; }, '?');
+  return name;
+}
 
 class Assembler {
  public:
   Assembler(std::string_view text, const std::filesystem::path& file,
             const AssemblyOptions& options)
       : file_(file.string()),
+        name_(shown_name(file)),
         folder_(file.parent_path()),
         outline_(file_, text),
         options_(options) {
@@ -47,16 +69,29 @@ class Assembler {
     };
     require_used(options_.constants, "outermost constant");
     require_used(options_.tensors, "tensor");
+    for (Unwritten& each : unwritten_) write_values(each);
     return std::move(result_);
   }
 
  private:
+  /// A tensor's values wait until the whole text is known to be right, and within the limits.
+  struct Unwritten {
+    std::size_t op = 0;
+    std::size_t line = 0;
+    Elements values;
+  };
+
+  Scanner counted_line(std::size_t index) {
+    const Scanner line = outline_.line(index);
+    count(line, 1 + line.length() / kStatementBytes);
+    return line;
+  }
+
   void run_lines(std::size_t first, std::size_t end) {
     for (std::size_t index = first; index < end; ++index) {
-      Reader line(outline_.line(index), symbols_);
+      Reader line(counted_line(index), symbols_);
       if (line.done()) continue;
-      count(line, 1);
-      line.blaming(line.column(), [&] { statement(line, index); });
+      at_line(line, [&] { statement(line, index); });
       // An `if` goes on through its `else`.
       index = outline_.end_of(outline_.end_of(index));
     }
@@ -68,9 +103,17 @@ class Assembler {
     symbols_.close();
   }
 
-  void count(const Scanner& line, std::int64_t statements) {
-    if ((statements_ += statements) > kMaxStatements)
-      line.fail(0, fmt::format("the program comes to more than {} statements", kMaxStatements));
+  void count(const Scanner& line, std::uint64_t statements) {
+    const std::int64_t most = options_.limits.statements;
+    if (std::cmp_greater(statements, most - statements_))
+      line.fail(0, fmt::format("the program comes to more than {} statements", most));
+    statements_ += static_cast<std::int64_t>(statements);
+  }
+
+  void count_data(std::uint64_t& total, std::uint64_t bytes, std::string_view what) const {
+    const std::uint64_t most = options_.limits.data_bytes;
+    if ((total += bytes) > most)
+      throw InputError(fmt::format("the {} add up to more than {} bytes", what, most));
   }
 
   void statement(Reader& line, std::size_t index) {
@@ -89,10 +132,14 @@ class Assembler {
       return run_block(holds ? index : outline_.end_of(index));
     }
     if (kernel_) return kernel_->read(line);
-    if (round_) return round_->read(line);
+    if (round_) {
+      const std::int64_t before = round_->size();
+      round_->read(line);
+      return count(line, std::max<std::int64_t>(round_->size() - before, 0));
+    }
     switch (
         line.choice("statement", {"tensor", "write", "read", "kernel", "round", "set", "poll"})) {
-      case 0: return tensor(line);
+      case 0: return tensor(line, index);
       case 1: return write(line, index);
       case 2: return read(line);
       case 3: return kernel(line, index);
@@ -125,15 +172,16 @@ class Assembler {
     if (std::exchange(machine_is_fixed_, true)) return;
     Machine& machine = result_.capture.machine;
     if (options_.configure) machine = options_.configure(machine);
+    const auto [clusters, cores, agent] = kMachineNames;
     for (const auto& [name, kind] :
-         {std::pair{"clusters", NodeKind::kCluster}, {"cores", NodeKind::kVectorCore}}) {
+         {std::pair{clusters, NodeKind::kCluster}, {cores, NodeKind::kVectorCore}}) {
       Tuple nodes;
       for (const NodeId node : machine.map.units()) {
         if (machine.map.kind(node) == kind) nodes.push_back(Value::of(node));
       }
       symbols_.define(name, Value::of(std::move(nodes)));
     }
-    symbols_.define("agent", Value::of(machine.map.agent()));
+    symbols_.define(agent, Value::of(machine.map.agent()));
   }
 
   void constant(Reader& line) {
@@ -165,23 +213,27 @@ class Assembler {
     const std::string_view name = line.expect_name("a name");
     if (!line.take_word("in")) line.fail("'in' is missing here");
     const auto pass = [&](const Value& value) {
-      count(line, 1);
       symbols_.open();
       symbols_.define(name, value);
       run_block(index);
       symbols_.close();
     };
     const Value first = line.value();
-    if (line.done()) return static_cast<void>(std::ranges::for_each(first.tuple(), pass));
+    if (line.done()) {
+      count(line, first.tuple().size());
+      return static_cast<void>(std::ranges::for_each(first.tuple(), pass));
+    }
     constexpr std::int64_t kFar = INT64_MAX / 2;
     line.expect("..");
     const std::int64_t end = line.integer(-kFar, kFar);
     const std::int64_t step = line.take_word("step") ? line.integer(1, kFar) : 1;
     line.expect_end();
-    for (std::int64_t value = first.integer(); value < end; value += step) pass({value});
+    const std::int64_t start = first.integer(-kFar, kFar);
+    if (start < end) count(line, (end - start - 1) / step + 1);
+    for (std::int64_t value = start; value < end; value += step) pass({value});
   }
 
-  void tensor(Reader& line) {
+  void tensor(Reader& line, std::size_t index) {
     const std::string name(line.expect_name("a name"));
     const auto given = options_.tensors.find(name);
     if (given != options_.tensors.end()) used_.insert(&given->second);
@@ -195,10 +247,24 @@ class Assembler {
     }
     check_range(tensor.address, tensor.bytes());
     symbols_.define(name, {std::make_shared<const Tensor>(tensor)});
-    if (!file.empty()) result_.inputs.push_back(file);
     if (!values) return;
-    result_.tensors[result_.capture.ops.size()] = tensor;
-    add_write(tensor.address, tensor.pack(*values));
+    count_data(written_, tensor.bytes(), "writes");
+    Unwritten unwritten{result_.capture.ops.size(), index, std::move(values)};
+    result_.tensors[unwritten.op] = tensor;
+    result_.capture.ops.emplace_back(WriteOp{tensor.address, {}});
+    if (file.empty()) return unwritten_.push_back(std::move(unwritten));
+    // A file's values are in memory already, and take less of it packed.
+    result_.inputs.push_back(file);
+    write_values(unwritten);
+  }
+
+  void write_values(Unwritten& unwritten) {
+    at_line(outline_.line(unwritten.line), [&] {
+      const auto bytes = std::make_shared<const std::vector<std::byte>>(
+          result_.tensors.at(unwritten.op).pack(std::exchange(unwritten.values, nullptr)));
+      result_.capture.storage.push_back(bytes);
+      std::get<WriteOp>(result_.capture.ops[unwritten.op]).bytes = *bytes;
+    });
   }
 
   void write(Reader& line, std::size_t index) {
@@ -206,7 +272,7 @@ class Assembler {
     line.expect_end();
     std::vector<std::byte> bytes;
     for (std::size_t row = index + 1; row < outline_.end_of(index); ++row) {
-      for (Scanner hex = outline_.line(row); !hex.done();) {
+      for (Scanner hex = counted_line(row); !hex.done();) {
         const std::size_t at = hex.column();
         const auto more = hex.blaming(at, [&] { return bytes_from_hex(hex.numeral()); });
         if (more.empty()) hex.fail(at, "this is not hex");
@@ -214,12 +280,7 @@ class Assembler {
       }
     }
     check_range(address, bytes.size());
-    add_write(address, std::move(bytes));
-  }
-
-  void add_write(Address address, std::vector<std::byte> bytes) {
-    if ((written_ += bytes.size()) > kMaxFileBytes)
-      throw InputError(fmt::format("the data adds up to more than {} bytes", kMaxFileBytes));
+    count_data(written_, bytes.size(), "writes");
     result_.capture.add_write(address, std::move(bytes));
   }
 
@@ -231,8 +292,7 @@ class Assembler {
                       tensor ? tensor->bytes() : line.integer(0, kMaxFileBytes)};
     line.expect_end();
     check_range(read.address, read.size);
-    if ((read_ += read.size) > kMaxFileBytes)
-      throw InputError(fmt::format("the reads add up to more than {} bytes", kMaxFileBytes));
+    count_data(read_, read.size, "reads");
     if (tensor) result_.tensors[result_.capture.ops.size()] = *tensor;
     result_.capture.ops.emplace_back(read);
   }
@@ -252,8 +312,7 @@ class Assembler {
     run_block(index);
     Artifact round = std::move(*round_).finish();
     round_.reset();
-    round.file = std::filesystem::path(file_).filename().string();
-    count(line, std::ssize(round.slots));
+    round.file = name_;
     result_.capture.ops.emplace_back(std::move(round));
   }
 
@@ -275,11 +334,13 @@ class Assembler {
   }
 
   std::string file_;
+  std::string name_;
   std::filesystem::path folder_;
   Outline outline_;
   const AssemblyOptions& options_;
   std::set<const void*> used_;
   Assembled result_;
+  std::vector<Unwritten> unwritten_;
 
   Symbols symbols_;
   std::optional<KernelBuilder> kernel_;

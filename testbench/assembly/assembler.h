@@ -12,6 +12,13 @@ namespace ktsim {
 /// True if its extension is `.kasm`.
 bool is_assembly_file(const std::filesystem::path& path);
 
+struct AssemblyLimits {
+  /// With each pass of a loop and each flit counted, so that any text ends soon.
+  std::int64_t statements = 20'000'000;
+  /// Of all writes together, and of all reads.
+  std::uint64_t data_bytes = kMaxFileBytes;
+};
+
 struct AssemblyOptions {
   /// Expressions that replace those of outermost constants.
   std::map<std::string, std::string> constants{};
@@ -19,6 +26,7 @@ struct AssemblyOptions {
   std::map<std::string, std::filesystem::path> tensors{};
   /// Applied after the `machine` statements, so `clusters` and `cores` follow it.
   std::function<Machine(Machine)> configure{};
+  AssemblyLimits limits{};
 };
 
 struct Assembled {

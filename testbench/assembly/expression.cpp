@@ -17,6 +17,8 @@ namespace {
 using Integer = std::int64_t;
 
 constexpr int kMaxDepth = 64;
+/// Lists could otherwise be nested without end, a line at a time.
+constexpr int kMaxListDepth = 2;
 
 struct Operator {
   std::string_view symbol;
@@ -72,15 +74,19 @@ Value result_of(std::string_view op, const Value& a, const Value& b) {
 }
 
 std::optional<Value> call(std::string_view function, const Tuple& arguments) {
-  if (function == "len" && arguments.size() == 1) return {{std::ssize(arguments[0].tuple())}};
-  if (function == "sqrt" && arguments.size() == 1) return {{std::sqrt(arguments[0].real())}};
-  if (function == "ceil_div" && arguments.size() == 2) {
+  if (same_name(function, "len") && arguments.size() == 1)
+    return {{std::ssize(arguments[0].tuple())}};
+  if (same_name(function, "sqrt") && arguments.size() == 1)
+    return {{std::sqrt(arguments[0].real())}};
+  if (same_name(function, "ceil_div") && arguments.size() == 2) {
     const Integer a = arguments[0].integer();
     const Integer b = arguments[1].integer();
     return {{integer_result("/", a, b) + (integer_result("%", a, b) != 0 ? 1 : 0)}};
   }
-  if (function == "min" && !arguments.empty()) return std::ranges::min(arguments, {}, &Value::real);
-  if (function == "max" && !arguments.empty()) return std::ranges::max(arguments, {}, &Value::real);
+  if (same_name(function, "min") && !arguments.empty())
+    return std::ranges::min(arguments, {}, &Value::real);
+  if (same_name(function, "max") && !arguments.empty())
+    return std::ranges::max(arguments, {}, &Value::real);
   return std::nullopt;
 }
 
@@ -125,14 +131,10 @@ Value Reader::primary() {
   if (!take("(")) return peek() >= '0' && peek() <= '9' ? number() : named();
   bool has_comma = false;
   Tuple items = list(")", &has_comma);
-  // Lists could otherwise be nested without end, a line at a time.
-  const auto is_list = [](const Value& item) { return item.shared<Tuple>() != nullptr; };
   if (!has_comma && items.size() == 1) return items.front();
-  for (const Value& item : items) {
-    if (is_list(item) && std::ranges::any_of(item.tuple(), is_list))
-      fail("lists nest only two deep");
-  }
-  return Value::of(std::move(items));
+  Value whole = Value::of(std::move(items));
+  if (whole.depth > kMaxListDepth) fail(fmt::format("lists nest at most {} deep", kMaxListDepth));
+  return whole;
 }
 
 Tuple Reader::list(std::string_view closer, bool* has_comma) {
@@ -177,6 +179,9 @@ Value Reader::named() {
     const auto label = kernel->labels.find(expect_name("a label"));
     if (label == kernel->labels.end()) fail(after + 1, "the kernel has no such label");
     return {Integer{label->second}};
+  }
+  for (const std::string_view own : kMachineNames) {
+    if (const Value* found = same_name(word, own) ? symbols_.find(own) : nullptr) return *found;
   }
   if (same_name(word, "chain")) return {RegisterName{'c', 0}};
   const auto letter = static_cast<char>(word.front() | 0x20);

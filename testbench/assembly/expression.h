@@ -1,12 +1,16 @@
 // Evaluates expressions as it reads them, and the `key=value` arguments of a statement.
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "testbench/assembly/scanner.h"
 #include "testbench/assembly/value.h"
 
 namespace ktsim::assembly {
+
+/// The names that the machine defines. Their letter case does not matter.
+inline constexpr std::array<std::string_view, 3> kMachineNames{"clusters", "cores", "agent"};
 
 /// A line, and the names that its expressions may use. All throw `PlacedError`.
 class Reader : public Scanner {

@@ -26,7 +26,7 @@ Word operator^(Word one, const Word& other) {
 
 Word read_wide(Reader& line) {
   const std::size_t at = line.column();
-  std::string_view digits = line.take("0x") ? line.numeral() : "";
+  std::string_view digits = line.take("0x") || line.take("0X") ? line.numeral() : "";
   Word word;
   bool is_right = !digits.empty() && digits.size() <= 2 * kWordBytes;
   for (int low = 0; is_right && !digits.empty(); low += 4, digits.remove_suffix(1)) {

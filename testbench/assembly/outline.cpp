@@ -10,19 +10,36 @@ namespace ktsim::assembly {
 namespace {
 
 constexpr std::size_t kMaxNesting = 64;
+constexpr std::size_t kMaxLines = 20'000'000;
+constexpr std::size_t kMaxLineBytes = 1 << 20;
 constexpr std::array kOpeners{"for", "if", "kernel", "round", "write"};
+
+/// A line ends in LF, CR LF or CR.
+std::string_view take_line(std::string_view& text) {
+  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
+  const std::string_view line(text.begin(), end);
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  return line;
+}
 
 }  // namespace
 
 Outline::Outline(std::string_view file, std::string_view text) : file_(file) {
-  std::vector<std::size_t> open;
-  while (!text.empty()) {
-    const std::size_t length = std::min(text.find('\n'), text.size());
-    const std::size_t index = lines_.size();
-    lines_.push_back(text.substr(0, length));
-    text.remove_prefix(std::min(length + 1, text.size()));
+  // They are counted first, so that too many are refused before they take any memory.
+  std::size_t count = 0;
+  for (std::string_view rest = text; !rest.empty(); take_line(rest)) {
+    if (++count > kMaxLines)
+      throw InputError(fmt::format("{}: the text has more than {} lines", file, kMaxLines));
+  }
+  lines_.reserve(count);
 
+  std::vector<std::size_t> open;
+  for (std::size_t index = 0; index < count; ++index) {
+    lines_.push_back(take_line(text));
     Scanner words = line(index);
+    if (words.length() > kMaxLineBytes)
+      words.fail(0, fmt::format("a line has at most {} bytes", kMaxLineBytes));
     const std::size_t at = words.column();
     const auto starts_with = [&](const char* word) {
       return words.take_word(word) && words.peek() != ':';

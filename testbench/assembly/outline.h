@@ -10,8 +10,8 @@ namespace ktsim::assembly {
 
 class Outline {
  public:
-  /// Both must outlive it. Throws `PlacedError` for a block that does not end, or an `end` too
-  /// many.
+  /// Both must outlive it. Throws `InputError` for a block that does not end, an `end` too
+  /// many, or a text past a limit.
   Outline(std::string_view file, std::string_view text);
 
   [[nodiscard]] std::size_t size() const { return lines_.size(); }

@@ -25,6 +25,14 @@ std::uint64_t dimension_bits(const Value& pair) {
   return word.limbs[0];
 }
 
+Await checked_await(NodeId node, int count) {
+  if (count > UINT16_MAX) {
+    throw InputError(fmt::format("an await counts at most {} signals, and that of {} has {}",
+                                 UINT16_MAX, to_string(node), count));
+  }
+  return {node, count};
+}
+
 }  // namespace
 
 RoundBuilder::RoundBuilder(Reader& line, const Machine& machine, DescriptorFields& descriptors)
@@ -88,9 +96,8 @@ void RoundBuilder::await(Reader& line) {
   int count = owed(node);
   line.arguments("await", {{"acks", [&] { count += line.integer(0, UINT16_MAX); }},
                            {"count", [&] { count = line.integer(0, UINT16_MAX); }}});
-  if (count > UINT16_MAX) line.fail(0, "an await counts at most 65535 signals");
   owed(node) = std::max(owed(node) - count, 0);
-  add_step(Await{node, count});
+  add_step(checked_await(node, count));
 }
 
 void RoundBuilder::describe(Reader& line) {
@@ -222,7 +229,7 @@ Artifact RoundBuilder::finish() && {
   if (steps.empty() || !std::holds_alternative<Seed>(steps.front()))
     steps.insert(steps.begin(), Seed{kUsualCredit});
   for (const auto& [node, count] : owed_) {
-    if (count != 0) steps.emplace_back(Await{node, count});
+    if (count != 0) steps.emplace_back(checked_await(node, count));
   }
   return std::move(round_);
 }

@@ -16,6 +16,10 @@ class RoundBuilder {
   RoundBuilder(Reader& line, const Machine& machine, DescriptorFields& descriptors);
 
   void read(Reader& line);
+  /// The flits and steps so far.
+  [[nodiscard]] std::int64_t size() const {
+    return std::ssize(round_.slots) + std::ssize(round_.steps);
+  }
   Artifact finish() &&;
 
  private:

@@ -109,6 +109,12 @@ void Scanner::expect_end() {
   if (!done()) fail("the line should end here");
 }
 
+void Scanner::fail(std::string_view cause) {
+  // What a word processor makes of a space, a quote or a minus looks right in the line shown.
+  const bool is_ascii = column() == text_.size() || (text_[at_] & 0x80) == 0;
+  fail(at_, is_ascii ? cause : "this character is not ASCII; type it again");
+}
+
 void Scanner::fail(std::size_t column, std::string_view cause) const {
   const std::size_t first = column - std::min(column, kShownColumns);
   std::string shown(text_.substr(first, 2 * kShownColumns));

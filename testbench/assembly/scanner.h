@@ -23,6 +23,7 @@ class Scanner {
       : file_(file), number_(number), text_(text) {}
 
   [[nodiscard]] int line() const { return number_; }
+  [[nodiscard]] std::size_t length() const { return text_.size(); }
   /// Of the next token.
   std::size_t column();
   void rewind(std::size_t column) { at_ = column; }
@@ -46,7 +47,7 @@ class Scanner {
   std::string_view expect_name(std::string_view what);
   void expect_end();
 
-  [[noreturn]] void fail(std::string_view cause) { fail(column(), cause); }
+  [[noreturn]] void fail(std::string_view cause);
   [[noreturn]] void fail(std::size_t column, std::string_view cause) const;
   /// Says that `name`, at `column`, is none of `known`, and which of them is nearest.
   [[noreturn]] void fail_unknown(std::size_t column, std::string_view what, std::string_view name,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ struct Extent {
   std::int64_t rows = 1;
   std::int64_t columns = 1;
 };
+
+/// Each call gives the next value, in row-major order.
+using Elements = std::function<double()>;
 
 /// The matrix is cut into blocks, and each block into cells. Blocks, the cells of a block and the
 /// elements of a cell are each in row-major order. Zeros pad it to whole blocks.
@@ -32,8 +36,8 @@ struct Tensor {
   /// In bytes.
   [[nodiscard]] std::uint64_t offset_of(std::int64_t row, std::int64_t column) const;
 
-  /// `values` is in row-major order. Each is rounded to nearest even, and fp16 saturates.
-  [[nodiscard]] std::vector<std::byte> pack(std::span<const double> values) const;
+  /// Each value is rounded to nearest even, and fp16 saturates.
+  [[nodiscard]] std::vector<std::byte> pack(const Elements& next) const;
   /// A `.npy` file of the matrix that `packed` holds.
   [[nodiscard]] std::string to_npy(std::span<const std::byte> packed) const;
 };

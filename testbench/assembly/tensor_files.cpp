@@ -2,6 +2,19 @@
 #include "testbench/assembly/tensor_files.h"
 
 namespace ktsim {
+namespace {
+
+std::string file_name(const assembly::Tensor& tensor) { return tensor.name + ".npy"; }
+
+}  // namespace
+
+std::set<std::string> TensorFiles::names() const {
+  std::set<std::string> all;
+  for (const auto& [op, tensor] : program_.tensors) {
+    if (std::holds_alternative<ReadOp>(program_.capture.ops.at(op))) all.insert(file_name(tensor));
+  }
+  return all;
+}
 
 void TensorFiles::take(std::span<const std::byte> bytes) {
   for (; !bytes.empty(); ++op_) {
@@ -13,7 +26,7 @@ void TensorFiles::take(std::span<const std::byte> bytes) {
     if (tensor != program_.tensors.end()) packed_.insert(packed_.end(), piece.begin(), piece.end());
     if ((taken_ += piece.size()) < read->size) return;
     if (tensor != program_.tensors.end())
-      files_[tensor->second.name] = tensor->second.to_npy(packed_);
+      files_[file_name(tensor->second)] = tensor->second.to_npy(packed_);
     packed_.clear();
     taken_ = 0;
   }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 
 #include "isa/numerics/formats.h"
 #include "testbench/gen/random.h"
@@ -18,17 +19,27 @@ std::vector<std::int64_t> sizes_of(const Value& value) {
   std::vector<std::int64_t> sizes;
   for (const Value& size : value.shared<Tuple>() ? value.tuple() : Tuple{value})
     sizes.push_back(size.integer(1, kMaxTensorElements));
-  if (sizes.empty()) throw InputError("a shape has at least one size");
+  if (sizes.empty() || sizes.size() > kMaxTensorDimensions)
+    throw InputError(fmt::format("a shape has 1 to {} sizes", kMaxTensorDimensions));
   return sizes;
 }
 
-std::vector<double> reals_of(const Value& list) {
-  std::vector<double> reals;
-  for (const Value& row : list.tuple()) {
-    for (const Value& item : row.shared<Tuple>() ? row.tuple() : Tuple{row})
-      reals.push_back(item.real());
-  }
-  return reals;
+/// Of a list of numbers or of rows.
+std::int64_t length_of(const Value& list) {
+  std::int64_t length = 0;
+  for (const Value& row : list.tuple()) length += row.shared<Tuple>() ? std::ssize(row.tuple()) : 1;
+  return length;
+}
+
+/// One row may stand many times in a short list, so the rows are not copied.
+Elements listed_values(const Value& list) {
+  return [rows = list.shared<Tuple>(), row = std::size_t{0}, column = std::size_t{0}]() mutable {
+    for (; (*rows)[row].shared<Tuple>(); ++row, column = 0) {
+      const Tuple& items = (*rows)[row].tuple();
+      if (column < items.size()) return items[column++].real();
+    }
+    return (*rows)[row++].real();
+  };
 }
 
 std::int64_t count_of(std::span<const std::int64_t> sizes) {
@@ -43,14 +54,16 @@ std::int64_t count_of(std::span<const std::int64_t> sizes) {
 }
 
 /// Nearly normal, and the same on every host: the sum of twelve uniform numbers.
-std::vector<double> random_values(std::uint64_t seed, std::int64_t count) {
-  constexpr double kUnit = 1.0 / (1ULL << 32);
-  gen::Random random(seed);
-  std::vector<double> values(count, -6.0);
-  for (double& value : values) {
-    for (int draw = 0; draw < 12; ++draw) value += static_cast<double>(random.bits() >> 32) * kUnit;
-  }
-  return values;
+Elements random_values(std::uint64_t seed) {
+  // The generator is large, and many tensors may wait for their values.
+  return [seed, random = std::shared_ptr<gen::Random>()]() mutable {
+    constexpr double kUnit = 1.0 / (1ULL << 32);
+    if (!random) random = std::make_shared<gen::Random>(seed);
+    double value = -6;
+    for (int draw = 0; draw < 12; ++draw)
+      value += static_cast<double>(random->bits() >> 32) * kUnit;
+    return value;
+  };
 }
 
 void set_layout(Tensor& tensor, Extent cell, std::optional<Extent> block) {
@@ -72,6 +85,8 @@ TensorStatement read_tensor(Reader& line, const std::filesystem::path& folder,
   Tensor& tensor = statement.tensor;
   Extent cell = kCells[0];
   std::optional<Extent> block;
+  std::optional<Value> list;
+  std::int64_t listed = 0;
   std::optional<double> fill;
   std::optional<std::uint64_t> seed;
   double scale = 1;
@@ -99,13 +114,17 @@ TensorStatement read_tensor(Reader& line, const std::filesystem::path& folder,
                      tensor.address = Address::unpack(line.integer(0, kAddressSpace - 1));
                      statement.is_placed = true;
                    }},
-                  {"values", [&] { statement.values = line.with_value(reals_of); }},
+                  {"values",
+                   [&] {
+                     listed = line.with_value(
+                         [&](const Value& value) { return length_of(list.emplace(value)); });
+                   }},
                   {"fill", [&] { fill = line.with_value(&Value::real); }},
                   {"random", [&] { seed = line.integer(0, INT64_MAX); }},
                   {"file", [&] { statement.file = folder / line.with_value(&Value::text); }},
                   {"scale", [&] { scale = line.with_value(&Value::real); }},
                   {"offset", [&] { offset = line.with_value(&Value::real); }}});
-  const std::array sources{statement.values.has_value(), fill.has_value(), seed.has_value(),
+  const std::array sources{list.has_value(), fill.has_value(), seed.has_value(),
                            !statement.file.empty()};
   if (std::ranges::count(sources, true) > 1)
     line.fail(at, "give only one of values, fill, random and file");
@@ -119,20 +138,21 @@ TensorStatement read_tensor(Reader& line, const std::filesystem::path& folder,
         throw InputError(fmt::format("{} has the shape ({}), not ({})", statement.file.string(),
                                      fmt::join(array.shape, ","), fmt::join(tensor.shape, ",")));
       }
-      statement.values = std::move(array.values);
+      statement.values = [values = std::move(array.values), next = std::size_t{0}]() mutable {
+        return values[next++];
+      };
     }
     if (tensor.shape.empty()) throw InputError("the tensor needs a shape");
     set_layout(tensor, cell, block);
-    const std::int64_t count = count_of(tensor.shape);
-    if (!statement.values && fill) statement.values.emplace(count, *fill);
-    if (!statement.values && seed) statement.values = random_values(*seed, count);
-    if (statement.values && std::ssize(*statement.values) != count)
-      throw InputError(fmt::format("the shape has {} elements, and {} are given", count,
-                                   statement.values->size()));
+    if (statement.values) return;
+    if (const std::int64_t count = count_of(tensor.shape); list && listed != count)
+      throw InputError(fmt::format("the shape has {} elements, and {} are given", count, listed));
+    if (list) statement.values = listed_values(*list);
+    if (fill) statement.values = [value = *fill] { return value; };
+    if (seed) statement.values = random_values(*seed);
   });
-  if (statement.values && replacement.empty() && (scale != 1 || offset != 0)) {
-    for (double& value : *statement.values) value = value * scale + offset;
-  }
+  if (statement.values && replacement.empty() && (scale != 1 || offset != 0))
+    statement.values = [=, next = std::move(statement.values)] { return next() * scale + offset; };
   return statement;
 }
 

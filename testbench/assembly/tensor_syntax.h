@@ -5,13 +5,11 @@
 
 namespace ktsim::assembly {
 
-inline constexpr std::int64_t kMaxTensorElements = std::int64_t{1} << 28;
-
 struct TensorStatement {
   Tensor tensor;
-  bool is_placed = false;                     ///< It gives its own address.
-  std::optional<std::vector<double>> values;  ///< In row-major order.
-  std::filesystem::path file;                 ///< From which they come, if they do.
+  bool is_placed = false;      ///< It gives its own address.
+  Elements values;             ///< Null if it has none.
+  std::filesystem::path file;  ///< From which they come, if they do.
 };
 
 /// Reads the arguments after the name. A file is looked for in `folder`. `replacement`, unless it

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "isa/base/error.h"
@@ -18,6 +19,12 @@ namespace {
 }
 
 }  // namespace
+
+Value Value::of(Tuple items) {
+  int deepest = 0;
+  for (const Value& item : items) deepest = std::max(deepest, item.depth);
+  return {std::make_shared<const Tuple>(std::move(items)), deepest + 1};
+}
 
 std::int64_t Value::integer() const {
   if (const auto* number = std::get_if<std::int64_t>(&held)) return *number;

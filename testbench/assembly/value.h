@@ -35,8 +35,9 @@ struct Value {
   std::variant<std::int64_t, double, std::string, RegisterName, std::shared_ptr<const Tuple>,
                std::shared_ptr<const Tensor>, std::shared_ptr<const Kernel>>
       held;
+  int depth = 0;  ///< Of lists within lists.
 
-  static Value of(Tuple items) { return {std::make_shared<const Tuple>(std::move(items))}; }
+  static Value of(Tuple items);
   static Value of(NodeId node) {
     return of(Tuple{Value{std::int64_t{node.x}}, Value{std::int64_t{node.y}}});
   }

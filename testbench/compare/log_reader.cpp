@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "testbench/input/text.h"
+#include "testbench/io/input_file.h"
 
 namespace ktsim {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::size_t kLimbDigits = 16;
 constexpr std::size_t kFlitDigits = kHeaderDigits + 4 * kLimbDigits;
 constexpr std::uint64_t kMaxCycle = std::uint64_t{1} << 50;
 constexpr std::uint64_t kMaxCoordinate = 15;
+constexpr std::size_t kMaxLineBytes = 4096;
 
 std::string_view take_word(std::string_view& rest) {
   rest = trim(rest);
@@ -28,7 +30,8 @@ std::string_view take_word(std::string_view& rest) {
 
 std::uint64_t decimal(std::string_view text, std::uint64_t most, std::string_view what) {
   const auto value = to_number<std::uint64_t>(text);
-  if (!value || *value > most) throw InputError(fmt::format("{} is no {}", excerpt(text), what));
+  if (!value || *value > most)
+    throw InputError(fmt::format("{} is no {} from 0 to {}", excerpt(text), what, most));
   return *value;
 }
 
@@ -42,9 +45,12 @@ LoggedFlit parse(std::string_view rest) {
   const std::string_view cycle = take_word(rest);
   const std::string_view node = take_word(rest);
   const std::string_view way = take_word(rest);
-  const std::string_view digits = take_word(rest);
+  std::string_view digits = take_word(rest);
+  if (same_name(digits.substr(0, 2), "0x") && (digits.size() - 2) % kHeaderDigits == 0)
+    digits.remove_prefix(2);
+  const bool out = same_name(way, "out");
   const std::size_t comma = node.find(',');
-  if (comma == std::string_view::npos || (way != "in" && way != "out") || !trim(rest).empty())
+  if (comma == std::string_view::npos || (!out && !same_name(way, "in")) || !trim(rest).empty())
     throw InputError("a line of a flit log is `CYCLE X,Y in|out HEX`");
   if (digits.size() != kHeaderDigits && digits.size() != kFlitDigits) {
     throw InputError(fmt::format("a flit has {} hex digits and a header {}, but this has {}",
@@ -56,7 +62,7 @@ LoggedFlit parse(std::string_view rest) {
   LoggedFlit logged;
   logged.cycle = static_cast<std::int64_t>(decimal(cycle, kMaxCycle, "cycle"));
   logged.node = {coordinate(node.substr(0, comma)), coordinate(node.substr(comma + 1))};
-  logged.out = way == "out";
+  logged.out = out;
   logged.has_payload = digits.size() == kFlitDigits;
   logged.flit.header = Header::unpack(hex(digits.substr(0, kHeaderDigits)));
   for (std::size_t at = digits.size(); std::uint64_t & limb : logged.flit.payload.limbs) {
@@ -73,11 +79,10 @@ LogReader::LogReader(const std::filesystem::path& path)
 }
 
 std::optional<LoggedFlit> LogReader::next() {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  constexpr std::size_t kLongestLine = 4096;
-  std::array<char, kLongestLine> buffer;
+  // With room for CR, LF and the closing zero.
+  std::array<char, kMaxLineBytes + 3> buffer;
   while (true) {
-    const bool read = gzgets(file_.get(), buffer.data(), kLongestLine) != nullptr;
+    const bool read = gzgets(file_.get(), buffer.data(), buffer.size()) != nullptr;
     int error = Z_OK;
     gzerror(file_.get(), &error);
     // zlib notices a missing end while it still has whole lines to give.
@@ -90,10 +95,16 @@ std::optional<LoggedFlit> LogReader::next() {
                                                : "the gzip stream is damaged"));
     }
     if (!read) return std::nullopt;
-    if (++line_ == 1 && text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-    if (!whole && gzeof(file_.get()) == 0)
-      throw InputError(place(line_) + ": this is not a short line of UTF-8 text");
-    text = trim(text.substr(0, text.find_first_of("#\r\n")));
+    ++line_;
+    // Logs that were joined have a mark on any line.
+    text = trim(without_byte_order_mark(text, name_));
+    if (text.find('\r') != std::string_view::npos)
+      throw InputError(place(line_) + ": the lines end in CR alone; save them with LF or CR LF");
+    if (!whole && gzeof(file_.get()) == 0) {
+      throw InputError(fmt::format("{}: this is not a short line of UTF-8 text, of up to {} bytes",
+                                   place(line_), kMaxLineBytes));
+    }
+    text = text.substr(0, text.find('#'));
     if (text.empty()) continue;
     try {
       LoggedFlit logged = parse(text);

@@ -37,6 +37,9 @@ struct Symbol {
 constexpr int kExecutable = 2, kRiscV = 243, kLoad = 1, kSymbolTable = 2, kLabel = 0, kFunction = 2;
 constexpr U32 kCompressed = 1, kFloatAbi = 6, kHoldsCode = 4;
 constexpr std::size_t kLongestName = 256;
+constexpr std::size_t kMaxSymbols = 1 << 20;
+/// Many times the RAM, for what debuggers need.
+constexpr std::uint64_t kMaxElfBytes = 256 << 20;
 
 void require(bool holds, std::string_view cause) {
   if (!holds) throw InputError(std::string(cause));
@@ -120,6 +123,8 @@ void read_symbols(Bytes file, const Header& header, Image& image) {
   require(table->link < sections.size(), "its table of symbols has no table of names");
   const Section& strings = sections[table->link];
   const Bytes names = part(file, strings.offset, strings.size, "its table of names");
+  require(table->size / sizeof(Symbol) <= kMaxSymbols,
+          fmt::format("it has more than {} symbols: strip it", kMaxSymbols));
   for (const Symbol& symbol : records<Symbol>(file, table->offset, table->size / sizeof(Symbol),
                                               table->entry_size, "its table of symbols")) {
     const int type = symbol.info & 15;
@@ -149,7 +154,7 @@ rv32::Image parse_elf(std::span<const std::byte> file) {
 }
 
 rv32::Image load_elf(const std::filesystem::path& path) {
-  const FileView file = view_file(path);
+  const FileView file = view_file(path, kMaxElfBytes);
   Image image = within(path.string(), [&] { return parse_elf(file.bytes); });
   image.source = path.string();
   return image;

@@ -16,7 +16,8 @@ namespace ktsim {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::size_t kMaxDimensions = 32;
+/// The largest tensor of doubles, and room for its header.
+constexpr std::uint64_t kMaxNpyBytes = kMaxTensorElements * sizeof(double) + (1 << 20);
 
 std::uint64_t integer_at(std::string_view bytes, bool big_endian = false) {
   std::uint64_t value = 0;
@@ -39,14 +40,38 @@ std::vector<std::int64_t> shape_of(std::string_view header) {
   std::vector<std::int64_t> shape;
   while (!trim(rest).empty()) {
     const std::size_t comma = std::min(rest.find(','), rest.size());
-    const auto size = to_number<std::uint32_t>(trim(rest.substr(0, comma)));
-    if (!size || *size == 0 || shape.size() == kMaxDimensions)
-      throw InputError("its shape is empty, too large or no list of numbers");
+    std::string_view digits = trim(rest.substr(0, comma));
+    // As Python 2 writes a long integer.
+    if (digits.ends_with('L')) digits.remove_suffix(1);
+    const auto size = to_number<std::uint32_t>(digits);
+    if (!size || *size == 0)
+      throw InputError(fmt::format("its shape has {} for a size", excerpt(digits)));
+    if (shape.size() == kMaxTensorDimensions)
+      throw InputError(fmt::format("its shape has more than {} sizes", kMaxTensorDimensions));
     shape.push_back(*size);
     rest.remove_prefix(std::min(comma + 1, rest.size()));
   }
   if (shape.empty()) shape.push_back(1);
   return shape;
+}
+
+/// Where `data` holds exactly that many.
+std::size_t count_of(std::span<const std::int64_t> shape, std::size_t element_bytes,
+                     std::string_view data) {
+  std::size_t count = 1;
+  for (const std::int64_t size : shape) {
+    if (static_cast<std::size_t>(size) > data.size() / element_bytes / count)
+      throw InputError("it has fewer elements than its shape says; is it cut short?");
+    count *= size;
+  }
+  if (count > kMaxTensorElements)
+    throw InputError(fmt::format("it has more than {} elements", kMaxTensorElements));
+  if (const std::size_t spare = data.size() - count * element_bytes; spare != 0) {
+    throw InputError(fmt::format(
+        "it has {} bytes more than its shape says; was it copied as text, or saved to twice?",
+        spare));
+  }
+  return count;
 }
 
 double value_of(char kind, std::size_t bytes, std::uint64_t bits) {
@@ -71,30 +96,37 @@ std::size_t transposed(std::size_t index, std::span<const std::int64_t> shape) {
 
 NpyArray parse_npy(std::span<const std::byte> file) {
   std::string_view rest(reinterpret_cast<const char*>(file.data()), file.size());
+  if (rest.starts_with("PK\3\4"))
+    throw InputError("this is an archive, such as .npz; save one array with numpy.save");
   if (!rest.starts_with(kMagic) || rest.size() < 12) throw InputError("this is no .npy file");
   const int version = static_cast<std::uint8_t>(rest[kMagic.size()]);
   if (version < 1 || version > 3)
     throw InputError(fmt::format(".npy version {} is none of 1 to 3", version));
   const std::size_t length_bytes = version == 1 ? 2 : 4;
   rest.remove_prefix(kMagic.size() + 2);
-  const std::string_view header =
-      rest.substr(length_bytes, integer_at(rest.substr(0, length_bytes)));
+  const std::uint64_t length = integer_at(rest.substr(0, length_bytes));
+  const std::string_view header = rest.substr(length_bytes, length);
+  if (header.size() < length) throw InputError("it ends within its header; is it cut short?");
   rest.remove_prefix(length_bytes + header.size());
 
-  const std::string_view type = after_key(header, "descr").substr(0, 5);
+  std::string_view type = after_key(header, "descr");
+  type = trim(type.substr(0, type.find_first_of(",}")));
   constexpr std::array kTypes{"f2", "f4", "f8", "i1", "i2", "i4",
                               "i8", "u1", "u2", "u4", "u8", "b1"};
-  if (type.size() < 5 || type[4] != type[0] || std::ranges::count(kTypes, type.substr(2, 2)) == 0)
-    throw InputError("its elements are neither floats nor integers");
+  if (type.size() != 5 || type[4] != type[0] || type.find_first_of("<>|=") != 1 ||
+      std::ranges::count(kTypes, type.substr(2, 2)) == 0) {
+    throw InputError(fmt::format(
+        "its elements are neither floats nor integers of up to 64 bits, but {}",
+        excerpt(type.size() > 2 && type.back() == type[0] ? type.substr(1, type.size() - 2)
+                                                          : type)));
+  }
   const auto bytes = static_cast<std::size_t>(type[3] - '0');
   NpyArray array{shape_of(header), {}};
-  std::size_t count = 1;
-  for (const std::int64_t size : array.shape) {
-    if (static_cast<std::size_t>(size) > rest.size() / bytes / count)
-      throw InputError("it has fewer elements than its shape says; is it cut short?");
-    count *= size;
-  }
-  const bool is_transposed = after_key(header, "fortran_order").starts_with("True");
+  const std::size_t count = count_of(array.shape, bytes, rest);
+  const std::string_view order = after_key(header, "fortran_order");
+  const bool is_transposed = order.starts_with("True");
+  if (!is_transposed && !order.starts_with("False"))
+    throw InputError("its 'fortran_order' is neither True nor False");
   array.values.resize(count);
   for (std::size_t index = 0; index < count; ++index) {
     const std::size_t place = is_transposed ? transposed(index, array.shape) : index;
@@ -105,7 +137,7 @@ NpyArray parse_npy(std::span<const std::byte> file) {
 }
 
 NpyArray load_npy(const std::filesystem::path& path) {
-  const FileView file = view_file(path);
+  const FileView file = view_file(path, kMaxNpyBytes);
   return within(path.string(), [&] { return parse_npy(file.bytes); });
 }
 

@@ -9,6 +9,9 @@
 
 namespace ktsim {
 
+inline constexpr std::int64_t kMaxTensorElements = std::int64_t{1} << 28;
+inline constexpr std::size_t kMaxTensorDimensions = 32;
+
 struct NpyArray {
   std::vector<std::int64_t> shape;
   std::vector<double> values;  ///< In row-major order.

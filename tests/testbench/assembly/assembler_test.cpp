@@ -244,8 +244,60 @@ TEST(Assembly, AnErrorShowsItsLineWithACaret) {
       {"tensor t file=\"none.npy\"", "none.npy"},
       {"write 0\n0g\nend", "3:1: byte 0 is not hex"},
       {"read 0xffffffffff, 2", "40-bit"},
+      {"about \u201copen\u201d", "2:7: this character is not ASCII"},
+      {"const x = ((1,),)\nconst y = (x,)", "lists nest at most 2 deep"},
+      {"tensor t shape=2 values=(1, v1)", "2:1: this is a register"},
+      {"round\nkick (1,1)\nGEMM\nfor i in 0..65535\nkick (1,1) base=0 count=1\nend\nend",
+       "2:1: an await counts at most 65535 signals, and that of (1,1) has 65536"},
+      {"for i in 0..1 << 60\nend", "2:1: the program comes to more than 20000000 statements"},
+      {"for i in 0..9\ntensor t shape=1 << 28 random=i\nend", "3:1: the writes add up to more"},
+      {"#" + std::string(1 << 20, ' '), "2:1: a line has at most 1048576 bytes"},
       {"about \"open", "2:7: this quote is never closed"}};
   for (const auto& [text, message] : cases) EXPECT_THAT(refusal(text), HasSubstr(message)) << text;
+}
+
+TEST(Assembly, LineEndsTabsAndLetterCaseChangeNothing) {
+  const std::string clean = R"(# A comment.
+    machine min
+    tensor t shape=(2,3) values=((1,2), (), 3, (4,5,6)) scale=2
+    round
+      kick clusters[min(0, len(cores))]
+      fill addr=t sel=b n=ceil_div(0x1f, 4) rest=0xf
+      await agent
+    end
+    read t)";
+  const auto with = [&](const auto& changed) {
+    std::string text;
+    for (const char c : clean) text += changed(c);
+    return files_of(assemble(text, "t.kasm").capture);
+  };
+  const std::string wanted = with(std::identity());
+  EXPECT_THAT(text_of(assemble(clean, "t").capture), HasSubstr("0040004400460048"
+                                                               "0049004a\n"));
+  for (const std::string end : {"\r\n", "\r", " \t\n\n"})
+    EXPECT_EQ(with([&](char c) { return c == '\n' ? end : std::string{c}; }), wanted);
+  EXPECT_EQ(with([](char c) { return c == ' ' ? '\t' : c; }), wanted);
+  EXPECT_EQ(with([](char c) { return static_cast<char>(std::toupper(c)); }), wanted);
+  EXPECT_THAT(refusal("\r\n\rrond"), HasSubstr("t.kasm:4:1"));
+}
+
+TEST(Assembly, AllThatTakesTimeOrMemoryCountsTowardsTheLimit) {
+  const auto fits = [](const std::string& text) {
+    try {
+      assemble("machine min\n" + text, "t", {.limits = {.statements = 500}});
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("more than 500 statements"));
+      return false;
+    }
+    return true;
+  };
+  for (const std::string& body :
+       {std::string(10, '\n'), "const x = 1" + std::string(1000, ' ') + "\n",
+        "write 0\n" + std::string(10, '\n') + "end\n",
+        std::string("round\nstage (1,0)\ndescribe 0, 0\nend\n")}) {
+    EXPECT_TRUE(fits("for i in 0..30\n" + body + "end")) << body;
+    EXPECT_FALSE(fits("for i in 0..60\n" + body + "end")) << body;
+  }
 }
 
 TEST(Assembly, AnyEditOfAProgramGivesACaptureOrAnInputError) {

@@ -43,6 +43,12 @@ TEST(Npy, ReadsEitherByteOrderAndEitherOrderOfAxes) {
   EXPECT_THAT(
       parse(npy_header(std::array<std::int64_t, 1>{1}, 2) + std::string("\0\xbe", 2)).values,
       ElementsAre(-1.5));
+  // Version 3 gives the header's length in four bytes, and Python 2 marks its long integers.
+  const std::string header = R"({"shape":(2L,),"fortran_order":False,"descr":"|u1"})";
+  EXPECT_THAT(parse(std::string("\x93NUMPY\3\0", 8) + static_cast<char>(header.size()) +
+                    std::string(3, '\0') + header + "AB")
+                  .values,
+              ElementsAre(65, 66));
 }
 
 TEST(Npy, RefusesWhatItCannotRead) {
@@ -60,6 +66,13 @@ TEST(Npy, RefusesWhatItCannotRead) {
       },
       refuses("cut short"));
   EXPECT_THAT([] { parse(npy("{'descr': '<f4'}", "1234")); }, refuses("no 'shape'"));
+  EXPECT_THAT([] { parse("PK\3\4 and the rest"); }, refuses(".npz"));
+  const std::string header = npy_header(std::array<std::int64_t, 1>{1}, 2);
+  EXPECT_THAT([&] { parse(header.substr(0, 40)); }, refuses("within its header"));
+  EXPECT_THAT([&] { parse(header.substr(0, header.size() - 1) + "\r\n12"); },
+              refuses("copied as text"));
+  EXPECT_THAT([] { parse(npy("{'descr': '<f2', 'fortran_order': 1, 'shape': ()}", "12")); },
+              refuses("neither True nor False"));
 }
 
 TEST(AssemblyCommands, TensorsGoInAndComeOutInRowMajorOrder) {

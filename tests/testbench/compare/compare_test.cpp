@@ -203,8 +203,8 @@ TEST(Compare, ACountersReplyIsTiming) {
 TEST(Compare, TakesAnyClockAndAnyEditorsFile) {
   std::string text = "\xEF\xBB\xBF# from another bench\r\n\r\n";
   for (const Line& line : log_of(two_rounds()))
-    text += fmt::format("{:9}\t{}  {} {}\r\n", 77 + line.cycle % 1'000'000, line.node, line.way,
-                        line.hex);
+    text += fmt::format("{:9}\t{}  {} 0x{}\r\n", 77 + line.cycle % 1'000'000, line.node,
+                        line.way == "in" ? "IN" : "Out", line.hex);
   const Comparison result = compare_text(two_rounds(), text);
   EXPECT_EQ(verdict(result), "right");
   EXPECT_EQ(result.drift.rounds, 0U);
@@ -237,6 +237,8 @@ TEST(Compare, RefusesAMalformedLineByItsNumber) {
            {"57 1,1 in 1101500\n", "but this has 7"},
            {"57 1,1 in 1101xx00\n", "bits that are X or Z"},
            {"57 1,1 in 11015000\n50 1,1 in 11015000\n", "a.log:2: cycle 50 comes after cycle 57"},
+           {"# A comment.\r57 1,1 in 11015000\r", "a.log:1: the lines end in CR alone"},
+           {std::string("\xFF\xFE#\0\n\0", 6), "UTF-16"},
            {std::string(9000, 'a'), "not a short line"}}) {
     const std::string& log = text;
     EXPECT_THAT([&] { compare_text(two_rounds(), log); },

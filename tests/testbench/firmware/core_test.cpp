@@ -25,6 +25,7 @@ enum Field : std::uint8_t {
   kSegmentSize = 10,
   kAddress = 16,
   kFileSize = 17,
+  kSymbolsSize = 36,
   kSymbolsLink = 37,
   kSymbolName = 51
 };
@@ -179,6 +180,7 @@ TEST_F(ControlCore, RefusesAMalformedFile) {
       {kSegmentSize, 56 << 16, "entries of 56 bytes"},
       {kAddress, 0xFFFF'FFFC, "segment 0: 0xfffffffc to 0x100000003 is outside the RAM"},
       {kFileSize, 9, "larger in the file"},
+      {kSymbolsSize, 1U << 30, "more than 1048576 symbols"},
       {kSymbolsLink, 3, "no table of names"},
       {kSymbolName, 8, "outside the table of names"},
   };
