@@ -1,9 +1,12 @@
 // Turns the arguments that commands share into a machine and a capture.
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "isa/base/error.h"
@@ -11,6 +14,7 @@
 #include "testbench/input/machine_file.h"
 #include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/output_directory.h"
 
 namespace ktsim::cli {
 namespace {
@@ -52,13 +56,16 @@ struct Pair {
 
 Pair load_pair(const std::string& argument) { return {"--load", argument, '=', "ADDRESS=FILE"}; }
 
-/// A device, such as /dev/null, can take any number of outputs.
-bool same_file(const fs::path& one, const fs::path& other) {
+/// Equal for all names of one file, whether it exists yet or not. A device, such as /dev/null, has
+/// none, and can take any number of outputs.
+std::optional<std::string> identity_of(const fs::path& path) {
+  if (struct stat status{}; ::stat(path.c_str(), &status) == 0) {
+    if (!S_ISREG(status.st_mode)) return std::nullopt;
+    return fmt::format("{} {}", status.st_dev, status.st_ino);
+  }
   std::error_code error;
-  if (fs::exists(one, error))
-    return fs::is_regular_file(one, error) && fs::equivalent(one, other, error);
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(one, error), error);
-  return !resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(other, error), error);
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(output_target(path), error), error);
+  return error ? std::nullopt : std::optional(resolved.string());
 }
 
 Pair tensor_pair(const std::string& argument) { return {"--tensor", argument, '=', "NAME=FILE"}; }
@@ -139,19 +146,32 @@ void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& 
   for (const std::string& argument : inputs.loads) taken.emplace_back(load_pair(argument).right);
   for (const std::string& setting : inputs.settings)
     taken.emplace_back(setting.substr(setting.find('=') + 1));
-  std::erase_if(taken, [&](const fs::path& path) { return !fs::exists(path, error); });
+  std::set<std::optional<std::string>> read;
+  for (const fs::path& input : taken) {
+    if (fs::exists(input, error)) read.insert(identity_of(input));
+  }
+  std::set<std::string> written;
   for (const fs::path& output : outputs) {
-    if (output.empty()) continue;
-    if (std::ranges::any_of(taken, [&](const fs::path& path) { return same_file(output, path); })) {
-      throw InputError(output.string() +
-                       ": this is an input or another output, so it is not overwritten");
-    }
-    taken.push_back(output);
+    const auto identity = output.empty() ? std::nullopt : identity_of(output);
+    if (!identity || (!read.contains(identity) && written.insert(*identity).second)) continue;
+    throw InputError(fmt::format("{}: this is {}, so it is not overwritten", output.string(),
+                                 read.contains(identity) ? "an input" : "another output"));
   }
 }
 
+void save_files(const fs::path& directory, const NamedFiles& files, const CaptureArguments& inputs,
+                const std::vector<fs::path>& more_inputs) {
+  OutputDirectory out(directory);
+  for (const auto& [name, bytes] : files) {
+    check_outputs(inputs, {directory / name}, more_inputs);
+    out.write(name, bytes);
+  }
+  out.commit();
+}
+
 void print(const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0 ||
+      std::ferror(stdout) != 0) {
     throw InputError(fmt::format("standard output: {}", std::strerror(errno)));
   }
 }

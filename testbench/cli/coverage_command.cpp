@@ -10,16 +10,16 @@ namespace ktsim::cli {
 
 ExitStatus coverage(const CoverageArguments& arguments) {
   constexpr std::size_t kShownPoints = 12;
-  std::vector<CaptureArguments> inputs;
-  for (const std::filesystem::path& path : arguments.captures) {
-    inputs.push_back({arguments, path, {}, {}});
-    check_outputs(inputs.back(), {arguments.report});
-  }
   std::optional<OutputFile> report_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
 
   Coverage total;
-  for (const CaptureArguments& input : inputs) total.add(load(input), arguments.options);
+  for (const std::filesystem::path& path : arguments.captures) {
+    const CaptureArguments input{arguments, path, {}, {}};
+    const Assembled program = load_program(input);
+    check_outputs(input, {arguments.report}, program.inputs);
+    total.add(program.capture, arguments.options);
+  }
   if (report_file) {
     report_file->write(coverage_json_text(total));
     report_file->commit();

@@ -1,4 +1,7 @@
 // The exit status for each kind of failure.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <new>
 
@@ -8,11 +11,37 @@
 
 namespace ktsim::cli {
 
+namespace {
+
+/// The next file to be opened would take a closed stream's place, and get all that is printed. A
+/// directory holds the place, and takes no write.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/", O_RDONLY);
+  }
+}
+
+int status_of(const std::function<int()>& command) {
+  try {
+    const int status = command();
+    // The parser prints its help unchecked.
+    print("");
+    return status;
+  } catch (const InputError&) {
+    // A pipe whose reader has left is no error to tell of.
+    InterruptGuard::check_pipe();
+    throw;
+  }
+}
+
+}  // namespace
+
 int exit_status_of(const std::function<int()>& command) {
   // A write past a limit on file size then fails like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  hold_closed_streams();
   try {
-    return command();
+    return status_of(command);
   } catch (const Interrupted& interrupted) {
     // A shell stops a script only if the command dies of the signal.
     std::raise(interrupted.signal);

@@ -25,9 +25,9 @@ NodeId unit_at(std::string_view text, const MeshMap& map) {
 }  // namespace
 
 ExitStatus export_vectors(const ExportArguments& arguments) {
-  if (arguments.directory.empty()) throw InputError("--out: the directory's name is empty");
-  check_outputs(arguments, vector_files(arguments.directory));
-  const Capture capture = load(arguments);
+  const Assembled program = load_program(arguments);
+  check_outputs(arguments, vector_files(arguments.directory), program.inputs);
+  const Capture& capture = program.capture;
   const MeshMap& map = capture.machine.map;
   const NodeId node =
       within("--node " + arguments.node, [&] { return unit_at(arguments.node, map); });

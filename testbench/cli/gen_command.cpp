@@ -3,6 +3,7 @@
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
+#include "testbench/cli/interrupts.h"
 #include "testbench/gen/generate.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/input/text.h"
@@ -12,6 +13,8 @@ namespace ktsim::cli {
 ExitStatus generate(const GenArguments& arguments) {
   gen::Options options = arguments.options;
   options.machine = configured({}, arguments);
+  check_outputs({arguments, {}, {}, {}},
+                {arguments.directory / "capture.json", arguments.directory / "data.bin"});
   const auto seed = to_number<std::uint64_t>(arguments.seed);
   if (!seed) {
     throw InputError(
@@ -23,7 +26,9 @@ ExitStatus generate(const GenArguments& arguments) {
   }
   const gen::Generated generated = gen::generate(options);
   gen::confirm_legal(generated);
+  const InterruptGuard guard;
   save_capture(arguments.directory, generated.capture);
+  InterruptGuard::check();
   if (arguments.quiet) return kClean;
 
   std::size_t rounds = 0;

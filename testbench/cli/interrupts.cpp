@@ -13,7 +13,7 @@ void receive(int signal) { received_signal = signal; }
 }  // namespace
 
 InterruptGuard::InterruptGuard() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     // What `nohup` or a shell has set to be ignored stays so.
     if (std::signal(signal, SIG_IGN) == SIG_IGN) continue;
     std::signal(signal, receive);
@@ -29,6 +29,10 @@ bool InterruptGuard::requested() { return received_signal != 0; }
 
 void InterruptGuard::check() {
   if (requested()) throw Interrupted(received_signal);
+}
+
+void InterruptGuard::check_pipe() {
+  if (received_signal == SIGPIPE) check();
 }
 
 }  // namespace ktsim::cli

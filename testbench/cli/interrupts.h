@@ -12,7 +12,7 @@ struct Interrupted : std::exception {
   int signal;
 };
 
-/// While it lives, SIGINT, SIGTERM and SIGHUP are only noted.
+/// While it lives, SIGINT, SIGTERM, SIGHUP and SIGPIPE are only noted.
 class InterruptGuard {
  public:
   InterruptGuard();
@@ -23,6 +23,8 @@ class InterruptGuard {
   [[nodiscard]] static bool requested();
   /// Throws `Interrupted` if one has come.
   static void check();
+  /// The same for SIGPIPE alone.
+  static void check_pipe();
 
  private:
   std::vector<int> caught_;

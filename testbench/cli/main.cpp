@@ -2,10 +2,20 @@
 #include "testbench/cli/flags/cosim_flags.h"
 #include "testbench/cli/flags/ptx_flags.h"
 #include "testbench/cli/flags/run_flags.h"
+#include "testbench/cli/flags/stage_flags.h"
 #include "testbench/cli/flags/text_flags.h"
 
 namespace ktsim::cli {
 namespace {
+
+/// As from a shell variable that is not set. It must not pass for no output, nor for `.`.
+void refuse_empty_paths(const CLI::App& command) {
+  for (const CLI::Option* option : command.get_options()) {
+    const bool is_path = option->get_type_name() == "FILE" || option->get_type_name() == "DIR";
+    if (is_path && std::ranges::count(option->results(), "") != 0)
+      throw CLI::ValidationError(option->get_name(), "the name is empty");
+  }
+}
 
 class CommandLine {
  public:
@@ -26,6 +36,7 @@ class CommandLine {
   int run(int argc, char** argv) {
     try {
       app_.parse(argc, argv);
+      refuse_empty_paths(*app_.get_subcommands().front());
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? kClean : kBadInput;
     }
@@ -52,6 +63,8 @@ int dispatch(int argc, char** argv) {
   line.add(add_coverage, coverage);
   line.add(add_serve, serve);
   line.add(add_ptx, replay_ptx);
+  line.add(add_stages, compare_stages);
+  line.add(add_swin, encode_swin);
   line.add(add_explain, explain);
   line.add(add_machine, [](const DescribeArguments& arguments) {
     return arguments.list_keys ? list_machine_keys() : show_machine(arguments);

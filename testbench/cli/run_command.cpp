@@ -1,6 +1,8 @@
 // `ktsim run`, and `ktsim check`, which is a run in program order for its findings alone.
 #include <algorithm>
+#include <fstream>
 #include <optional>
+#include <set>
 
 #include "isa/base/error.h"
 #include "testbench/assembly/tensor_files.h"
@@ -8,41 +10,70 @@
 #include "testbench/cli/interrupts.h"
 #include "testbench/cli/progress.h"
 #include "testbench/firmware/elf.h"
-#include "testbench/io/output_file.h"
+#include "testbench/io/output_directory.h"
+#include "testbench/trace/trace.h"
 
 namespace ktsim::cli {
 namespace {
 
-void save_tensors(const RunArguments& arguments, const Assembled& program,
-                  const TensorFiles& tensors) {
-  std::error_code ignored;
-  std::filesystem::create_directories(arguments.tensors_out, ignored);
-  std::vector<OutputFile> files;
-  for (const auto& [name, bytes] : tensors.files()) {
-    const std::filesystem::path path = arguments.tensors_out / (name + ".npy");
-    check_outputs(arguments, {path}, program.inputs);
-    files.emplace_back(path).write(bytes);
+namespace fs = std::filesystem;
+
+void check_files(const RunArguments& arguments, const Assembled& program) {
+  std::vector<fs::path> outputs =
+      trace_files(arguments.options.traces, program.capture.machine.meshes);
+  outputs.insert(outputs.end(), {arguments.out, arguments.report, arguments.tensors_out});
+  if (!arguments.tensors_out.empty()) {
+    for (const std::string& name : TensorFiles(program).names())
+      outputs.push_back(arguments.tensors_out / name);
   }
-  for (OutputFile& file : files) file.commit();
+  std::vector<fs::path> inputs = program.inputs;
+  inputs.push_back(arguments.firmware);
+  check_outputs(arguments, outputs, inputs);
 }
 
-Report replay_to_files(const RunArguments& arguments,
-                       const std::vector<std::filesystem::path>& outputs) {
-  Assembled program = load_program(arguments);
-  if (arguments.capture.empty()) program.capture.source = arguments.firmware.string();
-  if (!arguments.firmware.empty()) program.inputs.push_back(arguments.firmware);
+/// True of a file with something in it that is no report.
+bool holds_other_data(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error) || fs::is_empty(path, error)) return false;
+  std::string start(64, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start.find(R"("ktsim-report")") == std::string::npos;
+}
+
+/// Calls `step`, and saves its refusal, if it refuses.
+template <class Step>
+auto reporting_refusal(std::optional<OutputFile>& report, const Step& step) {
+  try {
+    return step();
+  } catch (const InputError& refusal) {
+    try {
+      if (report && !InterruptGuard::requested()) {
+        report->write(refusal_json_text(refusal.what()));
+        report->commit();
+      }
+    } catch (const InputError& error) {
+      throw InputError(std::string(refusal.what()) + "\nerror: " + error.what());
+    }
+    throw;
+  }
+}
+
+Report replay_to_files(const RunArguments& arguments, const Assembled& program) {
   const Capture& capture = program.capture;
-  check_outputs(arguments, outputs, program.inputs);
   if (!arguments.tensors_out.empty() && !is_assembly_file(arguments.capture))
     throw InputError(capture.source + ": --tensors-out is for assembly, a .kasm file");
   RunOptions options = arguments.options;
   options.trace_filter = trace_filter(arguments.tracing, capture.machine.map);
   const InterruptGuard guard;
   options.should_stop = InterruptGuard::requested;
+  std::optional<OutputDirectory> tensors_out;
+  std::optional<TensorFiles> tensors;
+  if (!arguments.tensors_out.empty()) {
+    tensors_out.emplace(arguments.tensors_out);
+    tensors.emplace(program);
+  }
   std::optional<OutputFile> out;
   if (!arguments.out.empty()) out.emplace(arguments.out);
-  std::optional<TensorFiles> tensors;
-  if (!arguments.tensors_out.empty()) tensors.emplace(program);
   if (out || tensors) {
     options.output = [&](std::span<const std::byte> bytes) {
       // One read can be as long as the address space.
@@ -73,7 +104,11 @@ Report replay_to_files(const RunArguments& arguments,
   if (in_line && !arguments.quiet) print("\n");
   if (report.stopped && report.traced) print_error("interrupted: the traces end here\n");
   InterruptGuard::check();
-  if (tensors) save_tensors(arguments, program, *tensors);
+  if (tensors && tensors_out) {
+    for (const auto& [name, bytes] : tensors->files())
+      tensors_out->write(name, std::as_bytes(std::span(bytes)));
+    tensors_out->commit();
+  }
   if (out) out->commit();
   return report;
 }
@@ -81,25 +116,24 @@ Report replay_to_files(const RunArguments& arguments,
 }  // namespace
 
 ExitStatus run(const RunArguments& arguments) {
-  std::vector<std::filesystem::path> outputs = arguments.options.traces;
-  outputs.insert(outputs.end(), {arguments.out, arguments.report});
-  check_outputs(arguments, outputs, {arguments.firmware});
-
+  check_files(arguments, {});
   // The file is opened first, so that a wrong path costs no run.
   std::optional<OutputFile> report_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
-  const auto save = [&](const std::string& json) {
-    report_file->write(json);
+
+  const auto load = [&] { return load_program(arguments); };
+  // Assembly that is refused has not told which files are its inputs.
+  Assembled program = is_assembly_file(arguments.capture) && holds_other_data(arguments.report)
+                          ? load()
+                          : reporting_refusal(report_file, load);
+  if (arguments.capture.empty()) program.capture.source = arguments.firmware.string();
+  check_files(arguments, program);
+  const Report report =
+      reporting_refusal(report_file, [&] { return replay_to_files(arguments, program); });
+  if (report_file) {
+    report_file->write(to_json_text(report));
     report_file->commit();
-  };
-  Report report;
-  try {
-    report = replay_to_files(arguments, outputs);
-  } catch (const InputError& error) {
-    if (report_file) save(refusal_json_text(error.what()));
-    throw;
   }
-  if (report_file) save(to_json_text(report));
   const HazardClass least = arguments.performance ? HazardClass::kPerformance
                             : arguments.quiet     ? HazardClass::kError
                                                   : HazardClass::kWarning;

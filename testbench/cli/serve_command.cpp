@@ -5,17 +5,25 @@
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/input/capture_writer.h"
-#include "testbench/io/output_file.h"
+#include "testbench/io/output_directory.h"
 #include "testbench/server/server.h"
+#include "testbench/trace/trace.h"
 
 namespace ktsim::cli {
 
 ExitStatus serve(const ServeArguments& arguments) {
   const Machine machine = configured({}, arguments);
   const Windows windows = arguments.board.empty() ? Windows{} : load_windows(arguments.board);
-  std::vector<std::filesystem::path> outputs = arguments.options.traces;
-  outputs.push_back(arguments.report);
-  check_outputs({arguments, arguments.board, {}, {}}, outputs);
+  std::vector<std::filesystem::path> outputs =
+      trace_files(arguments.options.traces, machine.meshes);
+  outputs.insert(outputs.end(), {arguments.report, arguments.record});
+  if (!arguments.record.empty())
+    outputs.insert(outputs.end(),
+                   {arguments.record / "capture.json", arguments.record / "data.bin"});
+  check_outputs({arguments, {}, {}, {}}, outputs, {arguments.board});
+  // A wrong path should show before anything has run.
+  std::optional<OutputDirectory> record_directory;
+  if (!arguments.record.empty()) record_directory.emplace(arguments.record);
   std::optional<OutputFile> report_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
 
@@ -25,8 +33,6 @@ ExitStatus serve(const ServeArguments& arguments) {
   const auto save_recording = [&] {
     if (!arguments.record.empty()) save_capture(arguments.record, card.recording());
   };
-  // A wrong path should show before anything has run.
-  if (!exists(arguments.record / "capture.json")) save_recording();
   Daemon daemon(card, windows, arguments.board.empty() ? "ktsim" : arguments.board.stem().string());
   ktsim::serve(
       daemon,
@@ -48,8 +54,8 @@ ExitStatus serve(const ServeArguments& arguments) {
     report_file->commit();
   }
   print_error(findings_text(report, HazardClass::kWarning) + problems_text(report));
-  print(summary_text(report));
   save_recording();
+  print(summary_text(report));
   return report.program_is_wrong() ? kProgramIsWrong : kClean;
 }
 

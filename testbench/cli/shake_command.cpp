@@ -7,13 +7,13 @@
 namespace ktsim::cli {
 
 ExitStatus shake(const ShakeArguments& arguments) {
-  check_outputs(arguments, {arguments.report});
-  const Capture capture = load(arguments);
+  const Assembled program = load_program(arguments);
+  check_outputs(arguments, {arguments.report}, program.inputs);
   std::optional<OutputFile> report_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
 
-  const ShakeReport report =
-      ktsim::shake(capture, arguments.options, arguments.seeds, Batch(arguments, "runs").pool());
+  const ShakeReport report = ktsim::shake(program.capture, arguments.options, arguments.seeds,
+                                          Batch(arguments, "runs").pool());
   const std::vector<std::string> replay = command_words(arguments.program, "run", arguments);
   if (report_file) {
     report_file->write(shake_json_text(report, replay));

@@ -152,7 +152,6 @@ ExitStatus sweep(const SweepArguments& arguments) {
   const bool in_parts = arguments.part || arguments.merge || !arguments.job_list.empty();
   fs::path plot = arguments.plot;
   std::optional<PointStore> store;
-  if (arguments.out.empty()) throw InputError("--out: the file's name is empty");
   if (!is_stream(arguments.out)) {
     store.emplace(arguments.out.string() + ".points");
     if (plot.empty()) plot = fs::path(arguments.out).replace_extension(".svg");
@@ -160,9 +159,12 @@ ExitStatus sweep(const SweepArguments& arguments) {
     throw InputError(arguments.out.string() +
                      ": jobs keep their results beside the table, so it must be a file");
   }
-  check_outputs(all_inputs(arguments, grid), {arguments.out, plot, arguments.job_list});
+  Assembled program = load_program(arguments);
+  check_outputs(all_inputs(arguments, grid),
+                {arguments.out, plot, arguments.job_list, store ? store->directory() : ""},
+                program.inputs);
 
-  ParameterSweep sweep(load(arguments), grid, arguments.options);
+  ParameterSweep sweep(std::move(program.capture), grid, arguments.options);
   const std::size_t kept = store ? sweep.keep_in(*store, build_name()) : 0;
   if (!arguments.job_list.empty()) return emit_jobs(arguments, sweep);
   if (arguments.part) {

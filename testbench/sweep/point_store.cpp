@@ -35,9 +35,15 @@ void PointStore::save(const std::string& key, const PointResult& result) const {
     throw InputError(fmt::format("{}: cannot keep finished points here: {}", directory_.string(),
                                  error.message()));
   }
-  OutputFile file(directory_ / (key + kExtension));
-  file.write(to_text(result));
-  file.commit();
+  try {
+    OutputFile file(directory_ / (key + kExtension));
+    file.write(to_text(result));
+    file.commit();
+  } catch (const InputError&) {
+    // It goes only if it is empty.
+    fs::remove(directory_, error);
+    throw;
+  }
 }
 
 void PointStore::remove() const {

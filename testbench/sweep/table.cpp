@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "testbench/trace/svg.h"
+
 namespace ktsim {
 namespace {
 
@@ -26,7 +28,13 @@ std::string share(std::optional<double> part) { return part ? fmt::format("{:.4f
 
 std::string csv_field(std::string_view text) {
   std::string field = looks_like_formula(text) ? "'" : "";
-  for (const char each : text) field.append(each == '"' ? 2 : 1, each);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t size =
+        rest.substr(0, 1).find_first_of("\t\r\n") == 0 ? 1 : character_bytes(rest);
+    if (rest.front() == '"') field += '"';
+    field += size == 0 ? "?" : rest.substr(0, size);
+    rest.remove_prefix(size == 0 ? 1 : size);
+  }
   // Some locales' spreadsheets split at a semicolon.
   return text.find_first_of(",;\"\t\r\n") == std::string_view::npos ? field : '"' + field + '"';
 }

@@ -10,7 +10,8 @@
 
 namespace ktsim {
 
-/// Quoted as RFC 4180 has it. Text that a spreadsheet would take for a formula gets a leading `'`.
+/// Quoted as RFC 4180 has it. Text that a spreadsheet would take for a formula gets a leading `'`,
+/// and what is no UTF-8 becomes `?`.
 std::string csv_field(std::string_view text);
 
 /// A header row, then a row a point.

@@ -23,6 +23,7 @@ struct Format {
   std::string_view content;
   bool needs_cycles;
   std::unique_ptr<Trace> (*open)(const std::filesystem::path&, Context&, const TraceScope&);
+  std::string_view companion{};  ///< What the name of a second file adds, if there is one.
 };
 
 template <class Writer>
@@ -38,8 +39,8 @@ std::unique_ptr<Trace> open_waves(const std::filesystem::path& path, Context& co
 }
 
 constexpr std::array kFormats{
-    Format{".vcd", "waveforms", true, open_waves<open_vcd>},
-    Format{".fst", "waveforms", true, open_waves<open_fst>},
+    Format{".vcd", "waveforms", true, open_waves<open_vcd>, Waveform::kSaveFileSuffix},
+    Format{".fst", "waveforms", true, open_waves<open_fst>, Waveform::kSaveFileSuffix},
     Format{".json", "Perfetto events", true, open<PerfettoTrace>},
     Format{".html", "everything on one page", true, open<HtmlPage>},
     Format{".log", "flits", true, open<FlitLog>},
@@ -47,14 +48,38 @@ constexpr std::array kFormats{
     Format{".txt", "instructions", false, open<InstructionLog>},
 };
 
-}  // namespace
-
-std::unique_ptr<Trace> open_trace(const std::filesystem::path& path, Context& context,
-                                  const TraceScope& scope, Timing timing) {
+/// The table's end if there is none.
+const Format* format_of(const std::filesystem::path& path) {
   std::string extension = path.extension().string();
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return std::tolower(c); });
-  const auto* format = std::ranges::find(kFormats, extension, &Format::extension);
+  return std::ranges::find(kFormats, extension, &Format::extension);
+}
+
+}  // namespace
+
+std::filesystem::path trace_of_mesh(int mesh, std::filesystem::path path) {
+  if (mesh == 0) return path;
+  return path.replace_extension("mesh" + std::to_string(mesh) + path.extension().string());
+}
+
+std::vector<std::filesystem::path> trace_files(const std::vector<std::filesystem::path>& traces,
+                                               int meshes) {
+  std::vector<std::filesystem::path> files;
+  for (const std::filesystem::path& trace : traces) {
+    const Format* format = format_of(trace);
+    for (int mesh = 0; mesh < meshes; ++mesh) {
+      files.push_back(trace_of_mesh(mesh, trace));
+      if (format != kFormats.end() && !format->companion.empty())
+        files.push_back(trace_of_mesh(mesh, trace) += format->companion);
+    }
+  }
+  return files;
+}
+
+std::unique_ptr<Trace> open_trace(const std::filesystem::path& path, Context& context,
+                                  const TraceScope& scope, Timing timing) {
+  const Format* format = format_of(path);
   if (format == kFormats.end()) {
     std::string known;
     for (const Format& each : kFormats) {

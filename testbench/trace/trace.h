@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <vector>
 
 #include "isa/machine/context.h"
 #include "testbench/report/report.h"
@@ -19,6 +20,13 @@ class Trace {
   /// The report is that of the run so far, if it was stopped.
   virtual void finish(const Report& report) = 0;
 };
+
+/// `run.vcd` for the first mesh, then `run.mesh1.vcd`.
+std::filesystem::path trace_of_mesh(int mesh, std::filesystem::path path);
+
+/// Every file that these traces of so many meshes write.
+std::vector<std::filesystem::path> trace_files(const std::vector<std::filesystem::path>& traces,
+                                               int meshes);
 
 /// The extension picks the format. Throws `InputError` for one that is unknown, or that needs
 /// cycles which the mode does not have.

@@ -65,7 +65,7 @@ std::string gtkwave_save_text(const std::vector<SignalSpec>& specs, const std::s
   constexpr double kFramesShown = 5;
   const double zoom = -std::log2(std::max(static_cast<double>(span) / kFramesShown, 1.0));
   std::string text;
-  // From the two paths GTKWave finds the dump from any directory, and after both files have moved.
+  // From the two names GTKWave finds the dump beside the save file, wherever both have moved.
   if (dump_file.find_first_of("\"\n\r") == std::string::npos)
     text = fmt::format("[dumpfile] \"{0}\"\n[savefile] \"{0}.gtkw\"\n", dump_file);
   text +=

@@ -15,6 +15,8 @@ namespace ktsim {
 /// Time counts from reset, so it includes the host's staging between the rounds.
 class Waveform final : public Trace {
  public:
+  static constexpr std::string_view kSaveFileSuffix = ".gtkw";
+
   Waveform(std::unique_ptr<WaveFormat> format, const std::filesystem::path& path, Context& context,
            const TraceScope& scope);
 

@@ -89,17 +89,25 @@ TEST_F(TraceFlags, AnInterruptLeavesValidTracesAndNoResult) {
   Program program;
   // Without a VHALT the kernel runs round and round its memory.
   sandbox_.save("capture", program.launch(kCore, {kVbar}).capture());
-  // The signal comes once the dump's temporary file has grown. It is SIGTERM, since a test that was
-  // started in the background has SIGINT ignored.
-  const CommandResult result = sandbox_.shell(R"sh(sh -c '
-      (until [ -n "$(find . -type f -size +200k)" ] || ! kill -0 $$; do sleep 0.01; done; kill -TERM $$) &
-      exec "$0" run -q capture --step-limit 300000 --trace a.vcd --trace a.fst --out out.bin' "$ktsim")sh");
+  // The signal comes once the run is well under way. It is SIGTERM, since a command that is started
+  // in the background has SIGINT ignored.
+  const CommandResult result = sandbox_.shell(R"(mkfifo pipe.txt
+      "$ktsim" run -q capture --step-limit 300000 --trace a.vcd --trace a.fst --trace pipe.txt --out out.bin &
+      { head -n 1000; kill $!; cat; } <pipe.txt >/dev/null
+      rm pipe.txt; wait $!)");
   EXPECT_EQ(result.status, 128 + SIGTERM);
   EXPECT_THAT(result.err, HasSubstr("interrupted"));
   EXPECT_EQ(files(), "a.fst\na.fst.gtkw\na.vcd\na.vcd.gtkw\ncapture\n");
   const Dump dump = Dump::parse(sandbox_.read("a.vcd"));
   EXPECT_GT(dump.signals.at("ktsim.accelerator.vector_1_0.pc").size(), 100U);
   EXPECT_TRUE(Dump::parse(sandbox_.shell("fst2vcd a.fst").out).signals == dump.signals);
+}
+
+TEST_F(TraceFlags, AnFstFileHasNoDate) {
+  save(10);
+  ASSERT_EQ(run_with("--trace a.fst --trace b.fst").status, 0);
+  EXPECT_TRUE(sandbox_.read("a.fst") == sandbox_.read("b.fst"));
+  EXPECT_THAT(sandbox_.shell("fst2vcd a.fst").out, HasSubstr("$date\n\t-\n$end"));
 }
 #endif
 

@@ -171,7 +171,7 @@ TEST(Waveform, TheSaveFileNamesOnlySignalsThatTheDumpHas) {
   run(three_rounds(), {.traces = {sandbox.path("a.vcd")}});
   const Dump dump = Dump::parse(sandbox.read("a.vcd"));
   const std::vector<std::string> lines = lines_of(sandbox.read("a.vcd.gtkw"));
-  EXPECT_EQ(lines.at(0), fmt::format("[dumpfile] \"{}\"", sandbox.path("a.vcd").string()));
+  EXPECT_EQ(lines.at(0), "[dumpfile] \"a.vcd\"");
   EXPECT_THAT(lines, testing::IsSupersetOf({"-cluster_1_1", "ktsim.clk"}));
   for (const std::string& line : lines) {
     if (!line.starts_with("ktsim.")) continue;
