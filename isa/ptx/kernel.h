@@ -29,10 +29,11 @@ struct Statement {
   // The rest is internal.
   Action action{};
   std::optional<Condition> guard{};
-  std::optional<Row> members{};  ///< The lanes that must arrive before any goes on.
-  std::vector<Row> targets{};    ///< The registers that it writes.
-  std::size_t number = 0;        ///< Within the kernel.
-  bool polls = false;            ///< A loop around it may be waiting for another thread.
+  std::optional<Row> members{};      ///< The lanes that must arrive before any goes on.
+  std::optional<Condition> offer{};  ///< What each of those shows to the others.
+  std::vector<Row> targets{};        ///< The registers that it writes.
+  std::size_t number = 0;            ///< Within the kernel.
+  bool polls = false;                ///< A loop around it may be waiting for another thread.
 
   // Control flow. Lanes that have parted go on in the order of these ranks, and so meet again.
   std::vector<std::size_t> branches{};

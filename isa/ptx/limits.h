@@ -9,15 +9,15 @@ namespace ktsim::ptx {
 // The text.
 inline constexpr std::uint64_t kNewestMajorVersion = 9;
 inline constexpr int kMaxScopeDepth = 64;
-/// Of brackets in an operand or an initialiser, and so the dimensions of an array too.
+/// Of brackets and signs in an operand or an initialiser, and so of an array's dimensions too.
 inline constexpr std::size_t kMaxTermDepth = 16;
 inline constexpr std::size_t kMaxModifiers = 32;
 inline constexpr std::uint64_t kMaxAlignment = 1 << 16;
 
 // An entry with all that it calls.
-inline constexpr std::size_t kMaxStatements = 1 << 22;
+inline constexpr std::size_t kMaxStatements = 1 << 20;
 /// Over all of a function's branches, each of which may have a list.
-inline constexpr std::size_t kMaxBranchTargets = 1 << 22;
+inline constexpr std::size_t kMaxBranchTargets = 1 << 20;
 /// For one array, and for the global and constant variables together.
 inline constexpr std::uint64_t kMaxVariableBytes = 512 << 20;
 

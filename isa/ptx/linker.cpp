@@ -111,6 +111,9 @@ std::uint64_t Linker::address_of(const syntax::Function& function) {
 
 std::uint64_t Linker::initial_bits(const Declaration& declaration, const Term& term) {
   if (const auto bits = syntax::literal_bits(term, declaration.type)) return *bits;
+  if (term.kind == Term::Kind::kMasked)
+    return (initial_bits(declaration, term.items.front()) & term.bits) >>
+           std::countr_zero(term.bits);
   if (const auto found = module_.variables.find(term.name); found != module_.variables.end()) {
     const bool is_widened =
         term.kind == Term::Kind::kGeneric && found->second.space == Space::kShared;
@@ -132,12 +135,13 @@ void Linker::initialise(Variable& variable, const Declaration& declaration, cons
       size *= declaration.extents[axis];
   }
   const std::size_t end = bytes.size() + size;
-  if (term.kind != Term::Kind::kVector) {
+  if (term.kind == Term::Kind::kVector) {
+    for (const Term& item : term.items) initialise(variable, declaration, item, depth + 1);
+  } else {
     const std::uint64_t bits = initial_bits(declaration, term);
     const auto value = std::as_bytes(std::span(&bits, 1)).first(size);
     bytes.insert(bytes.end(), value.begin(), value.end());
   }
-  for (const Term& item : term.items) initialise(variable, declaration, item, depth + 1);
   if (bytes.size() > end || end > variable.size)
     refuse(file(), declaration.line, declaration.name + " has more values than elements");
   if (depth != 0) bytes.resize(end);

@@ -228,16 +228,22 @@ class Parser {
     if (!statement.guard && lexer_.take(":")) return label(function, scope, statement.opcode);
     // Modifiers may stand apart from their opcode.
     while (lexer_.peek().starts_with('.') && !lexer_.at_number()) statement.opcode += lexer_.next();
-    if (lexer_.peek() != ";") statement.operands = terms();
+    if (lexer_.peek() != ";")
+      statement.operands =
+          terms(statement.opcode.starts_with("call") ? read_call_operand : read_term);
     statement.text = lexer_.text_from(first);
     lexer_.expect(";");
+    if (function.statements.size() == kMaxStatements) {
+      refuse(module_.file, statement.line,
+             fmt::format("a function has more than {} statements", kMaxStatements));
+    }
     function.statements.push_back(std::move(statement));
   }
 
-  std::vector<Term> terms() {
+  std::vector<Term> terms(Term (*read)(Lexer&) = read_term) {
     std::vector<Term> all;
     do {
-      all.push_back(read_term(lexer_));
+      all.push_back(read(lexer_));
     } while (lexer_.take(","));
     return all;
   }

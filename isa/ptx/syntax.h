@@ -17,9 +17,10 @@ struct Term {
     kFloat64,  ///< `0d…`, or a decimal fraction.
     kVector,   ///< `{a, b}`
     kAddress,  ///< `[a+4]`, or `[image, {x, y}]`
-    kList,     ///< `(a, b)`
+    kList,     ///< `(a, b)`, in a call.
     kPair,     ///< `a|b`
     kGeneric,  ///< `generic(a)`, like a name.
+    kMasked,   ///< `0xFF00(a)`: the field of a value that `bits` marks.
   };
 
   Kind kind{};

@@ -1,6 +1,7 @@
-// Numbers in PTX's notations, and the brackets around operands.
+// Numbers in PTX's notations, constant expressions, and the brackets around operands.
 #include "isa/ptx/terms.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "isa/numerics/minifloat.h"
@@ -38,7 +39,7 @@ Term read_number(Lexer& lexer) {
           parsed<std::uint64_t>(lexer, text.substr(base == 16 || base == 2 ? 2 : 0), base)};
 }
 
-Term read(Lexer& lexer, std::size_t depth);
+Term read(Lexer& lexer, std::size_t depth, int least_precedence = 1);
 
 Term read_items(Lexer& lexer, Kind kind, std::string_view closer, std::size_t depth) {
   Term term{kind};
@@ -50,21 +51,40 @@ Term read_items(Lexer& lexer, Kind kind, std::string_view closer, std::size_t de
   return term;
 }
 
+std::uint64_t integer_of(const Lexer& lexer, const Term& term) {
+  if (term.kind != Kind::kInteger) lexer.fail("an integer is missing");
+  return term.bits;
+}
+
+/// Once the opening parenthesis has been taken.
+Term read_enclosed(Lexer& lexer, std::size_t depth) {
+  Term term = read(lexer, depth + 1);
+  lexer.expect(")");
+  return term;
+}
+
 Term read_single(Lexer& lexer, std::size_t depth) {
   if (depth > kMaxTermDepth)
-    lexer.fail("brackets nest more than " + std::to_string(kMaxTermDepth) + " deep");
+    lexer.fail("an operand nests more than " + std::to_string(kMaxTermDepth) + " deep");
   if (lexer.take("{")) return read_items(lexer, Kind::kVector, "}", depth);
   if (lexer.take("[")) return read_items(lexer, Kind::kAddress, "]", depth);
-  if (lexer.take("(")) return read_items(lexer, Kind::kList, ")", depth);
-  if (lexer.at_number()) return read_number(lexer);
+  if (lexer.take("(")) return read_enclosed(lexer, depth);
+  if (lexer.at_number()) {
+    Term term = read_number(lexer);
+    if (term.kind != Kind::kInteger || term.bits == 0 || !lexer.take("(")) return term;
+    term.kind = Kind::kMasked;
+    term.items.push_back(read_enclosed(lexer, depth));
+    return term;
+  }
   if (lexer.take("WARP_SZ")) return {Kind::kInteger, {}, kWarpSize};
   if (lexer.take("!")) return {Kind::kName, std::string(lexer.expect_name()), 0, true};
+  if (lexer.take("~"))
+    return {Kind::kInteger, {}, ~integer_of(lexer, read_single(lexer, depth + 1))};
   if (lexer.take("-")) {
-    if (!lexer.at_number()) lexer.fail("a number is missing");
-    Term term = read_number(lexer);
-    term.bits = term.kind == Kind::kInteger
-                    ? -term.bits
-                    : term.bits ^ 1ULL << (term.kind == Kind::kFloat32 ? 31 : 63);
+    Term term = read_single(lexer, depth + 1);
+    term.bits = term.kind == Kind::kFloat32   ? term.bits ^ numerics::kBinary32.sign()
+                : term.kind == Kind::kFloat64 ? term.bits ^ numerics::kBinary64.sign()
+                                              : -integer_of(lexer, term);
     return term;
   }
   if (!lexer.at_name()) lexer.fail("an operand is missing");
@@ -76,16 +96,47 @@ Term read_single(Lexer& lexer, std::size_t depth) {
   return term;
 }
 
-Term read(Lexer& lexer, std::size_t depth) {
+/// Of a binary operator, or 0. A shift is two tokens.
+int precedence_of(std::string_view token) {
+  constexpr std::array<std::string_view, 6> kLevels{"|", "^", "&", "<>", "+-", "*/"};
+  const auto* level = std::ranges::find_if(kLevels, [&](std::string_view each) {
+    return token.size() == 1 && each.find(token) != std::string_view::npos;
+  });
+  return level == kLevels.end() ? 0 : static_cast<int>(level - kLevels.begin()) + 1;
+}
+
+std::uint64_t apply(const Lexer& lexer, char operation, std::uint64_t a, std::uint64_t b) {
+  switch (operation) {
+    case '|': return a | b;
+    case '^': return a ^ b;
+    case '&': return a & b;
+    case '+': return a + b;
+    case '-': return a - b;
+    case '*': return a * b;
+    default: break;
+  }
+  // Nothing keeps track of which values are signed.
+  if ((operation != '<' && (a | b) > INT64_MAX) || (operation == '/' ? b == 0 : b > 63))
+    lexer.fail("a shift or a division is out of range");
+  return operation == '<' ? a << b : operation == '>' ? a >> b : a / b;
+}
+
+Term read(Lexer& lexer, std::size_t depth, int least_precedence) {
   Term term = read_single(lexer, depth);
-  if (lexer.take("|"))
-    return {Kind::kPair, {}, 0, false, {std::move(term), read_single(lexer, depth)}};
-  const bool takes_offset =
-      term.kind == Kind::kName || term.kind == Kind::kInteger || term.kind == Kind::kGeneric;
-  while (takes_offset && (lexer.take("+") || lexer.peek() == "-")) {
-    const Term offset = read_single(lexer, depth);
-    if (offset.kind != Kind::kInteger) lexer.fail("an offset must be an integer");
-    term.bits += offset.bits;
+  if (term.kind != Kind::kInteger && lexer.take("|")) {
+    Term pair{Kind::kPair};
+    pair.items.push_back(std::move(term));
+    pair.items.push_back(read_single(lexer, depth));
+    return pair;
+  }
+  for (int precedence = 0; (precedence = precedence_of(lexer.peek())) >= least_precedence;) {
+    const std::string_view token = lexer.next();
+    if (token == "<" || token == ">") lexer.expect(token);
+    const bool is_offset =
+        (token == "+" || token == "-") && (term.kind == Kind::kName || term.kind == Kind::kGeneric);
+    const std::uint64_t left = is_offset ? term.bits : integer_of(lexer, term);
+    term.bits =
+        apply(lexer, token.front(), left, integer_of(lexer, read(lexer, depth, precedence + 1)));
   }
   return term;
 }
@@ -93,6 +144,10 @@ Term read(Lexer& lexer, std::size_t depth) {
 }  // namespace
 
 Term read_term(Lexer& lexer) { return read(lexer, 0); }
+
+Term read_call_operand(Lexer& lexer) {
+  return lexer.take("(") ? read_items(lexer, Kind::kList, ")", 0) : read_term(lexer);
+}
 
 std::uint64_t read_count(Lexer& lexer, std::uint64_t most) {
   if (!lexer.at_number()) lexer.fail("a number is missing");

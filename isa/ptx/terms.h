@@ -6,7 +6,10 @@
 
 namespace ktsim::ptx::syntax {
 
+/// Constant integer expressions are worked out.
 Term read_term(Lexer& lexer);
+/// The same, but parentheses hold a list.
+Term read_call_operand(Lexer& lexer);
 /// An integer from 0 to `most`.
 std::uint64_t read_count(Lexer& lexer, std::uint64_t most);
 

@@ -50,6 +50,13 @@ class Warp {
   Lanes& operator[](Row row) { return rows_[static_cast<std::size_t>(row)]; }
   /// The lanes in which it is true, active or not.
   LaneSet holds(Condition condition);
+  /// The lanes that take part in the running shuffle, vote, match or reduction, and what they show
+  /// to each other. Some may do so from another statement of the same kind.
+  struct Offers {
+    LaneSet lanes = 0;
+    Lanes values{};
+  };
+  Offers offers() { return path_.offers ? *path_.offers : offers_at(*statement_); }
   /// The threads that have not ended.
   [[nodiscard]] LaneSet live() const { return live_; }
   [[nodiscard]] std::int64_t statements_run() const { return statements_run_; }
@@ -122,6 +129,7 @@ class Warp {
     State state = State::kReady;
     int polls = 0;
     Arrival arrival{};
+    std::shared_ptr<const Offers> offers{};  ///< Once it has met its members on other paths.
 
     [[nodiscard]] const Statement& statement() const { return frame->function->statements[next]; }
   };
@@ -134,6 +142,8 @@ class Warp {
   // warp_control.cpp
   bool pick();
   bool wake();
+  bool meet(const Path& first);
+  Offers offers_at(const Statement& statement);
   void select(const Path& path);
   void run_path();
   /// The live lanes that the active ones name as members.

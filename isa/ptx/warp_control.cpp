@@ -47,6 +47,7 @@ bool Warp::pick() {
   paths_.erase(best);
   std::erase_if(paths_, [&](const Path& other) {
     const bool joins = other.frame == path_.frame && other.next == path_.next &&
+                       other.offers == path_.offers &&
                        (other.state == Path::State::kGathering ||
                         (other.state == Path::State::kReady && other.rank == path_.rank));
     if (joins) path_.lanes |= other.lanes;
@@ -56,27 +57,63 @@ bool Warp::pick() {
   return true;
 }
 
-/// Lanes that wait for others go on if those have ended, or wait at another `bar.warp.sync`.
+/// Lanes that wait for others go on if those have ended, or wait at a statement of the same kind.
 bool Warp::wake() {
-  const auto is_at_sync = [](const Path& path) {
-    return path.state == Path::State::kGathering && path.statement().opcode == "bar";
-  };
-  LaneSet at_syncs = 0;
-  for (const Path& path : paths_) at_syncs |= is_at_sync(path) ? path.lanes : 0;
   bool has_woken = false;
   for (Path& path : paths_) {
     if (path.state != Path::State::kGathering) continue;
     select(path);
-    const LaneSet missing = members_of(path.statement()) & ~path.lanes;
-    if (missing != 0 && (!is_at_sync(path) || (missing & ~at_syncs) != 0)) continue;
-    if (missing != 0) {
-      block_.shared().synchronise(index_);
-      move(path, path.next + 1);
+    if ((members_of(path.statement()) & ~path.lanes) == 0) {
+      path.state = Path::State::kReady;
+      has_woken = true;
+    } else if (meet(path)) {
+      has_woken = true;
     }
-    path.state = Path::State::kReady;
-    has_woken = true;
   }
   return has_woken;
+}
+
+bool Warp::meet(const Path& first) {
+  const Statement& statement = first.statement();
+  // The matrix instructions have to be one and the same.
+  if (!statement.offer && statement.opcode != "bar") return false;
+  std::vector<Path*> group;
+  Offers all;
+  for (LaneSet met = 0, missing = first.lanes; missing != 0; missing &= ~met) {
+    const auto path = std::ranges::find_if(
+        paths_, [&](const Path& other) { return (other.lanes & missing) != 0; });
+    if (path->state != Path::State::kGathering || path->statement().opcode != statement.opcode)
+      return false;
+    const Statement& own = path->statement();
+    group.push_back(&*path);
+    select(*path);
+    met |= path->lanes;
+    missing |= members_of(own);
+    if (!own.offer) continue;
+    if (own.guard) active_ &= holds(*own.guard);
+    const Offers offered = offers_at(own);
+    all.lanes |= offered.lanes;
+    for_each_lane(path->lanes, [&](int lane) { all.values[lane] = offered.values[lane]; });
+  }
+  const auto shared = std::make_shared<const Offers>(all);
+  if (!statement.offer) block_.shared().synchronise(index_);
+  for (Path* path : group) {
+    path->state = Path::State::kReady;
+    if (statement.offer) {
+      path->offers = shared;
+    } else {
+      move(*path, path->next + 1);
+    }
+  }
+  return true;
+}
+
+Warp::Offers Warp::offers_at(const Statement& statement) {
+  Offers offered{active_, (*this)[statement.offer->row]};
+  if (statement.offer->negated) {
+    for (std::uint64_t& value : offered.values) value = ~value;
+  }
+  return offered;
 }
 
 void Warp::select(const Path& path) {
@@ -106,13 +143,15 @@ void Warp::run_path() {
       arrive({Block::kFirstReplacement + static_cast<int>(statement->number)});
       break;
     }
-    if (statement->members && active_ != live_ && (members_of(*statement) & ~active_) != 0) {
+    if (statement->members && active_ != live_ && !path_.offers &&
+        (members_of(*statement) & ~active_) != 0) {
       path_.state = Path::State::kGathering;
       path_.rank = statement->rank;
       break;
     }
     if (statement->guard) active_ &= holds(*statement->guard);
     if (active_ != 0) is_watched ? run_watched(*statement) : statement->action(*this);
+    if (statement->members) path_.offers = nullptr;
     ++statements_run_;
     path_.polls += statement->polls ? 1 : 0;
     goes_on = !statement->ends_block;
@@ -221,7 +260,7 @@ void Warp::report_deadlock() {
       message += fmt::format("\nlanes {:#010x} of warp {} wait at line {} for ", path.lanes,
                              warp.index_, path.statement().line);
       message +=
-          path.state == Path::State::kGathering    ? "other lanes to reach the same statement"
+          path.state == Path::State::kGathering    ? "other lanes to reach the same instruction"
           : at.barrier >= Block::kFirstReplacement ? "the whole block to reach the replaced lines"
           : at.threads == 0 ? fmt::format("the whole block at barrier {}", at.barrier)
                             : fmt::format("{} threads at barrier {}", at.threads, at.barrier);

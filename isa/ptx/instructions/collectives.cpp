@@ -6,9 +6,9 @@
 namespace ktsim::ptx {
 namespace {
 
-/// Those that run the statement together with `lane`. Each lane gives a mask of its own.
-LaneSet peers(Warp& warp, Row members, int lane) {
-  return static_cast<LaneSet>(warp[members][lane]) & warp.active();
+/// Those that take part together with `lane`. Each lane gives a mask of its own.
+LaneSet peers(Warp& warp, const Warp::Offers& offers, Row members, int lane) {
+  return static_cast<LaneSet>(warp[members][lane]) & offers.lanes;
 }
 
 /// The older forms, without `.sync`, take whichever lanes are there.
@@ -24,12 +24,12 @@ Action shuffle(Decoder& decoder) {
   decoder.require_one_of({"b32"});
   const Row target = decoder.target(0);
   const std::optional<Row> in_range = decoder.second_target(0);
-  const Row source = decoder.source(1, kB32);
+  decoder.statement().offer = Condition{decoder.source(1, kB32)};
   const Row distances = decoder.source(2, kB32);
   const Row limits = decoder.source(3, kB32);
   optional_members(decoder, 4);
   return [=](Warp& warp) {
-    const Lanes values = warp[source];
+    const Lanes values = warp.offers().values;
     for_each_lane(warp.active(), [&](int lane) {
       const auto distance = static_cast<int>(warp[distances][lane] % kWarpSize);
       const auto clamp = static_cast<int>(warp[limits][lane] % kWarpSize);
@@ -51,12 +51,14 @@ Action vote(Decoder& decoder) {
   const auto mode = static_cast<Mode>(decoder.require_one_of({"all", "any", "uni", "ballot"}));
   decoder.require_one_of({mode == Mode::kBallot ? "b32" : "pred"});
   const Row target = decoder.target(0);
-  const Condition condition = decoder.condition(1);
+  decoder.statement().offer = decoder.condition(1);
   const Row members = optional_members(decoder, 2);
   return [=](Warp& warp) {
-    const LaneSet votes = warp.holds(condition);
+    const Warp::Offers offers = warp.offers();
+    LaneSet votes = 0;
+    for_each_lane(offers.lanes, [&](int lane) { votes |= offers.values[lane] % 2 << lane; });
     for_each_lane(warp.active(), [&](int lane) {
-      const LaneSet voters = peers(warp, members, lane);
+      const LaneSet voters = peers(warp, offers, members, lane);
       const LaneSet ayes = votes & voters;
       const bool passes = mode == Mode::kAny   ? ayes != 0
                           : mode == Mode::kAll ? ayes == voters
@@ -73,12 +75,13 @@ Action match(Decoder& decoder) {
   const Row target = decoder.target(0);
   const std::optional<Row> all_match = decoder.second_target(0);
   if (all_match && !needs_all) decoder.fail("only match.all sets a predicate");
-  const Row source = decoder.source(1, type);
+  decoder.statement().offer = Condition{decoder.source(1, type)};
   const Row members = decoder.members(2);
   return [=](Warp& warp) {
-    const Lanes values = warp[source];
+    const Warp::Offers offers = warp.offers();
+    const Lanes& values = offers.values;
     for_each_lane(warp.active(), [&](int lane) {
-      const LaneSet others = peers(warp, members, lane);
+      const LaneSet others = peers(warp, offers, members, lane);
       LaneSet same = 0;
       for_each_lane(others, [&](int other) {
         if (((values[other] ^ values[lane]) & type.mask()) == 0) same |= LaneSet{1} << other;
@@ -105,18 +108,19 @@ Action reduce_lanes(Decoder& decoder) {
                                         : decoder.require_one_of({"b32"})) == 1;
   const Type type = is_signed ? Type{Type::Kind::kSigned} : kB32;
   const Row target = decoder.target(0);
-  const Row source = decoder.source(1, type);
+  decoder.statement().offer = Condition{decoder.source(1, type)};
   const Row members = decoder.members(2);
   return [=](Warp& warp) {
-    const Lanes values = warp[source];
+    const Warp::Offers offers = warp.offers();
+    const Lanes& values = offers.values;
     const auto value_of = [&](int lane) { return static_cast<Value>(type.extend(values[lane])); };
     for (LaneSet left = warp.active(); left != 0;) {
       const int first = std::countr_zero(left);
-      const LaneSet group = (peers(warp, members, first) & left) | LaneSet{1} << first;
+      const LaneSet group = peers(warp, offers, members, first) | LaneSet{1} << first;
       Value result = value_of(first);
-      for_each_lane(group & (group - 1),
+      for_each_lane(group & ~(LaneSet{1} << first),
                     [&](int lane) { result = kOperations[operation](result, value_of(lane)); });
-      for_each_lane(group, [&](int lane) { warp[target][lane] = result; });
+      for_each_lane(group & left, [&](int lane) { warp[target][lane] = result; });
       left &= ~group;
     }
   };

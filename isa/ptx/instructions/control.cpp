@@ -4,6 +4,7 @@
 #include "isa/ptx/block.h"
 #include "isa/ptx/frames.h"
 #include "isa/ptx/instructions/table.h"
+#include "isa/ptx/lexer.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -88,8 +89,13 @@ Action call(Decoder& decoder) {
   if (callee.name == "__assertfail") return trap_with(decoder, "an assertion fails");
   const auto& functions = decoder.frames().linker().module().functions;
   if (const auto found = functions.find(callee.name);
-      found != functions.end() && !found->second.has_body)
-    decoder.fail(callee.name + " has no body in this file, and is not supported");
+      found != functions.end() && !found->second.has_body) {
+    // Many a kernel has a `printf` on a path that it never takes.
+    return [cause = callee.name + " has no body in this file, and is not supported",
+            line = decoder.statement().line, text = decoder.statement().text](Warp& warp) {
+      refuse(warp.block().grid().kernel.file, line, cause, text);
+    };
+  }
   // An indirect call names its prototype.
   if (next < decoder.operands()) decoder.term(next);
   return [=, address = decoder.source(callee, kB64)](Warp& warp) {
@@ -157,6 +163,13 @@ Action nanosleep(Decoder& decoder) {
   return [](Warp& /*warp*/) {};
 }
 
+/// There are no performance counters.
+Action count_event(Decoder& decoder) {
+  decoder.take("mask");
+  decoder.integer(0);
+  return [](Warp& /*warp*/) {};
+}
+
 constexpr auto kInstructions = std::to_array<Instruction>({
     {"bra", bra},
     {"brx", brx},
@@ -165,9 +178,11 @@ constexpr auto kInstructions = std::to_array<Instruction>({
     {"exit", leave},
     {"bar", barrier},
     {"barrier", barrier},
+    {"mbarrier", phase_barrier},
     {"membar", fence},
     {"fence", fence},
     {"nanosleep", nanosleep},
+    {"pmevent", count_event},
     {"trap", [](Decoder& decoder) { return trap_with(decoder, "the kernel traps"); }},
     {"brkpt",
      [](Decoder& decoder) { return trap_with(decoder, "the kernel comes to a breakpoint"); }},

@@ -1,4 +1,4 @@
-// Fetches from textures, and loads from and stores to surfaces, all of two dimensions.
+// Fetches from textures, and loads from and stores to surfaces, of one or two dimensions.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "isa/numerics/minifloat.h"
+#include "isa/ptx/instructions/float_rules.h"
 #include "isa/ptx/instructions/warp.h"
 
 namespace ktsim::ptx {
@@ -19,7 +19,7 @@ using Texel = std::array<double, 4>;
 constexpr int kUnsignedByte = 8;
 constexpr int kSignedByte = 9;
 
-/// `[handle, {x, y}]`
+/// `[handle, {x, y}]`. One dimension is the first row.
 struct ImageOperand {
   Row handle{};
   Row x{};
@@ -27,11 +27,12 @@ struct ImageOperand {
 };
 
 ImageOperand image_operand(Decoder& decoder, std::size_t index, Type coordinate) {
-  decoder.require_one_of({"2d"});
+  const int dimensions = 1 + decoder.require_one_of({"1d", "2d"});
   const syntax::Term& brackets = decoder.term(index);
   if (brackets.kind != syntax::Term::Kind::kAddress || brackets.items.size() != 2)
     decoder.fail("an operand of the form [handle, {x, y}] is missing");
-  const std::vector<Row> point = decoder.sources(brackets.items[1], coordinate, 2);
+  std::vector<Row> point = decoder.sources(brackets.items[1], coordinate, dimensions);
+  point.resize(2, decoder.constant(0));
   return {decoder.source(brackets.items[0], kB64), point[0], point[1]};
 }
 
@@ -53,7 +54,7 @@ std::uint64_t address_of(const Image& image, std::uint64_t x, std::uint64_t y) {
   return image.address + (y * image.width + x) * texel_bytes(image);
 }
 
-double value_of(numerics::FloatFormat format, std::uint64_t bits) {
+double number_of(numerics::FloatFormat format, std::uint64_t bits) {
   return numerics::to_double(numerics::decode(format, bits));
 }
 
@@ -72,7 +73,7 @@ Texel texel_at(Warp& warp, int lane, const Image& image, double x, double y) {
     texel[channel] = image.bits == kUnsignedByte ? static_cast<double>(bits) / 255
                      : image.bits == kSignedByte
                          ? std::max(static_cast<std::int8_t>(bits) / 127.0, -1.0)
-                         : value_of(image.bits == 16 ? kBinary16 : kBinary32, bits);
+                         : number_of(image.bits == 16 ? kBinary16 : kBinary32, bits);
   }
   return texel;
 }
@@ -80,7 +81,7 @@ Texel texel_at(Warp& warp, int lane, const Image& image, double x, double y) {
 /// From normalised coordinates.
 Texel sample(Warp& warp, int lane, const Image& image, std::uint64_t u, std::uint64_t v) {
   const auto position = [&](std::uint64_t bits, int size) {
-    const double value = kBinary32.is_nan(bits) ? 0 : value_of(kBinary32, bits);
+    const double value = kBinary32.is_nan(bits) ? 0 : number_of(kBinary32, bits);
     return std::clamp<double>(value, -FLT_MAX, FLT_MAX) * size - (image.is_linear ? 0.5 : 0);
   };
   const double x = position(u, image.width);
@@ -155,7 +156,7 @@ std::uint64_t formatted(const Image& image, std::uint64_t bits) {
   }
   if (image.bits == 32) return bits;
   if (kBinary32.is_nan(bits)) return 0;
-  const double value = std::clamp(value_of(kBinary32, bits), -1.0, 1.0);
+  const double value = std::clamp(number_of(kBinary32, bits), -1.0, 1.0);
   return std::lrint(image.bits == kSignedByte ? 127 * value : 255 * std::max(value, 0.0));
 }
 
@@ -165,9 +166,9 @@ Action fetch_texture(Decoder& decoder) {
   // An image has one level, to which any other is clamped.
   const bool has_level = decoder.take_one_of({"base", "level"}) == 1;
   decoder.require_one_of({"v4"});
-  const auto format = decoder.require_one_of({"f16", "f32"}) == 0 ? kBinary16 : kBinary32;
-  const bool names_texel = decoder.require_one_of({"f32", "s32"}) == 1;
-  const Type coordinate = names_texel ? kB32 : kF32;
+  const numerics::FloatFormat format = format_of(type_among(decoder, "f16 f32"));
+  const Type coordinate = type_among(decoder, "f32 s32");
+  const bool names_texel = !coordinate.is_float();
   const std::vector<Row> targets = decoder.targets(0, 4);
   const std::optional<Row> is_resident = decoder.second_target(0);
   const ImageOperand at = image_operand(decoder, 1, coordinate);

@@ -77,6 +77,7 @@ Action store(Decoder& decoder) {
 /// The copy is made at once, so there is never one to wait for.
 Action copy(Decoder& decoder) {
   decoder.require_one_of({"async"});
+  if (decoder.take("mbarrier")) return arrive_after_copies(decoder);
   if (const auto form = decoder.take_one_of({"commit_group", "wait_all", "wait_group"})) {
     if (form == 2) decoder.integer(0);
     return [](Warp& /*warp*/) {};

@@ -24,6 +24,10 @@ Family video_instructions();
 /// What lanes do together, and images.
 Family warp_instructions();
 
+// `mbarrier` and `cp.async.mbarrier`.
+Action phase_barrier(Decoder& decoder);
+Action arrive_after_copies(Decoder& decoder);
+
 /// Null if there is none.
 Definition find_instruction(std::string_view opcode);
 

@@ -98,7 +98,29 @@ TEST(PtxCollectives, MembersWaitForEachOtherUnlessTheyEnd) {
       "setp.eq.u32 %p0, %t, 3; @%p0 bra aside; vote.sync.any.pred %p1, %p0, -1; aside: bar.sync "
       "0;");
   EXPECT_EQ(stuck.kind, Finding::Kind::kDeadlock);
-  EXPECT_THAT(stuck.message, HasSubstr("other lanes to reach the same statement"));
+  EXPECT_THAT(stuck.message, HasSubstr("other lanes to reach the same instruction"));
+}
+
+TEST(PtxCollectives, MembersMayMeetFromTwoSidesOfABranch) {
+  const auto apart = [](const std::string& even, const std::string& odd) {
+    return r0_after(
+        "add.u32 %r1, %t, 10; and.b32 %r2, %t, 1; setp.ne.u32 %p0, %r2, 0; @%p0 bra odd;" + even +
+            "; bra joined; odd:" + odd + "; joined:",
+        4, ".func (.reg .b32 r) swap(.reg .b32 a) { shfl.sync.bfly.b32 r, a, 1, 31, -1; }");
+  };
+  EXPECT_THAT(
+      apart("shfl.sync.bfly.b32 %r0, %t, 1, 31, -1", "shfl.sync.bfly.b32 %r0, %r1, 1, 31, -1"),
+      ElementsAre(11, 0, 13, 2));
+  EXPECT_THAT(apart("call (%r0), swap, (%t)", "call (%r0), swap, (%r1)"),
+              ElementsAre(11, 0, 13, 2));
+  EXPECT_THAT(apart("vote.sync.ballot.b32 %r0, !%p0, -1", "vote.sync.ballot.b32 %r0, %p0, -1"),
+              Each(15));
+  EXPECT_THAT(apart("redux.sync.add.u32 %r0, %t, -1", "redux.sync.add.u32 %r0, %r1, -1"), Each(26));
+  EXPECT_THAT(apart("match.any.sync.b32 %r0, %t, -1", "match.any.sync.b32 %r0, 2, -1"),
+              ElementsAre(1, 14, 14, 14));
+  EXPECT_THAT(apart(".shared .u32 s; bar.warp.sync -1; ld.shared.u32 %r0, [s]",
+                    "st.shared.u32 [s], 7; bar.warp.sync -1"),
+              ElementsAre(7, 0, 7, 0));
 }
 
 }  // namespace

@@ -105,6 +105,30 @@ TEST(PtxControl, BarriersCountReduceAndIgnoreWarpsThatHaveEnded) {
   EXPECT_EQ(r0_after(relay, 96).at(31), 9);
 }
 
+TEST(PtxControl, AFunctionWithoutABodyMattersOnlyIfItIsCalled) {
+  EXPECT_THAT(
+      r0_after("@%p0 call vprintf; pmevent 1; mov.u32 %r0, 3;", 1, ".extern .func vprintf;"),
+      ElementsAre(3));
+}
+
+TEST(PtxControl, AnMbarrierOrdersSharedMemoryPhaseByPhase) {
+  EXPECT_THAT(r0_after(R"(.shared .u8 s[64];
+      .shared .b64 b; setp.eq.u32 %p0, %t, 0;
+      @%p0 mbarrier.init.shared.b64 [b], 128; bar.sync 0; st.shared.u8 [%t], %t;
+      cp.async.mbarrier.arrive.shared.b64 [b]; cp.async.mbarrier.arrive.noinc.shared.b64 [b];
+      mbarrier.arrive_drop.shared.b64 %rd0, [b];
+      first: mbarrier.test_wait.shared.b64 %p1, [b], %rd0; @!%p1 bra first;
+      xor.b32 %r1, %t, 63; ld.shared.u8 %r0, [%r1]; mbarrier.arrive.b64 _, [b];
+      second: mbarrier.test_wait.parity.b64 %p1, [b], 1; @!%p1 bra second;
+      st.shared.u8 [%t], 0; add.u32 %r0, %r0, %t;)",
+                       64),
+              Each(63));
+  const std::string start =
+      ".shared .b64 b; mbarrier.init.b64 [b], 5; mbarrier.arrive.noComplete.b64 %rd0, [b], ";
+  EXPECT_THAT(r0_after(start + "2; mbarrier.pending_count.b64 %r0, %rd0;", 2), ElementsAre(5, 3));
+  EXPECT_THAT(only_finding(start + "6;").message, HasSubstr("more arrivals"));
+}
+
 TEST(PtxChecks, ABarrierThatCanNeverBeMetAndALoopWithoutEndAreReported) {
   const Finding stuck =
       only_finding("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0;\n@!%p0 bar.sync 1;", 64);

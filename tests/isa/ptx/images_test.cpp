@@ -36,6 +36,12 @@ TEST(PtxTexture, EachFormatDecodesAndMissingChannelsAreFilledIn) {
               ElementsAre(-1, -1, 1, 0));
 }
 
+TEST(PtxTexture, OneDimensionIsTheFirstRow) {
+  EXPECT_THAT(fetch<float>("tex.1d.v4.f32.f32", "[1, {0.5}]", {Bench::kIn, 2, 2, 1, 32, true},
+                           {1, 2, 30, 40}),
+              ElementsAre(1.5, 0, 0, 1));
+}
+
 float sample(const std::string& point, bool is_linear, std::optional<int> fraction_bits = {}) {
   return fetch<float>("tex.level.2d.v4.f32.f32", "[1, {" + point + "}], 0.0",
                       {Bench::kIn, 2, 2, 1, 32, is_linear}, {0, 16, 256, 1024},

@@ -42,6 +42,10 @@ TEST(PtxParser, RefusesAStatementWithItsLineAndCause) {
       {"/* open", "never closed"},
       {"{", "cut short"},
       {"mov.f32 %f0, 0f3F80;", "0f takes 8 digits"},
+      {"mov.u32 %r0, 1 / 0;", "out of range"},
+      {"mov.u32 %r0, 1 << 64;", "out of range"},
+      {"mov.u32 %r0, %r1 * 2;", "an integer is missing"},
+      {"tex.2d.v4.s32.f32 {_, _, _, _}, [1, {0, 0}];", "one of f16 f32"},
       {"mov.u32 %r01, 1;", "'%r01' is none"},
       {".reg .b32 %t;", "%t is declared twice"}};
   for (const auto& [body, cause] : cases) EXPECT_THAT(refusal(body), HasSubstr(cause)) << body;
@@ -71,6 +75,26 @@ TEST(PtxParser, AnyCutOrEditOfAFileIsAKernelOrAnInputError) {
   }
   EXPECT_GT(refused, good.size());
   EXPECT_LT(refused, 3 * good.size());
+}
+
+TEST(PtxParser, ConstantExpressionsAreWorkedOut) {
+  for (const auto& [text, value] : {std::pair{"4*8+(1<<2)", 36},
+                                    {"10-3-2", 5},
+                                    {"(0xF0 & 0xCC) | 0xAA ^ 1", 0xEB},
+                                    {"~-WARP_SZ / 2 >> 1", 7},
+                                    {"(7)", 7}})
+    EXPECT_THAT(r0_after(std::string("mov.u32 %r0, ") + text + ";", 1), ElementsAre(value)) << text;
+  EXPECT_THAT(r0_after("ld.u32 %r0, [t + 4*4 - 8];", 1, ".global .u32 t[] = {1, 2, 1 + 2};"),
+              ElementsAre(3));
+}
+
+TEST(PtxParser, APointerInAPackedStructureIsGivenByteByByte) {
+  std::string bytes;
+  for (int byte = 0; byte < 8; ++byte)
+    bytes += (byte == 0 ? "0xFF" : ", 0xFF") + repeated("00", byte) + "(generic(t)+4)";
+  EXPECT_THAT(r0_after("ld.u64 %rd0, [p]; ld.u32 %r0, [%rd0];", 1,
+                       ".global .u32 t[] = {5, 6}; .global .u8 p[] = {" + bytes + "};"),
+              ElementsAre(6));
 }
 
 TEST(PtxParser, HowAFileWasSavedChangesNothing) {
@@ -113,7 +137,8 @@ TEST(PtxLimits, ANewerVersionIsRefusedByName) {
 TEST(PtxLimits, TextPastALimitIsRefusedWithItsLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {std::string(99'999, '{'), "braces nest more than 64 deep"},
-      {"mov.u32 %r0, " + std::string(99'999, '{'), "brackets nest more than 16 deep"},
+      {"mov.u32 %r0, " + std::string(99'999, '{'), "an operand nests more than 16 deep"},
+      {"mov.u32 %r0, " + repeated("-(1+", 9999), "an operand nests more than 16 deep"},
       {"ld" + repeated(".ca", 9999) + ".u32 %r0, [%in];", "there are more than 32 modifiers"},
       {".local .b8 a" + repeated("[1]", 17) + ";", "an array has more than 16 dimensions"},
       {".local .b8 a[4294967296][4294967296];", "an array has more than 536870912 bytes"},
@@ -125,9 +150,9 @@ TEST(PtxLimits, TextPastALimitIsRefusedWithItsLine) {
       {".shared .align 131072 .b8 a;", "a count must be an integer up to 65536"},
       {repeated("mov.v4.b32 {_,_,_,_}, {1#1, 1#2, 1#3, 1#4};", kMaxRegisters / 4),
        "a function uses more than 262144 registers"},
-      {"a: list: .branchtargets a" + repeated(",a", 2048) + repeated("; brx.idx 0, list", 2048) +
+      {"a: list: .branchtargets a" + repeated(",a", 1024) + repeated("; brx.idx 0, list", 1024) +
            ";",
-       "a function has more than 4194304 branch targets"}};
+       "a function has more than 1048576 branch targets"}};
   for (const auto& [body, cause] : cases)
     EXPECT_THAT(refusal(body), HasSubstr("bench.ptx:10: " + cause));
 }
