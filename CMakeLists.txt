@@ -37,6 +37,8 @@ target_link_libraries(ktsim_models PUBLIC ktsim::isa PkgConfig::SystemC)
 ktsim_library(testbench testbench)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json)
 target_link_libraries(ktsim_testbench PRIVATE ${KTSIM_ZLIB} $<BUILD_INTERFACE:Boost::headers>)
+# SystemC's library refers to sc_main even in a program that never starts a kernel.
+target_link_options(ktsim_testbench INTERFACE "$<$<PLATFORM_ID:Linux>:LINKER:--undefined=sc_main>")
 if(TARGET ktsim_fst)
   target_link_libraries(ktsim_testbench PRIVATE ktsim_fst)
 endif()

@@ -37,12 +37,6 @@ void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
   events.subscribe<RoundBegan>(check);
 }
 
-/// `run.vcd` for the first mesh, then `run.mesh1.vcd`.
-std::filesystem::path trace_of(int mesh, std::filesystem::path path) {
-  if (mesh == 0) return path;
-  return path.replace_extension("mesh" + std::to_string(mesh) + path.extension().string());
-}
-
 }  // namespace
 
 struct Simulation::Observed {
@@ -63,7 +57,7 @@ struct Simulation::Observed {
     if (options.hazards.check && !foreign) checker.emplace(context, options.timing);
     scope.emplace(context, options.trace_filter, options.firmware.image && mesh == 0);
     for (const auto& path : options.traces)
-      traces.push_back(open_trace(trace_of(mesh, path), context, *scope, options.timing));
+      traces.push_back(open_trace(trace_of_mesh(mesh, path), context, *scope, options.timing));
     if (options.observe && mesh == 0) options.observe(context.events());
   }
 

@@ -14,6 +14,7 @@
 #include "testbench/input/machine_keys.h"
 #include "testbench/python/module.h"
 #include "testbench/python/tally.h"
+#include "testbench/trace/trace.h"
 
 namespace ktsim::python {
 namespace {
@@ -82,7 +83,7 @@ RunOptions run_options(const Machine& machine, bool timed, bool reference, bool 
   options.should_stop = interrupted;
   cli::CaptureArguments inputs;
   inputs.capture = capture;
-  cli::check_outputs(inputs, options.traces);
+  cli::check_outputs(inputs, trace_files(options.traces, machine.meshes));
   return options;
 }
 

@@ -78,7 +78,8 @@ check_fetch() {
   cat >places.cmake <<END
 include(FetchContent)
 FetchContent_Declare(ktsim GIT_REPOSITORY \${KTSIM_GIT} GIT_TAG main
-                     SOURCE_DIR $work/fetched BINARY_DIR $work/fetched/build)
+                     SOURCE_DIR $work/fetched BINARY_DIR $work/fetched/build
+                     PATCH_COMMAND mkdir -p build)
 END
   try_libraries "$root/examples/library" fetching -G'Unix Makefiles' "${flags[@]}" \
     -DKTSIM_GIT="$(git_url)" -DCMAKE_PROJECT_uses_ktsim_INCLUDE="$work/places.cmake"

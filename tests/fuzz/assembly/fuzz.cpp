@@ -28,8 +28,3 @@ void try_input(std::string_view input) {
 }
 
 }  // namespace ktsim::fuzz
-
-/// SystemC's library refers to it, and nothing here links the kernel's code that defines it.
-extern "C" [[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, char* /*argv*/[]) {
-  return 0;
-}
