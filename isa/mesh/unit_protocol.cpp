@@ -1,6 +1,8 @@
 // Builds the flits with which units answer.
 #include "isa/mesh/unit_protocol.h"
 
+#include "isa/mesh/topology.h"
+
 namespace ktsim {
 namespace {
 
@@ -52,7 +54,8 @@ Header burst_header(NodeId self, NodeId to, std::uint8_t local_txn, NodeId final
 }
 
 bool wants_control_reply(const Flit& flit, const MeshMap& map) {
-  const NodeKind sender = map.kind(flit.header.src);
+  // An L2 adapter answers in the name that it was called by, which may lie outside the map.
+  const NodeKind sender = map.kind(exit_node(map, flit.header.src));
   return decode<Control>(flit.payload).op != Control::kReply ||
          (sender != NodeKind::kCluster && sender != NodeKind::kVectorCore);
 }

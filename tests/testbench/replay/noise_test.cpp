@@ -3,56 +3,21 @@
 
 #include <numeric>
 
-#include "isa/agent/registers.h"
-#include "isa/mesh/flit.h"
+#include "isa/mesh/topology.h"
+#include "tests/support/noise.h"
 #include "tests/support/program.h"
 #include "tests/support/random_program.h"
 
 namespace ktsim::test {
 namespace {
 
-constexpr std::int64_t kStepLimit = 1500;
-
-/// Any value that a machine file allows, but small.
-void randomise(Machine& machine, Random& random) {
-  machine.pumped = random.one_in(2);
-  machine.l1_interlock = random.one_in(4);
-  if (random.one_in(4)) machine.errata = Errata::none();
-  if (random.one_in(4)) machine.shake_seed = random.between(1, 1000);
-  if (random.one_in(2)) return;
-  for (int* latency : {&machine.fifo_latency, &machine.async_fifo_latency,
-                       &machine.dram_read_latency, &machine.dram_write_latency}) {
-    *latency = random.between(1, 8);
-  }
-  for (int* depth :
-       {&machine.router_queue_depth, &machine.instruction_queue_depth, &machine.receive_queue_depth,
-        &machine.signal_queue_depth, &machine.dispatch_queue_depth}) {
-    *depth = random.between(2, 20);
-  }
-  machine.drain_queue_depth = random.between(24, 40);
-  machine.memory_queue_depth = random.between(5, 10);
-  machine.write_slots = random.between(1, 8);
-  machine.tile_capacity = 1 << random.between(0, 8);
-  machine.l1_banks = random.between(1, 2);
-  machine.l1_bank_entries = 1 << random.between(0, 8);
-}
-
-/// Cuts the counts of a cluster's instruction, which could otherwise ask for millions of issues.
-Word affordable(Word payload) {
-  auto instruction = decode<ClusterInstruction>(payload);
-  instruction.n %= 300;
-  instruction.gm %= 32;
-  instruction.gn %= 32;
-  instruction.nk %= 4;
-  return encode(instruction);
-}
-
 /// Whatever the outcome, the run has to end with a report that holds together.
 void expect_a_sound_report(const Capture& capture, Random& random) {
   const Numerics numerics = random.one_in(4) ? Numerics::kReference : Numerics::kRtl;
   for (const Timing timing : kBothModes) {
     const Report report =
-        run(capture, {.timing = timing, .numerics = numerics, .step_limit = kStepLimit}).report;
+        run(capture, {.timing = timing, .numerics = numerics, .step_limit = kNoiseStepLimit})
+            .report;
     EXPECT_FALSE(summary_text(report).empty());
     EXPECT_FALSE(to_json_text(report).empty());
     if (report.outcome() != Outcome::kOk) {
@@ -129,41 +94,46 @@ TEST(Noise, WorkingProgramsWithBitsFlipped) {
   });
 }
 
-/// `TX_FLIT` sends any flit of any type, from any source, to any coordinate.
-TEST(Noise, RawFlitsAndRegisterWrites) {
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+TEST(Noise, FlitsOfEveryTypeAndRegisterWritesOnAllParts) {
+  int with_hazards = 0;
+  int with_moves = 0;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    Random random(seed);
+    std::string noise(30 * sizeof(Noise), '\0');
+    for (char& byte : noise) byte = static_cast<char>(random.bits());
     for (const Timing timing : kBothModes) {
       SCOPED_TRACE(testing::Message() << "seed " << seed);
-      Random random(seed);
-      Machine machine = Program(random.pick(kRandomMeshes)).machine();
-      randomise(machine, random);
-      Context context(machine, Numerics::kRtl, kStepLimit);
-      const std::unique_ptr<Device> device = make_device(timing, context);
-      const auto node = [&] {
-        if (random.one_in(8)) return NodeId::unpack(random.bits());
-        return random.pick(random.one_in(3) ? machine.map.memory_ports() : machine.map.units());
-      };
-      const std::uint64_t capabilities = device->read(Register::kCaps);
-      for (int left = 30; left > 0; --left) {
-        Header header = Header::unpack(random.bits());
-        header.dst = node();
-        header.src = node();
-        if (!random.one_in(8)) header.type = static_cast<FlitType>(random.below(9));
-        Word payload = random.word();
-        if (header.type == FlitType::kInstruction) payload.set({255, 254}, 0);
-        if (header.type == FlitType::kData) payload.set({255, 224}, random.bits() & 0x0301'FF03);
-        if (header.type == FlitType::kInstruction) payload = affordable(payload);
-        for (int part = 0; const std::uint64_t limb : payload.limbs) {
-          device->write(Register::kTxFlit + part++, limb);
-        }
-        device->write(Register::kTxFlit + 4, header.packed());
-        device->write(Register::kTxKick, 1);
-        device->write(Register::kCtrl + random.below(64), random.bits() % 256);
-        device->read(Register::kCtrl + random.below(2048));
-      }
-      device->settle();
-      ASSERT_EQ(device->read(Register::kCaps), capabilities);
+      const Report report = run_noise(noise, timing);
+      ASSERT_FALSE(to_json_text(report).empty());
+      with_hazards += report.hazards.empty() ? 0 : 1;
+      with_moves += report.used_mover ? 1 : 0;
     }
+  }
+  EXPECT_GT(with_hazards, 100);
+  EXPECT_GT(with_moves, 100);
+}
+
+TEST(Noise, AnAdapterThatIsCalledByAnotherNameDoesNotAnswerItselfForEver) {
+  Machine machine = Program("xxx vec xxx/mag mat vec/xxx nul xxx").machine();
+  machine.unit_l2 = true;
+  const NodeId alias{5, 0};
+  ASSERT_EQ(machine.map.kind(exit_node(machine.map, alias)), NodeKind::kVectorCore);
+  for (const Timing timing : kBothModes) {
+    NoisyHost host(machine, timing);
+    host.send({{alias, alias, FlitType::kControl}, encode(Control{0, kL2Base})});
+    EXPECT_EQ(host.finish().outcome(), Outcome::kOk);
+  }
+}
+
+/// An instruction with every bit set but its opcode's asks for the most that one can.
+TEST(Noise, TheLargestInstructions) {
+  for (const ClusterOp op : {ClusterOp::kFill, ClusterOp::kGemm, ClusterOp::kDrain}) {
+    auto instruction = decode<ClusterInstruction>({{~0ULL, ~0ULL, ~0ULL, ~0ULL}});
+    instruction.op = op;
+    instruction.nk = 1;
+    instruction.fuse = instruction.dnode = false;
+    Random random(1);
+    expect_a_sound_report(Program().send(kCluster, instruction).capture(), random);
   }
 }
 
