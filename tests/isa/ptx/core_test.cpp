@@ -204,11 +204,12 @@ TEST(PtxGrid, AnyNumberOfThreadsGivesTheResultOfBlocksInOrder) {
   const std::string noisy =
       "\n.shared .b8 s[4096]; mul.lo.u32 %r1, %tid.x, %ctaid.x; shl.b32 %r1, %r1, 2; ld.shared.u32 "
       "%r1, [%r1];";
+  const std::string rest = noisy + kStoreR0;
   for (const std::string& body : {own, tickets, chain}) {
-    Bench alone(body + noisy + kStoreR0, 32, 24);
+    Bench alone(body + rest, 32, 24);
     const Result wanted = alone.run({.threads = 1});
     for (const int threads : {2, 5}) {
-      Bench together(body + noisy + kStoreR0, 32, 24);
+      Bench together(body + rest, 32, 24);
       const Result result = together.run({.threads = threads});
       EXPECT_EQ(result.ran_in_parallel, body == own);
       EXPECT_EQ(together.out(32 * 24), alone.out(32 * 24));
