@@ -206,6 +206,16 @@ TEST_F(SweepCommand, WritesARowAPointAndAPlot) {
   EXPECT_FALSE(sandbox_.has("table.csv.points"));
 }
 
+TEST_F(SweepCommand, AMachineThatCannotRunTheCaptureIsRefusedAndNoCrash) {
+  Capture capture;
+  capture.ops.emplace_back(SetOp{.mesh = 1});
+  sandbox_.save("far", capture);
+  const CommandResult result =
+      sandbox_.ktsim({"sweep", "far", "--vary", "meshes=1,2", "--out", "far.csv"});
+  EXPECT_THAT(result.out, HasSubstr("2 points, 1 ok, 1 refused"));
+  EXPECT_THAT(result.err, HasSubstr("there is no mesh 1"));
+}
+
 TEST_F(SweepCommand, AHangIsARow) {
   Program program;
   program.send(kCluster, gemm(1, 1, 1)).expect_acks(kCluster, 1);
