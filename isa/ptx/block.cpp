@@ -11,6 +11,8 @@ namespace ktsim::ptx {
 namespace {
 
 constexpr std::int64_t kStatementsBetweenChecks = 1 << 14;
+/// A warp polls a hundred times a turn. Fewer would cut off a kernel that gives up by itself.
+constexpr int kTurnsOfPollingAlone = 1000;
 
 std::uint64_t shared_bytes(const Grid& grid) {
   const std::uint64_t dynamic = grid.launch.dynamic_shared_bytes;
@@ -37,14 +39,17 @@ void Block::run(Dim3 id, std::uint64_t number) {
   shared_.reset();
   barriers_.clear();
   for (Warp& warp : warps_) warp.start();
-  for (bool has_moved = true; has_moved;) {
+  int idle_turns = 0;
+  for (bool has_moved = true; has_moved && idle_turns < kTurnsOfPollingAlone;) {
     has_moved = false;
+    turn_ = {};
     for (Warp& warp : warps_) {
       if (!warp.run()) continue;
       has_moved = true;
       note_arrival(warp);
       open_barriers();
     }
+    idle_turns = turn_.has_polled && !turn_.has_worked ? idle_turns + 1 : 0;
   }
   for (Warp& warp : warps_) {
     if (warp.live() != 0) warp.report_deadlock();
@@ -75,6 +80,7 @@ void Block::open_barriers() {
     const auto& [number, barrier] = entry;
     if (barrier.arrived < (barrier.wanted != 0 ? barrier.wanted : live * kWarpSize)) return false;
     shared_.synchronise();
+    turn_.has_worked = true;
     if (number < kFirstReplacement) {
       for (Warp* warp : barrier.waiting) warp->release(barrier.threads, barrier.votes);
       return true;

@@ -67,6 +67,10 @@ class Block {
   /// Counts a finding that lets the run go on. `message` is called only for the first.
   void note(Finding::Kind kind, const Statement& statement, int thread,
             const std::function<std::string()>& message);
+  /// Each access of memory, so that warps which do nothing but poll an `mbarrier` can be told.
+  void note_access(const Statement& statement) {
+    (statement.tests_barrier ? turn_.has_polled : turn_.has_worked) = true;
+  }
   /// Counts statements. False once the block is past its limit.
   bool spend(std::int64_t statements);
 
@@ -79,6 +83,12 @@ class Block {
     std::vector<Warp*> waiting;
   };
 
+  /// What has happened since each warp last had its turn.
+  struct Turn {
+    bool has_polled = false;
+    bool has_worked = false;
+  };
+
   void note_arrival(Warp& warp);
   void open_barriers();
 
@@ -87,6 +97,7 @@ class Block {
   SharedMemory shared_;
   std::vector<Warp> warps_;
   std::map<int, Barrier> barriers_;
+  Turn turn_;
   Tally tally_;
   Dim3 id_;
   std::uint64_t number_ = 0;

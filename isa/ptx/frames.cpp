@@ -84,9 +84,8 @@ Frames::Name Frames::register_named(const Declaration& declaration, std::string_
   }
   const Row row = named_row({&declaration, whole});
   const Function::Register entry{row, declaration.type};
-  // Inline assembly declares the same names again and again. `Warp::register_named` picks by line.
   if (function_.registers.try_emplace(whole, entry).first->second.row != row)
-    function_.registers.try_emplace(fmt::format("{}@{:010}", whole, declaration.line), entry);
+    function_.registers.try_emplace(Function::namesake(whole, declaration.line), entry);
   return {row, true, declaration.type};
 }
 

@@ -33,6 +33,7 @@ struct Statement {
   std::optional<Condition> offer{};  ///< What each of those shows to the others.
   std::vector<Row> targets{};        ///< The registers that it writes.
   std::size_t number = 0;            ///< Within the kernel.
+  bool tests_barrier = false;        ///< It asks whether an `mbarrier`'s phase is over.
   bool polls = false;                ///< A loop around it may be waiting for another thread.
 
   // Control flow. Lanes that have parted go on in the order of these ranks, and so meet again.
@@ -68,12 +69,16 @@ struct Function {
   std::vector<Statement> statements;  ///< The last one returns.
   std::size_t rows = 0;
   std::vector<Preset> presets;
-  /// Those that a statement uses. Of two that share a name, the one that is used first.
+  /// Those that a statement uses. Later ones of the same name have the keys of `namesake`.
   std::map<std::string, Register, std::less<>> registers;
   std::uint64_t frame_bytes = 0;
   std::uint64_t frame_alignment = 1;
   std::vector<Slot> parameters;
   std::vector<Slot> results;
+
+  static std::string namesake(std::string_view register_name, int declared_at);
+  /// Of several with this name, the last that is declared at or above `line`. Null if none is used.
+  [[nodiscard]] const Register* register_at(std::string_view register_name, int line) const;
 };
 
 /// A `.global` or `.const` variable of the module.

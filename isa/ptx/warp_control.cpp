@@ -261,6 +261,7 @@ void Warp::report_deadlock() {
                              warp.index_, path.statement().line);
       message +=
           path.state == Path::State::kGathering    ? "other lanes to reach the same instruction"
+          : path.state != Path::State::kAtBarrier  ? "an mbarrier, at which no thread arrives"
           : at.barrier >= Block::kFirstReplacement ? "the whole block to reach the replaced lines"
           : at.threads == 0 ? fmt::format("the whole block at barrier {}", at.barrier)
                             : fmt::format("{} threads at barrier {}", at.threads, at.barrier);

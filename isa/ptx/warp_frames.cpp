@@ -27,16 +27,11 @@ LaneSet Warp::holds(Condition condition) {
 }
 
 const Function::Register& Warp::register_named(std::string_view name) const {
-  const auto& registers = function().registers;
-  // Of several with this name, the last that is declared at or above the statement.
-  const auto [first, end] =
-      std::pair(registers.lower_bound(std::string(name) + '@'),
-                registers.upper_bound(fmt::format("{}@{:010}", name, statement_->line)));
-  const auto found = first != end ? std::prev(end) : registers.find(name);
-  if (found == registers.end())
+  const Function::Register* found = function().register_at(name, statement_->line);
+  if (found == nullptr)
     throw InputError(fmt::format("{}: {} uses no register {}", block_.grid().kernel.file,
                                  function().name, name));
-  return found->second;
+  return *found;
 }
 
 Lanes Warp::read(std::string_view name) const {

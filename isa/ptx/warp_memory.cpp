@@ -36,6 +36,7 @@ Access Warp::access_at(const AddressOperand& address, Access::Kind kind, int byt
 }
 
 Pointers Warp::reach(const Access& access) {
+  block_.note_access(*statement_);
   const bool writes = access.kind != Access::Kind::kLoad;
   std::uint64_t all_bits = 0;
   for (const std::uint64_t address : access.addresses) all_bits |= address;

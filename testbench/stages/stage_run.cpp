@@ -93,10 +93,10 @@ class Recorder {
 
   void add(const Function& function, const Statement& at, const std::string& name, bool is_before,
            std::uint64_t threads, StageDump& dump) {
-    const auto found = function.registers.find(name);
-    if (found == function.registers.end())
+    const Function::Register* found = function.register_at(name, at.line);
+    if (found == nullptr)
       throw InputError(fmt::format("{} uses no register {}", function.name, excerpt(name)));
-    const auto [row, type] = found->second;
+    const auto [row, type] = *found;
     const auto copy = [&dump, &at, threads, row = row, size = type.bytes(), mask = type.mask(),
                        offset = dump.thread_bytes](Warp& warp, const Statement& statement) {
       for_each_lane(&statement == &at ? warp.active() : 0, [&](int lane) {

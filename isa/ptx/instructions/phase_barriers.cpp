@@ -68,6 +68,7 @@ Action arrival(Decoder& decoder, bool drops) {
 }
 
 Action test(Decoder& decoder) {
+  decoder.statement().tests_barrier = true;
   const bool by_parity = decoder.take("parity");
   const Row is_over = decoder.target(0);
   const Row awaited = decoder.source(2, kB64);

@@ -5,9 +5,6 @@
 #include "isa/ptx/launch.h"
 #include "tests/fuzz/harness.h"
 
-/// The SystemC library refers to it, and this fuzzer uses no part of the model that defines it.
-extern "C" [[gnu::visibility("default")]] int sc_main(int /*argc*/, char* /*argv*/[]) { return 0; }
-
 namespace ktsim::fuzz {
 namespace {
 

@@ -135,6 +135,12 @@ TEST(PtxChecks, ABarrierThatCanNeverBeMetAndALoopWithoutEndAreReported) {
   EXPECT_EQ(stuck.kind, Kind::kDeadlock);
   EXPECT_THAT(stuck.message, HasSubstr("warp 1 wait at line 11 for the whole block at barrier 1"));
   EXPECT_EQ(only_finding("bar.sync 0, 64;").kind, Kind::kDeadlock);
+  EXPECT_THAT(
+      only_finding(".shared .b64 b; mbarrier.init.b64 [b], 2; mbarrier.arrive.b64 %rd0, [b];"
+                   "l: mbarrier.test_wait.b64 %p0, [b], %rd0; @!%p0 bra l;",
+                   1)
+          .message,
+      HasSubstr("for an mbarrier, at which no thread arrives"));
   EXPECT_EQ(only_finding("l: bra l;", 1, {.statement_limit = 1000}).kind, Kind::kStatementLimit);
   int asked = 0;
   EXPECT_TRUE(Bench("l: bra l;", 1, 4)

@@ -101,6 +101,15 @@ TEST(Stages, RegistersCanBeNamedAndWhatIsNotThereIsRefused) {
               HasSubstr("stage 0: unknown key 'alocation'; the nearest is 'allocation'"));
 }
 
+TEST(Stages, ANameThatManyScopesDeclareMeansTheOneAtItsLine) {
+  const Sandbox sandbox;
+  sandbox.write("s.json", R"({"format": "ktsim-stages", "version": 1, "stages": [
+      {"name": "halves", "type": "u16", "registers": [{"line": 1000, "names": ["lo", "hi"]}]},
+      {"name": "whole", "type": "u16", "registers": [{"line": 1000, "names": ["%r1497"]}]}]})");
+  ASSERT_EQ(in_example(sandbox, "stages s.json --out ours").status, 0);
+  EXPECT_TRUE(sandbox.read("ours/halves.bin") == sandbox.read("ours/whole.bin"));
+}
+
 TEST(Stages, ANativeFunctionCanStandInForTheLastPhase) {
   const ptx::Kernel kernel = ptx::load_kernel_file(example("swin/capture/kernel.ptx"));
   ptx::Launch whole = ptx::load_launch(example("swin/capture"));
