@@ -12,8 +12,8 @@ namespace ktsim {
 namespace {
 
 /// One move can touch a page with each word that it writes, and so fill any computer.
-constexpr std::uint64_t kMaxGib = 8;
-constexpr std::size_t kMaxPages = (kMaxGib << 30) / SparseMemory::kPageBytes;
+constexpr std::uint64_t kMaxDeviceGib = 8;
+constexpr std::size_t kMaxPages = (kMaxDeviceGib << 30) / SparseMemory::kPageBytes;
 
 bool is_page_of_zeros(std::span<const std::byte> bytes) {
   return bytes.size() == SparseMemory::kPageBytes && bytes.front() == std::byte{} &&
@@ -54,7 +54,7 @@ std::span<std::byte> SparseMemory::page(Address address) {
     throw InputError(fmt::format(
         "out of memory: the write at {} would put over {} GiB of a mesh's pages in use, which is "
         "the limit",
-        to_string(address), kMaxGib));
+        to_string(address), kMaxDeviceGib));
   }
   return *pages_.emplace(number, std::make_unique<Page>()).first->second;
 }

@@ -24,6 +24,8 @@ using boost::system::error_code;
 constexpr std::size_t kLengthBytes = 4;
 constexpr std::chrono::milliseconds kTick{50};
 
+// Asio returns each error as well as storing it in its argument.
+// NOLINTBEGIN(bugprone-unused-return-value)
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(tcp::socket socket, Daemon& daemon, const ServerOptions& options)
@@ -155,6 +157,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string in_;
   std::string out_;
 };
+// NOLINTEND(bugprone-unused-return-value)
 
 void accept(tcp::acceptor& acceptor, bool& is_accepting, Daemon& daemon,
             const ServerOptions& options) {

@@ -150,7 +150,7 @@ class NoisyHost {
 
   void describe(const Noise& noise, bool wild) {
     const auto& limbs = noise.payload.limbs;
-    const int stride = static_cast<std::int8_t>(limbs[1]);
+    const int stride = static_cast<int>(limbs[1] % 256) - 128;
     const Descriptor walk{wild ? Address::unpack(limbs[0]) : address(limbs[0]),
                           {Dimension{stride, static_cast<int>(limbs[2] % 20)},
                            Dimension{stride * 64, static_cast<int>(limbs[3] % 4)}}};

@@ -125,7 +125,7 @@ TEST(Noise, AnAdapterThatIsCalledByAnotherNameDoesNotAnswerItselfForEver) {
   }
 }
 
-/// An instruction with every bit set but its opcode's asks for the most that one can.
+/// The counts that `affordable` cuts, all but a sweep's blocks, which would take seconds.
 TEST(Noise, TheLargestInstructions) {
   for (const ClusterOp op : {ClusterOp::kFill, ClusterOp::kGemm, ClusterOp::kDrain}) {
     auto instruction = decode<ClusterInstruction>({{~0ULL, ~0ULL, ~0ULL, ~0ULL}});
