@@ -72,10 +72,15 @@ set_source_files_properties(testbench/timeline/html_page.cpp
 if(KTSIM_FUZZ)
   file(GLOB reader_sources CONFIGURE_DEPENDS
        isa/machine/*.cpp isa/mesh/*.cpp isa/ptx/*.cpp isa/ptx/instructions/*.cpp isa/rv32/*.cpp
-       isa/*/instruction.cpp testbench/assembly/*.cpp testbench/compare/*.cpp
+       testbench/assembly/*.cpp testbench/compare/*.cpp
        testbench/firmware/*.cpp testbench/input/*.cpp testbench/io/*.cpp testbench/ptx/*.cpp
        testbench/server/*.cpp testbench/stages/stage_*.cpp testbench/sweep/*.cpp)
   set_property(SOURCE ${reader_sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  # What flits reach only counts its branches, which costs little.
+  file(GLOB unit_sources CONFIGURE_DEPENDS isa/agent/*.cpp isa/cluster/*.cpp isa/vector/*.cpp
+       testbench/fast/*.cpp testbench/hazards/*.cpp)
+  set_property(SOURCE ${unit_sources} APPEND PROPERTY COMPILE_OPTIONS
+               -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
 endif()
 
 # AddressSanitizer brings a heap of its own.

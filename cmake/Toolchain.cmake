@@ -23,6 +23,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 takes `"text" + std::string` for an overlapping copy (its bug 105329).
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # This pass of GCC 12 overlooks the stores of a function that only throws, and an argument that it
+  # moves from is then freed twice. No later version has been tried.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-ipa-modref>)
+endif()
 if(KTSIM_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
@@ -19,6 +21,16 @@ void hold_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0) ::open("/", O_RDONLY);
   }
+}
+
+/// SystemC allocates as it passes an exception on, and corrupts the heap if that fails too.
+void keep_memory_in_reserve() {
+  constexpr std::size_t kReserveBytes = 256 << 10;
+  static void* reserve = std::malloc(kReserveBytes);
+  std::set_new_handler([] {
+    std::free(std::exchange(reserve, nullptr));
+    throw std::bad_alloc();
+  });
 }
 
 int status_of(const std::function<int()>& command) {
@@ -40,6 +52,7 @@ int exit_status_of(const std::function<int()>& command) {
   // A write past a limit on file size then fails like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   hold_closed_streams();
+  keep_memory_in_reserve();
   try {
     return status_of(command);
   } catch (const Interrupted& interrupted) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <new>
 #include <string>
 
 #include "isa/agent/interlink.h"
@@ -162,16 +163,23 @@ class TimedMachine {
 
   template <class Action>
   void with_host(Action action) {
+    if (out_of_memory_) throw InputError("out of memory earlier, so the machine cannot go on");
     const KernelScope::Active active(kernel_);
     blaming_foreign_units([&] { action(*platform_->host); });
   }
 
-  /// The models alone never make SystemC report an error.
+  /// The models alone never make SystemC report an error, unless they run out of memory.
   template <class Action>
-  void blaming_foreign_units(Action action) const {
+  void blaming_foreign_units(Action action) {
     try {
       action();
     } catch (const sc_core::sc_report& report) {
+      // Of an exception in a process, SystemC keeps only the text.
+      const std::string_view text = report.get_msg();
+      const bool at_limit = text.starts_with("out of memory");
+      out_of_memory_ = at_limit || text == std::bad_alloc().what();
+      if (at_limit) throw InputError(report.get_msg());
+      if (out_of_memory_) throw std::bad_alloc();
       if (foreign_ == nullptr) throw;
       throw InputError(std::string("SystemC stops a mesh with a foreign unit: ") + report.what());
     }
@@ -182,6 +190,7 @@ class TimedMachine {
   KernelScope kernel_;
   std::unique_ptr<Platform> platform_;
   Cycle now_{1};
+  bool out_of_memory_ = false;
   /// Shared with a subscriber, since the stream may outlive the machine.
   std::shared_ptr<Cycle> last_flit_ = std::make_shared<Cycle>(kLongAgo);
 };

@@ -114,6 +114,14 @@ TEST_P(CardInBothModes, EndsAHopelessPollAndRecordsTheHang) {
   EXPECT_EQ(run(attached.recording(), {.timing = GetParam()}).report.outcome(), Outcome::kHang);
 }
 
+TEST_P(CardInBothModes, KeepsWhatTheUnitsOfAHungCaptureWaitFor) {
+  const ClusterInstruction fused{.op = ClusterOp::kDrain, .n = 3, .fuse = true};
+  const Capture stuck = Program().send(kCluster, fused).capture();
+  Card card(stuck.machine, {{.timing = GetParam()}});
+  for (int run = 0; run < 2; ++run) EXPECT_THROW(card.run(stuck), HangError);
+  EXPECT_THAT(problems_text(card.report()), HasSubstr("fused DRAIN, with 0 of its 3 words"));
+}
+
 TEST_P(CardInBothModes, LetsAnIdleRegisterBeReadForEver) {
   Attached attached(Program().machine(), GetParam());
   attached.loader.run(swish());

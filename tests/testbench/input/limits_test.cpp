@@ -75,7 +75,7 @@ TEST_F(Limits, AProgramThatUsesUpMemoryIsToldSoAndLeavesNoOutput) {
   set(kMoverAxisStep, MoverAxisStep{});
   set(kMoverControl, MoverControl{.mode = MoverMode::kFill, .go = true});
   box_.save("scatter", capture);
-  for (const std::string mode : {"fast"}) {
+  for (const std::string mode : {"fast", "timed"}) {
     // Each limit is met by another allocation.
     for (int mib = 60; mib < 66; ++mib)
       expect_refusal("run scatter --out out.bin --mode " + mode, "error: out of memory", mib);
