@@ -33,9 +33,9 @@ TEST(Swin, TheReplayLeavesTheRecordedMemory) {
 TEST(Swin, EveryNativeStageEqualsTheKernelsInEitherModeAndNotInTheOther) {
   const Sandbox sandbox;
   for (const std::string mode : {"exact", "split16"}) {
-    const CommandResult result =
-        in_example(sandbox, "\"$ktsim\" swin swin/capture -o native --mma " + mode +
-                                " && stages swin/stages.json --against native --mma " + mode);
+    const CommandResult result = in_example(
+        sandbox, "mode=" + mode + R"(; "$ktsim" swin swin/capture -o native --mma $mode &&
+            stages swin/stages.json --against native --mma $mode)");
     EXPECT_EQ(result.status, 0) << result.err;
     EXPECT_THAT(lines_of(result.out),
                 testing::AllOf(testing::SizeIs(11), testing::Each(testing::EndsWith(" equal"))));
