@@ -25,7 +25,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # This pass of GCC 12 overlooks the stores of a function that only throws, and an argument that it
-  # moves from is then freed twice. No later version has been tried.
+  # moves from is then freed twice.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-ipa-modref>)
 endif()
 if(KTSIM_WERROR)

@@ -1,28 +1,16 @@
 // IEEE conversions between fp16 and fp32.
 #include "isa/numerics/fp16.h"
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 
-#include "isa/numerics/rounding.h"
+#include "isa/numerics/minifloat.h"
 
 namespace ktsim::numerics {
 namespace {
 
 constexpr int kDroppedBits = kFp32FractionBits - 10;
 constexpr std::uint32_t kHiddenOne = 1U << kFp32FractionBits;
-
-/// The fp16 bits of a finite magnitude, running on past the largest exponent.
-std::uint64_t round_magnitude(std::uint32_t magnitude) {
-  const int exponent = static_cast<int>(magnitude >> kFp32FractionBits) - kFp16Rebias;
-  if (exponent >= 1) {
-    // A carry out of the fraction steps the exponent, as it should.
-    return shift_right_rounded(magnitude - kFp16Rebias * kHiddenOne, kDroppedBits);
-  }
-  return shift_right_rounded(kHiddenOne + magnitude % kHiddenOne,
-                             std::min(kDroppedBits + 1 - exponent, 63));
-}
 
 }  // namespace
 
@@ -41,7 +29,7 @@ Narrowed narrow_to_fp16(Lane lane) {
   const std::uint32_t magnitude = lane.bits & ~kFp32Sign;
   if (magnitude > kFp32Infinity) return {with_sign(0x7E00 | (magnitude >> kDroppedBits & 0x1FF))};
   if (magnitude == kFp32Infinity) return {with_sign(kFp16Infinity)};
-  const std::uint64_t rounded = round_magnitude(magnitude);
+  const std::uint64_t rounded = round_to(kBinary16, decode(kBinary32, magnitude));
   if (rounded > kFp16Largest) return {with_sign(kFp16Largest), true};
   return {with_sign(rounded)};
 }

@@ -74,7 +74,6 @@ def _several(values: Any) -> list[Any]:
 
 def run_options(
     description: _core.Description,
-    capture: Path,
     machine: MachineSource,
     /,
     *,
@@ -90,11 +89,11 @@ def run_options(
     trace_cycles: int | str = "",
     **keys: object,
 ) -> _core.RunOptions:
-    """Also configures `description`. No trace may overwrite a file of `capture`."""
+    """Also configures `description`. No trace may overwrite a file that describes the machine."""
     configure(description, machine, keys)
     if step_limit is not None and unsigned("step_limit", step_limit, 63) == 0:
         raise InputError("step_limit is 0, so no kernel could run")
-    return _core.RunOptions(
+    options = _core.RunOptions(
         description,
         not is_second("mode", mode, "timed", "fast"),
         is_reference(numerics),
@@ -106,5 +105,8 @@ def run_options(
         _several(trace_signals),
         str(trace_rounds),
         str(trace_cycles),
-        os.fsencode(capture),
     )
+    named = [machine, keys.get("map")]
+    inputs = [os.fsencode(each) for each in named if isinstance(each, str | os.PathLike)]
+    options.check_outputs(description, [], b"", inputs)
+    return options

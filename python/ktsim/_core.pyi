@@ -31,7 +31,14 @@ class RunOptions:
         groups: Sequence[str],
         rounds: str,
         cycles: str,
+        /,
+    ) -> None: ...
+    def check_outputs(
+        self,
+        machine: Description,
+        more: Sequence[bytes],
         capture: bytes,
+        inputs: Sequence[bytes],
         /,
     ) -> None: ...
 

@@ -53,6 +53,9 @@ class Warp:
 
     def write(self, register: str, values: ArrayLike) -> None:
         """Into the active lanes. Integers are cut to its width; floats and rows give their bits."""
+        if isinstance(values, list | tuple) and all(isinstance(each, int) for each in values):
+            # numpy would make floats of a list with both negative and very large integers.
+            values = np.array([each % 2**64 for each in values], np.uint64)
         array, bits = np.asarray(values), self._bits_type(register)
         if array.shape[:1] not in ((), (_LANES,)) or array.dtype.kind not in "biuf":
             raise InputError(f"{register} takes one number, or a row for each of {_LANES} lanes")

@@ -1,5 +1,6 @@
 """A machine to drive, and the replay of a whole capture."""
 
+import functools
 import json
 import os
 import weakref
@@ -19,6 +20,7 @@ from ktsim._arguments import (
     to_json,
     unsigned,
 )
+from ktsim.errors import InputError
 from ktsim.report import Report, make_report
 
 
@@ -49,9 +51,11 @@ class Machine:
     ) -> None:
         description = _core.Description()
         self._record = None if record is None else absolute(record)
-        chosen = run_options(
-            description, record or "", machine, mode=mode, numerics=numerics, **options
-        )
+        chosen = run_options(description, machine, mode=mode, numerics=numerics, **options)
+        names = (b"capture.json", b"data.bin")
+        recorded = [os.path.join(self._record, name) for name in names] if self._record else []
+        self._check_outputs = functools.partial(chosen.check_outputs, description, recorded)
+        self._check_outputs(b"", [])
         self._card = _core.Card(description, chosen, record is not None)
         self.mode = mode
         self.numerics = numerics
@@ -89,6 +93,11 @@ class Machine:
 
         Returns the bytes of its reads. Raises `HangError`.
         """
+        try:
+            self._check_outputs(os.fsencode(capture), [])
+        except InputError:
+            self._finalizer.detach()  # Or closing would overwrite it after all.
+            raise
         return self._card.run(_core.Capture.load(os.fsencode(capture)))
 
     def report(self) -> Report:
@@ -132,6 +141,7 @@ def run(
     A fault or a hang is the report's outcome.
     """
     loaded = _core.Capture.load(os.fsencode(capture))
-    chosen = run_options(loaded.machine, capture, machine, mode=mode, numerics=numerics, **options)
+    chosen = run_options(loaded.machine, machine, mode=mode, numerics=numerics, **options)
+    chosen.check_outputs(loaded.machine, [], os.fsencode(capture), [])
     output, report = loaded.run(chosen)
     return Result(output, make_report(*report))

@@ -24,7 +24,9 @@ std::optional<int> aperture_of(std::uint64_t address) {
 
 std::uint64_t hex_key(const JsonValue& board, std::string_view key) {
   const std::string_view text = board.at(key).as_string(key);
-  const auto value = to_number<std::uint64_t>(text.substr(text.starts_with("0x") ? 2 : 0), 16);
+  std::string_view digits = text;
+  take_hex_prefix(digits);
+  const auto value = to_number<std::uint64_t>(digits, 16);
   if (!value) throw InputError(fmt::format("{} is {}, not a hex number", key, excerpt(text)));
   return *value;
 }

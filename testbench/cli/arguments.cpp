@@ -36,8 +36,9 @@ struct Pair {
   }
 
   [[nodiscard]] std::uint64_t number(std::string_view text) const {
-    const bool hex = text.starts_with("0x") || text.starts_with("0X");
-    const auto value = to_number<std::uint64_t>(text.substr(hex ? 2 : 0), hex ? 16 : 10);
+    std::string_view digits = text;
+    const int base = take_hex_prefix(digits) ? 16 : 10;
+    const auto value = to_number<std::uint64_t>(digits, base);
     if (!value) fail(fmt::format("'{}' is no decimal or 0x number", text));
     return *value;
   }

@@ -34,17 +34,14 @@ void add_dumps(const PtxArguments& arguments, const ptx::Kernel& kernel, ptx::Op
 
 /// `X`, `X,Y` or `X,Y,Z`.
 ptx::Dim3 parse_block(std::string_view text) {
-  ptx::Dim3 block;
-  std::string_view rest = text;
-  for (std::uint32_t* coordinate : {&block.x, &block.y, &block.z}) {
-    const std::size_t comma = rest.find(',');
-    const auto value = to_number<std::uint32_t>(trim(rest.substr(0, comma)));
-    if (!value) break;
-    *coordinate = *value;
-    if (comma == std::string_view::npos) return block;
-    rest.remove_prefix(comma + 1);
-  }
-  throw InputError("--block " + excerpt(text) + ": the form is X,Y,Z");
+  const std::vector<std::string_view> items = comma_items(text);
+  const auto coordinate = [&](std::size_t axis) {
+    const auto value = axis < items.size() ? to_number<std::uint32_t>(items[axis]) : 0;
+    if (!value || items.size() > 3)
+      throw InputError("--block " + excerpt(text) + ": the form is X,Y,Z");
+    return *value;
+  };
+  return {coordinate(0), coordinate(1), coordinate(2)};
 }
 
 }  // namespace
@@ -81,6 +78,7 @@ ExitStatus replay_ptx(const PtxArguments& arguments) {
   for (const ptx::Allocation& allocation : capture.launch.allocations) {
     if (out) out->write(ptx::allocation_file(allocation.index), allocation.bytes);
   }
+  if (report) report->flush();
   for (const auto& trace : traces) trace->commit();
   if (out) out->commit();
   if (report) report->commit();

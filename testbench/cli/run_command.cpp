@@ -104,6 +104,7 @@ Report replay_to_files(const RunArguments& arguments, const Assembled& program) 
   if (in_line && !arguments.quiet) print("\n");
   if (report.stopped && report.traced) print_error("interrupted: the traces end here\n");
   InterruptGuard::check();
+  if (out) out->flush();
   if (tensors && tensors_out) {
     for (const auto& [name, bytes] : tensors->files())
       tensors_out->write(name, std::as_bytes(std::span(bytes)));

@@ -144,8 +144,8 @@ std::uint64_t JsonValue::as_unsigned(std::string_view what, std::uint64_t max) c
   // Python prints a whole float like this. Up to this length it has not been rounded.
   if (kind == Kind::kNumber && digits.ends_with(".0") && digits.size() <= kExactDigits + 2)
     digits.remove_suffix(2);
-  const bool is_hex = kind == Kind::kString && same_name(digits.substr(0, 2), "0x");
-  const auto value = to_number<std::uint64_t>(digits.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
+  const bool is_hex = kind == Kind::kString && take_hex_prefix(digits);
+  const auto value = to_number<std::uint64_t>(digits, is_hex ? 16 : 10);
   if ((kind == Kind::kNumber || is_hex) && value && *value <= max) return *value;
   throw InputError(
       fmt::format("{} must be an integer from 0 to {}, not {}", what, max, describe()));

@@ -1,7 +1,10 @@
-// Forgiving comparison of names, and safe quoting.
+// Takes apart what people type, and quotes it safely.
 #include "testbench/input/text.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -52,6 +55,36 @@ std::string_view trim(std::string_view text) {
   const auto first = text.find_first_not_of(kBlank);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(kBlank) - first + 1);
+}
+
+std::vector<std::string_view> comma_items(std::string_view text) {
+  std::vector<std::string_view> items;
+  for (std::size_t at = 0, end = 0; at <= text.size(); at = end + 1) {
+    end = std::min(text.find(',', at), text.size());
+    items.push_back(trim(text.substr(at, end - at)));
+  }
+  return items;
+}
+
+bool take_hex_prefix(std::string_view& text) {
+  const bool has_prefix = same_name(text.substr(0, 2), "0x");
+  text.remove_prefix(has_prefix ? 2 : 0);
+  return has_prefix;
+}
+
+std::size_t character_bytes(std::string_view text) {
+  static constexpr std::array<std::uint32_t, 5> kLeastCode{0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto size = static_cast<std::size_t>(std::countl_one(lead));
+  if (size == 0) return lead >= ' ' ? 1 : 0;
+  if (size == 1 || size > 4 || size > text.size()) return 0;
+  std::uint32_t code = lead & 0x7FU >> size;
+  for (const char next : text.substr(1, size - 1)) {
+    if ((next & 0xC0) != 0x80) return 0;
+    code = code << 6 | (next & 0x3F);
+  }
+  const bool excluded = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
+  return code >= kLeastCode[size] && code <= 0x10FFFF && !excluded ? size : 0;
 }
 
 std::string hex_from_bytes(std::span<const std::byte> bytes) {

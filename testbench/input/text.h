@@ -21,6 +21,15 @@ std::string nearest_name(std::string_view name, std::span<const std::string> nam
 
 std::string_view trim(std::string_view text);
 
+/// What lies between the commas, trimmed. There is always at least one item.
+std::vector<std::string_view> comma_items(std::string_view text);
+
+/// Takes `0x` or `0X` off the front. False if neither is there.
+bool take_hex_prefix(std::string_view& text);
+
+/// The bytes of the first character, or 0 if it is no UTF-8 or not allowed in XML.
+std::size_t character_bytes(std::string_view text);
+
 /// Nothing unless all of the text is one number that fits. An integer may be given a base.
 template <typename Number, typename... Base>
 std::optional<Number> to_number(std::string_view text, Base... base) {

@@ -38,9 +38,9 @@ std::vector<std::int64_t> shape_of(std::string_view header) {
   if (!rest.starts_with('(')) throw InputError("its shape is no tuple");
   rest = rest.substr(1, rest.find(')') - 1);
   std::vector<std::int64_t> shape;
-  while (!trim(rest).empty()) {
-    const std::size_t comma = std::min(rest.find(','), rest.size());
-    std::string_view digits = trim(rest.substr(0, comma));
+  std::vector<std::string_view> sizes = comma_items(rest);
+  if (sizes.back().empty()) sizes.pop_back();
+  for (std::string_view digits : sizes) {
     // As Python 2 writes a long integer.
     if (digits.ends_with('L')) digits.remove_suffix(1);
     const auto size = to_number<std::uint32_t>(digits);
@@ -49,7 +49,6 @@ std::vector<std::int64_t> shape_of(std::string_view header) {
     if (shape.size() == kMaxTensorDimensions)
       throw InputError(fmt::format("its shape has more than {} sizes", kMaxTensorDimensions));
     shape.push_back(*size);
-    rest.remove_prefix(std::min(comma + 1, rest.size()));
   }
   if (shape.empty()) shape.push_back(1);
   return shape;

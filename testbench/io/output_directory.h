@@ -7,8 +7,8 @@
 
 namespace ktsim {
 
-/// The files go into a hidden directory, and `commit` renames them into place. Other files stay.
-/// Every failure is an `InputError`.
+/// The files go into a hidden directory, and `commit` renames them into place. Other files stay,
+/// and a link is replaced, not followed. Every failure is an `InputError`.
 class OutputDirectory {
  public:
   /// Makes the directory if need be, so a wrong path shows before a long run.

@@ -64,18 +64,14 @@ OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
   } else if (!S_ISREG(status.st_mode)) {
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
-    // A rename would replace a read-only file too.
-    if (::access(path_.c_str(), W_OK) != 0) fail(errno);
-    open_temporary(path_);
-    // Best effort: some file systems have no permissions to keep.
-    ::fchmod(descriptor_, status.st_mode & 0777);
+    open_replacement(path_);
   }
   if (descriptor_ < 0) fail(errno);
 }
 
 OutputFile::OutputFile(std::filesystem::path path, const std::filesystem::path& target)
     : path_(std::move(path)) {
-  open_temporary(target);
+  open_replacement(target);
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
@@ -126,6 +122,16 @@ void OutputFile::commit() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail(errno);
   if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();
+}
+
+void OutputFile::open_replacement(const std::filesystem::path& target) {
+  struct stat old {};
+  const bool exists = ::stat(path_.c_str(), &old) == 0;
+  // A rename would replace a read-only file too.
+  if (exists && ::access(path_.c_str(), W_OK) != 0) fail(errno);
+  open_temporary(target);
+  // Best effort: some file systems have no permissions to keep.
+  if (exists) ::fchmod(descriptor_, old.st_mode & 0777);
 }
 
 void OutputFile::open_temporary(const std::filesystem::path& target) {

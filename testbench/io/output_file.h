@@ -26,6 +26,8 @@ class OutputFile {
 
   void write(std::string_view text);
   void write(std::span<const std::byte> bytes);
+  /// Shows a failure now, before any other output is committed.
+  void flush();
   /// Ends the file. Nothing may be written after it.
   void commit();
 
@@ -36,11 +38,11 @@ class OutputFile {
   /// Messages name `path`, where the file will be in the end.
   OutputFile(std::filesystem::path path, const std::filesystem::path& target);
 
+  void open_replacement(const std::filesystem::path& target);
   void open_temporary(const std::filesystem::path& target);
   template <class Create>
   void name_temporary(const Create& create);
   void check_open() const;
-  void flush();
   void write_through(std::string_view text);
   [[noreturn]] void fail(int error);
   void discard() noexcept;

@@ -175,8 +175,9 @@ class Reader {
     const int index = line.field<int>(1, "IDX");
     const auto size = line.field<std::uint64_t>(3, "SIZE", 0, kMaxFileBytes);
     const std::string_view hex = line.words[2];
-    const auto base =
-        to_number<std::uint64_t>(hex.substr(same_name(hex.substr(0, 2), "0x") ? 2 : 0), 16);
+    std::string_view digits = hex;
+    take_hex_prefix(digits);
+    const auto base = to_number<std::uint64_t>(digits, 16);
     if (!base || *base >= base_of(Window::kModule) - size) {
       throw InputError(fmt::format(
           "BASE is {}, and must be a hex address whose allocation ends below 2^56", excerpt(hex)));

@@ -43,17 +43,7 @@ Shown shown(const Function& function, std::string_view word) {
   if (found == function.registers.end())
     throw InputError(fmt::format("{} uses no register {}", function.name, excerpt(name)));
   if (element) element->count = 1;
-  // A register keeps a tf32 where an f32's bits would be.
-  if (element && element->kind == Type::Kind::kTf32) element = kF32;
   return {found->first, element};
-}
-
-std::string element_text(Type type, std::uint64_t bits) {
-  if (type.kind == Type::Kind::kBits) return fmt::format("{:0{}x}", bits, (type.bits + 3) / 4);
-  if (type.is_signed()) return std::to_string(static_cast<std::int64_t>(type.extend(bits)));
-  if (!type.is_float()) return std::to_string(bits);
-  const double value = numerics::to_double(numerics::decode(format_of(type), bits));
-  return type.bits == 64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
 }
 
 std::string values_text(const Warp& warp, const Shown& shown) {
@@ -124,10 +114,8 @@ Hook hook_for(const Kernel& kernel, std::string_view request, Printer print, Des
   if (!line || colon == std::string_view::npos) throw InputError("the form is LINE:REG,...");
   const Function& function = function_at(kernel, *line);
   std::vector<Shown> all;
-  for (std::size_t at = colon + 1, end = 0; at <= request.size(); at = end + 1) {
-    end = std::min(request.find(',', at), request.size());
-    all.push_back(shown(function, trim(request.substr(at, end - at))));
-  }
+  for (const std::string_view word : comma_items(request.substr(colon + 1)))
+    all.push_back(shown(function, word));
   Hook hook{*line, *line};
   hook.after = [all, describe, print = std::move(print)](Warp& warp, const Statement& statement) {
     for (const Shown& one : all) {
@@ -140,6 +128,16 @@ Hook hook_for(const Kernel& kernel, std::string_view request, Printer print, Des
 }
 
 }  // namespace
+
+std::string element_text(Type type, std::uint64_t bits) {
+  if (type.kind == Type::Kind::kBits) return fmt::format("{:0{}x}", bits, (type.bits + 3) / 4);
+  if (type.is_signed()) return std::to_string(static_cast<std::int64_t>(type.extend(bits)));
+  if (!type.is_float()) return std::to_string(bits);
+  // A register keeps a tf32 where an f32's bits would be.
+  if (type.kind == Type::Kind::kTf32) type = kF32;
+  const double value = numerics::to_double(numerics::decode(format_of(type), bits));
+  return type.bits == 64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
+}
 
 Hook dump_hook(const Kernel& kernel, std::string_view request, Printer print) {
   return hook_for(kernel, request, std::move(print), values_text);

@@ -5,6 +5,9 @@
 
 namespace ktsim::ptx {
 
+/// A number as its type reads it, and bare bits in hex.
+std::string element_text(Type type, std::uint64_t bits);
+
 using Printer = std::function<void(const std::string&)>;
 
 /// `request` is `LINE:REG,...`. A register's `%` may be left out, and a type such as `.f16` may

@@ -70,8 +70,7 @@ class SharedCard {
 RunOptions run_options(const Machine& machine, bool timed, bool reference, bool check,
                        const Strings& allowed, std::optional<std::int64_t> step_limit,
                        const Strings& traces, const Strings& units, const Strings& groups,
-                       const std::string& rounds, const std::string& cycles,
-                       const std::string& capture) {
+                       const std::string& rounds, const std::string& cycles) {
   RunOptions options;
   options.timing = timed ? Timing::kTimed : Timing::kFast;
   options.numerics = reference ? Numerics::kReference : Numerics::kRtl;
@@ -81,10 +80,18 @@ RunOptions run_options(const Machine& machine, bool timed, bool reference, bool 
   options.traces.assign(traces.begin(), traces.end());
   options.trace_filter = cli::trace_filter({units, groups, rounds, cycles}, machine.map);
   options.should_stop = interrupted;
-  cli::CaptureArguments inputs;
-  inputs.capture = capture;
-  cli::check_outputs(inputs, trace_files(options.traces, machine.meshes));
   return options;
+}
+
+/// Refuses a trace, or one of `more`, that is a file of `capture`, one of `inputs` or another
+/// output.
+void check_outputs(const RunOptions& options, const Machine& machine, const Strings& more,
+                   const std::string& capture, const Strings& inputs) {
+  cli::CaptureArguments job;
+  job.capture = capture;
+  std::vector<std::filesystem::path> outputs = trace_files(options.traces, machine.meshes);
+  outputs.insert(outputs.end(), more.begin(), more.end());
+  cli::check_outputs(job, outputs, {inputs.begin(), inputs.end()});
 }
 
 /// What `ktsim.Report` is made from.
@@ -115,7 +122,9 @@ void bind_inputs(py::module_& module) {
       .def("set", set_key)
       .def("json", [](const Machine& machine) { return to_json(machine).dump(); });
 
-  py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
+  py::class_<RunOptions>(module, "RunOptions")
+      .def(py::init(&run_options))
+      .def("check_outputs", check_outputs);
 
   py::class_<Capture>(module, "Capture")
       .def_static("load", [](const std::string& path) { return load_capture(path); })

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "isa/base/error.h"
-#include "isa/ptx/instructions/float_rules.h"
+#include "testbench/ptx/register_dump.h"
 #include "testbench/stages/stages.h"
 
 namespace ktsim::ptx {
@@ -13,13 +13,9 @@ namespace {
 std::string value_text(Type type, std::span<const std::byte> bytes) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes.data(), type.bytes());
-  const std::string hex = fmt::format("{:#0{}x}", bits, 2 + 2 * type.bytes());
-  if (type.is_float())
-    return fmt::format("{} ({})", hex,
-                       numerics::to_double(numerics::decode(format_of(type), bits)));
-  return type.is_signed()
-             ? fmt::format("{} ({})", hex, static_cast<std::int64_t>(type.extend(bits)))
-             : hex;
+  std::string hex = fmt::format("{:#0{}x}", bits, 2 + 2 * type.bytes());
+  if (!type.is_float() && !type.is_signed()) return hex;
+  return fmt::format("{} ({})", hex, element_text(type, bits));
 }
 
 std::string register_text(const StageDump& dump, std::uint64_t offset) {
@@ -47,7 +43,8 @@ std::optional<StageDifference> compare_stage(const StageDump& dump,
   }
   if (difference.count == 0) return std::nullopt;
 
-  difference.block = first / dump.block_bytes;
+  const std::uint64_t number = first / dump.block_bytes;
+  difference.block = dump.blocks.empty() ? dump.grid.point(number) : dump.blocks[number];
   const std::uint64_t offset =
       first % (dump.thread_bytes != 0 ? dump.thread_bytes : dump.block_bytes);
   difference.element = offset / size;
@@ -60,7 +57,7 @@ std::optional<StageDifference> compare_stage(const StageDump& dump,
   }
   difference.text = fmt::format(
       "{} of {} elements differ\n  the first is in block {}, {}\n  kernel  {}\n  other   {}",
-      difference.count, other.size() / size, difference.block, place,
+      difference.count, other.size() / size, to_string(difference.block), place,
       value_text(dump.type, std::span(dump.bytes).subspan(first)),
       value_text(dump.type, other.subspan(first)));
   return difference;

@@ -34,8 +34,18 @@ std::optional<std::uint64_t> number(const JsonValue& object, std::string_view ke
                           : std::nullopt;
 }
 
+void refuse_together(const JsonValue& object, std::string_view key,
+                     std::initializer_list<std::string_view> others) {
+  for (const std::string_view other : others) {
+    if (object.find(key) != nullptr && object.find(other) != nullptr)
+      throw InputError(fmt::format("'{}' does not go with '{}'", other, key));
+  }
+}
+
 Stage::Pick read_pick(const JsonValue& json) {
   require_keys(json, "an item of 'registers'", {"line", "names", "lines", "opcode", "operand"});
+  refuse_together(json, "line", {"lines"});
+  refuse_together(json, "names", {"operand"});
   Stage::Pick pick;
   if (const auto line = number(json, "line", INT32_MAX)) {
     pick.first_line = pick.last_line = static_cast<int>(*line);
@@ -59,6 +69,8 @@ Stage::Pick read_pick(const JsonValue& json) {
 Stage read_stage(const JsonValue& json) {
   require_keys(json, "a stage",
                {"name", "type", "registers", "threads", "allocation", "offset", "bytes"});
+  refuse_together(json, "registers", {"offset", "bytes"});
+  refuse_together(json, "allocation", {"threads"});
   const std::string& name = json.at("name").as_string("'name'");
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
@@ -78,6 +90,7 @@ Stage read_stage(const JsonValue& json) {
     stage.region = {static_cast<int>(*allocation),
                     number(json, "offset", kMaxFileBytes).value_or(0),
                     number(json, "bytes", kMaxFileBytes)};
+    if (stage.region->bytes == 0U) throw InputError("'bytes' is 0, so nothing would be compared");
   }
   if (stage.registers.empty() != stage.region.has_value())
     throw InputError("give either 'registers' or 'allocation'");

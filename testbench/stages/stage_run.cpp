@@ -71,10 +71,28 @@ class Recorder {
     const auto bytes = all.subspan(offset, size.value_or(all.size() - offset));
     if (bytes.size() % stage.type.bytes() != 0)
       throw InputError("its bytes are not whole elements");
+    if (!options_.blocks.empty() && !divides(stage, bytes.size()))
+      throw InputError("its bytes do not divide among the blocks, so the whole grid must run");
     return bytes;
   }
 
+  void copy_region(const Stage& stage, StageDump& dump) const {
+    const std::span<const std::byte> bytes = bytes_of(stage);
+    const Dim3 grid = launch_.grid;
+    dump.block_bytes = bytes.size() / (divides(stage, bytes.size()) ? grid.volume() : 1);
+    if (dump.blocks.empty()) dump.bytes.assign(bytes.begin(), bytes.end());
+    for (const auto [x, y, z] : dump.blocks) {
+      const std::uint64_t number = (std::uint64_t{z} * grid.y + y) * grid.x + x;
+      const auto part = bytes.subspan(number * dump.block_bytes, dump.block_bytes);
+      dump.bytes.insert(dump.bytes.end(), part.begin(), part.end());
+    }
+  }
+
  private:
+  [[nodiscard]] bool divides(const Stage& stage, std::size_t bytes) const {
+    return bytes % (launch_.grid.volume() * stage.type.bytes()) == 0;
+  }
+
   void watch(const Stage::Pick& pick, const Function& function, std::uint64_t threads,
              StageDump& dump) {
     const Statement* last = nullptr;
@@ -129,18 +147,15 @@ StageRun run_stages(const Kernel& kernel, Launch& launch, const std::vector<Stag
   Recorder recorder(kernel, launch, options);
   for (const Stage& stage : stages) {
     StageDump& dump = run.dumps.emplace_back(StageDump{stage.name, stage.type});
+    dump.grid = launch.grid;
+    dump.blocks = options.blocks;
     within("the stage " + stage.name, [&] {
       stage.region ? static_cast<void>(recorder.bytes_of(stage)) : recorder.watch(stage, dump);
     });
   }
   run.result = ptx::run(kernel, launch, options);
   for (std::size_t index = 0; index < stages.size(); ++index) {
-    if (!stages[index].region) continue;
-    const std::span<const std::byte> bytes = recorder.bytes_of(stages[index]);
-    StageDump& dump = run.dumps[index];
-    dump.bytes.assign(bytes.begin(), bytes.end());
-    const bool divides = bytes.size() % (launch.grid.volume() * dump.type.bytes()) == 0;
-    dump.block_bytes = bytes.size() / (divides ? launch.grid.volume() : 1);
+    if (stages[index].region) recorder.copy_region(stages[index], run.dumps[index]);
   }
   return run;
 }

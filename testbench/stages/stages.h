@@ -17,7 +17,7 @@ struct Stage {
     std::string opcode{};
     std::size_t operand = 0;
   };
-  /// As the run leaves it. It is taken to hold an equal part for each block.
+  /// As the run leaves it. It is taken to hold an equal part for each block of the grid.
   struct Region {
     int allocation = 0;
     std::uint64_t offset = 0;
@@ -34,7 +34,7 @@ struct Stage {
 /// Reads a `ktsim-stages` file. Throws `InputError`.
 std::vector<Stage> load_stages(const std::filesystem::path& path);
 
-/// Block after block in the order of the run, and for registers thread after thread.
+/// Block after block, of those that run and in their order, and for registers thread after thread.
 struct StageDump {
   std::string name;
   Type type;
@@ -47,6 +47,8 @@ struct StageDump {
     int bytes = 0;
   };
   std::vector<Register> registers{};
+  Dim3 grid{};
+  std::vector<Dim3> blocks{};  ///< Empty for the whole grid.
 };
 
 struct StageRun {
@@ -61,7 +63,7 @@ StageRun run_stages(const Kernel& kernel, Launch& launch, const std::vector<Stag
 /// Where the first element that differs is, and how many do.
 struct StageDifference {
   std::uint64_t count = 0;
-  std::uint64_t block = 0;  ///< Its place in the run.
+  Dim3 block;
   std::optional<int> thread;
   std::uint64_t element = 0;  ///< Within the thread, or else within the block's part.
   std::string text;           ///< All of that, with both values.

@@ -24,13 +24,10 @@ void check_key(const std::string& name) {
 }  // namespace
 
 Axis Axis::parse(std::string_view text) {
-  std::size_t at = text.find('=');
+  const std::size_t at = text.find('=');
   if (at == std::string_view::npos) throw InputError("the form is KEY=A,B,...");
   Axis axis{std::string(trim(text.substr(0, at))), {}};
-  while (at != std::string_view::npos) {
-    text.remove_prefix(at + 1);
-    at = text.find(',');
-    const std::string_view value = trim(text.substr(0, at));
+  for (const std::string_view value : comma_items(text.substr(at + 1))) {
     if (value.empty()) throw InputError(fmt::format("value {} is empty", axis.values.size() + 1));
     axis.values.emplace_back(value);
   }

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "testbench/trace/svg.h"
+#include "testbench/input/text.h"
 
 namespace ktsim {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "testbench/trace/svg.h"
+#include "testbench/input/text.h"
 
 namespace ktsim::timeline {
 

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+
+#include "testbench/input/text.h"
 
 namespace ktsim {
 namespace {
@@ -15,21 +16,6 @@ std::string ending(std::string_view element, std::string_view tip) {
 }
 
 }  // namespace
-
-std::size_t character_bytes(std::string_view text) {
-  static constexpr std::array<std::uint32_t, 5> kLeastCode{0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size == 0) return lead >= ' ' ? 1 : 0;
-  if (size == 1 || size > 4 || size > text.size()) return 0;
-  std::uint32_t code = lead & 0x7FU >> size;
-  for (const char next : text.substr(1, size - 1)) {
-    if ((next & 0xC0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3F);
-  }
-  const bool excluded = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
-  return code >= kLeastCode[size] && code <= 0x10FFFF && !excluded ? size : 0;
-}
 
 std::string xml_escaped(std::string_view text) {
   std::string escaped;

@@ -8,9 +8,6 @@
 
 namespace ktsim {
 
-/// The bytes of the first character, or 0 if it is no UTF-8 or not allowed in XML.
-std::size_t character_bytes(std::string_view text);
-
 /// Markup becomes text, and what XML cannot hold becomes `?`.
 std::string xml_escaped(std::string_view text);
 

@@ -110,6 +110,21 @@ def test_a_trace_never_overwrites_its_capture(tmp_path):
         ktsim.run(tmp_path / "job", trace=tmp_path / "job/capture.json")
 
 
+@pytest.mark.parametrize("output", [{"trace": "job/capture.json"}, {"record": "job"}])
+def test_a_machine_never_overwrites_a_capture_that_it_is_given(output, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(MATMUL, "job")
+    with pytest.raises(ktsim.InputError, match="not overwritten"), ktsim.Machine(**output) as card:
+        card.run("job")
+    assert (tmp_path / "job/capture.json").read_bytes() == (MATMUL / "capture.json").read_bytes()
+
+
+def test_a_trace_never_overwrites_the_machines_file(tmp_path):
+    (tmp_path / "m.json").write_text('{"dram_read_latency": 50}')
+    with pytest.raises(ktsim.InputError, match="not overwritten"):
+        ktsim.run(MATMUL, tmp_path / "m.json", trace=tmp_path / "m.json")
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

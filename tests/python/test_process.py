@@ -16,8 +16,8 @@ def busy_machine(**options):
     return ktsim.Machine("min", mode=mode, step_limit=2**62, **options)
 
 def soon(handler):
-    signal.signal(signal.SIGALRM, handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    signal.signal(signal.SIGVTALRM, handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
 """
 
 

@@ -87,7 +87,7 @@ def test_registers_are_read_and_written_in_any_type_but_only_in_active_lanes():
         assert warp.active.tolist() == [True] * 3 + [False] * 29
         warp.write("%r1", np.full((32, 2), [1.5, -2], np.float16))
         warp.write("%r2", np.float32(0.25))
-        warp.write("%a", -1)
+        warp.write("%a", [-1] * 31 + [2**63])
 
     seen = []
 
@@ -228,10 +228,10 @@ def test_ctrl_c_stops_a_kernel_that_never_ends(threads):
     launch = one_warp(np.zeros(1))
     launch.grid = [2]
     kernel = snippet("again: bra again;")
-    old = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    old = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
             ptx.run(kernel, launch, threads=threads, statement_limit=2**62)
     finally:
-        signal.signal(signal.SIGALRM, old)
+        signal.signal(signal.SIGVTALRM, old)

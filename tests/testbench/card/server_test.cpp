@@ -91,12 +91,13 @@ auto fails_with(const char* cause) {
 
 class Server : public testing::Test {
  protected:
+  explicit Server(std::chrono::milliseconds patience = 60s) : port_(start(patience)) {}
   ~Server() override { stop_ = true; }
 
-  int start() {
-    thread_ = std::jthread([this] {
+  int start(std::chrono::milliseconds patience) {
+    thread_ = std::jthread([this, patience] {
       serve(daemon_, {0,
-                      300ms,
+                      patience,
                       [this](int port) { listening_.set_value(port); },
                       {},
                       [this] { return stop_.load(); }});
@@ -115,8 +116,13 @@ class Server : public testing::Test {
   std::atomic<bool> stop_ = false;
   std::promise<int> listening_;
   std::jthread thread_;
-  int port_ = start();
+  int port_;
   Client good_{port_};
+};
+
+class ImpatientServer : public Server {
+ protected:
+  ImpatientServer() : Server(1s) {}
 };
 
 TEST_F(Server, SpeaksEachOperation) {
@@ -165,7 +171,7 @@ TEST_F(Server, TakesFramesInPiecesAndInBatches) {
   EXPECT_EQ(good_.receive()["ok"], true);
 }
 
-TEST_F(Server, DropsAClientThatBreaksTheFramingAndHarmsNoOther) {
+TEST_F(ImpatientServer, DropsAClientThatBreaksTheFramingAndHarmsNoOther) {
   const Client garbled(port_);
   garbled.send_frame("{\"op\": \xff");
   expect_refusal(garbled, "not JSON");
@@ -182,7 +188,7 @@ TEST_F(Server, DropsAClientThatBreaksTheFramingAndHarmsNoOther) {
   expect_refusal(stalled, "in time");
 }
 
-TEST_F(Server, EndsTheLeasesOfAClientThatDiesOrNeverReads) {
+TEST_F(ImpatientServer, EndsTheLeasesOfAClientThatDiesOrNeverReads) {
   const Json arena{{"mesh", 0}, {"base", 0x1000}, {"size", 0x1000}};
   for (const bool dies : {true, false}) {
     std::optional<Client> other(port_);

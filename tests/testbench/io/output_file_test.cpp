@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "testbench/io/output_directory.h"
 #include "tests/testbench/io/file_test.h"
 
 namespace ktsim {
@@ -69,6 +70,17 @@ TEST_F(OutputFileTest, KeepsLinksAndPermissions) {
   EXPECT_TRUE(fs::is_symlink(directory() / "link"));
   EXPECT_EQ(contents(real), "new");
   EXPECT_EQ(fs::status(real).permissions(), permissions);
+}
+
+TEST_F(OutputFileTest, AFileOfADirectoryKeepsItsPermissions) {
+  const std::string old = put("old", "old");
+  const auto permissions = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(old, permissions);
+  OutputDirectory out(directory());
+  out.write("old", {});
+  out.commit();
+  EXPECT_EQ(contents(old), "");
+  EXPECT_EQ(fs::status(old).permissions(), permissions);
 }
 
 TEST_F(OutputFileTest, WritesAPipeDirectly) {

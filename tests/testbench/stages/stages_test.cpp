@@ -69,9 +69,10 @@ TEST(Stages, OneWrongBitIsNamedByBlockLaneAndElement) {
   sandbox.write("ours/phase3.bin", dump);
   const CommandResult result = in_example(sandbox, "stages swin/stages.json --against ours");
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.err,
-              HasSubstr("stage phase3: 1 of 24576 elements differ\n  the first is in block 1, warp "
-                        "2, lane 5, element 3 (byte 2 of %r538 at line 474)"));
+  EXPECT_THAT(
+      result.err,
+      HasSubstr("stage phase3: 1 of 24576 elements differ\n  the first is in block (1,0,0), warp "
+                "2, lane 5, element 3 (byte 2 of %r538 at line 474)"));
   EXPECT_THAT(in_example(sandbox, "stages swin/stages.json --against ours --out ours").err,
               HasSubstr("not overwritten"));
 }
@@ -97,8 +98,35 @@ TEST(Stages, RegistersCanBeNamedAndWhatIsNotThereIsRefused) {
   EXPECT_THAT(run(R"("registers": [{"lines": [1, 100], "opcode": "mma"}])"),
               HasSubstr("no statement on lines 1 to 100"));
   EXPECT_THAT(run(R"("allocation": 2, "offset": 49150, "bytes": 4)"), HasSubstr("runs past"));
+  EXPECT_THAT(run(R"("allocation": 2, "threads": 4)"), HasSubstr("'threads' does not go with"));
+  EXPECT_THAT(run(R"("allocation": 2, "bytes": 0)"), HasSubstr("nothing would be compared"));
+  EXPECT_THAT(run(R"("allocation": 2, "bytes": 2)", "--out ours --block 1"),
+              HasSubstr("whole grid"));
   EXPECT_THAT(run(R"("alocation": 2)"),
               HasSubstr("stage 0: unknown key 'alocation'; the nearest is 'allocation'"));
+}
+
+TEST(Stages, ARunOfOneBlockDumpsAndNamesThatBlock) {
+  const Sandbox sandbox;
+  ASSERT_EQ(
+      in_example(sandbox,
+                 "stages swin/stages.json --out all && stages swin/stages.json --out one --block 1")
+          .status,
+      0);
+  std::string scores = sandbox.read("one/scores.bin");
+  EXPECT_TRUE(sandbox.read("all/scores.bin").substr(scores.size()) == scores);
+  scores[6] ^= 1;
+  sandbox.write("one/scores.bin", scores);
+  EXPECT_THAT(in_example(sandbox, "stages swin/stages.json --against one --block 1").err,
+              HasSubstr("the first is in block (1,0,0), element 3"));
+}
+
+TEST(Stages, ATf32IsShownAsARegisterHoldsIt) {
+  const ptx::StageDump dump{"t",      *ptx::type_named("tf32"), std::vector<std::byte>(4), 4, 0, {},
+                            {1, 1, 1}};
+  const float other = 1048;
+  EXPECT_THAT(ptx::compare_stage(dump, std::as_bytes(std::span(&other, 1)))->text,
+              HasSubstr("(1048)"));
 }
 
 TEST(Stages, ANameThatManyScopesDeclareMeansTheOneAtItsLine) {
