@@ -41,6 +41,11 @@ void check_address(const Program& program, Findings& findings, const Origin& ori
       return fmt::format("It reaches {}, and the staging store has {} MiB.", all.address_range(),
                          kStagingStoreBytes >> 20);
     });
+  } else if (program.machine().agent_l2 && first.value >= staging_base(0).value) {
+    findings.report({kUnservedAperture, origin, {}, cycle, extent}, [](const Extent& all) {
+      return fmt::format("It reaches {}. The card drops that, though the model serves it.",
+                         all.address_range());
+    });
   } else if (end - base.value > static_cast<std::uint64_t>(gib) << 30) {
     findings.report({kAddressOutsideMemory, origin, {}, cycle, extent}, [gib](const Extent& all) {
       return fmt::format("It reaches {}, and the mesh has {} GiB.", all.address_range(), gib);

@@ -265,7 +265,7 @@ constexpr auto kEntries = std::to_array<HazardEntry>({
      "Check the address, or set dram_gib if the card has more."},
     {kUnservedAperture, "unserved-aperture", kError,
      "On a machine with staging memory, an address selects an aperture that nothing serves.",
-     "The access is dropped, and a FILL hangs.", "Use aperture 0 of the own mesh.", kUnreachable},
+     "The access is dropped, and a FILL hangs.", "Use aperture 0 of the own mesh."},
     {kMalformedWriteBurst, "malformed-write-burst", kError,
      "A write has more than 8 words, or not as many as it announces.",
      "Its slot is never freed, or stray data blocks the port's queue.",

@@ -62,8 +62,9 @@ class TreeBuilder {
     cause = cause.substr(0, std::min(cause.find("; last read"), cause.find(" parsing '")));
     const std::string_view read = input_.consumed();
     fail(fmt::format("not valid JSON at line {}, column {}: {}{}",
-                     std::ranges::count(read, '\n') + 1, read.size() - (read.rfind('\n') + 1),
-                     cause, cause == "invalid literal" ? " " + excerpt(input_.last_word()) : ""));
+                     std::ranges::count(read, '\n') + 1,
+                     std::max<std::size_t>(read.size() - (read.rfind('\n') + 1), 1), cause,
+                     cause == "invalid literal" ? " " + excerpt(input_.last_word()) : ""));
   }
 
  private:

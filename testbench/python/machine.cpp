@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "isa/base/error.h"
+#include "testbench/assembly/assembler.h"
 #include "testbench/card/host_bus.h"
 #include "testbench/cli/commands.h"
 #include "testbench/hazards/catalogue.h"
@@ -127,7 +128,11 @@ void bind_inputs(py::module_& module) {
       .def("check_outputs", check_outputs);
 
   py::class_<Capture>(module, "Capture")
-      .def_static("load", [](const std::string& path) { return load_capture(path); })
+      .def_static("load",
+                  [](const std::string& path) {
+                    return is_assembly_file(path) ? assemble_file(path).capture
+                                                  : load_capture(path);
+                  })
       .def_static("of_artifact",
                   [](const std::string& json, int mesh) {
                     Artifact artifact = read_artifact(parse_json(json));

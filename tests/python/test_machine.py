@@ -104,6 +104,11 @@ def test_a_machine_that_is_dropped_writes_its_traces(tmp_path, monkeypatch):
     assert "$enddefinitions" in (tmp_path / "run.vcd").read_text()
 
 
+def test_assembly_runs_as_a_capture_does(tmp_path):
+    (tmp_path / "x.kasm").write_text("machine min\ntensor x shape=16 fill=1\nread x\n")
+    assert ktsim.run(tmp_path / "x.kasm").output == b"\x00\x3c" * 16
+
+
 def test_a_trace_never_overwrites_its_capture(tmp_path):
     shutil.copytree(MATMUL, tmp_path / "job")
     with pytest.raises(ktsim.InputError, match="not overwritten"):

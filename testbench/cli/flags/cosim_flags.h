@@ -62,7 +62,9 @@ inline CLI::App* add_gen(CLI::App& app, GenArguments& arguments) {
 inline CLI::App* add_coverage(CLI::App& app, CoverageArguments& arguments) {
   CLI::App& command = *app.add_subcommand(
       "coverage", "Count the opcodes, modes, fields and faults that captures execute");
-  command.add_option("captures", arguments.captures, "Captures' directories, or bare artifacts")
+  command
+      .add_option("captures", arguments.captures,
+                  "Captures' directories, bare artifacts or .kasm files")
       ->required()
       ->type_name("PATH");
   add_machine_options(command, arguments);

@@ -674,6 +674,12 @@ constexpr auto kCases = std::to_array<HazardCase>({
        multiply(p, kCluster, gemm(2, 1, 1));
        p.send(kCluster, drain({(std::uint64_t{4} << 30) - kWordBytes}, hit ? 2 : 1));
      }},
+    {"unserved-aperture", "", kError, kCertain, kCertain,
+     [](Program& p, bool hit) {
+       p.machine().agent_l2 = true;
+       multiply(p, kCluster, gemm(2, 1, 1));
+       p.send(kCluster, drain({hit ? 0x82'0000'0000U : 0x80'0000'0000U}, 2));
+     }},
     {"l2-window-bypass", "quantised", kError, kCertain, kCertain,
      [](Program& p, bool hit) {
        p.machine().unit_l2 = true;
