@@ -85,7 +85,7 @@ int ktsim_unit_finish(ktsim_unit* unit) {
 
 int ktsim_unit_inspect(ktsim_unit* unit, int place, int index, int element, uint32_t* value) {
   return guarded([&] {
-    using enum UnitState::Place;
+    using enum ValueWritten::Place;
     constexpr std::array kPlaces{kVector, kScalar, kPredicate, kL1Word, kEntryA, kEntryB, kSubTile};
     if (place < 0 || place >= std::ssize(kPlaces))
       throw InputError(fmt::format("{} is none of the places in ktsim.h", place));
