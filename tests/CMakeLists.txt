@@ -1,4 +1,4 @@
-# One executable and one CTest entry a layer; `--gtest_filter` picks tests within one.
+# One executable a layer, which CTest runs in shards; `--gtest_filter` picks tests within one.
 
 find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
@@ -10,7 +10,7 @@ add_compile_options(-Wno-missing-field-initializers)
 # GCC 12 takes a nested vector in such a partly named aggregate for uninitialised.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
-function(ktsim_tests name directory)
+function(ktsim_tests name directory shards)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
   add_executable(${name} ${sources})
   target_compile_definitions(${name} PRIVATE KTSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -18,11 +18,15 @@ function(ktsim_tests name directory)
   if(ktsim_test_support IN_LIST ARGN)
     add_dependencies(${name} ktsim)
   endif()
-  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1800)
+  foreach(shard RANGE 1 ${shards})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${name}_${shard} COMMAND ${name} --gtest_brief=1)
+    set_tests_properties(${name}_${shard} PROPERTIES
+      TIMEOUT 1800 ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
+  endforeach()
 endfunction()
 
-ktsim_tests(ktsim_isa_tests isa ktsim::isa GTest::gtest_main)
+ktsim_tests(ktsim_isa_tests isa 1 ktsim::isa GTest::gtest_main)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(ktsim_bench ${bench_sources} support/program.cpp)
@@ -49,8 +53,8 @@ target_compile_definitions(ktsim_test_support PUBLIC
   KTSIM_COMMAND="${PROJECT_BINARY_DIR}/ktsim")
 target_link_libraries(ktsim_test_support PUBLIC ktsim::testbench GTest::gmock rapidcheck ZLIB::ZLIB)
 
-ktsim_tests(ktsim_model_tests sc_models ktsim_test_support)
-ktsim_tests(ktsim_testbench_tests testbench ktsim_test_support ktsim::c ktsim_driver)
+ktsim_tests(ktsim_model_tests sc_models 1 ktsim_test_support)
+ktsim_tests(ktsim_testbench_tests testbench 6 ktsim_test_support ktsim::c ktsim_driver)
 set_property(SOURCE testbench/capi/c_interface_test.cpp
   PROPERTY COMPILE_DEFINITIONS $<$<BOOL:${KTSIM_SANITIZE}>:KTSIM_SANITIZE>)
 add_dependencies(ktsim_testbench_tests upper_case_unit)

@@ -87,8 +87,8 @@ END
 
 check_pip() {
   local python=$root/.tools/pip/bin/python
-  TMPDIR=$work CMAKE_ARGS=${flags[*]} quietly "$python" -m pip install --no-build-isolation \
-    --no-index --no-deps --target site -C build-dir=build "git+$(git_url)"
+  CXX=${CXX:-c++} TMPDIR=$work CMAKE_ARGS=${flags[*]} quietly "$python" -m pip install \
+    --no-build-isolation --no-index --no-deps --target site -C build-dir=build "git+$(git_url)"
   PYTHONPATH=site "$python" -c \
     'import sys, ktsim; sys.stdout.buffer.write(ktsim.run(sys.argv[1])[0])' "$root/$job" |
     is_rtl_result
