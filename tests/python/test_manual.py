@@ -108,7 +108,9 @@ def test_commands_do_what_the_page_says(page, tmp_path):
 
 
 def test_the_picture_of_the_race_is_the_one_that_the_guide_draws(tmp_path):
-    follow(ROOT / "docs/double-buffering.md", tmp_path)
+    page = ROOT / "docs/double-buffering.md"
+    assert len(list(steps_of(page.read_text()))) >= 10
+    follow(page, tmp_path)
     assert (tmp_path / "single.bin").read_bytes() != (tmp_path / "double.bin").read_bytes()
     drawn = (tmp_path / "banks.svg").read_bytes()
     assert drawn == (ROOT / "docs/single-buffered-banks.svg").read_bytes()

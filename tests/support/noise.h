@@ -106,12 +106,17 @@ class NoisyHost {
   Report finish() {
     end_round();
     driver_.settle();
+    if (capabilities() != capabilities_) throw InternalError("the capabilities have changed");
     return simulation_.report(hang_);
   }
 
  private:
   /// Few, so that accesses meet. The host has written half of them.
   static constexpr int kWords = 512;
+
+  std::uint64_t capabilities() {
+    return simulation_.meshes().front().device->read(Register::kCaps);
+  }
 
   void end_round() {
     const Capture capture = std::exchange(program_, Program(machine_, 1)).capture();
@@ -225,6 +230,7 @@ class NoisyHost {
   Simulation simulation_;
   const Machine& machine_ = simulation_.context().machine();
   Driver driver_{simulation_.meshes(), nullptr};
+  std::uint64_t capabilities_ = capabilities();
   std::optional<Hang> hang_;
   Address data_;
   Program program_{machine_, 1};
