@@ -85,7 +85,7 @@ void Card::run(const Capture& capture, const OutputSink& output) {
   guarded(true, [&] {
     driver_.check(capture);
     for (const Op& op : capture.ops) {
-      if (auto hang = driver_.perform(op, output, capture.data_file)) hung(*hang);
+      if (auto hang = driver_.perform(op, output, capture.data_file)) hung(std::move(*hang));
     }
   });
 }
@@ -111,8 +111,8 @@ Report Card::close() {
   return result;
 }
 
-void Card::hung(const Hang& hang) {
-  hang_ = hang;
+void Card::hung(Hang hang) {
+  hang_ = std::move(hang);
   throw HangError(std::string(trim(problems_text(simulation_.report(hang_)))));
 }
 

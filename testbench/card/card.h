@@ -50,7 +50,7 @@ class Card {
  private:
   template <class Action>
   void guarded(bool runs, const Action& action);
-  [[noreturn]] void hung(const Hang& hang);
+  [[noreturn]] void hung(Hang hang);
 
   Simulation simulation_;
   std::optional<CaptureRecorder> recorder_;

@@ -11,10 +11,11 @@
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
+#include "testbench/input/capture_writer.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
-#include "testbench/io/output_directory.h"
+#include "testbench/io/output_file.h"
 
 namespace ktsim::cli {
 namespace {
@@ -141,7 +142,7 @@ void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& 
   std::vector<fs::path> taken = std::move(more_inputs);
   taken.insert(taken.end(), {inputs.capture, inputs.machine});
   if (!inputs.capture.empty() && !is_assembly_file(inputs.capture))
-    taken.insert(taken.end(), {folder / "capture.json", folder / "data.bin"});
+    std::ranges::copy(capture_files(folder), std::back_inserter(taken));
   for (const std::string& argument : inputs.tensors)
     taken.emplace_back(tensor_pair(argument).right);
   for (const std::string& argument : inputs.loads) taken.emplace_back(load_pair(argument).right);
@@ -158,16 +159,6 @@ void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& 
     throw InputError(fmt::format("{}: this is {}, so it is not overwritten", output.string(),
                                  read.contains(identity) ? "an input" : "another output"));
   }
-}
-
-void save_files(const fs::path& directory, const NamedFiles& files, const CaptureArguments& inputs,
-                const std::vector<fs::path>& more_inputs) {
-  OutputDirectory out(directory);
-  for (const auto& [name, bytes] : files) {
-    check_outputs(inputs, {directory / name}, more_inputs);
-    out.write(name, bytes);
-  }
-  out.commit();
 }
 
 void print(const std::string& text) {

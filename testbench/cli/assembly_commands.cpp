@@ -8,9 +8,9 @@ namespace ktsim::cli {
 
 ExitStatus assemble(const ConvertArguments& arguments) {
   const Assembled program = load_program(arguments, true);
-  check_outputs(arguments,
-                {arguments.out, arguments.out / "capture.json", arguments.out / "data.bin"},
-                program.inputs);
+  std::vector<std::filesystem::path> outputs = capture_files(arguments.out);
+  outputs.insert(outputs.begin(), arguments.out);
+  check_outputs(arguments, outputs, program.inputs);
   const InterruptGuard guard;
   save_capture(arguments.out, program.capture);
   InterruptGuard::check();

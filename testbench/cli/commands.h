@@ -122,12 +122,6 @@ void check_outputs(const CaptureArguments& inputs,
                    const std::vector<std::filesystem::path>& outputs,
                    std::vector<std::filesystem::path> more_inputs = {});
 
-using NamedFiles = std::vector<std::pair<std::string, std::span<const std::byte>>>;
-/// Writes all of them or none, and none over an input.
-void save_files(const std::filesystem::path& directory, const NamedFiles& files,
-                const CaptureArguments& inputs,
-                const std::vector<std::filesystem::path>& more_inputs);
-
 ExitStatus run(const RunArguments& arguments);
 ExitStatus assemble(const ConvertArguments& arguments);
 ExitStatus disassemble(const ConvertArguments& arguments);

@@ -13,8 +13,7 @@ namespace ktsim::cli {
 ExitStatus generate(const GenArguments& arguments) {
   gen::Options options = arguments.options;
   options.machine = configured({}, arguments);
-  check_outputs({arguments, {}, {}, {}},
-                {arguments.directory / "capture.json", arguments.directory / "data.bin"});
+  check_outputs({arguments, {}, {}, {}}, capture_files(arguments.directory));
   const auto seed = to_number<std::uint64_t>(arguments.seed);
   if (!seed) {
     throw InputError(

@@ -1,6 +1,8 @@
 // `ktsim serve`.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
@@ -18,8 +20,7 @@ ExitStatus serve(const ServeArguments& arguments) {
       trace_files(arguments.options.traces, machine.meshes);
   outputs.insert(outputs.end(), {arguments.report, arguments.record});
   if (!arguments.record.empty())
-    outputs.insert(outputs.end(),
-                   {arguments.record / "capture.json", arguments.record / "data.bin"});
+    std::ranges::copy(capture_files(arguments.record), std::back_inserter(outputs));
   check_outputs({arguments, {}, {}, {}}, outputs, {arguments.board});
   // A wrong path should show before anything has run.
   std::optional<OutputDirectory> record_directory;

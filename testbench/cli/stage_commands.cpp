@@ -7,11 +7,28 @@
 
 #include "testbench/cli/interrupts.h"
 #include "testbench/input/text.h"
+#include "testbench/io/output_directory.h"
 #include "testbench/ptx/report.h"
 #include "testbench/stages/stages.h"
 #include "testbench/stages/swin.h"
 
 namespace ktsim::cli {
+namespace {
+
+using NamedFiles = std::vector<std::pair<std::string, std::span<const std::byte>>>;
+
+/// Writes all of them or none, and none over an input.
+void save_files(const std::filesystem::path& directory, const NamedFiles& files,
+                const std::vector<std::filesystem::path>& inputs) {
+  OutputDirectory out(directory);
+  for (const auto& [name, bytes] : files) {
+    check_outputs({}, {directory / name}, inputs);
+    out.write(name, bytes);
+  }
+  out.commit();
+}
+
+}  // namespace
 
 ExitStatus compare_stages(const StagesArguments& arguments) {
   if (arguments.out.empty() && arguments.against.empty())
@@ -43,7 +60,7 @@ ExitStatus compare_stages(const StagesArguments& arguments) {
     if (difference && first.empty())
       first = fmt::format("mismatch: stage {}: {}\n", dump.name, difference->text);
   }
-  if (!arguments.out.empty()) save_files(arguments.out, files, {}, job.inputs);
+  if (!arguments.out.empty()) save_files(arguments.out, files, job.inputs);
   print(text);
   print_error(first);
   return first.empty() && !run.result.kernel_is_wrong() ? kClean : kProgramIsWrong;
@@ -61,7 +78,7 @@ ExitStatus encode_swin(const SwinArguments& arguments) {
   });
   NamedFiles files;
   for (const auto& [name, bytes] : dumps) files.emplace_back(name + ".bin", bytes);
-  save_files(arguments.out, files, {}, capture.files);
+  save_files(arguments.out, files, capture.files);
   return kClean;
 }
 

@@ -72,8 +72,7 @@ Artifact::Slot slot_from_string(std::string_view text) {
       text.find_first_of(".+") != std::string_view::npos && to_number<double>(text);
   const bool is_too_long_for_hex = text.size() > kFlitHexDigits && text.front() != '0';
   if (is_float || (is_too_long_for_hex && is_decimal(text))) return slot_from_decimal(text);
-  const bool prefixed = text.starts_with("0x") || text.starts_with("0X");
-  if (prefixed) text.remove_prefix(2);
+  const bool prefixed = take_hex_prefix(text);
   if (text.empty() || text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
     throw InputError("a string must hold the flit in hex, as in \"0x1f\"");
   }

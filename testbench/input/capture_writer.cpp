@@ -15,6 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kJsonFile = "capture.json";
+constexpr const char* kDataFile = "data.bin";
+
 std::string decimal(const Artifact::Slot& slot) {
   std::array<std::uint64_t, 9> parts{slot.header};  // 32 bits each, the top first.
   for (int part = 1; part < 9; ++part) {
@@ -60,8 +63,8 @@ bool is_of_version_1(const Op& op) {
 }
 
 void write_files(OutputDirectory& directory, const Capture& capture) {
-  OutputFile data = directory.open("data.bin");
-  OutputFile json = directory.open("capture.json");
+  OutputFile data = directory.open(kDataFile);
+  OutputFile json = directory.open(kJsonFile);
   // The lowest version that will do, so that older readers take what they can.
   json.write(fmt::format(R"({{"format":"ktsim-capture","version":{},)",
                          std::ranges::all_of(capture.ops, is_of_version_1) ? 1 : 2));
@@ -104,6 +107,10 @@ std::string artifact_json(const Artifact& artifact) {
   std::ranges::transform(artifact.steps, steps.begin(), step_json);
   return fmt::format(R"({{"machine":{},"flits":[{}],"steps":[{}],"meta":{{}}}})",
                      json_string(artifact.name), fmt::join(flits, ","), fmt::join(steps, ","));
+}
+
+std::vector<fs::path> capture_files(const fs::path& directory) {
+  return {directory / kJsonFile, directory / kDataFile};
 }
 
 void save_capture(const fs::path& directory, const Capture& capture) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "testbench/input/capture.h"
 
@@ -10,6 +11,9 @@ namespace ktsim {
 
 /// One round as a bare artifact.
 std::string artifact_json(const Artifact& artifact);
+
+/// What `save_capture` writes there.
+std::vector<std::filesystem::path> capture_files(const std::filesystem::path& directory);
 
 /// Writes `capture.json` and `data.bin`, whole or not at all. The directory is made if need be;
 /// other files in it stay. Throws `InputError`.

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "isa/base/error.h"
-#include "testbench/assembly/assembler.h"
 #include "testbench/card/host_bus.h"
 #include "testbench/cli/commands.h"
 #include "testbench/hazards/catalogue.h"
@@ -130,8 +129,9 @@ void bind_inputs(py::module_& module) {
   py::class_<Capture>(module, "Capture")
       .def_static("load",
                   [](const std::string& path) {
-                    return is_assembly_file(path) ? assemble_file(path).capture
-                                                  : load_capture(path);
+                    cli::CaptureArguments job;
+                    job.capture = path;
+                    return cli::load(job);
                   })
       .def_static("of_artifact",
                   [](const std::string& json, int mesh) {

@@ -18,9 +18,16 @@ using Bytes = std::span<const std::byte>;
 /// Each lane of a warp has 16 bytes of one.
 constexpr std::size_t kFragmentBytes = 512;
 
-double value_of(numerics::FloatFormat format, std::uint64_t bits) {
+constexpr double value_of(numerics::FloatFormat format, std::uint64_t bits) {
   return numerics::to_double(numerics::decode(format, bits));
 }
+
+constexpr auto kE4m3Values = [] {
+  std::array<double, 256> values{};
+  for (std::size_t bits = 0; bits < values.size(); ++bits)
+    values[bits] = value_of(kFloatE4m3, bits);
+  return values;
+}();
 
 Bytes part_of(Bytes all, std::size_t offset, std::size_t size, const char* what) {
   if (offset > all.size() || size > all.size() - offset)
@@ -33,9 +40,6 @@ Bytes part_of(Bytes all, std::size_t offset, std::size_t size, const char* what)
 template <std::size_t Rows, std::size_t Columns>
 void multiply(std::array<std::array<std::uint16_t, Columns>, Rows>& sums, const Packed& a,
               const Packed& b, ptx::MmaMode mode) {
-  std::array<double, 256> values{};
-  for (std::size_t bits = 0; bits < values.size(); ++bits)
-    values[bits] = value_of(kFloatE4m3, bits);
   // The instruction's first sixteen products are those of each lane's first word.
   const int steps = mode == ptx::MmaMode::kSplit16 ? 2 : 1;
   for (int step = 0; step < steps; ++step) {
@@ -43,7 +47,7 @@ void multiply(std::array<std::array<std::uint16_t, Columns>, Rows>& sums, const 
       for (std::size_t column = 0; column < Columns; ++column) {
         double sum = value_of(kBinary16, sums[row][column]);
         for (int k = 0; k < kChannels; ++k) {
-          if (k / 8 % steps == step) sum += values[a[row][k]] * values[b[column][k]];
+          if (k / 8 % steps == step) sum += kE4m3Values[a[row][k]] * kE4m3Values[b[column][k]];
         }
         sums[row][column] = numerics::round_to(kBinary16, numerics::to_real(sum));
       }

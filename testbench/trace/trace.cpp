@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "isa/base/error.h"
+#include "testbench/input/text.h"
 #include "testbench/timeline/html_page.h"
 #include "testbench/timeline/perfetto_trace.h"
 #include "testbench/trace/bank_map.h"
@@ -50,10 +50,9 @@ constexpr std::array kFormats{
 
 /// The table's end if there is none.
 const Format* format_of(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
-  return std::ranges::find(kFormats, extension, &Format::extension);
+  const std::string extension = path.extension().string();
+  return std::ranges::find_if(
+      kFormats, [&](const Format& each) { return same_name(each.extension, extension); });
 }
 
 }  // namespace
