@@ -21,7 +21,7 @@ class ForeignUnit : public sc_core::sc_module {
   /// `run_capture` calls it at the end, outside the kernel, unless the unit has failed or is still
   /// at work that the host did not await.
   virtual void finish() {}
-  [[nodiscard]] const std::optional<std::string>& failure() const { return failure_; }
+  [[nodiscard]] virtual const std::optional<std::string>& failure() const { return failure_; }
 
  protected:
   explicit ForeignUnit(const sc_core::sc_module_name& name) : sc_core::sc_module(name) {}

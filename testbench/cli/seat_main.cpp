@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "testbench/cli/options.h"
+#include "testbench/cosim/lockstep.h"
 
 namespace ktsim {
 namespace {
@@ -14,6 +15,7 @@ constexpr Cycles kLeastSilence = 256;
 class Command {
  public:
   CLI::App app;
+  bool lockstep = false;
 
   Command(std::vector<std::string> words, const std::string& about, const std::string& example)
       : app(about, words.empty() ? "" : words.front()), words_(std::move(words)) {
@@ -26,6 +28,7 @@ class Command {
         ->check(CLI::Range(kLeastSilence, Cycles{1} << 40).description(""))
         ->type_name("N")
         ->capture_default_str();
+    app.add_flag("--lockstep", lockstep, "Hold each flit against the model's");
     app.add_flag("-q,--quiet", arguments_.quiet, "Print only what is wrong");
     cli::add_trace_options(app, arguments_);
     app.footer(fmt::format(
@@ -57,8 +60,12 @@ class Command {
 }  // namespace
 
 int seat_main(int argc, char** argv, const std::vector<Seat>& seats) {
-  return Command({argv, argv + argc}, "Replay a capture with foreign units in the mesh", "")
-      .run([&] { return seats; });
+  Command command({argv, argv + argc}, "Replay a capture with foreign units in the mesh", "");
+  return command.run([&] {
+    std::vector<Seat> taken = seats;
+    if (command.lockstep) std::ranges::transform(seats, taken.begin(), in_lockstep);
+    return taken;
+  });
 }
 
 int rtl_main(int argc, char** argv, const std::vector<RtlNode>& nodes) {
@@ -79,14 +86,13 @@ int rtl_main(int argc, char** argv, const std::vector<RtlNode>& nodes) {
   cli::add_repeatable(command.app, "--node", chosen, "X,Y",
                       "Seat the RTL only here; by default at all of these");
   command.app.get_option("--node")->check(CLI::IsMember(names))->group("RTL");
-  command.app.add_flag("--lockstep", options.lockstep, "Hold each flit against the model's")
-      ->group("RTL");
   command.app
       .add_option("--back-pressure", options.back_pressure_seed,
                   "If not 0, raise noc_out_busy at random")
       ->type_name("SEED")
       ->group("RTL");
   return command.run([&] {
+    options.lockstep = command.lockstep;
     std::vector<Seat> seats;
     for (const RtlNode& rtl : nodes) {
       if (chosen.empty() || std::ranges::count(chosen, name_of(rtl)) != 0)

@@ -7,9 +7,9 @@
 
 namespace ktsim {
 
-/// Both take most flags of `ktsim run`, and return its exit statuses.
+/// Both take `--lockstep` and most flags of `ktsim run`, and return its exit statuses.
 int seat_main(int argc, char** argv, const std::vector<Seat>& seats);
-/// It adds the flags that choose the nodes, lockstep and back-pressure, and passes plusargs on.
+/// It adds the flags that choose the nodes and back-pressure, and passes plusargs on.
 int rtl_main(int argc, char** argv, const std::vector<RtlNode>& nodes);
 
 }  // namespace ktsim

@@ -87,7 +87,7 @@ ForeignUnits::Watch* ForeignUnits::watch_at(const LinkEnd& end) {
 
 void ForeignUnits::sent(Watch& watch, const Flit& flit, Cycle cycle) {
   ForeignReport& counts = watch.counts;
-  watch.last_sent = cycle;
+  if (!watch.unit->failure()) watch.last_sent = cycle;
   ++counts.sent;
   ++watch.unanswered_flits;
   const auto signal = decode<Signal>(flit.payload);

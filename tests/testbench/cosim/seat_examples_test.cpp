@@ -28,6 +28,13 @@ TEST(SystemCUnit, RunsItsOwnInstructionsWithOrWithoutStalls) {
   }
 }
 
+TEST(SystemCUnit, IsNoVectorCoreInLockstep) {
+  const CommandResult result =
+      Sandbox().shell(command("upper_case_unit", "cosim/upper_case_job", "--lockstep"));
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("vector core (1,0) sends a wrong flit"));
+}
+
 class RtlInMesh : public testing::Test {
  protected:
   void SetUp() override {

@@ -8,6 +8,7 @@
 #include "sc_models/cluster.h"
 #include "sc_models/foreign_unit.h"
 #include "sc_models/vector_core.h"
+#include "testbench/cosim/lockstep.h"
 #include "testbench/cosim/seated_rtl.h"
 #include "testbench/run.h"
 #include "tests/support/recordings.h"
@@ -22,11 +23,11 @@ using testing::IsEmpty;
 constexpr NodeId kNode{1, 0};
 
 /// One of the models, on a stream of its own so that the run hears nothing from it.
-template <class Model>
+template <class Model, Numerics numerics = Numerics::kRtl>
 class Disguised : public ForeignUnit {
  public:
   Disguised(const sc_core::sc_module_name& name, const Context& context, NodeId node)
-      : ForeignUnit(name), context_(context.machine()), model_("model", context_, node) {
+      : ForeignUnit(name), context_(context.machine(), numerics), model_("model", context_, node) {
     in.bind(model_.port.mesh.in);
     model_.port.mesh.out.bind(out);
   }
@@ -35,6 +36,11 @@ class Disguised : public ForeignUnit {
   Context context_;
   Model model_;
 };
+
+Seat disguised(const MeshMap& map, NodeId node) {
+  return map.kind(node) == NodeKind::kCluster ? seat<Disguised<Cluster>>(node)
+                                              : seat<Disguised<VectorCore>>(node);
+}
 
 class Clocked final : public Disguised<VectorCore> {
  public:
@@ -53,13 +59,13 @@ class Unbound final : public ForeignUnit {
 /// Answers each instruction in the next cycle, unless it has a flaw.
 class Responder final : public RtlDesign {
  public:
-  enum class Flaw : std::uint8_t { kNone, kDeaf, kBabbles, kImpatient, kStops };
+  enum class Flaw : std::uint8_t { kNone, kDeaf, kMute, kBabbles, kImpatient, kStops };
 
   explicit Responder(Flaw flaw) : flaw_(flaw) {}
 
   void settle(PortPins& pins) override {
     pins.in.busy = flaw_ == Flaw::kDeaf;
-    pins.out.valid = !owed_.empty();
+    pins.out.valid = !owed_.empty() && flaw_ != Flaw::kMute;
     if (pins.out.valid) pins.out.flit = owed_.front();
     pins_ = pins;
   }
@@ -109,10 +115,7 @@ TEST(Seats, ModelsAsForeignUnitsChangeNoByteOrCycleInAnyTrace) {
   for (const char* name : {"t.vcd", "t.json", "t.html", "t.svg", "t.txt", "t.log"})
     options.traces.push_back(sandbox.path(name));
   for (const NodeId node : map.units()) {
-    if (node.x != 1) continue;
-    options.seats.push_back(map.kind(node) == NodeKind::kCluster
-                                ? seat<Disguised<Cluster>>(node)
-                                : seat<Disguised<VectorCore>>(node));
+    if (node.x == 1) options.seats.push_back(disguised(map, node));
   }
   const auto [report, bytes] = replay(capture, options);
   const auto [model, model_bytes] = replay(capture, {.traces = {sandbox.path("model.log")}});
@@ -179,6 +182,47 @@ TEST(Seats, AnUnboundSocketIsBadInput) {
   EXPECT_NONFATAL_FAILURE(
       EXPECT_THROW(run_capture(job(), {.seats = {seat<Unbound>(kNode)}}), InputError),
       "vector_1_0");
+}
+
+TEST(Lockstep, PassesEveryUnitThatIsRightAndAddsNoCycle) {
+  for (const char* name : {"all_units_at_once", "linear_swish", "fault_4_opcode"}) {
+    for (const int seed : {0, 5}) {
+      Capture capture = recording(name);
+      capture.machine.shake_seed = seed;
+      capture.machine.unit_crossings = seed != 0;
+      const MeshMap& map = capture.machine.map;
+      RunOptions options;
+      for (const NodeId node : map.units())
+        options.seats.push_back(in_lockstep(disguised(map, node)));
+      const auto [report, bytes] = replay(capture, options);
+      const auto [model, model_bytes] = replay(capture);
+      EXPECT_EQ(report.outcome(), model.outcome()) << name << problems_text(report);
+      EXPECT_EQ(report.cycles(), model.cycles()) << name;
+      EXPECT_TRUE(bytes == model_bytes) << name;
+    }
+  }
+}
+
+TEST(Lockstep, NamesTheFirstFlitThatIsRoundedOtherwise) {
+  const Capture capture = recording("matmul_32x128x32");
+  const Seat wrong = seat<Disguised<Cluster, Numerics::kReference>>({1, 1});
+  EXPECT_EQ(run_capture(capture, {.seats = {wrong}}).outcome(), Outcome::kOk);
+  const Report report = run_capture(capture, {.seats = {in_lockstep(wrong)}});
+  EXPECT_EQ(report.outcome(), Outcome::kMismatch);
+  EXPECT_THAT(problems_text(report), HasSubstr("cluster (1,1) sends a wrong flit at cycle"));
+  EXPECT_THAT(problems_text(report), HasSubstr("fp16 element"));
+}
+
+TEST(Lockstep, NamesAFlitThatIsNeverSent) {
+  RunOptions options = with_responder(Flaw::kMute);
+  options.seats = {in_lockstep(options.seats[0])};
+  EXPECT_THAT(problems_text(run_capture(job(), options)), HasSubstr("has never sent a flit"));
+}
+
+TEST(Lockstep, KeepsTheUnitsOwnFailure) {
+  RunOptions options = with_responder(Flaw::kStops);
+  options.seats = {in_lockstep(options.seats[0])};
+  EXPECT_THAT(problems_text(run_capture(job(), options)), HasSubstr("$finish"));
 }
 
 TEST(Pins, TheAdaptersAddNoCycle) {
