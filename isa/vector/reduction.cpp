@@ -48,7 +48,9 @@ Lane identity(Reduction kind) {
 
 /// Each beat folds to one value, which joins the identity in a slot of its own. Then the sixteen
 /// slots fold.
-Lane fold_tree(const LaneArithmetic& lanes, Reduction kind, Level leaves) {
+Lane fold_tree(const LaneArithmetic& lanes, Reduction kind, const VectorRegister& values,
+               std::size_t count) {
+  Level leaves(values, count);
   const LaneOp op = combiner(kind);
   const std::size_t beats = leaves.count() / (folds_half_chunks(kind) ? kLanes / 2 : kLanes);
   while (leaves.count() > beats) leaves.fold(lanes, op);
@@ -88,8 +90,8 @@ void VectorDatapath::reduce(const KernelStep& step) {
       write_lanes(word.vb, chunk, leaves[chunk], state_.enabled_lanes(word.pr, pm, chunk));
     }
   }
-  write_scalar(word.vd, lanes.to_scalar(fold_tree(
-                            lanes, word.kind, {leaves, static_cast<std::size_t>(state_.length)})));
+  write_scalar(word.vd, lanes.to_scalar(fold_tree(lanes, word.kind, leaves,
+                                                  static_cast<std::size_t>(state_.length))));
 }
 
 bool VectorDatapath::test_predicate(const KernelStep& step) const {

@@ -17,7 +17,8 @@ constexpr VectorInstruction chained(VectorOp op) {
 }
 
 /// The steps up to a VHALT or a fault.
-std::vector<KernelStep> steps_of(Kernel kernel, VectorState state = {}) {
+std::vector<KernelStep> steps_of(Kernel kernel, const VectorState& start = {}) {
+  VectorState state = start;
   std::ranges::copy(kernel.add(kVhalt).words, state.kernel.begin());
   std::vector<KernelStep> steps;
   do {
