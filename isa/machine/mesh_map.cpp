@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "isa/base/error.h"
+#include "isa/base/lines.h"
 
 namespace ktsim {
 namespace {
@@ -59,7 +60,7 @@ Token read_token(std::string_view word, int line) {
 
 Row read_row(std::string_view text, int line) {
   // The last two make the no-break space of a map that is copied from a page.
-  constexpr std::string_view kSeparators = " \t\r-\xC2\xA0";
+  constexpr std::string_view kSeparators = " \t-\xC2\xA0";
   Row row{line, {}};
   text = text.substr(0, text.find('#'));
   for (auto start = text.find_first_not_of(kSeparators); start != std::string_view::npos;) {
@@ -75,11 +76,8 @@ Row read_row(std::string_view text, int line) {
 
 std::vector<Row> read_rectangle(std::string_view text) {
   std::vector<Row> rows;
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   for (int line = 1; !text.empty(); ++line) {
-    const auto end = std::min(text.find(line_end), text.size());
-    Row row = read_row(text.substr(0, end), line);
-    text.remove_prefix(std::min(end + 1, text.size()));
+    Row row = read_row(take_line(text), line);
     if (row.tokens.empty()) continue;
     if (!rows.empty() && row.tokens.size() != rows.front().tokens.size()) {
       fail(line, fmt::format("{} tokens, but line {} has {}", row.tokens.size(), rows.front().line,

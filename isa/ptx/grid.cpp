@@ -39,7 +39,7 @@ void check_fit(const Kernel& kernel, const Launch& launch, const Options& option
   for (const auto* images : {&launch.textures, &launch.surfaces}) {
     for (const auto& [handle, image] : *images) {
       if (image.width < 1 || image.height < 1 || image.channels < 1 || image.channels > 4 ||
-          std::ranges::count(std::array{8, 9, 16, 32}, image.bits) == 0)
+          !image.has_known_bits())
         throw InputError(fmt::format("the image of handle {:#x} has no valid format", handle));
     }
   }

@@ -24,6 +24,10 @@ struct Image {
   int channels = 0;
   int bits = 0;  ///< 16 or 32 for floats; 8 for an unsigned byte, and 9 for a signed one.
   bool is_linear = false;
+
+  [[nodiscard]] bool has_known_bits() const {
+    return bits == 8 || bits == 9 || bits == 16 || bits == 32;
+  }
 };
 
 struct Launch {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "isa/base/error.h"
+#include "isa/base/lines.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -20,8 +21,7 @@ bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 /// An editor may put a byte-order mark before it, and a dump of a C string a NUL after it.
 std::string_view bare(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_utf8_mark(text);
   while (!text.empty() && (text.back() == '\0' || is_space(text.back()))) text.remove_suffix(1);
   return text;
 }

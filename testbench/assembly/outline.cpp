@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "isa/base/lines.h"
+
 namespace ktsim::assembly {
 namespace {
 
@@ -13,15 +15,6 @@ constexpr std::size_t kMaxNesting = 64;
 constexpr std::size_t kMaxLines = 20'000'000;
 constexpr std::size_t kMaxLineBytes = 1 << 20;
 constexpr std::array kOpeners{"for", "if", "kernel", "round", "write"};
-
-/// A line ends in LF, CR LF or CR.
-std::string_view take_line(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
-  return line;
-}
 
 }  // namespace
 

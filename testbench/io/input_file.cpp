@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "isa/base/error.h"
+#include "isa/base/lines.h"
 
 namespace ktsim {
 namespace {
@@ -173,12 +174,11 @@ TextView view_text(const std::filesystem::path& path, std::uint64_t max_bytes) {
 }
 
 std::string_view without_byte_order_mark(std::string_view start, std::string_view name) {
-  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
   if (const char* encoding = wide_encoding(start)) {
     throw InputError(
         fmt::format("{}: this {} text cannot be read; save it as UTF-8", name, encoding));
   }
-  return start.substr(start.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+  return without_utf8_mark(start);
 }
 
 }  // namespace ktsim

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "isa/base/lines.h"
 #include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
 
@@ -54,22 +55,19 @@ struct Line {
   }
 };
 
-/// Those that are not blank. A line ends in LF, CRLF or CR.
+/// Those that are not blank. A comment starts with a word.
 std::vector<Line> lines_of(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\v\f";
   std::vector<Line> lines;
-  int number = 1;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t end = std::min(text.find_first_of(" \t\r\n\v\f", at), text.size());
-    if (end == at) {
-      if (text[at] == '\n' || (text[at] == '\r' && text.substr(at, 2) != "\r\n")) ++number;
-      ++at;
-    } else if (text[at] == '#') {
-      at = text.find_first_of("\r\n", at);
-    } else {
-      if (lines.empty() || lines.back().number != number) lines.push_back({number, {}});
-      lines.back().words.push_back(text.substr(at, end - at));
-      at = end;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view whole = take_line(text);
+    Line line{number, {}};
+    for (auto at = whole.find_first_not_of(kBlank); at < whole.size() && whole[at] != '#';) {
+      const std::size_t end = whole.find_first_of(kBlank, at);
+      line.words.push_back(whole.substr(at, end - at));
+      at = whole.find_first_not_of(kBlank, end);
     }
+    if (!line.words.empty()) lines.push_back(std::move(line));
   }
   return lines;
 }
@@ -246,7 +244,7 @@ class Reader {
     const Image image{base, line.field(3, "W", 1, kMaxImageSide),
                       line.field(4, "H", 1, kMaxImageSide), line.field(5, "CHANNELS", 1, 4),
                       line.field<int>(6, "BITS")};
-    if (image.bits != 8 && image.bits != 9 && image.bits != 16 && image.bits != 32)
+    if (!image.has_known_bits())
       throw InputError(fmt::format("BITS is {}, and must be 8, 9, 16 or 32", image.bits));
     const std::uint64_t bytes =
         static_cast<std::uint64_t>(image.width) * image.height * image.channels * (image.bits / 8);

@@ -65,7 +65,7 @@ TEST(MeshMap, IgnoresCommentsSeparatorsAndCase) {
 }
 
 TEST(MeshMap, ACarriageReturnAloneEndsALine) {
-  EXPECT_THAT(MeshMap::parse("# top\rxxx vec xxx\rmag mat nul\rxxx nul xxx\r").rows(),
+  EXPECT_THAT(MeshMap::parse("# top\rxxx vec xxx\rmag mat nul\rxxx nul xxx\r\n").rows(),
               ElementsAre("xxx vec xxx", "mag mat nul", "xxx nul xxx"));
 }
 
