@@ -104,10 +104,13 @@ class Assembler {
   }
 
   void count(const Scanner& line, std::uint64_t statements) {
-    const std::int64_t most = options_.limits.statements;
-    if (std::cmp_greater(statements, most - statements_))
-      line.fail(0, fmt::format("the program comes to more than {} statements", most));
-    statements_ += static_cast<std::int64_t>(statements);
+    const auto add = [&](std::int64_t& total, std::int64_t most, std::string_view what) {
+      if (std::cmp_greater(statements, most - total))
+        line.fail(0, fmt::format("{} to more than {} statements", what, most));
+      total += static_cast<std::int64_t>(statements);
+    };
+    if (open_loops_ > 0) add(loop_statements_, options_.limits.loop_statements, "the loops come");
+    add(statements_, options_.limits.statements, "the program comes");
   }
 
   void count_data(std::uint64_t& total, std::uint64_t bytes, std::string_view what) const {
@@ -125,7 +128,12 @@ class Assembler {
     fix_machine();
     if (line.take_word("const")) return constant(line);
     if (line.take_word("assert")) return assertion(line);
-    if (line.take_word("for")) return loop(line, index);
+    if (line.take_word("for")) {
+      ++open_loops_;
+      loop(line, index);
+      --open_loops_;
+      return;
+    }
     if (line.take_word("if")) {
       const bool holds = line.with_value(&Value::real) != 0;
       line.expect_end();
@@ -348,7 +356,9 @@ class Assembler {
   DescriptorFields descriptors_;
   bool machine_is_fixed_ = false;
   Address next_tensor_ = kFirstTensor;
+  int open_loops_ = 0;
   std::int64_t statements_ = 0;
+  std::int64_t loop_statements_ = 0;
   std::uint64_t written_ = 0;
   std::uint64_t read_ = 0;
 };

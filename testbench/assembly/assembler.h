@@ -17,6 +17,9 @@ struct AssemblyLimits {
   std::int64_t statements = 20'000'000;
   /// Of all writes together, and of all reads.
   std::uint64_t data_bytes = kMaxFileBytes;
+  /// Those of `statements` that loops make. It is the lower, so that a slip in a short text's
+  /// bounds is refused in about a second.
+  std::int64_t loop_statements = 2'000'000;
 };
 
 struct AssemblyOptions {

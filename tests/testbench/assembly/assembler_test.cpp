@@ -249,7 +249,7 @@ TEST(Assembly, AnErrorShowsItsLineWithACaret) {
       {"tensor t shape=2 values=(1, v1)", "2:1: this is a register"},
       {"round\nkick (1,1)\nGEMM\nfor i in 0..65535\nkick (1,1) base=0 count=1\nend\nend",
        "2:1: an await counts at most 65535 signals, and that of (1,1) has 65536"},
-      {"for i in 0..1 << 60\nend", "2:1: the program comes to more than 20000000 statements"},
+      {"for i in 0..1 << 60\nend", "2:1: the loops come to more than 2000000 statements"},
       {"for i in 0..9\ntensor t shape=1 << 28 random=i\nend", "3:1: the writes add up to more"},
       {"#" + std::string(1 << 20, ' '), "2:1: a line has at most 1048576 bytes"},
       {"about \"open", "2:7: this quote is never closed"}};
@@ -279,6 +279,14 @@ TEST(Assembly, LineEndsTabsAndLetterCaseChangeNothing) {
   EXPECT_EQ(with([](char c) { return c == ' ' ? '\t' : c; }), wanted);
   EXPECT_EQ(with([](char c) { return static_cast<char>(std::toupper(c)); }), wanted);
   EXPECT_THAT(refusal("\r\n\rrond"), HasSubstr("t.kasm:4:1"));
+}
+
+TEST(Assembly, TheLimitOnLoopsSparesTheLinesBetweenThem) {
+  const AssemblyOptions options{.limits = {.loop_statements = 100}};
+  const std::string loop = "for i in 0..4\nfor j in 0..i + 3\nread i, j\nend\nend\n";
+  const std::string text = loop + std::string(200, '\n') + loop;
+  EXPECT_EQ(assemble(text, "t", options).capture.ops.size(), 36U);
+  EXPECT_THROW(assemble(text + loop, "t", options), InputError);
 }
 
 TEST(Assembly, AllThatTakesTimeOrMemoryCountsTowardsTheLimit) {
