@@ -1,4 +1,4 @@
-// The version, the last message, and a machine description from two strings.
+// The version, the last message, and an instance's set-up from two strings.
 #include "testbench/capi/boundary.h"
 
 #include <sstream>
@@ -22,8 +22,8 @@ int fail(int status, const char* message) noexcept {
   return status;
 }
 
-Machine machine_from(const char* machine, const char* settings) {
-  Machine result = machine != nullptr && *machine != '\0' ? load_machine(machine) : Machine{};
+Setup setup_from(const char* machine, const char* settings) {
+  Setup result{machine != nullptr && *machine != '\0' ? load_machine(machine) : Machine{}};
   std::istringstream text(settings != nullptr ? settings : "");
   for (std::string piece; std::getline(text, piece, ';');) {
     const std::string_view setting = trim(piece);
@@ -31,7 +31,11 @@ Machine machine_from(const char* machine, const char* settings) {
     within("the setting " + excerpt(setting), [&] {
       const std::size_t equals = setting.find('=');
       if (equals == std::string_view::npos) throw InputError("write it as KEY=VALUE");
-      set_key(result, trim(setting.substr(0, equals)), trim(setting.substr(equals + 1)));
+      const std::string_view key = trim(setting.substr(0, equals));
+      const std::string_view value = trim(setting.substr(equals + 1));
+      if (!same_name(key, "step_limit")) return set_key(result.machine, key, value);
+      result.step_limit = to_number<std::int64_t>(value).value_or(0);
+      if (result.step_limit < 1) throw InputError("it must be a whole number from 1 up");
     });
   }
   return result;

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "isa/base/error.h"
-#include "isa/machine/machine.h"
+#include "isa/machine/context.h"
 #include "isa/numerics/formats.h"
 #include "testbench/capi/ktsim.h"
 
@@ -43,6 +43,11 @@ Value* not_null(Value* pointer, const char* name) {
 /// Bits above the format's are ignored, as a port would drop them.
 inline E8M15 e8m15(std::uint32_t bits) { return {bits & 0xFF'FFFF}; }
 
-Machine machine_from(const char* machine, const char* settings);
+struct Setup {
+  Machine machine;
+  std::int64_t step_limit = kDefaultStepLimit;
+};
+
+Setup setup_from(const char* machine, const char* settings);
 
 }  // namespace ktsim::capi

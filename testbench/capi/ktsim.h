@@ -22,8 +22,9 @@ int ktsim_abi_version(void);
 const char* ktsim_message(void);
 
 /* ---- One cluster or vector core.
- * `machine` is what --machine takes, and `settings` is KEY=VALUE pairs split by semicolons. Either
- * may be null or empty. The mesh says which kind of unit is at (x, y), and its memory port. */
+ * `machine` is what --machine takes, and `settings` is KEY=VALUE pairs split by semicolons: the
+ * machine's keys, and step_limit. Either may be null or empty. The mesh says which kind of unit is
+ * at (x, y), and its memory port. */
 typedef struct ktsim_unit ktsim_unit;
 
 int ktsim_unit_create(const char* machine, const char* settings, int x, int y, ktsim_unit** unit);

@@ -15,10 +15,12 @@ int ktsim_machine_create(const char* machine, const char* settings, int mode, kt
     *not_null(out, "out") = nullptr;
     if (mode != KTSIM_TIMED && mode != KTSIM_FAST)
       throw InputError("the mode is neither KTSIM_TIMED nor KTSIM_FAST");
+    const capi::Setup setup = capi::setup_from(machine, settings);
     CardOptions options;
+    options.run.step_limit = setup.step_limit;
     options.run.timing = mode == KTSIM_TIMED ? Timing::kTimed : Timing::kFast;
     options.run.hazards.check = false;
-    *out = new ktsim_machine{{capi::machine_from(machine, settings), options}};
+    *out = new ktsim_machine{{setup.machine, options}};
   });
 }
 

@@ -11,8 +11,10 @@ using capi::guarded;
 using capi::not_null;
 
 struct ktsim_unit {
-  ktsim_unit(Machine machine, NodeId node)
-      : context(std::move(machine)), state(context, node), check(context, node) {}
+  ktsim_unit(const capi::Setup& setup, NodeId node)
+      : context(setup.machine, Numerics::kRtl, setup.step_limit),
+        state(context, node),
+        check(context, node) {}
 
   /// Time only goes forward.
   Cycle at(std::int64_t cycle) {
@@ -43,12 +45,12 @@ int ktsim_unit_create(const char* machine, const char* settings, int x, int y, k
     const NodeId node = NodeId::unpack(static_cast<std::uint64_t>(y) << 4 | x);
     if (node.x != x || node.y != y)
       throw InputError(fmt::format("({},{}) is no node: each coordinate is from 0 to 15", x, y));
-    Machine described = capi::machine_from(machine, settings);
-    if (described.unit_crossings) {
+    const capi::Setup setup = capi::setup_from(machine, settings);
+    if (setup.machine.unit_crossings) {
       throw InputError(
           "a lone unit has no `unit_crossings`: turn the key off, and watch the port behind them");
     }
-    *unit = new ktsim_unit(std::move(described), node);
+    *unit = new ktsim_unit(setup, node);
   });
 }
 

@@ -87,6 +87,12 @@ TEST(CUnit, PassesEveryUnitOfABusyMesh) {
         << ktsim_message();
 }
 
+TEST(CUnit, GivesAKernelUpAtTheStepLimit) {
+  const std::vector<Crossing> port = port_of(load_capture(example("rtl/job")), kCore);
+  EXPECT_EQ(play(unit_at(kCore), port), KTSIM_OK) << ktsim_message();
+  EXPECT_EQ(play(unit_at(kCore, "map=min; step_limit=3"), port), KTSIM_MISMATCH);
+}
+
 TEST(CUnit, NamesTheCycleTheInstructionAndTheElementOfAWrongResult) {
   std::vector<Crossing> port = port_of(small_matmul(), kCluster);
   const auto data = std::ranges::find(port, FlitType::kWriteData,
@@ -202,6 +208,7 @@ TEST(CInterface, TurnsBadInputIntoAStatusAndAMessage) {
   EXPECT_THAT(refusal(ktsim_unit_create("min", "", 17, 0, &none)), HasSubstr("(17,0) is no node"));
   EXPECT_THAT(refusal(ktsim_unit_create("min", "pumped", 1, 1, &none)), HasSubstr("KEY=VALUE"));
   EXPECT_THAT(refusal(ktsim_unit_create("no such", "", 1, 1, &none)), HasSubstr("no such"));
+  EXPECT_THAT(refusal(ktsim_unit_create("min", "step_limit=0", 1, 1, &none)), HasSubstr("1 up"));
   EXPECT_EQ(none, nullptr);
   EXPECT_THAT(refusal(ktsim_unit_finish(nullptr)), HasSubstr("`unit` is null"));
 
@@ -229,7 +236,7 @@ TEST(CInterface, TurnsBadInputIntoAStatusAndAMessage) {
 TEST(CUnit, SurvivesAnyFlits) {
   gen::Random random(7);
   for (int trial = 0; trial < 40; ++trial) {
-    const Unit unit = unit_at(trial % 2 == 0 ? kCore : kCluster);
+    const Unit unit = unit_at(trial % 2 == 0 ? kCore : kCluster, "map=min; step_limit=5000");
     for (int cycle = 0; cycle < 40; ++cycle) {
       FlitWords flit{};
       for (std::uint32_t& word : flit) word = static_cast<std::uint32_t>(random.bits());
