@@ -32,7 +32,7 @@ target_link_libraries(ktsim_isa PUBLIC fmt::fmt $<BUILD_INTERFACE:ktsim_highway>
 target_link_libraries(ktsim_isa PRIVATE Threads::Threads)
 
 ktsim_library(models sc_models)
-target_link_libraries(ktsim_models PUBLIC ktsim::isa PkgConfig::SystemC)
+target_link_libraries(ktsim_models PUBLIC ktsim::isa ${KTSIM_SYSTEMC})
 
 ktsim_library(testbench testbench)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json)

@@ -15,9 +15,19 @@ target_include_directories(ktsim_highway SYSTEM INTERFACE
 target_compile_definitions(ktsim_highway INTERFACE
   $<TARGET_PROPERTY:hwy::hwy,INTERFACE_COMPILE_DEFINITIONS>)
 
-# To use another SystemC, put the directory of its systemc.pc in PKG_CONFIG_PATH.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
+# A SystemC that CMake built has only a CMake package, and Debian's has only a systemc.pc. The
+# registry is skipped, since SystemC enters every build tree of its own there.
+find_package(SystemCLanguage CONFIG QUIET GLOBAL NO_CMAKE_PACKAGE_REGISTRY
+             HINTS $ENV{SYSTEMC_HOME})
+if(SystemCLanguage_FOUND)
+  set(KTSIM_SYSTEMC SystemC::systemc)
+  set(SystemC_VERSION ${SystemCLanguage_VERSION})
+  message(STATUS "SystemC ${SystemC_VERSION} is from ${SystemCLanguage_DIR}")
+else()
+  set(KTSIM_SYSTEMC PkgConfig::SystemC)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
+endif()
 
 # SystemC encodes the C++ standard that it was built with in a symbol, sc_api_version_..., and a
 # program links only if SC_CPLUSPLUS names the same one. Nothing records it, so try each.
@@ -26,7 +36,7 @@ function(ktsim_detect_systemc_standard result)
     try_compile(links
       SOURCE_FROM_CONTENT probe.cpp "#include <systemc>\nint sc_main(int, char**) { return 0; }\n"
       COMPILE_DEFINITIONS -DSC_CPLUSPLUS=${standard}
-      LINK_LIBRARIES PkgConfig::SystemC
+      LINK_LIBRARIES ${KTSIM_SYSTEMC}
       OUTPUT_VARIABLE output
       NO_CACHE)
     if(links)
@@ -42,7 +52,7 @@ endfunction()
 if(NOT KTSIM_SC_CPLUSPLUS)
   ktsim_detect_systemc_standard(KTSIM_SC_CPLUSPLUS)
 endif()
-target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=${KTSIM_SC_CPLUSPLUS})
+target_compile_definitions(${KTSIM_SYSTEMC} INTERFACE SC_CPLUSPLUS=${KTSIM_SC_CPLUSPLUS})
 
 # An archive costs nothing at start-up, but Debian's cannot go into a shared library.
 find_library(KTSIM_ZLIB_ARCHIVE NAMES libz.a z REQUIRED)

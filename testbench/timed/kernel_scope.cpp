@@ -1,7 +1,9 @@
 // Swaps SystemC's current kernel.
 #include "testbench/timed/kernel_scope.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 /// The SystemC library refers to `sc_main`, though a program with a `main` never calls it. This one
 /// is weak, so a platform's own takes its place.
@@ -13,6 +15,14 @@ namespace ktsim {
 namespace {
 
 std::recursive_mutex systemc_globals;
+
+bool has_thread(const std::vector<sc_core::sc_object*>& objects) {
+  return std::ranges::any_of(objects, [](sc_core::sc_object* object) {
+    const sc_core::sc_curr_proc_kind kind = sc_core::sc_process_handle(object).proc_kind();
+    return kind == sc_core::SC_THREAD_PROC_ || kind == sc_core::SC_CTHREAD_PROC_ ||
+           has_thread(object->get_child_objects());
+  });
+}
 
 }  // namespace
 
@@ -35,6 +45,9 @@ KernelScope::KernelScope() {
 
 KernelScope::~KernelScope() {
   const Active active(kernel_);
+  // SystemC 3.0 frees its coroutine package before the threads that use it, so such a kernel has
+  // to be left. The models have no thread, but a foreign unit or its convenience sockets may.
+  if (SC_VERSION_MAJOR >= 3 && has_thread(sc_core::sc_get_top_level_objects(kernel_))) return;
   delete kernel_;
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the release build in each way that docs/installing.md gives, outside the checkout, and
 # replays a recording there. `scripts/test --install` builds first, and then calls this.
-# usage: tests/install/check.sh [prefix] [deb] [fetch] [pip] [bare]     (default: all)
+# usage: tests/install/check.sh [prefix] [deb] [fetch] [pip] [bare] [systemc]     (default: all)
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../scripts/common.sh"
@@ -104,7 +104,20 @@ check_bare() {
   quietly cmake --build bare --target CMakeFiles/ktsim_testbench.dir/testbench/waves/fst.cpp.o
 }
 
-[[ $# -gt 0 ]] || set -- prefix deb fetch pip bare
+# The system's SystemC, dressed as one that CMake has installed.
+check_systemc() {
+  pkg-config --exists systemc || { echo "skipped: there is no systemc.pc" && return; }
+  mkdir -p own/lib/cmake/SystemCLanguage
+  cat >own/lib/cmake/SystemCLanguage/SystemCLanguageConfig.cmake <<END
+add_library(SystemC::systemc INTERFACE IMPORTED)
+target_compile_options(SystemC::systemc INTERFACE $(pkg-config --cflags systemc))
+target_link_libraries(SystemC::systemc INTERFACE $(pkg-config --libs systemc))
+END
+  SYSTEMC_HOME=$work/own quietly cmake -S "$root" -B with_own -GNinja -DKTSIM_BUILD_TESTS=OFF
+  grep -q "is from $work/own" log || die "configuring does not take the SystemC in SYSTEMC_HOME"
+}
+
+[[ $# -gt 0 ]] || set -- prefix deb fetch pip bare systemc
 for way in "$@"; do
   declare -F "check_$way" >/dev/null || die "there is no way called $way"
   echo "== $way"
