@@ -18,7 +18,7 @@ struct AssemblyLimits {
   /// Of all writes together, and of all reads.
   std::uint64_t data_bytes = kMaxFileBytes;
   /// Those of `statements` that loops make. It is the lower, so that a slip in a short text's
-  /// bounds is refused in about a second.
+  /// bounds is refused within seconds.
   std::int64_t loop_statements = 2'000'000;
 };
 
