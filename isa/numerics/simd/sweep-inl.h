@@ -70,7 +70,22 @@ HWY_INLINE void dot_products(const Batch& batch, const Entry& a, const Entry* b,
   for (std::size_t p = 0; p < kPairsInBlock; ++p) {
     spread[p] = hn::TableLookupBytes(pairs_at(a, p), bytes);
   }
-  for (std::size_t n = 0; n < batch.count; ++n) {
+  std::size_t n = 0;
+#if HWY_TARGET == HWY_AVX2
+  // Sixteen registers cannot hold A, so four issues share each load of it. Unrolled in full, GCC
+  // would spill the products.
+  for (; n + 4 <= batch.count; n += 4) {
+    const Entry* const columns = &b[(batch.first_issue + n) * b_stride];
+    std::array sums{splat(0), splat(0), splat(0), splat(0)};
+#pragma GCC unroll 4
+    for (std::size_t p = 0; p < kPairsInBlock; ++p) {
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        sums[i] = add_pair_products(sums[i], spread[p], pairs_at(columns[i * b_stride], p));
+    }
+    for (std::size_t i = 0; i < sums.size(); ++i) dots[n + i] = sums[i];
+  }
+#endif
+  for (; n < batch.count; ++n) {
     const Entry& columns = b[(batch.first_issue + n) * b_stride];
     std::array sums{splat(0), splat(0), splat(0), splat(0)};
 #pragma GCC unroll 16

@@ -115,40 +115,62 @@ HWY_INLINE int span_of(FloatFormat format, const Words& words) {
   return binade(most) - binade(least + 1) + 1 + format.fraction_bits;
 }
 
-HWY_INLINE void multiply(const MmaForm form, const MmaFactors& factors, MmaSums& sums) {
-  HWY_ALIGN Unpacked<kMmaRows> a;
+/// `a_at(row, word, element)` gives an element of A as a double.
+template <class ElementOfA>
+HWY_INLINE void multiply(const MmaForm form, const ElementOfA& a_at, const MmaFactors& factors,
+                         MmaSums& sums) {
   HWY_ALIGN Unpacked<kMmaWords> b;
-  unpack(form.a, factors.a, a);
   unpack(form.b, factors.b, b);
-  // Eight sums at a time hide the latency of the multiply-add.
-  constexpr int kRowsAtOnce = 8;
+  // Eight sums at a time hide the latency of the multiply-add. Whole rows share each load of A.
+  constexpr int kSums = 8;
+  constexpr int kVectors = kMmaColumns / kWidth;
   const int words = std::min(form.words, form.words_per_rounding);
   for (int first = 0; first < form.words; first += words) {
-    for (int top = 0; top < kMmaRows; top += kRowsAtOnce) {
-      for (int left = 0; left < kMmaColumns; left += kWidth) {
-        Doubles dots[kRowsAtOnce];
-        for (Doubles& dot : dots) dot = hn::Set(DoubleTag(), -0.0);
-        for (int word = first; word < first + words; ++word) {
-          for (int element = 0; element < packed_in_word(form.a); ++element) {
-            const Doubles factor = hn::Load(DoubleTag(), &b[word][element][left]);
-            for (int row = 0; row < kRowsAtOnce; ++row) {
-              dots[row] =
-                  hn::MulAdd(hn::Set(DoubleTag(), a[top + row][element][word]), factor, dots[row]);
-            }
+    for (int top = 0; top < kMmaRows; top += kSums / kVectors) {
+      Doubles dots[kSums];
+      for (Doubles& dot : dots) dot = hn::Set(DoubleTag(), -0.0);
+      for (int word = first; word < first + words; ++word) {
+        for (int element = 0; element < packed_in_word(form.a); ++element) {
+          for (int n = 0; n < kSums; ++n) {
+            const int left = n % kVectors * kWidth;
+            dots[n] = hn::MulAdd(hn::Set(DoubleTag(), a_at(top + n / kVectors, word, element)),
+                                 hn::Load(DoubleTag(), &b[word][element][left]), dots[n]);
           }
         }
+      }
 #pragma GCC unroll 8
-        for (int row = 0; row < kRowsAtOnce; ++row) {
-          std::uint32_t* const at = &sums[top + row][left];
-          const Doubles addend = widen(form.c, load_words(at));
-          // Products of e4m3 and an f16 all lie between 2^-24 and 2^23.
-          const bool is_exact = form.a == kFloatE4m3 && form.b == kFloatE4m3 && form.c == kBinary16;
-          const Doubles sum = is_exact ? dots[row] + addend : add_to_odd(dots[row], addend);
-          hn::StoreU(hn::TruncateTo(WordTag(), narrow(form.d, sum)), WordTag(), at);
-        }
+      for (int n = 0; n < kSums; ++n) {
+        const int left = n % kVectors * kWidth;
+        std::uint32_t* const at = &sums[top + n / kVectors][left];
+        const Doubles addend = widen(form.c, load_words(at));
+        // Products of e4m3 and an f16 all lie between 2^-24 and 2^23.
+        const bool is_exact = form.a == kFloatE4m3 && form.b == kFloatE4m3 && form.c == kBinary16;
+        const Doubles sum = is_exact ? dots[n] + addend : add_to_odd(dots[n], addend);
+        hn::StoreU(hn::TruncateTo(WordTag(), narrow(form.d, sum)), WordTag(), at);
       }
     }
   }
+}
+
+HWY_INLINE void multiply_unpacked(const MmaForm form, const MmaFactors& factors, MmaSums& sums) {
+  HWY_ALIGN Unpacked<kMmaRows> a;
+  unpack(form.a, factors.a, a);
+  multiply(
+      form, [&](int row, int word, int element) { return a[row][element][word]; }, factors, sums);
+}
+
+/// With narrow vectors, looking an e4m3 up where it is used is quicker than unpacking it.
+HWY_INLINE void multiply_by_table(const MmaForm form, const MmaFactors& factors, MmaSums& sums) {
+  static const auto values = [] {
+    std::array<double, 256> all{};
+    for (std::size_t code = 0; code < all.size(); ++code)
+      all[code] = to_double(decode(kFloatE4m3, code));
+    return all;
+  }();
+  const auto a_at = [&](int row, int word, int element) {
+    return values[reinterpret_cast<const std::uint8_t*>(&factors.a[row][word])[element]];
+  };
+  multiply(form, a_at, factors, sums);
 }
 
 }  // namespace
@@ -156,14 +178,15 @@ HWY_INLINE void multiply(const MmaForm form, const MmaFactors& factors, MmaSums&
 void mma_in_doubles(const MmaForm& form, const MmaFactors& factors, MmaSums& sums) {
   // The commonest form has a copy with its constants folded in.
   if (form.a == kFloatE4m3 && form.b == kFloatE4m3 && form.c == kBinary16 && form.d == kBinary16) {
-    return multiply(
-        {kFloatE4m3, kFloatE4m3, kBinary16, kBinary16, form.words, form.words_per_rounding},
-        factors, sums);
+    const MmaForm known{kFloatE4m3, kFloatE4m3, kBinary16,
+                        kBinary16,  form.words, form.words_per_rounding};
+    return kWidth < kMmaColumns ? multiply_by_table(known, factors, sums)
+                                : multiply_unpacked(known, factors, sums);
   }
   const int carries = std::countr_zero(static_cast<unsigned>(form.words * packed_in_word(form.a)));
   if (span_of(form.a, factors.a) + span_of(form.b, factors.b) + carries > kFraction + 1)
     return plain_mma(form, factors, sums);
-  multiply(form, factors, sums);
+  multiply_unpacked(form, factors, sums);
 }
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
