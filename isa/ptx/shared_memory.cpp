@@ -13,13 +13,8 @@ namespace {
 /// its banks or in none, so its first word stands for it.
 int wavefronts(const std::array<std::uint32_t, kWarpSize>& addresses, LaneSet group) {
   std::uint32_t banks = 0;
-  std::uint32_t used_twice = 0;
-  for_each_lane(group, [&](int lane) {
-    const std::uint32_t bank = 1U << bank_of(addresses[lane]);
-    used_twice |= banks & bank;
-    banks |= bank;
-  });
-  if (used_twice == 0) return 1;
+  for_each_hot_lane(group, [&](int lane) { banks |= 1U << bank_of(addresses[lane]); });
+  if (banks == kWholeWarp || std::popcount(banks) == std::popcount(group)) return 1;
 
   std::array<std::array<std::uint32_t, kWarpSize>, kBanks> words;
   std::array<int, kBanks> counts{};
@@ -129,9 +124,18 @@ void SharedMemory::touch(const Use& use, const Report& report) {
   const auto for_each_cell = [&](auto visit) {
     const int count = std::max(use.bytes >> grain_shift_, 1);
     const Touch first(time_, use.statement.number, use.warp * kWarpSize);
+    // Copies, which the compiler need not load again after each cell.
+    const auto first_cell = [cells = cells_.data(), shift = grain_shift_,
+                             addresses = use.addresses.data()](int lane) {
+      return cells + (addresses[lane] >> shift);
+    };
+    if (count == 1) {
+      for_each_hot_lane(use.lanes,
+                        [&](int lane) { visit(*first_cell(lane), first.in_lane(lane)); });
+      return;
+    }
     for_each_lane(use.lanes, [&](int lane) {
-      for (Cell& cell : std::span(&cells_[use.addresses[lane] >> grain_shift_], count))
-        visit(cell, first.in_lane(lane));
+      for (Cell& cell : std::span(first_cell(lane), count)) visit(cell, first.in_lane(lane));
     });
   };
   const auto check = [&](const Cell& cell, Touch now) {

@@ -28,6 +28,14 @@ template <class Visit>
   for (; lanes != 0; lanes &= lanes - 1) visit(std::countr_zero(lanes));
 }
 
+/// For the few hottest loops: a whole warp gets a second, counted copy, which can be unrolled.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_hot_lane(LaneSet lanes, Visit visit) {
+  if (lanes != kWholeWarp) return for_each_lane(lanes, visit);
+#pragma GCC unroll 8
+  for (int lane = 0; lane < kWarpSize; ++lane) visit(lane);
+}
+
 struct Type {
   enum class Kind : std::uint8_t {
     kBits,

@@ -122,13 +122,15 @@ void Warp::reach_shared(const Access& access, LaneSet lanes, Pointers& pointers)
   const std::span<std::byte> bytes = shared.bytes();
   const std::uint64_t width = access.bytes;
   const std::uint64_t end = bytes.size() < width ? 0 : bytes.size() - width + 1;
-  for_each_lane(lanes, [&](int lane) {
+  const auto refuse = [&](int lane) {
+    fail(Kind::kBadAccess, lane,
+         fmt::format("it {} {} bytes at {:#x} of shared memory, which has {}", verb(writes),
+                     access.bytes, access.addresses[lane] - base, bytes.size()));
+  };
+  for_each_hot_lane(lanes, [&](int lane) {
     const std::uint64_t address = access.addresses[lane] - base;
-    if (address >= end) [[unlikely]] {
-      fail(Kind::kBadAccess, lane,
-           fmt::format("it {} {} bytes at {:#x} of shared memory, which has {}", verb(writes),
-                       access.bytes, address, bytes.size()));
-    }
+    if (address >= end) [[unlikely]]
+      refuse(lane);
     addresses[lane] = static_cast<std::uint32_t>(address);
     pointers[lane] = &bytes[address];
   });

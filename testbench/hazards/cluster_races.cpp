@@ -103,7 +103,7 @@ void ClusterRaces::on(const BankAccessed& event) {
 }
 
 L1Cell& ClusterRaces::cell(Cluster& cluster, L1Place place) const {
-  cluster.cells.resize(L1Place::count(program_.machine()));
+  if (cluster.cells.empty()) cluster.cells.resize(L1Place::count(program_.machine()));
   return cluster.cells[place.index(program_.machine())];
 }
 

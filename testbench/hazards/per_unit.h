@@ -14,12 +14,8 @@ template <class State>
 class PerUnit {
  public:
   State& operator[](NodeId node) {
-    std::unique_ptr<State>& state = states_[node.packed()];
-    if (!state) {
-      state = std::make_unique<State>();
-      nodes_.push_back(node);
-    }
-    return *state;
+    const std::unique_ptr<State>& state = states_[node.packed()];
+    return state ? *state : add(node);
   }
 
   [[nodiscard]] const State* find(NodeId node) const { return states_[node.packed()].get(); }
@@ -33,6 +29,13 @@ class PerUnit {
   }
 
  private:
+  /// Out of line, so that the look-up is small enough to be inlined.
+  [[gnu::noinline]] State& add(NodeId node) {
+    State& state = *(states_[node.packed()] = std::make_unique<State>());
+    nodes_.push_back(node);
+    return state;
+  }
+
   std::array<std::unique_ptr<State>, 256> states_;
   std::vector<NodeId> nodes_;
 };

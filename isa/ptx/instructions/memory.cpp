@@ -34,13 +34,14 @@ Action load(Decoder& decoder) {
       const Pointers pointers = warp.reach(access);
       for (std::size_t offset = 0; const Row target : targets) {
         Lanes& values = warp[target];
-        for_each_lane(access.lanes, [&](int lane) {
+        for_each_hot_lane(access.lanes, [&](int lane) {
           Element element;
           std::memcpy(&element, pointers[lane] + offset, sizeof element);
+          values[lane] = element;
+        });
+        for_each_lane(type.is_signed() ? access.lanes : 0, [&](int lane) {
           values[lane] =
-              type.is_signed()
-                  ? static_cast<std::uint64_t>(static_cast<std::make_signed_t<Element>>(element))
-                  : element;
+              static_cast<std::uint64_t>(static_cast<std::make_signed_t<Element>>(values[lane]));
         });
         for_each_lane(warp.tracks_provenance() ? access.lanes : 0, [&](int lane) {
           warp.note_load(target, lane, access.space, access.addresses[lane] + offset,
@@ -65,7 +66,7 @@ Action store(Decoder& decoder) {
           warp.reach(warp.access_at(address, Access::Kind::kStore, count * sizeof(Element)));
       for (std::size_t offset = 0; const Row source : sources) {
         const Lanes& values = warp[source];
-        for_each_lane(warp.active(), [&](int lane) {
+        for_each_hot_lane(warp.active(), [&](int lane) {
           std::memcpy(pointers[lane] + offset, &values[lane], sizeof(Element));
         });
         offset += sizeof(Element);
