@@ -19,6 +19,15 @@ int line_of(const Kernel& kernel, std::size_t statement) {
   return function->statements[statement].line;
 }
 
+/// Moving every lane by the same whole words only turns the banks round.
+bool is_shifted(const std::array<std::uint32_t, kWarpSize>& now,
+                const std::array<std::uint32_t, kWarpSize>& before) {
+  const std::uint32_t shift = now[0] - before[0];
+  std::uint32_t differs = shift % kBankBytes;
+  for (int lane = 0; lane < kWarpSize; ++lane) differs |= (now[lane] - before[lane]) ^ shift;
+  return differs == 0;
+}
+
 }  // namespace
 
 Access Warp::access_at(const AddressOperand& address, Access::Kind kind, int bytes) {
@@ -122,18 +131,21 @@ void Warp::reach_shared(const Access& access, LaneSet lanes, Pointers& pointers)
   const std::span<std::byte> bytes = shared.bytes();
   const std::uint64_t width = access.bytes;
   const std::uint64_t end = bytes.size() < width ? 0 : bytes.size() - width + 1;
-  const auto refuse = [&](int lane) {
-    fail(Kind::kBadAccess, lane,
-         fmt::format("it {} {} bytes at {:#x} of shared memory, which has {}", verb(writes),
-                     access.bytes, access.addresses[lane] - base, bytes.size()));
-  };
+  // Without a branch, so that it vectorises: a lane that is outside sets the top bit.
+  std::uint64_t outside = 0;
   for_each_hot_lane(lanes, [&](int lane) {
     const std::uint64_t address = access.addresses[lane] - base;
-    if (address >= end) [[unlikely]]
-      refuse(lane);
+    outside |= address | (end - 1 - address);
     addresses[lane] = static_cast<std::uint32_t>(address);
-    pointers[lane] = &bytes[address];
   });
+  for_each_lane(outside >> 63 != 0 ? lanes : 0, [&](int lane) {
+    const std::uint64_t address = access.addresses[lane] - base;
+    if (address < end) return;
+    fail(Kind::kBadAccess, lane,
+         fmt::format("it {} {} bytes at {:#x} of shared memory, which has {}", verb(writes),
+                     access.bytes, address, bytes.size()));
+  });
+  for_each_hot_lane(lanes, [&](int lane) { pointers[lane] = bytes.data() + addresses[lane]; });
   const auto report = [&](int lane, std::optional<SharedMemory::Rival> rival) {
     const Kind kind = rival ? Kind::kSharedRace : Kind::kUnwrittenRead;
     block_.note(kind, *statement_, index_ * kWarpSize + lane, [&] {
@@ -150,7 +162,10 @@ void Warp::reach_shared(const Access& access, LaneSet lanes, Pointers& pointers)
   if (access.kind == Access::Kind::kAtomic) return;
 
   auto& [block, use] = block_.tally().banks[statement_->number];
-  const int conflicts = bank_conflicts(addresses, lanes, access.bytes);
+  const bool repeats =
+      use.accesses != 0 && use.lanes == lanes && is_shifted(addresses, use.addresses);
+  const int conflicts =
+      repeats ? use.worst_conflicts : bank_conflicts(addresses, lanes, access.bytes);
   use.conflicts += conflicts;
   if (use.accesses++ != 0 && conflicts <= use.worst_conflicts) return;
   block = block_.number();

@@ -46,10 +46,12 @@ MmaFactors gather_factors(Warp& warp, const Fragments& fragments) {
 /// Calls `visit(lane, even, odd)` with each lane's two neighbours in the upper or the lower half.
 template <class Sums, class Visit>
 void for_each_pair(Sums& sums, int half, Visit visit) {
-#pragma GCC unroll 32
-  for (int lane = 0; lane < kWarpSize; ++lane) {
-    const Place place = place_in_c(lane, 2 * half);
-    visit(lane, sums[place.row][place.column], sums[place.row][place.column + 1]);
+  for (int first = 0; first < kWarpSize; first += 4) {
+    auto& row = sums[place_in_c(first, 2 * half).row];
+    // Left as a loop, it is vectorised.
+#pragma GCC unroll 1
+    for (std::size_t lane = 0; lane < 4; ++lane)
+      visit(first + lane, row[2 * lane], row[2 * lane + 1]);
   }
 }
 
@@ -58,13 +60,13 @@ MmaSums gather_sums(Warp& warp, const Rows& rows) {
   for (int half = 0; half < 2; ++half) {
     const Lanes& first = warp[rows[half * rows.size() / 2]];
     if (rows.size() == 2) {
-      for_each_pair(sums, half, [&](int lane, std::uint32_t& even, std::uint32_t& odd) {
+      for_each_pair(sums, half, [&](std::size_t lane, std::uint32_t& even, std::uint32_t& odd) {
         even = static_cast<std::uint32_t>(first[lane]);
         odd = even >> 16;
       });
     } else {
       const Lanes& second = warp[rows[2 * half + 1]];
-      for_each_pair(sums, half, [&](int lane, std::uint32_t& even, std::uint32_t& odd) {
+      for_each_pair(sums, half, [&](std::size_t lane, std::uint32_t& even, std::uint32_t& odd) {
         even = static_cast<std::uint32_t>(first[lane]);
         odd = static_cast<std::uint32_t>(second[lane]);
       });
@@ -77,12 +79,12 @@ void scatter_sums(Warp& warp, const Rows& rows, const MmaSums& sums) {
   for (int half = 0; half < 2; ++half) {
     Lanes& first = warp[rows[half * rows.size() / 2]];
     if (rows.size() == 2) {
-      for_each_pair(sums, half, [&](int lane, std::uint64_t even, std::uint64_t odd) {
+      for_each_pair(sums, half, [&](std::size_t lane, std::uint64_t even, std::uint64_t odd) {
         first[lane] = even | odd << 16;
       });
     } else {
       Lanes& second = warp[rows[2 * half + 1]];
-      for_each_pair(sums, half, [&](int lane, std::uint32_t even, std::uint32_t odd) {
+      for_each_pair(sums, half, [&](std::size_t lane, std::uint32_t even, std::uint32_t odd) {
         first[lane] = even;
         second[lane] = odd;
       });

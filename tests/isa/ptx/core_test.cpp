@@ -199,6 +199,20 @@ TEST(PtxBanks, AConflictIsEachFurtherWordOfABankInAGroup) {
   EXPECT_EQ(conflicts("st.shared.v4.u32 [%r1], {0,0,0,0};", 32), 4);
 }
 
+TEST(PtxBanks, EachPassOfAStatementCountsByItsOwnAddresses) {
+  const auto conflicts = [](const std::string& address) {
+    return Bench(".shared .b8 s[8192]; .reg .pred %more; mov.u32 %r2, 0; AGAIN: " + address +
+                 "st.shared.u8 [%r1], 0; add.u32 %r2, %r2, 1; setp.lt.u32 %more, %r2, 2; "
+                 "@%more bra AGAIN;")
+        .run()
+        .shared_bank_conflicts();
+  };
+  EXPECT_EQ(conflicts("mad.lo.u32 %r1, %t, 32, %r2; shl.b32 %r1, %r1, 2;"), 31 + 31);
+  EXPECT_EQ(conflicts("shl.b32 %r1, %t, 7; shr.u32 %r1, %r1, %r2;"), 31 + 15);
+  // One byte further, byte 127 leaves the last bank for the first.
+  EXPECT_EQ(conflicts("and.b32 %r1, %t, 1; mad.lo.u32 %r1, %r1, 127, %r2;"), 0 + 1);
+}
+
 TEST(PtxGrid, AnyNumberOfThreadsGivesTheResultOfBlocksInOrder) {
   const std::string own =
       "mad.wide.u32 %rd0, %t, 4, %in; ld.global.u32 %r0, [%rd0]; add.u32 %r0, %r0, %t; "
