@@ -39,10 +39,8 @@ Action load(Decoder& decoder) {
           std::memcpy(&element, pointers[lane] + offset, sizeof element);
           values[lane] = element;
         });
-        for_each_lane(type.is_signed() ? access.lanes : 0, [&](int lane) {
-          values[lane] =
-              static_cast<std::uint64_t>(static_cast<std::make_signed_t<Element>>(values[lane]));
-        });
+        for_each_lane(type.is_signed() ? access.lanes : 0,
+                      [&](int lane) { values[lane] = type.extend(values[lane]); });
         for_each_lane(warp.tracks_provenance() ? access.lanes : 0, [&](int lane) {
           warp.note_load(target, lane, access.space, access.addresses[lane] + offset,
                          sizeof(Element));
