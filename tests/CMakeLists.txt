@@ -27,6 +27,11 @@ function(ktsim_tests name directory shards)
 endfunction()
 
 ktsim_tests(ktsim_isa_tests isa 1 ktsim::isa GTest::gtest_main)
+# A build for one kind of processor may use all that it has.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT CMAKE_CXX_FLAGS MATCHES "-march|-mavx")
+  add_test(NAME instructions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isa/check_instructions.sh
+           ${CMAKE_OBJDUMP} $<TARGET_FILE:ktsim_isa>)
+endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(ktsim_bench ${bench_sources} support/program.cpp)

@@ -15,6 +15,21 @@
 #define HWY_COMPILE_ONLY_STATIC
 #endif
 
+// Highway 1.0.3 enables AVX-VNNI where it means AVX-512 VNNI. Ice Lake and Zen 4 have only the
+// latter, and a compiler may fuse a multiply and an add into the former, so no target allows it.
+#if defined(__x86_64__) && !defined(__AVXVNNI__)
+#include <hwy/base.h>
+#undef HWY_PUSH_ATTRIBUTES
+#ifdef __clang__
+#define HWY_PUSH_ATTRIBUTES(features) \
+  HWY_PRAGMA(                         \
+      clang attribute push(__attribute__((target(features ",no-avxvnni"))), apply_to = function))
+#else
+#define HWY_PUSH_ATTRIBUTES(features) \
+  HWY_PRAGMA(GCC push_options) HWY_PRAGMA(GCC target features ",no-avxvnni")
+#endif
+#endif
+
 /// False while Highway compiles its fallback target, for which the plain forms stand in.
 #define KTSIM_REAL_SIMD (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
 

@@ -21,17 +21,21 @@ std::string_view target_name(SimdTarget target) {
 std::vector<SimdTarget> supported_targets() {
   std::vector<SimdTarget> targets;
 #ifdef __x86_64__
+  // These are the features that Highway's releases enable for each target, less F16C and VAES:
+  // Clang 14 cannot ask for those, and every processor with the rest has them.
   __builtin_cpu_init();
   const bool sse4 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("aes") &&
                     __builtin_cpu_supports("pclmul");
   const bool avx2 = sse4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                    __builtin_cpu_supports("bmi2");
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
   const bool avx512 = avx2 && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512cd");
   const bool vnni = avx512 && __builtin_cpu_supports("avx512vnni") &&
                     __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
                     __builtin_cpu_supports("avx512bitalg") &&
-                    __builtin_cpu_supports("avx512vpopcntdq");
+                    __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("gfni") &&
+                    __builtin_cpu_supports("vpclmulqdq");
   if (vnni) targets.push_back(SimdTarget::kAvx512Vnni);
   if (avx512) targets.push_back(SimdTarget::kAvx512);
   if (avx2) targets.push_back(SimdTarget::kAvx2);
