@@ -1,19 +1,14 @@
 # Finds the libraries that the simulator needs; `scripts/setup` installs them.
 
-find_package(fmt REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
-
-# Highway's headers alone: its shared library calibrates a timer for 4 ms whenever it is loaded.
-# GLOBAL, since the expressions below are evaluated in the directory of whoever links ktsim.
-find_package(hwy REQUIRED GLOBAL)
-add_library(ktsim_highway INTERFACE)
-target_include_directories(ktsim_highway SYSTEM INTERFACE
-  $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_definitions(ktsim_highway INTERFACE
-  $<TARGET_PROPERTY:hwy::hwy,INTERFACE_COMPILE_DEFINITIONS>)
+find_package(ZLIB REQUIRED)
+# Its CMake package differs from one system to the next, and it has only headers.
+find_path(KTSIM_RAPIDJSON_DIR rapidjson/reader.h REQUIRED)
 
 # A SystemC that CMake built has only a CMake package, and Debian's has only a systemc.pc. The
 # registry is skipped, since SystemC enters every build tree of its own there.
@@ -53,11 +48,3 @@ if(NOT KTSIM_SC_CPLUSPLUS)
   ktsim_detect_systemc_standard(KTSIM_SC_CPLUSPLUS)
 endif()
 target_compile_definitions(${KTSIM_SYSTEMC} INTERFACE SC_CPLUSPLUS=${KTSIM_SC_CPLUSPLUS})
-
-# An archive costs nothing at start-up, but Debian's cannot go into a shared library.
-find_library(KTSIM_ZLIB_ARCHIVE NAMES libz.a z REQUIRED)
-find_library(KTSIM_ZLIB_SHARED NAMES z REQUIRED)
-set(is_executable $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
-set(KTSIM_ZLIB
-  $<BUILD_INTERFACE:$<IF:${is_executable},${KTSIM_ZLIB_ARCHIVE},${KTSIM_ZLIB_SHARED}>>
-  $<INSTALL_INTERFACE:ZLIB::ZLIB>)

@@ -7,14 +7,9 @@ set(header_dir ${CMAKE_INSTALL_INCLUDEDIR}/ktsim)
 set(data_dir ${CMAKE_INSTALL_DATADIR}/ktsim)
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ktsim)
 
-set(archives isa models testbench run_command seats)
-if(TARGET ktsim_fst)
-  list(APPEND archives fst)
-endif()
-foreach(name IN LISTS archives ITEMS c)
-  set_target_properties(ktsim_${name} PROPERTIES EXPORT_NAME ${name})
-endforeach()
+set(archives numerics ptx isa models testbench seats)
 list(TRANSFORM archives PREPEND ktsim_)
+set_target_properties(ktsim_c PROPERTIES EXPORT_NAME c)
 install(TARGETS ${archives} EXPORT ktsim INCLUDES DESTINATION ${header_dir})
 install(TARGETS ktsim_c EXPORT ktsim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ktsim EXPORT ktsim)
@@ -23,11 +18,11 @@ set_target_properties(ktsim ktsim_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 # The public headers include internal ones, so all go.
 install(DIRECTORY isa sc_models testbench DESTINATION ${header_dir} FILES_MATCHING PATTERN *.h
-        REGEX "/testbench/(capi|python|rtl|cli/flags|timeline/page)$" EXCLUDE)
+        REGEX "/testbench/(capi|python|rtl|cli/flags|trace/timeline/page)$" EXCLUDE)
 install(FILES testbench/capi/ktsim.h TYPE INCLUDE)
 
 # Laid out as in the sources, so that the manual's links and paths hold there too.
-install(FILES README.md DESTINATION ${data_dir})
+install(FILES README.md CHANGELOG.md DESTINATION ${data_dir})
 install(FILES cmake/KtsimRtl.cmake DESTINATION ${data_dir}/cmake)
 install(DIRECTORY docs examples firmware DESTINATION ${data_dir} USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE)
@@ -55,7 +50,7 @@ co-simulation, examples and firmware.")
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # What a program that links the C++ libraries needs.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-      "libfmt-dev, libsystemc-dev, nlohmann-json3-dev, pkg-config, zlib1g-dev")
+      "libfmt-dev, libhwy-dev, libsystemc-dev, nlohmann-json3-dev, pkg-config, zlib1g-dev")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gtkwave, verilator")
   include(CPack)
 endif()

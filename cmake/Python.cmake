@@ -45,13 +45,13 @@ if(NOT pybind11_FOUND)
 endif()
 
 set(package_dir ${PROJECT_BINARY_DIR}/python/ktsim)
-Python_add_library(ktsim_python MODULE WITH_SOABI ${python_sources})
+Python_add_library(ktsim_python MODULE WITH_SOABI)
+ktsim_part(ktsim_python python -O1 testbench/python)
 set_target_properties(ktsim_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package_dir})
-target_compile_definitions(ktsim_python PRIVATE KTSIM_VERSION="${PROJECT_VERSION}")
-# The glue does no work worth optimising, and compiles much sooner like this.
-target_compile_options(ktsim_python PRIVATE -O1)
-target_link_libraries(ktsim_python PRIVATE ktsim_run_command pybind11::headers)
+target_compile_definitions(ktsim_python_part PRIVATE KTSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ktsim_python_part PRIVATE pybind11::headers Python::Module)
+target_link_libraries(ktsim_python PRIVATE ktsim::testbench)
 target_link_options(ktsim_python PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--as-needed>")
 
 if(SKBUILD)

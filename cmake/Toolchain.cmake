@@ -22,12 +22,14 @@ add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 takes `"text" + std::string` for an overlapping copy (its bug 105329).
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
-endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # This pass of GCC 12 overlooks the stores of a function that only throws, and an argument that it
-  # moves from is then freed twice.
+  # It also loses stores, as tests/toolchain/ipa_modref.cpp shows. 13.1 to 16.2 pass that test.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-ipa-modref>)
 endif()
+# The generator and the tests name only those fields of an instruction that matter to them, and GCC
+# takes a vector in such an aggregate for uninitialised. In a part's one translation unit, it takes
+# each file for a header.
+add_compile_options(-Wno-missing-field-initializers
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
 if(KTSIM_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -43,7 +45,10 @@ if(KTSIM_SANITIZE)
   endif()
 endif()
 
+# Settled once: a cache that is installed later would change every command, and compile all again.
 find_program(KTSIM_CCACHE ccache)
-if(KTSIM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+if(NOT KTSIM_CCACHE)
+  set(KTSIM_CCACHE OFF CACHE FILEPATH "The compiler cache" FORCE)
+elseif(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${KTSIM_CCACHE})
 endif()

@@ -2,113 +2,144 @@
 #include "sc_models/accelerator.h"
 
 #include <algorithm>
+#include <map>
 
 #include "isa/base/error.h"
-#include "sc_models/cluster.h"
-#include "sc_models/module_names.h"
-#include "sc_models/signals/probe.h"
-#include "sc_models/vector_core.h"
+#include "sc_models/dispatch_agent.h"
+#include "sc_models/memory_agent.h"
+#include "sc_models/mesh_link.h"
+#include "sc_models/port_parts.h"
+#include "sc_models/router.h"
+#include "sc_models/signal_probe.h"
+#include "sc_models/unit_module.h"
 
 namespace ktsim {
 
-Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& context,
-                         const std::vector<Seat>& seats)
-    : sc_core::sc_module(name),
-      context_(context),
-      memory_agent_("memory_agent", context, status_changed_),
-      dispatch_agent_("dispatch_agent", context, memory_agent_, status_changed_) {
-  control.bind(dispatch_agent_.control);
-  memory_agent_.dram_reads.socket.bind(dram_reads);
-  memory_agent_.dram_writes.socket.bind(dram_writes);
-  dispatch_agent_.mesh.out.bind(memory_agent_.dispatch_port().in);
-  memory_agent_.dispatch_port().out.bind(dispatch_agent_.mesh.in);
+struct Accelerator::Parts {
+  Parts(const Context& in, sc_core::sc_event& status_changed)
+      : context(in),
+        memory_agent("memory_agent", context, status_changed),
+        dispatch_agent("dispatch_agent", context, memory_agent, status_changed) {}
 
-  const std::vector<Link> links = mesh_links(context.machine().map);
-  add_routers(links);
-  for (const Seat& seat : seats) add_seat(seat);
-  for (const NodeId node : context.machine().map.units()) {
-    if (!foreign_.contains(node)) add_unit(node);
+  void add_routers(const std::vector<Link>& all) {
+    std::map<NodeId, std::vector<Direction>> attached;
+    for (const Link& link : all) {
+      if (link.from.is_router) attached[link.from.at].push_back(link.from.port);
+    }
+    for (const auto& [at, ports] : attached) {
+      const std::string name = module_name({at, NodeKind::kEmpty, true});
+      routers[at] = std::make_unique<Router>(name.c_str(), context, at, ports);
+    }
   }
-  for (const Link& link : links) {
-    const std::string link_name = module_name(link.from) + "_to_" + module_name(link.to);
-    MeshLink& module =
-        *links_.emplace_back(std::make_unique<MeshLink>(link_name.c_str(), context, link));
+
+  void add_units(const std::vector<Seat>& seats) {
+    const MeshMap& map = context.machine().map;
+    const auto name_at = [&](NodeId node) { return module_name({node, map.kind(node)}); };
+    for (const Seat& seat : seats) {
+      if (!is_unit(map.kind(seat.node))) {
+        throw InputError("no unit can be seated at " + to_string(seat.node) +
+                         ": the machine's map has no cluster or vector core there");
+      }
+      if (foreign.contains(seat.node))
+        throw InputError("two units are seated at " + to_string(seat.node));
+      foreign[seat.node] = seat.make(name_at(seat.node).c_str(), context, seat.node);
+    }
+    for (const NodeId node : map.units()) {
+      if (!foreign.contains(node))
+        units[node] = std::make_unique<UnitModule>(name_at(node).c_str(), context, node);
+    }
+  }
+
+  void add_link(const Link& link) {
+    const std::string name = module_name(link.from) + "_to_" + module_name(link.to);
+    MeshLink& wires = *links.emplace_back(std::make_unique<MeshLink>(name.c_str(), context, link));
     ForeignUnit* sender = foreign_at(link.from);
     ForeignUnit* receiver = foreign_at(link.to);
-    port_parts_.connect(link, sender != nullptr || receiver != nullptr,
-                        sender != nullptr ? sender->out : port_at(link.from).out, module,
-                        receiver != nullptr ? receiver->in : port_at(link.to).in);
+    port_parts.connect(link, sender != nullptr || receiver != nullptr,
+                       sender != nullptr ? sender->out : port_at(link.from).out, wires,
+                       receiver != nullptr ? receiver->in : port_at(link.to).in);
   }
+
+  ForeignUnit* foreign_at(const LinkEnd& end) {
+    const auto found = foreign.find(end.at);
+    return end.is_router || found == foreign.end() ? nullptr : found->second.get();
+  }
+
+  FlitPort& port_at(const LinkEnd& end) {
+    if (end.is_router) return routers.at(end.at)->port(end.port);
+    if (end.is_unit()) return units.at(end.at)->port.mesh;
+    const std::vector<NodeId>& ports = context.machine().map.memory_ports();
+    return memory_agent.port(
+        static_cast<std::size_t>(std::ranges::find(ports, end.at) - ports.begin()));
+  }
+
+  const Context& context;
+  MemoryAgent memory_agent;
+  DispatchAgent dispatch_agent;
+  std::map<NodeId, std::unique_ptr<Router>> routers;
+  std::map<NodeId, std::unique_ptr<UnitModule>> units;
+  std::map<NodeId, std::unique_ptr<ForeignUnit>> foreign;
+  std::vector<std::unique_ptr<MeshLink>> links;
+  PortParts port_parts{context};
+  std::vector<std::unique_ptr<SignalProbe>> probes;
+};
+
+Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& context,
+                         const std::vector<Seat>& seats)
+    : sc_core::sc_module(name), parts_(std::make_unique<Parts>(context, status_changed_)) {
+  MemoryAgent& memory = parts_->memory_agent;
+  DispatchAgent& dispatch = parts_->dispatch_agent;
+  control.bind(dispatch.control);
+  memory.dram_reads.socket.bind(dram_reads);
+  memory.dram_writes.socket.bind(dram_writes);
+  dispatch.mesh.out.bind(memory.dispatch_port().in);
+  memory.dispatch_port().out.bind(dispatch.mesh.in);
+
+  const std::vector<Link> links = mesh_links(context.machine().map);
+  parts_->add_routers(links);
+  parts_->add_units(seats);
+  for (const Link& link : links) parts_->add_link(link);
 }
 
-void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator, const std::string& name,
-              const SignalFilter& filter) {
-  auto probe = std::make_unique<SignalProbe>(sc_core::sc_gen_unique_name("probe"),
-                                             accelerator.context_, filter);
-  probe->add_to(file, name);
-  accelerator.probes_.push_back(std::move(probe));
+Accelerator::~Accelerator() = default;
+
+void Accelerator::join(Accelerator& above) {
+  parts_->memory_agent.join(above.parts_->memory_agent);
 }
+
+AliasedMemory& Accelerator::staging_store() { return parts_->memory_agent.staging_store(); }
+
+bool Accelerator::used_mover() const { return parts_->memory_agent.used_mover(); }
+
+bool Accelerator::memory_busy() const { return parts_->memory_agent.busy(); }
+
+L2Window Accelerator::l2_window(NodeId unit) const { return parts_->port_parts.l2_window(unit); }
 
 bool Accelerator::at_rest() const {
-  return !memory_busy() && memory_agent_.at_rest() && dispatch_agent_.at_rest() &&
-         port_parts_.at_rest() &&
-         std::ranges::all_of(routers_, [](const auto& each) { return each.second->at_rest(); }) &&
-         std::ranges::all_of(units_, [](const auto& each) { return each.second->port.at_rest(); });
+  return !memory_busy() && parts_->memory_agent.at_rest() && parts_->dispatch_agent.at_rest() &&
+         parts_->port_parts.at_rest() &&
+         std::ranges::all_of(parts_->routers,
+                             [](const auto& each) { return each.second->at_rest(); }) &&
+         std::ranges::all_of(parts_->units,
+                             [](const auto& each) { return each.second->port.at_rest(); });
 }
 
 std::vector<Blockage> Accelerator::blockages() const {
   std::vector<Blockage> all;
-  for (const auto& [node, unit] : units_) {
+  for (const auto& [node, unit] : parts_->units) {
     if (const auto blockage = unit->blockage()) all.push_back(*blockage);
   }
-  port_parts_.add_blockages(all);
-  if (const auto blockage = dispatch_agent_.blockage()) all.push_back(*blockage);
+  parts_->port_parts.add_blockages(all);
+  if (const auto blockage = parts_->dispatch_agent.blockage()) all.push_back(*blockage);
   return all;
 }
 
-void Accelerator::add_routers(const std::vector<Link>& links) {
-  std::map<NodeId, std::vector<Direction>> attached;
-  for (const Link& link : links) {
-    if (link.from.is_router) attached[link.from.at].push_back(link.from.port);
-  }
-  for (const auto& [at, ports] : attached) {
-    const std::string router_name = module_name({at, NodeKind::kEmpty, true});
-    routers_[at] = std::make_unique<Router>(router_name.c_str(), context_, at, ports);
-  }
-}
-
-void Accelerator::add_seat(const Seat& seat) {
-  const LinkEnd end{seat.node, context_.machine().map.kind(seat.node)};
-  if (!end.is_unit()) {
-    throw InputError("no unit can be seated at " + to_string(seat.node) +
-                     ": the machine's map has no cluster or vector core there");
-  }
-  if (foreign_.contains(seat.node))
-    throw InputError("two units are seated at " + to_string(seat.node));
-  foreign_[seat.node] = seat.make(module_name(end).c_str(), context_, seat.node);
-}
-
-void Accelerator::add_unit(NodeId node) {
-  const NodeKind kind = context_.machine().map.kind(node);
-  const std::string unit_name = module_name({node, kind});
-  if (kind == NodeKind::kCluster) {
-    units_[node] = std::make_unique<Cluster>(unit_name.c_str(), context_, node);
-  } else {
-    units_[node] = std::make_unique<VectorCore>(unit_name.c_str(), context_, node);
-  }
-}
-
-ForeignUnit* Accelerator::foreign_at(const LinkEnd& end) {
-  const auto found = foreign_.find(end.at);
-  return end.is_router || found == foreign_.end() ? nullptr : found->second.get();
-}
-
-FlitPort& Accelerator::port_at(const LinkEnd& end) {
-  if (end.is_router) return routers_.at(end.at)->port(end.port);
-  if (end.is_unit()) return units_.at(end.at)->port.mesh;
-  const std::vector<NodeId>& ports = context_.machine().map.memory_ports();
-  return memory_agent_.port(
-      static_cast<std::size_t>(std::ranges::find(ports, end.at) - ports.begin()));
+void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator, const std::string& name,
+              const SignalFilter& filter) {
+  Accelerator::Parts& parts = *accelerator.parts_;
+  parts.probes.push_back(
+      std::make_unique<SignalProbe>(sc_core::sc_gen_unique_name("probe"), parts.context, filter));
+  parts.probes.back()->add_to(file, name);
 }
 
 }  // namespace ktsim

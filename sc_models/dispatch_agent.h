@@ -6,10 +6,9 @@
 #include "sc_models/auxiliary_registers.h"
 #include "sc_models/core/dispatch_timing.h"
 #include "sc_models/flit_module.h"
+#include "sc_models/socket_widths.h"
 
 namespace ktsim {
-
-inline constexpr unsigned kControlBits = 8 * kRegisterBytes;
 
 /// `control` takes accesses of whole, aligned registers; address bits 15:0 decode. An
 /// access takes effect at its annotated time, except that a read, or a command to the mover or the

@@ -1,6 +1,7 @@
 // Answers bursts, debug accesses and DMI requests.
 #include "sc_models/dram.h"
 
+#include "sc_models/escaped_exception.h"
 #include "sc_models/payload.h"
 
 namespace ktsim {
@@ -98,17 +99,19 @@ bool Dram::get_direct_mem_ptr(tlm::tlm_generic_payload& transaction, tlm::tlm_dm
 }
 
 void Dram::respond() {
-  const Cycle now = clock_.now();
-  timing_.memory_at(now);
-  while (!responding_ && !pending_.empty() && pending_.front().first_beat <= now) {
-    tlm::tlm_generic_payload& transaction = *pending_.front().transaction;
-    pending_.pop_front();
-    timing_.sample(address_of(transaction), bytes_of(transaction), now);
-    tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_core::sc_time delay;
-    responding_ = reads->nb_transport_bw(transaction, phase, delay) == tlm::TLM_ACCEPTED;
-  }
-  schedule();
+  keeping_exception([this] {
+    const Cycle now = clock_.now();
+    timing_.memory_at(now);
+    while (!responding_ && !pending_.empty() && pending_.front().first_beat <= now) {
+      tlm::tlm_generic_payload& transaction = *pending_.front().transaction;
+      pending_.pop_front();
+      timing_.sample(address_of(transaction), bytes_of(transaction), now);
+      tlm::tlm_phase phase = tlm::BEGIN_RESP;
+      sc_core::sc_time delay;
+      responding_ = reads->nb_transport_bw(transaction, phase, delay) == tlm::TLM_ACCEPTED;
+    }
+    schedule();
+  });
 }
 
 void Dram::schedule() {

@@ -1,7 +1,7 @@
 // Follows the base protocol's phases for each burst.
 #include "sc_models/dram_channel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -11,10 +11,9 @@
 
 #include "isa/mesh/memory.h"
 #include "sc_models/clock.h"
+#include "sc_models/socket_widths.h"
 
 namespace ktsim {
-
-inline constexpr unsigned kDramBits = 8 * kBeatBytes;
 
 /// A burst is one `nb_transport_fw`, annotated with the cycle in which DRAM gets a read's address
 /// or a write's last beat. The response's time is that of a read's first beat or of a write's

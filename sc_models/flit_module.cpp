@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "sc_models/escaped_exception.h"
+
 namespace ktsim {
 
 FlitPort::FlitPort(const std::string& name, FlitModule& owner, std::size_t index)
@@ -70,10 +72,12 @@ FlitPort& FlitModule::add_port(const std::string& port_name, std::size_t index) 
 void FlitModule::advance() {
   // Calls that come back into the part while it runs need not schedule anything.
   wake_ = kLongAgo;
-  part_->advance(clock_.now());
-  wake_ = kNever;
-  schedule();
-  after_advance();
+  keeping_exception([this] {
+    part_->advance(clock_.now());
+    wake_ = kNever;
+    schedule();
+    after_advance();
+  });
 }
 
 void FlitModule::set_wake() {

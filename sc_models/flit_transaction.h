@@ -5,7 +5,7 @@
 #include <tlm>
 #include <vector>
 
-#include "isa/mesh/flit.h"
+#include "isa/flit/flit.h"
 
 namespace ktsim {
 

@@ -4,7 +4,7 @@
 #include <tlm_utils/passthrough_target_socket.h>
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include "sc_models/core/bank.h"
+#include "isa/unit/bank.h"
 
 namespace ktsim {
 

@@ -1,13 +1,14 @@
 // Joins the memory agent's timing to the mesh, to DRAM and to its neighbours.
 #include "sc_models/memory_agent.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <optional>
 
 #include "isa/base/error.h"
 #include "sc_models/core/interlink_timing.h"
+#include "sc_models/escaped_exception.h"
 #include "sc_models/interlink_port.h"
 
 namespace ktsim {
@@ -123,8 +124,10 @@ void MemoryAgent::write(std::size_t requester, Address address, std::span<const 
 }
 
 void MemoryAgent::send_waiting() {
-  dram_reads.send_waiting();
-  dram_writes.send_waiting();
+  keeping_exception([this] {
+    dram_reads.send_waiting();
+    dram_writes.send_waiting();
+  });
 }
 
 }  // namespace ktsim

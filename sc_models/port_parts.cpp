@@ -6,8 +6,8 @@
 
 #include "sc_models/core/crossing_timing.h"
 #include "sc_models/core/l2_timing.h"
+#include "sc_models/core/module_names.h"
 #include "sc_models/flit_module.h"
-#include "sc_models/module_names.h"
 
 namespace ktsim {
 namespace {
@@ -76,8 +76,8 @@ PortParts::Parts& PortParts::parts_at(const LinkEnd& node, bool foreign) {
     parts->l2.emplace((name + "_l2").c_str(), machine_, node.kind);
   if (!node.is_unit() || machine_.unit_crossings) {
     // With that erratum off a cluster counts its acknowledgements, and so may a foreign unit.
-    const bool drops_acks =
-        node.kind == NodeKind::kCluster && !foreign && machine_.errata.completion_before_data;
+    const bool drops_acks = parts->of_modelled_unit && unit_kind(node.kind).drops_write_acks &&
+                            machine_.errata.completion_before_data;
     parts->crossing.emplace((name + "_crossing").c_str(), machine_, drops_acks);
   }
   return *parts;

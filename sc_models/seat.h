@@ -10,7 +10,7 @@ namespace ktsim {
 
 class ForeignUnit;
 
-/// The map must have a cluster or a vector core at `node`. The unit takes the place of its model.
+/// The map must have a unit at `node`. The unit takes the place of its model.
 struct Seat {
   NodeId node;
   /// Called during elaboration, with the module's name.

@@ -10,6 +10,13 @@ die() {
   exit 2
 }
 
+# usage: stage NAME COMMAND...
+# Runs a command, and says how long it took.
+stage() {
+  local TIMEFORMAT="== $1: %0R s; of CPU, %0U s user and %0S s system"
+  time "${@:2}"
+}
+
 # Configures a preset with the tests on. KTSIM_WERROR=ON makes warnings errors.
 configure() {
   cmake -S "$root" --preset "$1" --log-level=WARNING \

@@ -3,6 +3,7 @@
 add_executable(upper_case_unit upper_case_unit.cpp)
 target_link_libraries(upper_case_unit PRIVATE ktsim::seats)
 
+find_program(KTSIM_VERILATOR verilator)
 if(NOT KTSIM_VERILATOR)
   message(STATUS "The example of RTL in the mesh, and its tests, are off: they need Verilator")
   return()

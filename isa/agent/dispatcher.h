@@ -10,8 +10,8 @@
 #include "isa/agent/registers.h"
 #include "isa/events/blockage.h"
 #include "isa/events/events.h"
+#include "isa/flit/flit.h"
 #include "isa/machine/machine.h"
-#include "isa/mesh/flit.h"
 
 namespace ktsim {
 

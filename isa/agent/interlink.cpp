@@ -1,7 +1,7 @@
 // What the interlink's registers do, and how flits and writes become packets.
 #include "isa/agent/interlink.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/agent/address_map.h"
 #include "isa/base/error.h"

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "isa/agent/registers.h"
+#include "isa/flit/flit.h"
 #include "isa/machine/context.h"
-#include "isa/mesh/flit.h"
 
 namespace ktsim {
 

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <span>
 
+#include "isa/flit/flit.h"
+#include "isa/flit/payloads.h"
 #include "isa/machine/context.h"
-#include "isa/mesh/flit.h"
-#include "isa/mesh/payloads.h"
 #include "isa/numerics/entry_words.h"
 
 namespace ktsim {

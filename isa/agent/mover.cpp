@@ -1,7 +1,7 @@
 // What each of the mover's registers and modes does.
 #include "isa/agent/mover.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "isa/base/fields.h"
-#include "isa/mesh/address.h"
-#include "isa/mesh/payloads.h"
+#include "isa/flit/address.h"
+#include "isa/flit/payloads.h"
 
 namespace ktsim {
 

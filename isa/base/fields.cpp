@@ -1,7 +1,7 @@
 // Field values as text.
 #include "isa/base/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ktsim::internal {
 

@@ -98,9 +98,14 @@ constexpr Record decode(const Word& word) {
 
 /// A record whose forms overlap says which it is with `Forms form() const`.
 template <class Record>
+constexpr Forms encoded_form(const Record& record) {
+  if constexpr (requires { record.form(); }) return record.form();
+  return kAllForms;
+}
+
+template <class Record>
 constexpr Word encode(const Record& record) {
-  Forms form = kAllForms;
-  if constexpr (requires { record.form(); }) form = record.form();
+  const Forms form = encoded_form(record);
   Word word;
   internal::for_each_field<Record>([&](const auto& each) {
     if ((each.forms & form) != 0) each.write(record, word);

@@ -6,7 +6,8 @@
 #include <string>
 
 #include "isa/base/fields.h"
-#include "isa/mesh/address.h"
+#include "isa/events/decoded_instruction.h"
+#include "isa/flit/address.h"
 #include "isa/numerics/entry_words.h"
 
 namespace ktsim {
@@ -60,14 +61,18 @@ struct ClusterInstruction {
   [[nodiscard]] constexpr int rows() const { return std::max(gm, 1); }
   [[nodiscard]] constexpr int columns() const { return std::max(gn, 1); }
   [[nodiscard]] constexpr int blocks() const { return std::max(nk, 1); }
+  [[nodiscard]] constexpr int sub_tiles() const { return rows() * columns(); }
   /// A DRAIN into another cluster's tile sends accumulators as they are, two words each.
   [[nodiscard]] constexpr bool drains_raw() const { return dnode && dbuf == kBufferTile; }
 
-  // The forms choose what `to_string` shows. No fields overlap, so all are always encoded.
+  // The forms say which fields mean something. No fields overlap, so all are always encoded.
   static constexpr Forms kFillForm = 1;
   static constexpr Forms kGemmForm = 2;
   static constexpr Forms kDrainForm = 4;
   static constexpr Forms kTargetForm = 8;
+
+  [[nodiscard]] Forms used_forms() const;
+  [[nodiscard]] InstructionTraits traits() const;
 
   static constexpr auto fields() {
     using I = ClusterInstruction;

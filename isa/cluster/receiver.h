@@ -7,7 +7,7 @@
 
 #include "isa/cluster/instruction.h"
 #include "isa/cluster/sweep.h"
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
 
 namespace ktsim {
 

@@ -49,7 +49,7 @@ class Sweep {
   Sweep(const Context& context, const ClusterInstruction& gemm);
 
   [[nodiscard]] const ClusterInstruction& instruction() const { return gemm_; }
-  [[nodiscard]] int sub_tiles() const { return gemm_.rows() * gemm_.columns(); }
+  [[nodiscard]] int sub_tiles() const { return gemm_.sub_tiles(); }
   [[nodiscard]] int issues() const { return sub_tiles() * passes_; }
   /// The issues from here on are the last pass over the tile, one a sub-tile.
   [[nodiscard]] int last_pass() const { return issues() - sub_tiles(); }

@@ -1,7 +1,8 @@
 // Builds a cluster's requests and bursts.
 #include "isa/cluster/transfers.h"
 
-#include "isa/mesh/payloads.h"
+#include "isa/cluster/cluster_access.h"
+#include "isa/flit/payloads.h"
 #include "isa/mesh/unit_protocol.h"
 
 namespace ktsim {
@@ -14,9 +15,7 @@ constexpr std::uint8_t kDrainTag = 2;
 std::optional<Flit> fill_request(const ClusterInstruction& fill, const Origin& origin,
                                  NodeId memory_port) {
   const NodeId self = origin.node;
-  for (int index = 0; index < fill.npeer; ++index) {
-    if (peer_at(fill.peers, index).packed() <= self.packed()) return std::nullopt;
-  }
+  if (!FillAccess(fill, self).fetches()) return std::nullopt;
   const ReadRequest request{.addr = fill.addr,
                             .len = kEntryWords - 1,
                             .quantise = !fill.preq,

@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "isa/cluster/instruction.h"
-#include "isa/mesh/flit.h"
+#include "isa/flit/flit.h"
 
 namespace ktsim {
 
-/// The one streaming read of a FILL. Of the clusters that share a fetch only the lowest asks.
+/// The one streaming read of a FILL, unless another cluster fetches for it.
 std::optional<Flit> fill_request(const ClusterInstruction& fill, const Origin& origin,
                                  NodeId memory_port);
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/mesh/address.h"
+#include "isa/flit/address.h"
 
 namespace ktsim {
 

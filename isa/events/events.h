@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "isa/base/cycle.h"
-#include "isa/machine/machine.h"
-#include "isa/mesh/flit.h"
-#include "isa/mesh/topology.h"
-#include "isa/mesh/unit_protocol.h"
+#include "isa/events/decoded_instruction.h"
+#include "isa/flit/flit.h"
+#include "isa/flit/link.h"
+#include "isa/flit/payloads.h"
 #include "isa/numerics/formats.h"
 
 namespace ktsim {
@@ -121,6 +121,7 @@ struct InstructionBegan {
   NodeKind kind{};
   const Word& payload;
   Origin origin;
+  DecodedInstruction instruction;
 };
 
 /// The instruction that the unit took last retires.
@@ -212,6 +213,7 @@ struct ActivityChanged {
   Activity activity{};
 };
 
+/// A cluster has two sides. The L1 of any other unit holds plain words, as a vector core's does.
 enum class BankSide : std::uint8_t { kA, kB, kVector };
 
 struct BankId {
@@ -221,9 +223,6 @@ struct BankId {
 
   friend constexpr auto operator<=>(BankId, BankId) = default;
 };
-
-/// Side A's and then side B's, or a vector core's one.
-std::vector<BankId> banks_of(const Machine& machine, NodeId unit);
 
 enum class BankUse : std::uint8_t { kFill, kBurst, kStore, kSweep, kLoad, kDrain };
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/mesh/topology.h"
+#include "isa/flit/link.h"
 
 namespace ktsim {
 

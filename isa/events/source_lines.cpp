@@ -1,11 +1,9 @@
 // A kernel's word has the line of the last IMEM flit that set it before its RUN.
 #include "isa/events/source_lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-
-#include "isa/vector/command.h"
 
 namespace ktsim {
 
@@ -21,9 +19,8 @@ void SourceLines::on(const Dispatched& event) {
   instructions_.resize(origin.instruction + 1);
   if (event.slot < std::ssize(staged_))
     instructions_.back() = {files_.size() - 1, staged_[static_cast<std::size_t>(event.slot)]};
-  if (const auto command = decode<VectorCommand>(event.flit.payload);
-      command.op == CommandOp::kImem)
-    uploads_[{origin.node, command.addr}].push_back(origin.instruction);
+  if (const auto word = word_of_(event.flit))
+    uploads_[{origin.node, *word}].push_back(origin.instruction);
 }
 
 SourceLines::Place SourceLines::find(const Origin& origin) const {

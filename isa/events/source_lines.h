@@ -1,7 +1,9 @@
 // Which line of assembly each instruction, and each word of a kernel, was written on.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,11 @@ namespace ktsim {
 /// It costs nothing until a round that has lines is staged.
 class SourceLines {
  public:
+  /// The word of a kernel that an instruction uploads, if it does.
+  using Uploads = std::function<std::optional<int>(const Flit&)>;
+
+  explicit SourceLines(Uploads word_of) : word_of_(std::move(word_of)) {}
+
   /// The lines of the next round's slots. `file` is empty if it has none.
   void stage(EventStream& events, const std::string& file, std::vector<int> lines);
 
@@ -29,6 +36,7 @@ class SourceLines {
   void on(const Dispatched& event);
   [[nodiscard]] Place find(const Origin& origin) const;
 
+  Uploads word_of_;
   std::vector<std::string> files_;
   std::vector<int> staged_;
   std::vector<Place> instructions_;

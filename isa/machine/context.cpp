@@ -3,10 +3,20 @@
 
 #include <utility>
 
+#include "isa/machine/unit_kind.h"
+
 namespace ktsim {
 
 Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit, int mesh)
-    : machine_(std::move(machine)), numerics_(numerics), step_limit_(step_limit), mesh_(mesh) {
+    : machine_(std::move(machine)),
+      numerics_(numerics),
+      step_limit_(step_limit),
+      mesh_(mesh),
+      sources_([this](const Flit& flit) {
+        return instruction_set(machine_.map.kind(flit.origin.node))
+            .traits(flit.payload)
+            .kernel_word;
+      }) {
   if (numerics == Numerics::kReference) machine_.errata = Errata::none();
   matrix_ = make_matrix_arithmetic(numerics, machine_.errata);
   lanes_ = make_lane_arithmetic(numerics, machine_.errata);

@@ -1,6 +1,8 @@
 // One switch for each place where the RTL departs from its own documentation.
 #pragma once
 
+#include "isa/numerics/errata.h"
+
 namespace ktsim {
 
 /// True means that the machine has the erratum, as the RTL does. Each member is named for its
@@ -25,6 +27,10 @@ struct Errata {
   static constexpr Errata none() {
     return {false, false, false, false, false, false, false,
             false, false, false, false, false, false, false};
+  }
+
+  constexpr operator ArithmeticErrata() const {
+    return {exp2_wraps, multiply_tie_rounds_away, pump_zero_block};
   }
 
   friend constexpr bool operator==(const Errata&, const Errata&) = default;

@@ -1,14 +1,12 @@
 // Picks the decoder by the kind of unit.
 #include "isa/machine/instruction_text.h"
 
-#include "isa/cluster/instruction.h"
-#include "isa/vector/command.h"
+#include "isa/machine/unit_kind.h"
 
 namespace ktsim {
 
 std::string instruction_text(NodeKind unit, const Word& payload) {
-  return unit == NodeKind::kCluster ? to_string(decode<ClusterInstruction>(payload))
-                                    : to_string(decode<VectorCommand>(payload));
+  return instruction_set(unit).text(payload);
 }
 
 std::string node_text(const MeshMap& map, NodeId node) {

@@ -1,16 +1,18 @@
 // Parses a mesh map, and answers where each node's router and memory port are.
 #include "isa/machine/mesh_map.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdlib>
+#include <iterator>
 #include <utility>
 
 #include "isa/base/error.h"
 #include "isa/base/lines.h"
+#include "isa/machine/unit_kind.h"
 
 namespace ktsim {
 namespace {
@@ -25,14 +27,15 @@ struct Token {
   bool fits_corner;
 };
 
-constexpr std::array<Token, 6> kTokens{{
-    {"mat", NodeKind::kCluster, false},
-    {"vec", NodeKind::kVectorCore, false},
-    {"mag", NodeKind::kMemoryPort, false},
-    {"nul", NodeKind::kEmpty, false},
-    {"xxx", NodeKind::kEmpty, true},
-    {"...", NodeKind::kEmpty, true},
-}};
+std::vector<Token> tokens() {
+  std::vector<Token> all;
+  for (const UnitKind& kind : unit_kinds()) all.push_back({kind.token, kind.id, false});
+  all.insert(all.end(), {{"mag", NodeKind::kMemoryPort, false},
+                         {"nul", NodeKind::kEmpty, false},
+                         {"xxx", NodeKind::kEmpty, true},
+                         {"...", NodeKind::kEmpty, true}});
+  return all;
+}
 
 struct Row {
   int line;
@@ -50,12 +53,15 @@ Token read_token(std::string_view word, int line) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
     if (c < ' ' || c > '~') c = '?';
   }
-  const auto* token = std::ranges::find(kTokens, text, &Token::text);
-  if (token != kTokens.end()) return *token;
+  const std::vector<Token> known = tokens();
+  const auto token = std::ranges::find(known, text, &Token::text);
+  if (token != known.end()) return *token;
   if (text == "mgr" || text == "acu") {
     fail(line, fmt::format("'{}' is half of the older two-node cluster; write one 'mat'", text));
   }
-  fail(line, fmt::format("unknown token '{}'; a map has mat, vec, mag, nul and xxx", text));
+  std::string units;
+  for (const UnitKind& kind : unit_kinds()) units += kind.token + ", ";
+  fail(line, fmt::format("unknown token '{}'; a map has {}mag, nul and xxx", text, units));
 }
 
 Row read_row(std::string_view text, int line) {
@@ -97,13 +103,12 @@ std::vector<Row> read_rectangle(std::string_view text) {
 }  // namespace
 
 std::string_view to_string(NodeKind kind) {
-  switch (kind) {
-    case NodeKind::kCluster: return "cluster";
-    case NodeKind::kVectorCore: return "vector core";
-    case NodeKind::kMemoryPort: return "memory port";
-    case NodeKind::kEmpty: break;
-  }
-  return "empty node";
+  if (is_unit(kind)) return unit_kind(kind).name;
+  return kind == NodeKind::kMemoryPort ? "memory port" : "empty node";
+}
+
+std::string to_string(const LinkEnd& end) {
+  return std::string(end.is_router ? "router" : to_string(end.kind)) + " " + to_string(end.at);
 }
 
 MeshMap::MeshMap()
@@ -158,6 +163,13 @@ NodeKind MeshMap::kind(NodeId node) const {
   return kinds_[static_cast<std::size_t>(node.y * width_ + node.x)];
 }
 
+std::vector<NodeId> MeshMap::units(NodeKind of) const {
+  std::vector<NodeId> found;
+  std::ranges::copy_if(units_, std::back_inserter(found),
+                       [&](NodeId unit) { return kind(unit) == of; });
+  return found;
+}
+
 NodeId MeshMap::router_of(NodeId node) const {
   return {static_cast<std::uint8_t>(std::clamp<int>(node.x, 1, router_columns())),
           static_cast<std::uint8_t>(std::clamp<int>(node.y, 1, router_rows()))};
@@ -173,6 +185,7 @@ NodeId MeshMap::memory_port_of(NodeId unit) const {
 }
 
 std::vector<std::string> MeshMap::rows() const {
+  const std::vector<Token> known = tokens();
   std::vector<std::string> rows(static_cast<std::size_t>(height_));
   for (int y = 0; y < height_; ++y) {
     std::string& row = rows[static_cast<std::size_t>(y)];
@@ -180,7 +193,7 @@ std::vector<std::string> MeshMap::rows() const {
       const bool corner = (x == 0 || x == width_ - 1) && (y == 0 || y == height_ - 1);
       const NodeKind here = kinds_[static_cast<std::size_t>(y * width_ + x)];
       if (x > 0) row += ' ';
-      row += corner ? "xxx" : std::ranges::find(kTokens, here, &Token::kind)->text;
+      row += corner ? "xxx" : std::ranges::find(known, here, &Token::kind)->text;
     }
   }
   return rows;

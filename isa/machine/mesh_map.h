@@ -6,14 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/mesh/address.h"
+#include "isa/flit/link.h"
 
 namespace ktsim {
 
-enum class NodeKind : std::uint8_t { kEmpty, kCluster, kVectorCore, kMemoryPort };
-
-/// "cluster", "vector core", "memory port" or "empty node".
+/// The name of a kind of unit, "memory port" or "empty node".
 std::string_view to_string(NodeKind kind);
+
+/// As in `router (1,2)` or `cluster (1,2)`.
+std::string to_string(const LinkEnd& end);
 
 /// A rectangle whose interior is the routers, each with one local node, and whose border is the
 /// nodes on their outer ports.
@@ -30,8 +31,9 @@ class MeshMap {
 
   /// `kEmpty` outside the map too.
   [[nodiscard]] NodeKind kind(NodeId node) const;
-  /// Clusters and vector cores, in reading order.
+  /// Those of every kind, in reading order.
   [[nodiscard]] const std::vector<NodeId>& units() const { return units_; }
+  [[nodiscard]] std::vector<NodeId> units(NodeKind of) const;
   /// One to four, in reading order.
   [[nodiscard]] const std::vector<NodeId>& memory_ports() const { return memory_ports_; }
   /// The dispatch agent shares the first memory port's address.

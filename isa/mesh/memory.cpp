@@ -1,7 +1,7 @@
 // Sparse device memory.
 #include "isa/mesh/memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

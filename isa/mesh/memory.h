@@ -6,7 +6,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "isa/mesh/address.h"
+#include "isa/flit/address.h"
 
 namespace ktsim {
 

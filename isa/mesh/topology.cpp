@@ -57,8 +57,4 @@ std::vector<Link> mesh_links(const MeshMap& map) {
   return links;
 }
 
-std::string to_string(const LinkEnd& end) {
-  return std::string(end.is_router ? "router" : to_string(end.kind)) + " " + to_string(end.at);
-}
-
 }  // namespace ktsim

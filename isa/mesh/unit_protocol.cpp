@@ -1,6 +1,7 @@
 // Builds the flits with which units answer.
 #include "isa/mesh/unit_protocol.h"
 
+#include "isa/machine/unit_kind.h"
 #include "isa/mesh/topology.h"
 
 namespace ktsim {
@@ -13,7 +14,7 @@ Flit signal_flit(NodeId self, NodeId to, std::uint8_t txn, Signal signal) {
 std::uint64_t control_value(int index, const UnitStatus& status) {
   constexpr std::uint64_t kVersion = 4;
   constexpr std::uint64_t kBuffers = 2;
-  const std::uint64_t type = status.kind == NodeKind::kCluster ? 0x4D47 : 0x5643;  // "MG", "VC"
+  const std::uint64_t type = is_unit(status.kind) ? unit_kind(status.kind).code : 0;
   const std::uint64_t depth = static_cast<std::uint16_t>(status.queue_depth);
   const std::uint64_t free = static_cast<std::uint16_t>(status.queue_depth - status.queued);
   switch (index) {
@@ -56,8 +57,7 @@ Header burst_header(NodeId self, NodeId to, std::uint8_t local_txn, NodeId final
 bool wants_control_reply(const Flit& flit, const MeshMap& map) {
   // An L2 adapter answers in the name that it was called by, which may lie outside the map.
   const NodeKind sender = map.kind(exit_node(map, flit.header.src));
-  return decode<Control>(flit.payload).op != Control::kReply ||
-         (sender != NodeKind::kCluster && sender != NodeKind::kVectorCore);
+  return decode<Control>(flit.payload).op != Control::kReply || !is_unit(sender);
 }
 
 Flit control_reply_flit(NodeId self, const Flit& request, const UnitStatus& status) {

@@ -3,17 +3,11 @@
 
 #include <cstdint>
 
+#include "isa/flit/flit.h"
+#include "isa/flit/payloads.h"
 #include "isa/machine/mesh_map.h"
-#include "isa/mesh/flit.h"
-#include "isa/mesh/payloads.h"
 
 namespace ktsim {
-
-/// What a unit hands its port when an instruction retires.
-struct Result {
-  std::uint32_t value = 0;
-  bool fault = false;
-};
 
 /// The signal that answers the instruction whose header is `asked`.
 Flit completion_flit(NodeId self, const Header& asked, Result result);

@@ -7,7 +7,7 @@
 
 namespace ktsim::numerics {
 
-E8M15 alu_result(LaneOp op, E8M15 a, E8M15 b, E8M15 c, const Errata& errata) {
+E8M15 alu_result(LaneOp op, E8M15 a, E8M15 b, E8M15 c, const ArithmeticErrata& errata) {
   const auto fma = [&](E8M15 x, E8M15 y, E8M15 z) { return fused_multiply_add(x, y, z, errata); };
   // Even a move is a multiply-add, so it turns every zero into +0 and every NaN into the same one.
   const auto pass = [&](E8M15 x) { return fma(x, kE8M15One, kE8M15Zero); };

@@ -1,29 +1,28 @@
 // Chooses a datapath by profile and tuning.
 #include "isa/numerics/arithmetic.h"
 
-#include <optional>
 #include <utility>
 
 #include "isa/numerics/plain.h"
 #include "isa/numerics/reference.h"
-#include "isa/numerics/simd/targets.h"
+#include "isa/numerics/tuned.h"
 
 namespace ktsim {
 
-std::unique_ptr<MatrixArithmetic> make_matrix_arithmetic(Numerics numerics, const Errata& errata,
+std::unique_ptr<MatrixArithmetic> make_matrix_arithmetic(Numerics numerics,
+                                                         const ArithmeticErrata& errata,
                                                          Tuning tuning) {
-  const auto target = tuning == Tuning::kTuned ? numerics::best_target() : std::nullopt;
-  auto rtl = target ? numerics::make_tuned_matrix(*target, errata)
-                    : std::make_unique<numerics::PlainMatrix>(errata);
+  auto rtl = tuning == Tuning::kTuned ? numerics::make_tuned_matrix(errata)
+                                      : std::make_unique<numerics::PlainMatrix>(errata);
   if (numerics == Numerics::kReference) return numerics::make_reference_matrix(std::move(rtl));
   return rtl;
 }
 
-std::unique_ptr<LaneArithmetic> make_lane_arithmetic(Numerics numerics, const Errata& errata,
+std::unique_ptr<LaneArithmetic> make_lane_arithmetic(Numerics numerics,
+                                                     const ArithmeticErrata& errata,
                                                      Tuning tuning) {
-  const auto target = tuning == Tuning::kTuned ? numerics::best_target() : std::nullopt;
-  auto rtl = target ? numerics::make_tuned_lanes(*target, errata)
-                    : std::make_unique<numerics::PlainLanes>(errata);
+  auto rtl = tuning == Tuning::kTuned ? numerics::make_tuned_lanes(errata)
+                                      : std::make_unique<numerics::PlainLanes>(errata);
   if (numerics == Numerics::kReference) return numerics::make_reference_lanes(std::move(rtl));
   return rtl;
 }

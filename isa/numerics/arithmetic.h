@@ -8,7 +8,7 @@
 #include <span>
 
 #include "isa/base/word.h"
-#include "isa/machine/errata.h"
+#include "isa/numerics/errata.h"
 #include "isa/numerics/formats.h"
 
 namespace ktsim {
@@ -57,7 +57,7 @@ class MatrixArithmetic {
   [[nodiscard]] virtual SubTile from_raw(const std::array<Word, 2>& words) const = 0;
 };
 
-/// What a lane computes. The values up to `kRsqrt` are the vector opcodes.
+/// What a lane computes.
 enum class LaneOp : std::uint8_t {
   kMov,
   kNeg,
@@ -80,6 +80,10 @@ enum class LaneOp : std::uint8_t {
   kFoldMax,  ///< A node of a MAX reduction. In the `reference` profile a NaN wins.
   kFoldMin,
 };
+
+constexpr bool is_compare(LaneOp op) {
+  return op == LaneOp::kCmpLt || op == LaneOp::kCmpGt || op == LaneOp::kCmpEq;
+}
 
 /// A run of chunks, or with a step of 0 one chunk over and over.
 struct Operand {
@@ -112,9 +116,11 @@ class LaneArithmetic {
 /// the best target that the processor has.
 enum class Tuning : std::uint8_t { kTuned, kPlain };
 
-std::unique_ptr<MatrixArithmetic> make_matrix_arithmetic(Numerics numerics, const Errata& errata,
+std::unique_ptr<MatrixArithmetic> make_matrix_arithmetic(Numerics numerics,
+                                                         const ArithmeticErrata& errata,
                                                          Tuning tuning = Tuning::kTuned);
-std::unique_ptr<LaneArithmetic> make_lane_arithmetic(Numerics numerics, const Errata& errata,
+std::unique_ptr<LaneArithmetic> make_lane_arithmetic(Numerics numerics,
+                                                     const ArithmeticErrata& errata,
                                                      Tuning tuning = Tuning::kTuned);
 
 }  // namespace ktsim

@@ -41,7 +41,7 @@ E8M15 pack(bool negative, std::uint64_t value, int base, bool sticky) {
                               fraction({rounded.significand})});
 }
 
-E8M15 fused_multiply_add(E8M15 a, E8M15 b, E8M15 c, const Errata& errata) {
+E8M15 fused_multiply_add(E8M15 a, E8M15 b, E8M15 c, const ArithmeticErrata& errata) {
   if (const auto special = special_result(a, b, c)) return *special;
   if (is_zero(a) || is_zero(b)) return is_zero(c) ? with_sign(is_negative(c), kE8M15Zero) : c;
 

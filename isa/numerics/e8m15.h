@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/machine/errata.h"
+#include "isa/numerics/errata.h"
 #include "isa/numerics/formats.h"
 
 namespace ktsim::numerics {
@@ -35,7 +35,7 @@ constexpr E8M15 negated(E8M15 x) { return with_sign(!is_negative(x), x); }
 E8M15 pack(bool negative, std::uint64_t value, int base, bool sticky);
 
 /// `a * b + c`, as the lanes compute it. It is not always the correctly rounded result.
-E8M15 fused_multiply_add(E8M15 a, E8M15 b, E8M15 c, const Errata& errata);
+E8M15 fused_multiply_add(E8M15 a, E8M15 b, E8M15 c, const ArithmeticErrata& errata);
 
 /// Compares see the raw sign and magnitude, so they also order the integers in scalar registers.
 bool is_less(E8M15 a, E8M15 b);

@@ -1,7 +1,7 @@
 // A cluster's assembly register, over the quickest entry codec that the processor can run.
 #include "isa/numerics/entry_words.h"
 
-#include "isa/numerics/simd/targets.h"
+#include "isa/numerics/tuned.h"
 #include "isa/numerics/word_layout.h"
 
 namespace ktsim {
@@ -10,10 +10,7 @@ namespace {
 using numerics::EntryWords;
 
 const numerics::EntryCodec& codec() {
-  static const numerics::EntryCodec best = [] {
-    const auto target = numerics::best_target();
-    return target ? numerics::tuned_codec(*target) : numerics::plain_codec();
-  }();
+  static const numerics::EntryCodec best = numerics::tuned_codec();
   return best;
 }
 

@@ -2,7 +2,6 @@
 #include "isa/numerics/mma.h"
 
 #include "isa/numerics/real_arithmetic.h"
-#include "isa/numerics/simd/tuned_mma.h"
 
 namespace ktsim::numerics {
 namespace {
@@ -94,11 +93,6 @@ void plain_mma(const MmaForm& form, const MmaFactors& factors, MmaSums& sums) {
       }
     }
   }
-}
-
-Mma best_mma() {
-  const std::optional<SimdTarget> target = best_target();
-  return target ? tuned_mma(*target) : plain_mma;
 }
 
 void integer_mma(const IntegerMmaForm& form, const MmaFactors& factors, MmaSums& sums) {

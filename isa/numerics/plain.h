@@ -7,7 +7,7 @@ namespace ktsim::numerics {
 
 class PlainMatrix : public MatrixArithmetic {
  public:
-  explicit PlainMatrix(const Errata& errata) : errata_(errata) {}
+  explicit PlainMatrix(const ArithmeticErrata& errata) : errata_(errata) {}
 
   void quantise(std::span<const std::byte> fp16, std::span<Entry> out) const override;
   void accumulate(const BlockRow& row) const override;
@@ -19,15 +19,15 @@ class PlainMatrix : public MatrixArithmetic {
   [[nodiscard]] SubTile from_raw(const std::array<Word, 2>& words) const override;
 
  protected:
-  [[nodiscard]] const Errata& errata() const { return errata_; }
+  [[nodiscard]] const ArithmeticErrata& errata() const { return errata_; }
 
  private:
-  Errata errata_;
+  ArithmeticErrata errata_;
 };
 
 class PlainLanes : public LaneArithmetic {
  public:
-  explicit PlainLanes(const Errata& errata) : errata_(errata) {}
+  explicit PlainLanes(const ArithmeticErrata& errata) : errata_(errata) {}
 
   void evaluate(LaneOp op, Operand a, Operand b, Operand c, std::span<Chunk> out) const override;
   [[nodiscard]] LaneMask compare(LaneOp op, const Chunk& a, const Chunk& b) const override;
@@ -38,10 +38,10 @@ class PlainLanes : public LaneArithmetic {
   [[nodiscard]] E8M15 to_scalar(Lane lane) const override { return {lane.bits >> 8}; }
 
  protected:
-  [[nodiscard]] const Errata& errata() const { return errata_; }
+  [[nodiscard]] const ArithmeticErrata& errata() const { return errata_; }
 
  private:
-  Errata errata_;
+  ArithmeticErrata errata_;
 };
 
 }  // namespace ktsim::numerics

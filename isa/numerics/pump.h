@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/machine/errata.h"
+#include "isa/numerics/errata.h"
 #include "isa/numerics/mxfp7.h"
 
 namespace ktsim::numerics {
@@ -13,7 +13,8 @@ namespace ktsim::numerics {
 inline constexpr int kLongestMergeShift = 30;
 
 /// The sum at the larger exponent. The other product is truncated towards zero to fit.
-constexpr BlockProduct merge_pair(BlockProduct first, BlockProduct next, const Errata& errata) {
+constexpr BlockProduct merge_pair(BlockProduct first, BlockProduct next,
+                                  const ArithmeticErrata& errata) {
   if (!errata.pump_zero_block) {
     if (first.value == 0) return next;
     if (next.value == 0) return first;

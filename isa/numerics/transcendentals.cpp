@@ -35,7 +35,7 @@ E8M15 pack_fixed(std::int32_t value, int scale) {
 
 }  // namespace
 
-E8M15 lane_exp2(E8M15 x, const Errata& errata) {
+E8M15 lane_exp2(E8M15 x, const ArithmeticErrata& errata) {
   if (is_nan(x)) return kE8M15Nan;
   if (exponent(x) > kExp2TopExponent) return is_negative(x) ? kE8M15Zero : kE8M15Infinity;
 

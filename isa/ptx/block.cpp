@@ -1,7 +1,7 @@
 // Runs each warp until it has to wait, and opens the barriers that all have come to.
 #include "isa/ptx/block.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,12 +2,13 @@
 #include "isa/ptx/decoder.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "isa/ptx/frames.h"
-#include "isa/ptx/instructions/table.h"
+#include "isa/ptx/instruction_table.h"
 #include "isa/ptx/terms.h"
 
 namespace ktsim::ptx {

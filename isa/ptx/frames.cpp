@@ -1,7 +1,7 @@
 // Looks names up from the innermost braces outwards. A register gets its row when it is first used.
 #include "isa/ptx/frames.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -2,7 +2,7 @@
 // never race.
 #include "isa/ptx/global_memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>

@@ -1,5 +1,5 @@
 // Runs a launch's blocks: at once for as long as none meets another, or else one by one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

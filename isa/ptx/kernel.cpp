@@ -1,7 +1,7 @@
 // Finds a function's registers by name, though inline assembly declares the same names many times.
 #include "isa/ptx/kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ktsim::ptx {
 

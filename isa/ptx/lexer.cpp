@@ -1,7 +1,7 @@
 // Skips space and comments, and finds where each token ends.
 #include "isa/ptx/lexer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,6 +2,7 @@
 #include "isa/ptx/linker.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>

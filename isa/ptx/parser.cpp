@@ -1,5 +1,5 @@
 // Directives, declarations, functions and their statements.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // The names of types and spaces.
 #include "isa/ptx/types.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

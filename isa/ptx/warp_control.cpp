@@ -1,5 +1,5 @@
 // Which lanes of a warp run next, and where they go afterwards.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

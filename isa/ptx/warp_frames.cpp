@@ -1,5 +1,5 @@
 // A warp's registers, and the frames that calls stack up.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,5 +1,5 @@
 // Finds the bytes behind each lane's address, and checks the access.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The table of RV32IM, which gives each instruction's encoding, text and effect.
 #include "isa/rv32/hart.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 

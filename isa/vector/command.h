@@ -5,6 +5,7 @@
 #include <string>
 
 #include "isa/base/fields.h"
+#include "isa/events/decoded_instruction.h"
 
 namespace ktsim {
 
@@ -21,6 +22,12 @@ struct VectorCommand {
 
   static constexpr Forms form_of(CommandOp opcode) { return Forms{1} << static_cast<int>(opcode); }
   [[nodiscard]] constexpr Forms form() const { return form_of(op); }
+
+  [[nodiscard]] InstructionTraits traits() const {
+    return {.reads_memory = op == CommandOp::kRun,
+            .returns_cycles = op == CommandOp::kRun,
+            .kernel_word = op == CommandOp::kImem ? std::optional(addr) : std::nullopt};
+  }
 
   static constexpr auto fields() {
     using C = VectorCommand;

@@ -19,7 +19,7 @@ void VectorDatapath::begin(const KernelStep& step, Cycle cycle) {
   context_.emit(KernelStepBegan{cycle, node_, step, state_});
   attribute(step.origin, cycle);
   const VectorInstruction& word = step.instruction;
-  if (word.op != VectorOp::kSetI) return;
+  if (word.op_class() != OpClass::kSetImmediate) return;
   if (word.sa == Source::kConstant) {
     report(ValueWritten::Place::kConstant, 3, 0, state_.constants[3]);
   } else {
@@ -38,14 +38,12 @@ void VectorDatapath::run_chain(const KernelStep& step) {
     run_stage(chain.stages[index], {step.origin}, operands_of(chain, 0), {values.data(), count},
               {compared.data(), count});
   }
+  const Flow& flow = step.result;
   for (int chunk = 0; chunk < chunks; ++chunk) {
-    const LaneMask live = state_.live_lanes(chunk);
-    if (chain.compares) {
-      write_predicate(chain.pr, chunk, compared[chunk], live);
-    } else {
-      write_lanes(chain.vd, chunk, values[chunk],
-                  live & state_.enabled_lanes(chain.pr, chain.pm, chunk));
-    }
+    const LaneMask lanes = flow.written_lanes(state_, chunk);
+    flow.file == Flow::File::kPredicate
+        ? write_predicate(flow.target, chunk, compared[chunk], lanes)
+        : write_lanes(flow.target, chunk, values[chunk], lanes);
   }
 }
 
@@ -66,7 +64,7 @@ void VectorDatapath::run_stage(const Stage& stage, const Work& work, std::array<
     }
   }
   const auto& [a, b, c] = vectors;
-  const bool compares = stage.op >= LaneOp::kCmpLt && stage.op <= LaneOp::kCmpEq;
+  const bool compares = is_compare(stage.op);
   for (std::size_t index = 0; index < values.size(); ++index) {
     compared[index] = compares ? context_.lanes().compare(stage.op, a[index], b[index]) : 0;
   }
@@ -115,78 +113,53 @@ void VectorDatapath::write_predicate(int pr, int chunk, LaneMask value, LaneMask
   report(ValueWritten::Place::kPredicate, pr, chunk, target);
 }
 
-void VectorDatapath::load(const VectorInstruction& word, int chunk, const ChunkWords& words) {
-  Chunk& target = state_.vectors[word.vd][chunk];
+void VectorDatapath::load(const VectorInstruction& word, const WordMove& move, const Word& value) {
+  Chunk& target = state_.vectors[word.vd][move.chunk];
   if (word.dt == DataType::kFp16) {
-    context_.lanes().from_fp16(words[0], target);
+    context_.lanes().from_fp16(value, target);
   } else {
-    context_.lanes().from_fp32(words, target);
+    chunk_words_[static_cast<std::size_t>(move.part)] = value;
+    if (!move.ends_chunk) return;
+    context_.lanes().from_fp32(chunk_words_, target);
   }
-  report(ValueWritten::Place::kVector, word.vd, chunk, target);
+  report(ValueWritten::Place::kVector, word.vd, move.chunk, target);
 }
 
-ChunkWords VectorDatapath::store(const VectorInstruction& word, int chunk, int to, Cycle cycle) {
-  const Chunk& source = state_.vectors[word.vd][chunk];
-  if (word.dt == DataType::kFp32) return context_.lanes().to_fp32(source);
-  ChunkWords words;
-  if (const LaneMask clamped = context_.lanes().to_fp16(source, words[0]); clamped != 0) {
-    context_.emit(Saturated{cycle, node_, Saturated::Where::kL1Word, to, clamped, {}});
+const Word& VectorDatapath::store(const VectorInstruction& word, const WordMove& move,
+                                  Cycle cycle) {
+  const Chunk& source = state_.vectors[word.vd][move.chunk];
+  if (word.dt == DataType::kFp32) {
+    if (move.part == 0) chunk_words_ = context_.lanes().to_fp32(source);
+  } else if (const LaneMask clamped = context_.lanes().to_fp16(source, chunk_words_[0]);
+             clamped != 0) {
+    context_.emit(Saturated{cycle, node_, Saturated::Where::kL1Word, move.l1, clamped, {}});
   }
-  return words;
+  return chunk_words_[static_cast<std::size_t>(move.part)];
 }
 
-void VectorDatapath::move(const KernelStep& step, Cycle cycle) {
-  switch (step.instruction.op) {
-    case VectorOp::kCvt: convert(step, cycle); break;
-    case VectorOp::kShuf: shuffle(step.instruction); break;
-    default: broadcast(step.instruction); break;
-  }
-}
-
-void VectorDatapath::convert(const KernelStep& step, Cycle cycle) {
-  const VectorInstruction& word = step.instruction;
-  const bool rounds = word.dt == DataType::kFp16;
-  // The fp16 converter has a register in front of it, so it sees what was read a chunk earlier.
-  const bool lags = rounds && context_.errata().fp16_convert_lags;
-  Chunk earlier = state_.vectors[step.latches.a_register][step.latches.a_chunk];
-  for (int chunk = 0; chunk < state_.chunks(); ++chunk) {
-    Chunk value = state_.vectors[word.va][chunk];
-    if (lags) std::swap(value, earlier);
-    if (rounds) {
+void VectorDatapath::move(const Flow& flow, Cycle cycle) {
+  const auto source = [&](int chunk) {
+    return flow.vectors != 0 ? state_.vectors[std::countr_zero(flow.vectors)][chunk]
+                             : splat(widen(state_.scalars[std::countr_zero(flow.scalars)]));
+  };
+  if (flow.file == Flow::File::kScalar)
+    return write_scalar(flow.target, context_.lanes().to_scalar(source(0).lanes[0]));
+  Chunk earlier = flow.lag ? state_.vectors[flow.lag->vector][flow.lag->chunk] : Chunk{};
+  for (int chunk = 0; chunk < flow.chunks(); ++chunk) {
+    Chunk value = source(chunk);
+    if (flow.lag) std::swap(value, earlier);
+    if (flow.through_fp16) {
       Word halves;
       if (const LaneMask clamped = context_.lanes().to_fp16(value, halves); clamped != 0) {
-        context_.emit(Saturated{cycle,
-                                node_,
-                                Saturated::Where::kRegisterChunk,
-                                word.vd * kRegisterChunks + chunk,
-                                clamped,
-                                {}});
+        const int index = flow.target * kRegisterChunks + chunk;
+        context_.emit(
+            Saturated{cycle, node_, Saturated::Where::kRegisterChunk, index, clamped, {}});
       }
       context_.lanes().from_fp16(halves, value);
     }
-    write_lanes(word.vd, chunk, value, kAllLanes);
+    std::ranges::rotate(value.lanes, value.lanes.begin() + flow.rotation);
+    write_lanes(flow.target, chunk, value, flow.written_lanes(state_, chunk));
   }
-}
-
-void VectorDatapath::shuffle(const VectorInstruction& word) {
-  const auto amount = static_cast<std::ptrdiff_t>(state_.scalars[word.vb].bits % kLanes);
-  const int pm = context_.errata().shuffle_not_predicated ? 0 : word.pm;
-  for (int chunk = 0; chunk < state_.chunks(); ++chunk) {
-    const auto& source = state_.vectors[word.va][chunk].lanes;
-    Chunk rotated;
-    std::ranges::rotate_copy(source, source.begin() + amount, rotated.lanes.begin());
-    write_lanes(word.vd, chunk, rotated, state_.enabled_lanes(word.pr, pm, chunk));
-  }
-}
-
-void VectorDatapath::broadcast(const VectorInstruction& word) {
-  if (broadcasts_to_scalar(word)) {
-    write_scalar(word.vd, context_.lanes().to_scalar(state_.vectors[word.va][0].lanes[0]));
-    return;
-  }
-  const Chunk value = splat(widen(state_.scalars[word.va]));
-  for (int chunk = 0; chunk < state_.chunks(); ++chunk)
-    write_lanes(word.vd, chunk, value, kAllLanes);
 }
 
 }  // namespace ktsim

@@ -10,11 +10,8 @@
 
 namespace ktsim {
 
-/// The L1 words that hold one chunk: one of fp16, two of fp32.
 using ChunkWords = std::array<Word, 2>;
-constexpr int words_a_chunk(DataType type) { return type == DataType::kFp32 ? 2 : 1; }
 
-/// Only ALU words stop at the vector length. The others move whole chunks.
 class VectorDatapath {
  public:
   VectorDatapath(const Context& context, NodeId node) : context_(context), node_(node) {}
@@ -47,42 +44,31 @@ class VectorDatapath {
   void write_lanes(int vd, int chunk, const Chunk& value, LaneMask lanes);
   void write_predicate(int pr, int chunk, LaneMask value, LaneMask lanes);
 
-  /// One chunk of a VLD.
-  void load(const VectorInstruction& word, int chunk, const ChunkWords& words);
-  /// One chunk of a VST, whose first word goes to L1 word `to`.
-  ChunkWords store(const VectorInstruction& word, int chunk, int to, Cycle cycle);
+  /// One word of a VLD. The register gets a chunk with its last word.
+  void load(const VectorInstruction& word, const WordMove& move, const Word& value);
+  /// One word of a VST.
+  const Word& store(const VectorInstruction& word, const WordMove& move, Cycle cycle);
 
-  /// VCVT, VSHUF and VBCAST.
-  void move(const KernelStep& step, Cycle cycle);
+  /// A word of the class `kMove`.
+  void move(const Flow& flow, Cycle cycle);
   /// VRED.
   void reduce(const KernelStep& step);
 
  private:
-  void convert(const KernelStep& step, Cycle cycle);
   void report_exp2_wraps(const Work& work, Operand operand, std::size_t chunks) const;
   void write_scalar(int index, E8M15 value);
   template <class Value>
   void report(ValueWritten::Place place, int index, int part, const Value& value) const {
     context_.emit_value(written_, node_, writer_, place, index, part, value);
   }
-  void shuffle(const VectorInstruction& word);
-  void broadcast(const VectorInstruction& word);
   [[nodiscard]] bool test_predicate(const KernelStep& step) const;
 
   const Context& context_;
   NodeId node_;
   VectorState state_;
+  ChunkWords chunk_words_;  ///< Of the chunk that is being loaded or stored.
   Origin writer_;
   Cycle written_ = kNever;
 };
-
-/// SUMSQ, DOT and EXPSUM use half of the tree's lanes for their leaves, so a beat is half a chunk.
-constexpr bool folds_half_chunks(Reduction kind) { return kind >= Reduction::kSumSq; }
-inline int reduction_beats(const KernelStep& step) {
-  return step.chunks * (folds_half_chunks(step.instruction.kind) ? 2 : 1);
-}
-constexpr bool broadcasts_to_scalar(const VectorInstruction& word) {
-  return word.op == VectorOp::kBcast && word.sa != Source::kScalar;
-}
 
 }  // namespace ktsim

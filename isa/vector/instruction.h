@@ -5,24 +5,15 @@
 #include <string>
 
 #include "isa/base/fields.h"
-#include "isa/mesh/address.h"
+#include "isa/flit/address.h"
+#include "isa/vector/opcodes.h"
 
 namespace ktsim {
-
-// clang-format off
-enum class VectorOp : std::uint8_t {
-  kMov,   kNeg,     kAbs,  kAdd,   kSub,   kMul,   kFma,   kFnma,
-  kMax,   kMin,     kSel,  kCmpLt, kCmpGt, kCmpEq, kExp2,  kLog2,
-  kInv,   kRsqrt,   kCvt,  kRed,   kLd,    kSt,    kBcast, kShuf,
-  kSetVl, kSetMode, kSetI, kLoop,  kBar,   kFill,  kDrain, kHalt,
-};
-// clang-format on
 
 /// Where an ALU operand comes from.
 enum class Source : std::uint8_t { kVector, kScalar, kChain, kConstant };
 /// The element type of a load, store or conversion. Any other is a fault.
 enum class DataType : std::uint8_t { kFp16 = 1, kFp32 = 2 };
-enum class Reduction : std::uint8_t { kSum, kMax, kMin, kSumSq, kDot, kExpSum, kAny, kAll };
 /// How the sixteen lanes are joined: side by side, in chains of two or four, or as a tree.
 enum class Mode : std::uint8_t { kFlat, kD2, kD4, kTree };
 
@@ -48,43 +39,45 @@ struct VectorInstruction {
   NodeId dst;
   int buffer = 0;
 
-  [[nodiscard]] constexpr bool is_alu() const { return op <= VectorOp::kRsqrt; }
+  [[nodiscard]] constexpr OpClass op_class() const { return opcode_row(op).op_class; }
+  [[nodiscard]] constexpr bool is_alu() const { return op_class() == OpClass::kAlu; }
   [[nodiscard]] constexpr bool is_compare() const {
-    return op >= VectorOp::kCmpLt && op <= VectorOp::kCmpEq;
+    return ktsim::is_compare(opcode_row(op).lane_op);
   }
 
   /// Each opcode is a form of its own, since each reads the word differently.
-  template <class... Ops>
-  static constexpr Forms forms_of(Ops... ops) {
-    return ((Forms{1} << static_cast<int>(ops)) | ...);
-  }
-  [[nodiscard]] constexpr Forms form() const { return forms_of(op); }
+  static constexpr Forms form_of(VectorOp code) { return Forms{1} << static_cast<int>(code); }
+  [[nodiscard]] constexpr Forms form() const { return form_of(op); }
 
   static constexpr auto fields() {
     using I = VectorInstruction;
-    using enum VectorOp;
-    constexpr Forms kAlu = forms_of(kCvt) - 1;
+    const auto tabled = [](auto each) {
+      Forms forms = 0;
+      for (std::size_t code = 0; code < kVectorOpcodes.size(); ++code)
+        forms |= kVectorOpcodes[code].has_field(each.name) ? Forms{1} << code : 0;
+      return each.in(forms);
+    };
     return std::tuple{
         field("", &I::op, 31, 27),
-        field("kind", &I::kind, 7, 5).in(forms_of(kRed)),
-        field("mode", &I::mode, 14, 13).in(forms_of(kSetMode)),
-        field("dt", &I::dt, 26, 24).in(forms_of(kCvt, kLd, kSt)),
-        field("vd", &I::vd, 20, 17).in(kAlu | forms_of(kCvt, kRed, kLd, kSt, kBcast, kShuf, kSetI)),
-        field("va", &I::va, 16, 13).in(kAlu | forms_of(kCvt, kRed, kBcast, kShuf, kSetVl, kLoop)),
-        field("vb", &I::vb, 12, 9).in(kAlu | forms_of(kRed, kShuf, kLoop)),
-        field("vc", &I::vc, 8, 5).in(kAlu),
-        field("sa", &I::sa, 26, 25).in(kAlu | forms_of(kBcast, kSetI)),
-        field("sb", &I::sb, 24, 23).in(kAlu),
-        field("sc", &I::sc, 22, 21).in(kAlu),
-        field("pr", &I::pr, 4, 3).in(kAlu | forms_of(kRed, kShuf)),
-        field("pm", &I::pm, 2, 1).in(kAlu | forms_of(kShuf)),
-        field("ad", &I::ad, 23, 21).in(forms_of(kLd, kSt, kFill, kDrain)),
-        field("off", &I::off, 13, 0).in(forms_of(kLd, kSt)).as(Notation::kSigned),
-        field("l1", &I::l1, 8, 0).in(forms_of(kFill, kDrain)),
-        field("node", &I::node, 24).in(forms_of(kDrain)),
-        field("ack", &I::ack, 25).in(forms_of(kDrain)),
-        field("dst", &I::dst, 20, 17).split({16, 13}).in(forms_of(kDrain)),
-        field("buffer", &I::buffer, 12, 9).in(forms_of(kDrain)),
+        tabled(field("kind", &I::kind, 7, 5)),
+        tabled(field("mode", &I::mode, 14, 13)),
+        tabled(field("dt", &I::dt, 26, 24)),
+        tabled(field("vd", &I::vd, 20, 17)),
+        tabled(field("va", &I::va, 16, 13)),
+        tabled(field("vb", &I::vb, 12, 9)),
+        tabled(field("vc", &I::vc, 8, 5)),
+        tabled(field("sa", &I::sa, 26, 25)),
+        tabled(field("sb", &I::sb, 24, 23)),
+        tabled(field("sc", &I::sc, 22, 21)),
+        tabled(field("pr", &I::pr, 4, 3)),
+        tabled(field("pm", &I::pm, 2, 1)),
+        tabled(field("ad", &I::ad, 23, 21)),
+        tabled(field("off", &I::off, 13, 0).as(Notation::kSigned)),
+        tabled(field("l1", &I::l1, 8, 0)),
+        tabled(field("node", &I::node, 24)),
+        tabled(field("ack", &I::ack, 25)),
+        tabled(field("dst", &I::dst, 20, 17).split({16, 13})),
+        tabled(field("buffer", &I::buffer, 12, 9)),
     };
   }
 

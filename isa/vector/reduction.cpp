@@ -34,29 +34,24 @@ class Level {
   std::size_t count_;
 };
 
-LaneOp combiner(Reduction kind) {
-  if (kind == Reduction::kMax) return LaneOp::kFoldMax;
-  return kind == Reduction::kMin ? LaneOp::kFoldMin : LaneOp::kAdd;
-}
-
-Lane identity(Reduction kind) {
+Lane identity(LaneOp node) {
   constexpr E8M15 kInfinity{0x7F8000};
   constexpr E8M15 kMinusInfinity{0xFF8000};
-  if (kind == Reduction::kMax) return widen(kMinusInfinity);
-  return kind == Reduction::kMin ? widen(kInfinity) : Lane{};
+  if (node == LaneOp::kFoldMax) return widen(kMinusInfinity);
+  return node == LaneOp::kFoldMin ? widen(kInfinity) : Lane{};
 }
 
 /// Each beat folds to one value, which joins the identity in a slot of its own. Then the sixteen
 /// slots fold.
-Lane fold_tree(const LaneArithmetic& lanes, Reduction kind, const VectorRegister& values,
+Lane fold_tree(const LaneArithmetic& lanes, const ReductionKind& kind, const VectorRegister& values,
                std::size_t count) {
   Level leaves(values, count);
-  const LaneOp op = combiner(kind);
-  const std::size_t beats = leaves.count() / (folds_half_chunks(kind) ? kLanes / 2 : kLanes);
+  const LaneOp op = *kind.node;
+  const std::size_t beats = leaves.count() / (kind.leaf ? kLanes / 2 : kLanes);
   while (leaves.count() > beats) leaves.fold(lanes, op);
 
   VectorRegister slots;
-  slots[0].lanes.fill(identity(kind));
+  slots[0].lanes.fill(identity(op));
   Chunk& folds = leaves.first();
   lanes.evaluate(op, {&folds}, {slots.data()}, {slots.data()}, {&folds, 1});
   std::copy_n(folds.lanes.begin(), beats, slots[0].lanes.begin());
@@ -70,36 +65,27 @@ Lane fold_tree(const LaneArithmetic& lanes, Reduction kind, const VectorRegister
 
 void VectorDatapath::reduce(const KernelStep& step) {
   const VectorInstruction& word = step.instruction;
-  if (word.kind >= Reduction::kAny) {
-    write_scalar(word.vd, test_predicate(step) ? kScalarOne : E8M15{});
-    return;
-  }
+  const ReductionKind& kind = reduction_row(word.kind);
+  if (!kind.node) return write_scalar(word.vd, test_predicate(step) ? kScalarOne : E8M15{});
   const LaneArithmetic& lanes = context_.lanes();
+  const auto chunks = static_cast<std::size_t>(step.chunks);
   VectorRegister leaves = state_.vectors[word.va];
-  if (word.kind == Reduction::kExpSum) {
-    report_exp2_wraps({step.origin}, {leaves.data()}, static_cast<std::size_t>(step.chunks));
-  }
-  if (folds_half_chunks(word.kind)) {
+  if (kind.leaf == LaneOp::kExp2) report_exp2_wraps({step.origin}, {leaves.data()}, chunks);
+  if (kind.leaf) {
     const Operand other{state_.vectors[word.vb].data()};
-    lanes.evaluate(word.kind == Reduction::kExpSum ? LaneOp::kExp2 : LaneOp::kMul, {leaves.data()},
-                   other, other, {leaves.data(), static_cast<std::size_t>(state_.chunks())});
+    lanes.evaluate(*kind.leaf, {leaves.data()}, other, other, {leaves.data(), chunks});
   }
-  if (word.kind == Reduction::kExpSum) {
-    const int pm = context_.errata().expsum_stale_mask ? step.latches.pm : 0;
-    for (int chunk = 0; chunk < state_.chunks(); ++chunk) {
-      write_lanes(word.vb, chunk, leaves[chunk], state_.enabled_lanes(word.pr, pm, chunk));
-    }
-  }
-  write_scalar(word.vd, lanes.to_scalar(fold_tree(lanes, word.kind, leaves,
-                                                  static_cast<std::size_t>(state_.length))));
+  for (int chunk = 0; chunk < step.leaves.chunks(); ++chunk)
+    write_lanes(step.leaves.target, chunk, leaves[chunk], step.leaves.written_lanes(state_, chunk));
+  write_scalar(word.vd, lanes.to_scalar(fold_tree(lanes, kind, leaves, chunks * kLanes)));
 }
 
 bool VectorDatapath::test_predicate(const KernelStep& step) const {
-  const int pr = tested_predicate(step, context_.errata());
+  const int pr = step.tested_predicate();
   bool any = false;
   bool all = true;
   for (int chunk = 0; chunk < state_.chunks(); ++chunk) {
-    const LaneMask live = state_.live_lanes(chunk);
+    const LaneMask live = step.result.lanes(chunk);
     const LaneMask set = state_.predicates[pr][chunk] & live;
     any = any || set != 0;
     all = all && set == live;

@@ -1,10 +1,17 @@
-// Fetches kernel words, finds their faults and executes those that touch no vector.
+// Fetches kernel words, works out their faults and accesses, and executes those that touch no
+// vector.
 #include "isa/vector/sequencer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/base/error.h"
 
 namespace ktsim {
 namespace {
 
 using enum VectorFault;
+using File = Flow::File;
 
 std::uint32_t take_word(VectorState& state) {
   const std::uint32_t word = state.kernel[state.pc];
@@ -24,36 +31,49 @@ void close_loop(VectorState& state) {
   }
 }
 
-/// The later words of a chain are not checked for being ALU words. The lanes number VINV and VRSQRT
-/// as the kernel numbers VCVT and VRED, and pass `a` on for any code above.
-LaneOp lane_op_of(const VectorInstruction& word) {
-  if (word.is_alu()) return static_cast<LaneOp>(word.op);
-  if (word.op == VectorOp::kCvt) return LaneOp::kInv;
-  return word.op == VectorOp::kRed ? LaneOp::kRsqrt : LaneOp::kMov;
-}
-
 Stage stage_of(const VectorState& state, const VectorInstruction& word) {
   const auto constant = [&](Source source, int index) {
     if (source == Source::kScalar) return widen(state.scalars[index]);
     return source == Source::kConstant ? widen(state.constants[index % 4]) : Lane{};
   };
-  return {lane_op_of(word),
+  return {opcode_row(word.op).lane_op,
           {word.sa, word.sb, word.sc},
           {constant(word.sa, word.va), constant(word.sb, word.vb), constant(word.sc, word.vc)}};
+}
+
+/// For each opcode, which of `a`, `b` and `c` the lanes have a use for.
+constexpr auto kUsedOperands = [] {
+  std::array<std::array<bool, 3>, kVectorOpcodes.size()> used{};
+  std::ranges::transform(kVectorOpcodes, used.begin(), [](const VectorOpcode& row) {
+    const bool alu = row.op_class == OpClass::kAlu;
+    return std::array{true, alu && row.has_operand("vb"), alu && row.has_operand("vc")};
+  });
+  return used;
+}();
+
+void add_sources(Flow& flow, const VectorInstruction& word) {
+  const auto add = [&](bool used, Source source, int index) {
+    if (used && source == Source::kVector) flow.vectors |= 1U << index;
+    if (used && source == Source::kScalar) flow.scalars |= 1U << index;
+  };
+  const auto [a, b, c] = kUsedOperands[static_cast<std::size_t>(word.op)];
+  add(a, word.sa, word.va);
+  add(b, word.sb, word.vb);
+  add(c, word.sc, word.vc);
 }
 
 VectorFault gather_chain(VectorState& state, KernelStep& step) {
   const int depth = state.mode == Mode::kFlat ? 1 : state.mode == Mode::kD2 ? 2 : kLongestChain;
   VectorInstruction word = step.instruction;
   Chain& chain = step.chain;
+  Flow& flow = step.result;
   chain.operands = {word.va, word.vb, word.vc};
   while (true) {
     const bool head = chain.depth == 0;
     chain.stages[chain.depth++] = stage_of(state, word);
-    chain.vd = word.vd;
-    chain.pr = state.latches.pr = word.pr;
-    chain.pm = state.latches.pm = word.pm;
-    chain.compares = word.is_compare();
+    add_sources(flow, word);
+    state.latches.pr = word.pr;
+    state.latches.pm = word.pm;
     const Source barred = head ? Source::kChain : Source::kVector;
     if (word.sa == barred || word.sb == barred || word.sc == barred) {
       return head ? kChainAtHead : kVectorInChain;
@@ -61,10 +81,17 @@ VectorFault gather_chain(VectorState& state, KernelStep& step) {
     if (chain.depth == depth) break;
     word = VectorInstruction::unpack(take_word(state));
   }
+  const bool compares = word.is_compare();
+  chain.vd = word.vd;
+  flow.file = compares ? File::kPredicate : File::kVector;
+  flow.target = compares ? word.pr : word.vd;
+  flow.elements = state.length;  // Only ALU words stop there. The others move whole chunks.
+  flow.pr = word.pr;
+  flow.pm = compares ? 0 : word.pm;
   step.wedged = (state.wedged & chain.named_registers()) != 0;
   chain.discarded = state.mode == Mode::kTree;
   // A whole register is 32 beats, which wraps the scoreboard's count back to zero.
-  if (chain.discarded && !chain.compares && state.chunks() < kRegisterChunks) {
+  if (chain.discarded && !compares && state.chunks() < kRegisterChunks) {
     state.wedged = static_cast<std::uint16_t>(state.wedged | 1U << chain.vd);
   }
   state.latches.a_register = chain.operands[0];
@@ -72,20 +99,79 @@ VectorFault gather_chain(VectorState& state, KernelStep& step) {
   return kNone;
 }
 
-VectorFault begin_reduction(VectorState& state, const VectorInstruction& word) {
-  state.latches.pr = word.pr;
-  if (word.kind >= Reduction::kAny) return kNone;
+VectorFault check_type(const VectorInstruction& word) {
+  return word.dt == DataType::kFp16 || word.dt == DataType::kFp32 ? kNone : kDataType;
+}
+
+VectorFault begin_move(const VectorState& state, const Errata& errata, KernelStep& step) {
+  const VectorInstruction& word = step.instruction;
+  Flow& flow = step.result = {File::kVector, word.vd, step.chunks * kChunkLanes, 1U << word.va};
+  if (word.op == VectorOp::kCvt) {
+    flow.through_fp16 = word.dt == DataType::kFp16;
+    // The fp16 converter has a register in front of it, so it sees what was read a chunk earlier.
+    if (flow.through_fp16 && errata.fp16_convert_lags) {
+      flow.lag = {state.latches.a_register, state.latches.a_chunk};
+      step.erratum = StepErratum::kConvertLags;
+    }
+    return check_type(word);
+  }
+  if (word.op == VectorOp::kShuf) {
+    flow.scalars = 1U << word.vb;
+    flow.rotation = static_cast<int>(state.scalars[word.vb].bits % kLanes);
+    flow.pr = word.pr;
+    flow.pm = errata.shuffle_not_predicated ? 0 : word.pm;
+    if (flow.pm != word.pm) step.erratum = StepErratum::kShuffleNotPredicated;
+    return kNone;
+  }
+  if (word.op != VectorOp::kBcast) throw InternalError(to_string(word.op) + " has no flow");
+  if (word.sa == Source::kScalar) {
+    std::swap(flow.vectors, flow.scalars);
+  } else {
+    flow.file = File::kScalar;
+    flow.elements = 1;
+  }
+  return kNone;
+}
+
+VectorFault begin_reduction(VectorState& state, const Errata& errata, KernelStep& step) {
+  const VectorInstruction& word = step.instruction;
+  const ReductionKind& kind = reduction_row(word.kind);
+  const int latched_pr = std::exchange(state.latches.pr, word.pr);
+  Flow& flow = step.result = {File::kScalar, word.vd, state.length};
+  if (!kind.node) {
+    const int pr = errata.any_all_stale_select ? latched_pr : word.pr;
+    flow.predicates = 1U << pr;
+    if (pr != word.pr) step.erratum = StepErratum::kStaleSelect;
+    return kNone;
+  }
   if (state.length % kChunkLanes != 0) return kPartialChunk;
   if (state.mode != Mode::kTree) return kReductionOutsideTree;
+  flow.vectors = 1U << word.va | (kind.leaf && !kind.keeps_leaves ? 1U << word.vb : 0);
+  if (kind.keeps_leaves) {
+    step.leaves = {File::kVector, word.vb, state.length, flow.vectors};
+    step.leaves.pr = word.pr;
+    step.leaves.pm = errata.expsum_stale_mask ? state.latches.pm : 0;
+    if (step.leaves.pm != 0) step.erratum = StepErratum::kStaleMask;
+  }
   state.latches.a_register = word.va;
   state.latches.a_chunk = 0;
   return kNone;
 }
 
-VectorFault begin_transfer(VectorState& state, const VectorInstruction& word) {
-  const std::uint64_t words = state.descriptors[word.ad].length();
+VectorFault begin_load_or_store(const Errata& errata, KernelStep& step) {
+  const VectorInstruction& word = step.instruction;
+  step.words = step.chunks * words_a_chunk(word.dt);
+  if (word.op_class() == OpClass::kStore && word.dt == DataType::kFp32 &&
+      errata.fp32_store_drops_low_half)
+    step.erratum = StepErratum::kStoreDropsLowHalf;
+  return check_type(word);
+}
+
+VectorFault begin_transfer(VectorState& state, KernelStep& step) {
+  const std::uint64_t words = state.descriptors[step.instruction.ad].length();
   if (words > kLongestTransfer) return kTransferTooLong;
-  state.steps += static_cast<std::int64_t>(words);
+  step.words = static_cast<int>(words);
+  state.steps += step.words;
   return kNone;
 }
 
@@ -101,25 +187,28 @@ VectorFault open_loop(VectorState& state, const VectorInstruction& word) {
   return kNone;
 }
 
-VectorFault begin(VectorState& state, KernelStep& step) {
+VectorFault begin(VectorState& state, const Errata& errata, KernelStep& step) {
   const VectorInstruction& word = step.instruction;
-  if (word.is_alu()) return gather_chain(state, step);
-  switch (word.op) {
-    case VectorOp::kCvt:
-    case VectorOp::kLd:
-    case VectorOp::kSt:
-      return word.dt == DataType::kFp16 || word.dt == DataType::kFp32 ? kNone : kDataType;
-    case VectorOp::kRed: return begin_reduction(state, word);
-    case VectorOp::kFill:
-    case VectorOp::kDrain: return begin_transfer(state, word);
-    case VectorOp::kSetVl: return set_length(state, state.scalars[word.va]);
-    case VectorOp::kLoop: return open_loop(state, word);
-    case VectorOp::kSetMode: state.mode = word.mode; break;
-    case VectorOp::kSetI:
+  switch (word.op_class()) {
+    case OpClass::kAlu: return gather_chain(state, step);
+    case OpClass::kMove: return begin_move(state, errata, step);
+    case OpClass::kReduce: return begin_reduction(state, errata, step);
+    case OpClass::kLoad:
+    case OpClass::kStore: return begin_load_or_store(errata, step);
+    case OpClass::kFill:
+    case OpClass::kDrain: return begin_transfer(state, step);
+    case OpClass::kSetLength:
+      step.result.scalars = 1U << word.va;
+      return set_length(state, state.scalars[word.va]);
+    case OpClass::kLoop: step.result.scalars = 1U << word.va; return open_loop(state, word);
+    case OpClass::kSetMode: state.mode = word.mode; break;
+    case OpClass::kSetImmediate:
+      if (word.sa != Source::kConstant) step.result = {File::kScalar, word.vd};
       (word.sa == Source::kConstant ? state.constants[3] : state.scalars[word.vd]) =
           E8M15{take_word(state) & 0xFFFFFF};
       break;
-    default: break;
+    case OpClass::kBarrier:
+    case OpClass::kHalt: break;
   }
   return kNone;
 }
@@ -140,22 +229,6 @@ std::string_view describe(VectorFault fault) {
     case kBadBurst: return "an inbound burst was out of range, or mixed with another sender's";
   }
   return "no known fault";
-}
-
-bool Stage::uses(std::size_t operand) const {
-  using enum LaneOp;
-  const bool ternary = op == kFma || op == kFnma || op == kSel;
-  if (operand == 1) return op >= kMul && op <= kCmpEq;
-  return operand == 0 || ternary || op == kAdd || op == kSub;
-}
-
-bool Chain::reads(int vector) const {
-  const Stage& head = stages[0];
-  for (std::size_t index = 0; index < operands.size(); ++index) {
-    if (operands[index] == vector && head.sources[index] == Source::kVector && head.uses(index))
-      return true;
-  }
-  return false;
 }
 
 void apply_command(VectorState& state, const VectorCommand& command, const Origin& origin) {
@@ -180,7 +253,7 @@ void apply_command(VectorState& state, const VectorCommand& command, const Origi
   }
 }
 
-KernelStep next_step(VectorState& state) {
+KernelStep next_step(VectorState& state, const Errata& errata) {
   close_loop(state);
   ++state.steps;
   KernelStep step;
@@ -189,9 +262,8 @@ KernelStep next_step(VectorState& state) {
   state.origin.word = state.kernel[state.pc];
   step.origin = state.origin;
   step.chunks = state.chunks();
-  step.latches = state.latches;
   step.instruction = VectorInstruction::unpack(take_word(state));
-  step.fault = begin(state, step);
+  step.fault = begin(state, errata, step);
   return step;
 }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "isa/base/indexed.h"
-#include "isa/mesh/origin.h"
+#include "isa/flit/origin.h"
 #include "isa/numerics/formats.h"
 #include "isa/vector/instruction.h"
 #include "isa/vector/walk.h"
@@ -28,6 +28,12 @@ using Predicate = Indexed<LaneMask, kRegisterChunks>;
 /// The L1 word that an address of a walk, or a running index, names.
 constexpr int l1_word(Address address) { return static_cast<int>(address.value % kVectorL1Words); }
 constexpr int l1_word(int index) { return index % kVectorL1Words; }
+
+/// The lanes of a chunk that hold the first `elements` elements of a register.
+constexpr LaneMask lanes_below(int elements, int chunk) {
+  return static_cast<LaneMask>((1U << std::clamp(elements - chunk * kChunkLanes, 0, kChunkLanes)) -
+                               1);
+}
 
 /// Fields of earlier words that stay in the sequencer's registers, where errata pick them up.
 struct Latches {
@@ -63,10 +69,7 @@ struct VectorState {
 
   [[nodiscard]] int chunks() const { return (length + kChunkLanes - 1) / kChunkLanes; }
   /// The lanes of a chunk that lie below the vector length.
-  [[nodiscard]] LaneMask live_lanes(int chunk) const {
-    const int live = std::clamp(length - chunk * kChunkLanes, 0, kChunkLanes);
-    return static_cast<LaneMask>((1U << live) - 1);
-  }
+  [[nodiscard]] LaneMask live_lanes(int chunk) const { return lanes_below(length, chunk); }
   /// The lanes of a chunk that predicate register `pr` lets through under mode `pm`.
   [[nodiscard]] LaneMask enabled_lanes(int pr, int pm, int chunk) const {
     if (pm == 0) return kAllLanes;

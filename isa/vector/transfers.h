@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "isa/mesh/flit.h"
-#include "isa/mesh/payloads.h"
+#include "isa/flit/flit.h"
+#include "isa/flit/payloads.h"
 #include "isa/vector/state.h"
 
 namespace ktsim {

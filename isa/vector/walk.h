@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "isa/base/fields.h"
-#include "isa/mesh/address.h"
+#include "isa/flit/address.h"
 
 namespace ktsim {
 

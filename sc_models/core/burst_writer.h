@@ -5,7 +5,7 @@
 
 #include "isa/base/indexed.h"
 #include "isa/cluster/transfers.h"
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
 #include "sc_models/core/drain_queue.h"
 
 namespace ktsim {

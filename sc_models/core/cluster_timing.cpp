@@ -15,7 +15,7 @@ constexpr Cycles kDecisionToIssue = 2;
 
 ClusterTiming::ClusterTiming(const Context& context, NodeId node, Wire& wire,
                              std::vector<BankPort*> banks)
-    : UnitTiming(context, node, NodeKind::kCluster, wire),
+    : UnitTiming(context, node, wire),
       tile_(context, node),
       receiver_(context.machine(), node),
       drain_(context.machine(), tile_, target_, agenda()),
@@ -72,7 +72,7 @@ void ClusterTiming::send_next(Cycle cycle) {
 void ClusterTiming::sequence(Cycle cycle, const Flags& flags) {
   switch (state_) {
     case State::kIdle:
-      if (const auto payload = take_instruction(cycle)) begin(*payload, cycle);
+      if (const auto next = take_instruction<ClusterInstruction>(cycle)) begin(*next, cycle);
       break;
     case State::kFillStart:
       if (request_) break;
@@ -104,8 +104,8 @@ void ClusterTiming::sequence(Cycle cycle, const Flags& flags) {
   }
 }
 
-void ClusterTiming::begin(const Word& payload, Cycle cycle) {
-  instruction_ = decode<ClusterInstruction>(payload);
+void ClusterTiming::begin(const ClusterInstruction& instruction, Cycle cycle) {
+  instruction_ = instruction;
   switch (instruction_.op) {
     case ClusterOp::kFill:
       entries_received_ = 0;

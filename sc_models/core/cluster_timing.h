@@ -46,7 +46,7 @@ class ClusterTiming final : public UnitTiming {
   [[nodiscard]] Activity activity(Cycle cycle, const Flags& flags) const;
   void send_next(Cycle cycle);
   void sequence(Cycle cycle, const Flags& flags);
-  void begin(const Word& payload, Cycle cycle);
+  void begin(const ClusterInstruction& instruction, Cycle cycle);
   void try_gemm(Cycle cycle, const Flags& flags);
   void try_drain(Cycle cycle);
   void enter(State state, Cycle at);

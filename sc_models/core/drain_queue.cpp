@@ -1,6 +1,8 @@
 // Issues a DRAIN's reads of the tile and keeps count of the words in flight.
 #include "sc_models/core/drain_queue.h"
 
+#include "isa/cluster/cluster_access.h"
+
 namespace ktsim {
 namespace {
 
@@ -62,9 +64,10 @@ std::optional<DrainQueue::Item> DrainQueue::step(Cycle cycle, bool has_room) {
 void DrainQueue::begin(const ClusterInstruction& drain) {
   wanted_ = drain.count();
   if (!drain.fuse) {
+    const DrainAccess access = DrainAccess::of_drain(drain);
     restart();
-    to_issue_ = wanted_;
-    raw_ = drain.drains_raw();
+    to_issue_ = access.sub_tiles;
+    raw_ = access.raw;
   }
   starting_.reset();
   agenda_.again();

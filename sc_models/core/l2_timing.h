@@ -5,7 +5,7 @@
 #include <deque>
 #include <optional>
 
-#include "isa/mesh/l2_adapter.h"
+#include "isa/agent/l2_adapter.h"
 #include "sc_models/core/port_part.h"
 #include "sc_models/core/timed_queue.h"
 

@@ -1,21 +1,13 @@
 // Drives a unit's timing as its SystemC module does.
 #include "sc_models/core/lone_unit.h"
 
-#include "sc_models/core/cluster_timing.h"
-#include "sc_models/core/vector_timing.h"
-
 namespace ktsim {
 
 LoneUnit::LoneUnit(const Context& context, NodeId node) {
   std::vector<BankPort*> ports;
   for (const BankId id : banks_of(context.machine(), node))
     ports.push_back(banks_.emplace_back(std::make_unique<Bank>(context, id)).get());
-  Wire& wire = *this;
-  if (context.machine().map.kind(node) == NodeKind::kCluster) {
-    timing_ = std::make_unique<ClusterTiming>(context, node, wire, ports);
-  } else {
-    timing_ = std::make_unique<VectorTiming>(context, node, wire, *ports.at(0));
-  }
+  timing_ = make_unit_timing(context, node, *this, ports);
 }
 
 void LoneUnit::push(const Flit& flit, Cycle cycle) {

@@ -1,4 +1,4 @@
-// One cluster or vector core with its banks, outside any mesh and with no kernel.
+// One unit with its banks, outside any mesh and with no kernel.
 #pragma once
 
 #include <deque>
@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "sc_models/core/bank.h"
+#include "isa/unit/bank.h"
 #include "sc_models/core/unit_timing.h"
 
 namespace ktsim {

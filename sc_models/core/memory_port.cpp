@@ -5,7 +5,7 @@ namespace ktsim {
 namespace {
 
 /// The port is busy this far short of a queue's depth.
-constexpr int kQueueMargin = 4;
+constexpr int kPortQueueMargin = 4;
 /// From an entry's last word until its quantised form is flagged ready: the input register, three
 /// cycles to find the scales, four words through a two-stage packer, and the done and ready flags.
 constexpr Cycles kQuantiserCycles = 1 + 3 + (4 + 1) + 2;
@@ -24,7 +24,8 @@ MemoryPort::MemoryPort(const Context& context, NodeId node, DramPort& dram, Agen
       dram_(dram),
       agenda_(agenda),
       requester_(dram.attach(*this, &buffer_)),
-      reads_(context.machine().fifo_latency, context.machine().memory_queue_depth - kQueueMargin),
+      reads_(context.machine().fifo_latency,
+             context.machine().memory_queue_depth - kPortQueueMargin),
       writes_(reads_),
       slots_(context.machine()) {
   reads_.report_to(context.events(), node, QueueChanged::Queue::kReads);

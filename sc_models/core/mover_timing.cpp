@@ -22,7 +22,7 @@ constexpr Cycles kStartCycles = 2;
 /// One cycle starts the walkers, and one latches the first element.
 constexpr Cycles kFirstElementCycles = 2;
 /// A gathered word's address passes the index register, the multiplier, the adder and the latch.
-constexpr Cycles kGatherCycles = 4;
+constexpr Cycles kGatherIndexCycles = 4;
 /// Each half of a word takes a start strobe, four cycles a round, and a valid strobe.
 constexpr Cycles kGenerateCycles = 2 * (1 + 4 * kPhiloxRounds + 1) + 1;
 /// The drain state sees the last response, and the done state counts the move.
@@ -76,7 +76,7 @@ void MoverTiming::fetch_indices(Cycle cycle) {
     reads_.push({state_.index_address(indices_asked_++)}, cycle);
   } else {
     // The last word goes into the buffer, and the walkers start.
-    issues_at_ = cycle + 1 + kFirstElementCycles + kGatherCycles;
+    issues_at_ = cycle + 1 + kFirstElementCycles + kGatherIndexCycles;
   }
 }
 
@@ -116,7 +116,7 @@ void MoverTiming::issue(Cycle cycle) {
   }
   if (kind != Kind::kSkip) add(write_run_, to);
   element_.reset();
-  issues_at_ = cycle + 1 + (index_words_ != 0 ? kGatherCycles : 0);
+  issues_at_ = cycle + 1 + (index_words_ != 0 ? kGatherIndexCycles : 0);
 }
 
 bool MoverTiming::extends(const Run& run, Address next) const {

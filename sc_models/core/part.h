@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "isa/base/cycle.h"
-#include "isa/mesh/flit.h"
+#include "isa/flit/flit.h"
 
 namespace ktsim {
 

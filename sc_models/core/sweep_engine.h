@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "isa/cluster/sweep.h"
-#include "sc_models/core/bank.h"
+#include "isa/unit/bank.h"
 #include "sc_models/core/cluster_pipeline.h"
 #include "sc_models/core/cycle_counter.h"
 #include "sc_models/core/drain_queue.h"

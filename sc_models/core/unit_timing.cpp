@@ -17,11 +17,11 @@ TimedQueue<Flit> fifo(const Machine& machine, int depth) {
 
 }  // namespace
 
-UnitTiming::UnitTiming(const Context& context, NodeId node, NodeKind kind, Wire& wire)
+UnitTiming::UnitTiming(const Context& context, NodeId node, Wire& wire)
     : context_(context),
       node_(node),
       memory_port_(context.machine().map.memory_port_of(node)),
-      kind_(kind),
+      kind_(unit_kind(context.machine().map.kind(node))),
       link_(&wire),
       instructions_(fifo(context.machine(), context.machine().instruction_queue_depth)),
       received_(fifo(context.machine(), context.machine().receive_queue_depth)),
@@ -65,8 +65,7 @@ std::optional<Blockage> UnitTiming::blockage() const {
 
 Cycle UnitTiming::admit(const Flit& flit, Cycle cycle) {
   const FlitType type = flit.header.type;
-  // A cluster drops write acknowledgements in front of its port, so they pass when that is busy.
-  const bool dropped = type == FlitType::kWriteAck && kind_ == NodeKind::kCluster;
+  const bool dropped = type == FlitType::kWriteAck && kind_.drops_write_acks;
   const Cycle taken =
       dropped ? cycle : std::max(instructions_.room_at(cycle), received_.room_at(cycle));
   if (!is_known(taken)) return taken;
@@ -107,7 +106,7 @@ void UnitTiming::latch_control(Cycle cycle) {
 UnitStatus UnitTiming::status_in(Cycle cycle, const ControlRequest& request) const {
   const std::uint32_t popped =
       retired_ + (running_ ? 1 : 0) - (cycle <= taken_at_ + kPopDelay ? 1 : 0);
-  return {kind_,
+  return {kind_.id,
           context_.machine().instruction_queue_depth,
           static_cast<int>(request.instructions_before - popped),
           busy_.at(cycle + 1) != busy_.at(cycle),
@@ -139,7 +138,7 @@ void UnitTiming::count_busy(Cycle cycle) {
   if (from < cycle) busy_.cover(from, cycle);
 }
 
-std::optional<Word> UnitTiming::take_instruction(Cycle cycle) {
+std::optional<Word> UnitTiming::take_payload(Cycle cycle) {
   if (running_ || cycle <= retired_at_ || !instructions_.ready(cycle) ||
       completions_.room_at(cycle) != cycle) {
     return std::nullopt;
@@ -150,8 +149,13 @@ std::optional<Word> UnitTiming::take_instruction(Cycle cycle) {
   origin_ = {.instruction = flit.origin.instruction, .node = node_};
   instructions_.pop(cycle + kPopDelay);
   retry_inbound();
-  context_.emit(InstructionBegan{cycle + kReadyDelay, node_, kind_, flit.payload, origin_});
   return flit.payload;
+}
+
+void UnitTiming::announce(const Word& payload, const DecodedInstruction& instruction,
+                          Cycle cycle) const {
+  context_.emit(
+      InstructionBegan{cycle + kReadyDelay, node_, kind_.id, payload, origin_, instruction});
 }
 
 void UnitTiming::retire(Result result, Cycle cycle) {

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "isa/events/blockage.h"
 #include "isa/machine/context.h"
+#include "isa/machine/unit_kind.h"
 #include "isa/mesh/unit_protocol.h"
+#include "isa/unit/bank.h"
 #include "sc_models/core/cycle_counter.h"
 #include "sc_models/core/part.h"
 #include "sc_models/core/timed_queue.h"
@@ -25,14 +29,16 @@ class UnitTiming : public Part {
   [[nodiscard]] std::optional<Blockage> blockage() const;
 
  protected:
-  UnitTiming(const Context& context, NodeId node, NodeKind kind, Wire& wire);
+  UnitTiming(const Context& context, NodeId node, Wire& wire);
 
   /// One cycle. `may_send` says whether the unit can load the outbound register in it.
   virtual void step(Cycle cycle, bool may_send) = 0;
   /// What the running instruction waits for, other than the link.
-  [[nodiscard]] virtual std::optional<Blockage> instruction_blockage() const = 0;
+  [[nodiscard]] virtual std::optional<Blockage> instruction_blockage() const {
+    return std::nullopt;
+  }
   /// The value of `CU_DBG` in a cycle that has been stepped, or that needed no step.
-  [[nodiscard]] virtual std::uint64_t debug_counter(Cycle cycle) const = 0;
+  [[nodiscard]] virtual std::uint64_t debug_counter(Cycle /*cycle*/) const { return 0; }
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] NodeId node() const { return node_; }
@@ -42,7 +48,14 @@ class UnitTiming : public Part {
   [[nodiscard]] Agenda& agenda() { return agenda_; }
 
   /// The next instruction, if the unit can latch it in this cycle.
-  std::optional<Word> take_instruction(Cycle cycle);
+  template <class Record>
+  std::optional<Record> take_instruction(Cycle cycle) {
+    const std::optional<Word> payload = take_payload(cycle);
+    if (!payload) return std::nullopt;
+    const auto instruction = decode<Record>(*payload);
+    announce(*payload, DecodedInstruction::of(instruction), cycle);
+    return instruction;
+  }
   void retire(Result result, Cycle cycle);
 
   /// The head of the receive queue, if it can be read in this cycle.
@@ -73,6 +86,8 @@ class UnitTiming : public Part {
     std::uint32_t instructions_before = 0;  ///< How many had been queued when it came.
   };
 
+  std::optional<Word> take_payload(Cycle cycle);
+  void announce(const Word& payload, const DecodedInstruction& instruction, Cycle cycle) const;
   Cycle admit(const Flit& flit, Cycle cycle);
   void retry_inbound();
   void latch_control(Cycle cycle);
@@ -86,7 +101,7 @@ class UnitTiming : public Part {
   const Context& context_;
   NodeId node_;
   NodeId memory_port_;
-  NodeKind kind_;
+  const UnitKind& kind_;
   Agenda agenda_;
   LinkPort link_;
   TimedQueue<Flit> instructions_;
@@ -108,5 +123,9 @@ class UnitTiming : public Part {
   Activity activity_ = Activity::kIdle;
   Activity blocked_activity_ = Activity::kWaitsForLink;
 };
+
+/// The timing of whatever unit the map has at `node`. `banks` are in the order of `banks_of`.
+std::unique_ptr<UnitTiming> make_unit_timing(const Context& context, NodeId node, Wire& wire,
+                                             const std::vector<BankPort*>& banks);
 
 }  // namespace ktsim

@@ -4,8 +4,8 @@
 #include <bitset>
 #include <cstdint>
 
+#include "isa/unit/bank.h"
 #include "isa/vector/transfers.h"
-#include "sc_models/core/bank.h"
 #include "sc_models/core/timed_queue.h"
 
 namespace ktsim {

@@ -44,9 +44,9 @@ Cycle VectorLanes::configure(const KernelStep& step, Cycle execute) {
 
 Cycle VectorLanes::await_operands(const KernelStep& step, Cycle cycle) {
   const Chain& chain = step.chain;
-  if (!errata_.predicate_not_ready && chain.is_predicated()) {
+  if (!errata_.predicate_not_ready && step.result.pm != 0) {
     // A beat reads its mask as it reaches the lanes.
-    cycle = std::max(cycle, compares_[chain.pr].last_written() + 1 - kIssueToLanes);
+    cycle = std::max(cycle, compares_[step.result.pr].last_written() + 1 - kIssueToLanes);
   }
   const auto [a, b, c] = chain.operands;
   Collision wait{kRegisterWait, cycle, step.origin.node, {}, step.origin};
@@ -76,8 +76,9 @@ Cycle VectorLanes::issue(const KernelStep& step, Cycle first) {
   for (int chunk = 0; chunk < step.chunks; ++chunk) {
     for (int phase = 0; phase < chain.depth; ++phase) issue_beat(step, chunk, phase);
   }
-  if (chain.compares) {
-    compares_[chain.pr] = {step.origin, beats_.back().written() - (beats - 1), beats, step.chunks};
+  if (step.result.file == Flow::File::kPredicate) {
+    compares_[step.result.target] = {step.origin, beats_.back().written() - (beats - 1), beats,
+                                     step.chunks};
   }
   return last_issue_;
 }
@@ -86,7 +87,8 @@ void VectorLanes::issue_beat(const KernelStep& step, int chunk, int phase) {
   const Chain& chain = step.chain;
   last_issue_ = last_issue_ + 1;
   retire_through(last_issue_);
-  if (!chain.compares) ++pending_[chain.vd];
+  const bool compares = step.result.file == Flow::File::kPredicate;
+  if (!compares) ++pending_[chain.vd];
   if (errata_.d4_scoreboard_wraps) pending_[chain.vd] %= kScoreboardStates;
   Beat& beat = beats_.emplace_back(Beat{.value = {},
                                         .origin = step.origin,
@@ -95,18 +97,16 @@ void VectorLanes::issue_beat(const KernelStep& step, int chunk, int phase) {
                                         .stages_done = 1,
                                         .chunk = chunk,
                                         .phase = phase,
-                                        .target = chain.compares ? chain.pr : chain.vd,
-                                        .compares = chain.compares});
+                                        .target = step.result.target,
+                                        .compares = compares});
   if (datapath_ == nullptr) return;
   datapath_->run_stage(stages_[0], {step.origin, chunk}, datapath_->operands_of(chain, chunk),
                        {&beat.value, 1}, {&beat.compared, 1});
   // The mask is read a cycle after the operands.
   retire_through(last_issue_ + 1);
-  const VectorState& state = datapath_->state();
   const int width = kChunkLanes / chain.depth;
   beat.lanes = static_cast<LaneMask>(((1U << width) - 1) << (phase * width)) &
-               state.live_lanes(chunk) &
-               state.enabled_lanes(chain.pr, chain.compares ? 0 : chain.pm, chunk);
+               step.result.written_lanes(datapath_->state(), chunk);
 }
 
 Cycle VectorLanes::await_predicate(const KernelStep& step, int pr, Cycle cycle) {
@@ -175,11 +175,10 @@ void VectorLanes::check_stage(const KernelStep& step, int stage, Cycle cycle) {
 }
 
 void VectorLanes::check_operands(const KernelStep& step, Cycle first) {
-  const Chain& chain = step.chain;
-  if (chain.depth != kLongestChain) return;
+  if (step.chain.depth != kLongestChain) return;
   for (const Beat& beat : in_flight()) {
     const Cycles slack = first + (beat.chunk * beat.depth + beat.phase) - beat.written();
-    if (slack < 0 && !beat.compares && beat.chunk < step.chunks && chain.reads(beat.target)) {
+    if (slack < 0 && !beat.compares && beat.chunk < step.chunks && step.result.reads(beat.target)) {
       report_({kScoreboard, first, step.origin.node, beat.origin, step.origin, beat.target, slack});
       return;
     }
@@ -187,10 +186,10 @@ void VectorLanes::check_operands(const KernelStep& step, Cycle first) {
 }
 
 void VectorLanes::check_mask(const KernelStep& step, Cycle first) const {
-  const Compare& compare = compares_[step.chain.pr];
-  if (!errata_.predicate_not_ready || !step.chain.is_predicated() || compare.beats == 0) return;
+  const Compare& compare = compares_[step.result.pr];
+  if (!errata_.predicate_not_ready || step.result.pm == 0 || compare.beats == 0) return;
   // Both run a beat a cycle, so every beat has the first one's slack.
-  report_({kPredicate, first, step.origin.node, compare.origin, step.origin, step.chain.pr,
+  report_({kPredicate, first, step.origin.node, compare.origin, step.origin, step.result.pr,
            first + (kIssueToLanes - 1) - compare.first_written});
 }
 

@@ -9,6 +9,10 @@
 
 namespace ktsim {
 
+inline int reduction_beats(const KernelStep& step) {
+  return step.chunks * (reduction_row(step.instruction.kind).leaf ? 2 : 1);
+}
+
 /// Nothing outside the core can reach the lanes, so they keep their own time, ahead of the
 /// sequencer's. Calls must come in the order of the cycles that they name.
 class VectorLanes {

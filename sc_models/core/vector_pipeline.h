@@ -17,8 +17,6 @@ inline constexpr Cycles kLastToFetch = 2;
 inline constexpr Cycles kExecuteToWalk = 2;
 /// A walk's length comes out of a three-stage multiplier, and one more cycle checks it.
 inline constexpr Cycles kWalkToTransfer = 4;
-/// A step of the walk is a strobe from a register, so the new address is there a cycle late.
-inline constexpr Cycles kWalkStepDelay = 2;
 /// Address register, RAM, converter register, and the write to the register file.
 inline constexpr Cycles kLoadWordCycles = 4;
 /// Address register, RAM, and the cycle that uses the data. It is the same for L1 and registers.

@@ -5,7 +5,7 @@ namespace ktsim {
 namespace {
 
 /// After a command's or a kernel's last cycle come a flag and the register of the completion.
-constexpr Cycles kRetireDelay = 2;
+constexpr Cycles kCompletionDelay = 2;
 /// The start strobe is a register, and the kernel counts its cycles from the one after it.
 constexpr Cycles kRunToCount = 2;
 /// A bad burst passes a register of the port and one of the core before the sequencer sees it.
@@ -15,12 +15,13 @@ constexpr Cycles kOldestRead = 1;
 
 }  // namespace
 
-VectorTiming::VectorTiming(const Context& context, NodeId node, Wire& wire, BankPort& l1)
-    : UnitTiming(context, node, NodeKind::kVectorCore, wire),
+VectorTiming::VectorTiming(const Context& context, NodeId node, Wire& wire,
+                           const std::vector<BankPort*>& banks)
+    : UnitTiming(context, node, wire),
       datapath_(context, node),
       lanes_(context.errata(), &datapath_,
              [&context](const Collision& event) { context.emit(event); }),
-      l1_(l1),
+      l1_(*banks.at(0)),
       sender_(context, memory_port(), agenda()),
       receiver_(node) {}
 
@@ -42,13 +43,13 @@ void VectorTiming::step(Cycle cycle, bool may_send) {
 void VectorTiming::sequence(Cycle cycle) {
   switch (state_) {
     case State::kIdle:
-      if (const auto payload = take_instruction(cycle)) begin_command(*payload, cycle);
+      if (const auto next = take_instruction<VectorCommand>(cycle)) begin_command(*next, cycle);
       break;
     case State::kFetch: fetch(cycle); break;
     case State::kLoad: load(cycle); break;
     case State::kStore: store(cycle); break;
     case State::kFillWait:
-      if (reached(cycle, l1_.fills_landed_at(), Activity::kWaitsForMemory)) begin_transfer(cycle);
+      if (reached(cycle, l1_.fills_landed_at(), Activity::kWaitsForMemory)) execute_word(cycle);
       break;
     case State::kFill: fill(cycle); break;
     case State::kDrain: drain(cycle); break;
@@ -67,8 +68,7 @@ void VectorTiming::sequence(Cycle cycle) {
   }
 }
 
-void VectorTiming::begin_command(const Word& payload, Cycle cycle) {
-  const auto command = decode<VectorCommand>(payload);
+void VectorTiming::begin_command(const VectorCommand& command, Cycle cycle) {
   apply_command(datapath_.state(), command, origin());
   note(Activity::kBusy, cycle);
   result_ = {};
@@ -78,7 +78,7 @@ void VectorTiming::begin_command(const Word& payload, Cycle cycle) {
     kernel_ended_ = kNever;
     enter(State::kFetch, cycle + 1);
   } else {
-    enter(State::kRetiring, cycle + kRetireDelay);
+    enter(State::kRetiring, cycle + kCompletionDelay);
   }
 }
 
@@ -108,7 +108,7 @@ void VectorTiming::end_kernel(VectorFault fault, Cycle cycle) {
   result_ = fault == VectorFault::kNone
                 ? Result{static_cast<std::uint32_t>(kernel_ended_ - kernel_began_)}
                 : Result{static_cast<std::uint32_t>(fault), true};
-  enter(State::kRetiring, cycle + kRetireDelay);
+  enter(State::kRetiring, cycle + kCompletionDelay);
 }
 
 std::optional<Blockage> VectorTiming::instruction_blockage() const {

@@ -9,6 +9,7 @@
 #include "sc_models/core/vector_l1.h"
 #include "sc_models/core/vector_lanes.h"
 #include "sc_models/core/vector_sender.h"
+#include "sc_models/core/vector_word_timing.h"
 
 namespace ktsim {
 
@@ -16,7 +17,8 @@ namespace ktsim {
 /// L1 or the port is stepped a transfer at a time, since the mesh can get in its way.
 class VectorTiming final : public UnitTiming {
  public:
-  VectorTiming(const Context& context, NodeId node, Wire& wire, BankPort& l1);
+  VectorTiming(const Context& context, NodeId node, Wire& wire,
+               const std::vector<BankPort*>& banks);
 
  private:
   enum class State : std::uint8_t {
@@ -38,7 +40,7 @@ class VectorTiming final : public UnitTiming {
   [[nodiscard]] std::uint64_t debug_counter(Cycle cycle) const override;
 
   void sequence(Cycle cycle);
-  void begin_command(const Word& payload, Cycle cycle);
+  void begin_command(const VectorCommand& command, Cycle cycle);
   void receive(const Flit& flit, Cycle cycle);
   void enter(State state, Cycle at);
   /// The kernel's last state is in `cycle`.
@@ -46,17 +48,14 @@ class VectorTiming final : public UnitTiming {
 
   // The words of a kernel, in vector_kernel.cpp. `execute` is the cycle after decoding.
   void fetch(Cycle cycle);
-  void run_chain(Cycle execute);
-  void run_reduction(Cycle execute);
-  void run_move(Cycle execute);
-  void begin_transfer(Cycle execute);
+  void execute_word(Cycle execute);
+  /// Enters `state` for the next word of the walk, or fetches if none is left.
+  void walk_on(State state, Cycle from);
   void load(Cycle cycle);
   void store(Cycle cycle);
   void fill(Cycle cycle);
   void drain(Cycle cycle);
   void halt(Cycle cycle);
-  /// Notes a stall from `from` until `until`, and returns the later of the two.
-  Cycle stall(Cycle from, Cycle until);
   /// False, with a stall noted and a step asked for, until `cycle` has reached `until`.
   bool reached(Cycle cycle, Cycle until, Activity otherwise);
 
@@ -79,12 +78,8 @@ class VectorTiming final : public UnitTiming {
 
   // The word being executed.
   KernelStep step_;
-  Walk walk_;
-  Cycle walk_steps_at_;  ///< When a VST's last step of the walk shows in the address.
-  int stored_word_ = 0;
-  int moved_ = 0;
-  int words_ = 0;
-  ChunkWords chunk_words_;
+  WordMoves moves_;
+  Cycle move_due_;
 };
 
 }  // namespace ktsim

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "isa/base/indexed.h"
+#include "isa/flit/flit.h"
+#include "isa/flit/payloads.h"
 #include "isa/machine/machine.h"
-#include "isa/mesh/flit.h"
-#include "isa/mesh/payloads.h"
 #include "sc_models/core/timed_queue.h"
 
 namespace ktsim {

@@ -1,9 +1,10 @@
 // Turns the mesh's observations into changes of signals.
 #include "sc_models/signals/mesh_signals.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "sc_models/module_names.h"
+#include "isa/mesh/topology.h"
+#include "sc_models/core/module_names.h"
 
 namespace ktsim {
 namespace {

@@ -1,12 +1,13 @@
 // Turns the units' observations into changes of signals.
 #include "sc_models/signals/unit_signals.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <bit>
 
 #include "isa/cluster/sweep.h"
-#include "isa/machine/instruction_text.h"
 #include "isa/vector/sequencer.h"
-#include "sc_models/module_names.h"
+#include "sc_models/core/module_names.h"
 
 namespace ktsim {
 namespace {
@@ -36,13 +37,12 @@ UnitSignals::UnitSignals(const Context& context, const SignalFilter& filter,
 
 void UnitSignals::declare_unit(const Declarer& module, NodeId node) {
   Unit& signals = units_[node];
-  const bool is_cluster = machine_.map.kind(node) == NodeKind::kCluster;
   signals.state = module(kUnits, "state", kText);
   schedule_.set(signals.state, {}, std::string(to_string(Activity::kIdle)));
   signals.busy = module(kUnits, "busy");
   signals.instruction = module(kUnits, "instruction", kText);
   signals.in_flight = module(kUnits, "in_flight");
-  if (!is_cluster) {
+  if (unit_kind(machine_.map.kind(node)).runs_kernels) {
     signals.pc = module(kUnits, "pc", 9);
     signals.word = module(kUnits, "kernel_word", kText);
     declare_registers(module.within("registers"), signals);
@@ -51,9 +51,10 @@ void UnitSignals::declare_unit(const Declarer& module, NodeId node) {
   signals.hazard = {module(kMarkers, "hazard"), module(kMarkers, "hazard_id", kText)};
   for (const BankId id : banks_of(machine_, node)) {
     const Declarer ram = module.within(module_name(id));
-    const int bits = is_cluster ? 8 : 9;
-    bank(id) = {{ram(kBanks, "rd_en"), ram(kBanks, "rd_addr", bits)},
-                {ram(kBanks, "wr_en"), ram(kBanks, "wr_addr", bits)}};
+    const int bits = std::max(8, static_cast<int>(std::bit_width(
+                                     static_cast<unsigned>(shape_of(machine_, id).entries - 1))));
+    banks_[id] = {{ram(kBanks, "rd_en"), ram(kBanks, "rd_addr", bits)},
+                  {ram(kBanks, "wr_en"), ram(kBanks, "wr_addr", bits)}};
   }
 }
 
@@ -70,10 +71,6 @@ void UnitSignals::declare_registers(const Declarer& registers, Unit& unit) {
   }
 }
 
-UnitSignals::Bank& UnitSignals::bank(BankId id) {
-  return unit(id.node).banks[static_cast<std::size_t>(id.bank) + (id.side == BankSide::kB ? 2 : 0)];
-}
-
 void UnitSignals::on(const ActivityChanged& event) {
   const Unit& signals = unit(event.node);
   schedule_.set(signals.state, event.cycle, std::string(to_string(event.activity)));
@@ -84,7 +81,7 @@ void UnitSignals::on(const InstructionBegan& event) {
   Unit& signals = unit(event.node);
   last_began_ = signals.last_began = event.cycle;
   schedule_.set(signals.in_flight, event.cycle, 1);
-  schedule_.set(signals.instruction, event.cycle, instruction_text(event.kind, event.payload));
+  schedule_.set(signals.instruction, event.cycle, event.instruction.text());
 }
 
 void UnitSignals::on(const InstructionEnded& event) {
@@ -110,7 +107,7 @@ void UnitSignals::access(const RamPort& port, Cycle cycle, int entry) {
 void UnitSignals::on(const BankAccessed& event) {
   // A sweep's access spans its whole operand. `SweepComputed` tells which entry is read when.
   if (event.access.use == BankUse::kSweep) return;
-  const Bank& ram = bank(event.bank);
+  const Bank& ram = banks_.at(event.bank);
   access(event.write ? ram.write : ram.read, event.access.from, event.access.first_entry);
 }
 
@@ -119,7 +116,7 @@ void UnitSignals::on(const SweepComputed& event) {
     const Cycle cycle = event.cycle + Cycles{issue - event.first} * event.sweep.pace();
     for (const Side side : {Side::kA, Side::kB}) {
       const L1Place place = event.sweep.operand(side, issue);
-      access(bank(bank_of(event.origin.node, place)).read, cycle, place.entry);
+      access(banks_.at(bank_of(event.origin.node, place)).read, cycle, place.entry);
     }
   }
 }

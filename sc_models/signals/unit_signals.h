@@ -47,7 +47,6 @@ class UnitSignals {
     SignalId word = SignalId::kNone;
     SignalId saturated;
     Markers hazard;
-    std::array<Bank, 4> banks;  ///< A cluster's by side, then by bank. A vector core has the first.
     Indexed<Indexed<SignalId, kRegisterChunks>, kVectorRegisters> vectors;
     Indexed<Indexed<SignalId, kRegisterChunks>, 4> predicates;
     Indexed<SignalId, kVectorRegisters> scalars;
@@ -55,7 +54,6 @@ class UnitSignals {
   };
 
   Unit& unit(NodeId node) { return units_.at(node); }
-  Bank& bank(BankId id);
   void declare_unit(const Declarer& module, NodeId node);
   static void declare_registers(const Declarer& registers, Unit& unit);
   void access(const RamPort& port, Cycle cycle, int entry);
@@ -63,6 +61,7 @@ class UnitSignals {
   const Machine& machine_;
   SignalSchedule& schedule_;
   std::map<NodeId, Unit> units_;
+  std::map<BankId, Bank> banks_;
   Markers other_hazard_{};  ///< Of hazards that are on no unit.
   Cycle last_began_;
 };

@@ -1,20 +1,21 @@
 // Runs the statements in order: loops and conditions anywhere, and the rest by the open block.
 #include "testbench/assembly/assembler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <new>
 #include <set>
 #include <utility>
 
+#include "isa/machine/unit_kind.h"
 #include "isa/vector/state.h"
 #include "testbench/assembly/kernel_syntax.h"
 #include "testbench/assembly/outline.h"
 #include "testbench/assembly/round_builder.h"
 #include "testbench/assembly/tensor_syntax.h"
 #include "testbench/input/machine_file.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {
@@ -180,16 +181,12 @@ class Assembler {
     if (std::exchange(machine_is_fixed_, true)) return;
     Machine& machine = result_.capture.machine;
     if (options_.configure) machine = options_.configure(machine);
-    const auto [clusters, cores, agent] = kMachineNames;
-    for (const auto& [name, kind] :
-         {std::pair{clusters, NodeKind::kCluster}, {cores, NodeKind::kVectorCore}}) {
+    for (const UnitKind& kind : unit_kinds()) {
       Tuple nodes;
-      for (const NodeId node : machine.map.units()) {
-        if (machine.map.kind(node) == kind) nodes.push_back(Value::of(node));
-      }
-      symbols_.define(name, Value::of(std::move(nodes)));
+      for (const NodeId node : machine.map.units(kind.id)) nodes.push_back(Value::of(node));
+      symbols_.define(kind.list, Value::of(std::move(nodes)));
     }
-    symbols_.define(agent, Value::of(machine.map.agent()));
+    symbols_.define(kAgentName, Value::of(machine.map.agent()));
   }
 
   void constant(Reader& line) {

@@ -1,15 +1,17 @@
 // Writes a capture as assembly, in the forms that are easiest to edit and still give its every bit.
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "isa/machine/unit_kind.h"
 #include "isa/mesh/topology.h"
 #include "isa/vector/command.h"
 #include "testbench/assembly/assembler.h"
 #include "testbench/assembly/flit_syntax.h"
 #include "testbench/assembly/kernel_syntax.h"
 #include "testbench/input/machine_file.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {
@@ -104,13 +106,14 @@ class Disassembler {
   void stage(std::string_view statement, NodeId node, int end) {
     if (staged_ >= end) return;
     const NodeKind kind = map_.kind(exit_node(map_, node));
+    const bool has_kernels = is_unit(kind) && unit_kind(kind).runs_kernels;
     const std::uint32_t header = slots_[staged_].header;
     text_ += fmt::format("  {} {}{}\n", statement, to_string(node), header_text(header, 0));
     while (staged_ < end) {
       const Artifact::Slot& slot = slots_[staged_];
-      const auto start = kind == NodeKind::kVectorCore ? uploads_to(slot, header) : std::nullopt;
+      const auto start = has_kernels ? uploads_to(slot, header) : std::nullopt;
       if (!start) {
-        text_ += fmt::format("    {}{}\n", flit_line(kind, slot.payload),
+        text_ += fmt::format("    {}{}\n", flit_line(instruction_set(kind), slot.payload),
                              header_text(slot.header, header));
         ++staged_;
         continue;

@@ -1,15 +1,16 @@
 // Precedence climbing over C's operators, on 64-bit integers and on doubles.
 #include "testbench/assembly/expression.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <set>
 
+#include "isa/machine/unit_kind.h"
 #include "isa/vector/state.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::assembly {
 namespace {
@@ -180,7 +181,9 @@ Value Reader::named() {
     if (label == kernel->labels.end()) fail(after + 1, "the kernel has no such label");
     return {Integer{label->second}};
   }
-  for (const std::string_view own : kMachineNames) {
+  std::vector<std::string_view> machine_names{kAgentName};
+  for (const UnitKind& kind : unit_kinds()) machine_names.push_back(kind.list);
+  for (const std::string_view own : machine_names) {
     if (const Value* found = same_name(word, own) ? symbols_.find(own) : nullptr) return *found;
   }
   if (same_name(word, "chain")) return {RegisterName{'c', 0}};

@@ -9,8 +9,8 @@
 
 namespace ktsim::assembly {
 
-/// The names that the machine defines. Their letter case does not matter.
-inline constexpr std::array<std::string_view, 3> kMachineNames{"clusters", "cores", "agent"};
+/// The machine defines this name, and each kind of unit's list. Their letter case does not matter.
+inline constexpr std::string_view kAgentName = "agent";
 
 /// A line, and the names that its expressions may use. All throw `PlacedError`.
 class Reader : public Scanner {

@@ -5,26 +5,23 @@
 
 namespace ktsim::assembly {
 
-void FieldSyntax::set(Word& word, std::uint64_t raw) const {
-  word.set(bits, raw);
-  if (upper.width() > 0) word.set(upper, raw >> bits.width());
+std::uint64_t raw_of(const FieldLayout& field, const Value& value) {
+  if (field.is_node) return value.node().packed();
+  const std::int64_t values = std::int64_t{1} << (field.bits.width() + field.upper.width());
+  return field.is_signed ? value.integer(-values / 2, values / 2 - 1)
+                         : value.integer(0, values - 1);
 }
 
-std::uint64_t FieldSyntax::raw_of(const Value& value) const {
-  if (is_node) return value.node().packed();
-  const std::int64_t values = std::int64_t{1} << (bits.width() + upper.width());
-  return is_signed ? value.integer(-values / 2, values / 2 - 1) : value.integer(0, values - 1);
-}
-
-std::optional<std::uint64_t> FieldSyntax::take_word(Scanner& line) const {
+std::optional<std::uint64_t> take_value_name(const FieldLayout& field, Scanner& line) {
+  const std::vector<std::string>& words = field.words;
   const auto found =
       std::ranges::find_if(words, [&](const auto& word) { return line.take_word(word); });
   if (found == words.end()) return std::nullopt;
   return found - words.begin();
 }
 
-const FieldSyntax& field_named(const std::vector<FieldSyntax>& fields, std::string_view name) {
-  const auto found = std::ranges::find(fields, name, &FieldSyntax::name);
+const FieldLayout& field_named(const std::vector<FieldLayout>& fields, std::string_view name) {
+  const auto found = std::ranges::find(fields, name, &FieldLayout::name);
   if (found == fields.end()) throw InternalError("no field is named " + std::string(name));
   return *found;
 }

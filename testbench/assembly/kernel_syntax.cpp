@@ -1,60 +1,25 @@
 // Operands by position or by field, and labels that end loops.
 #include "testbench/assembly/kernel_syntax.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "isa/numerics/e8m15.h"
 #include "isa/vector/state.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::assembly {
 namespace {
 
 constexpr std::int64_t kScalarValues = 1 << 24;
 
-/// A field that can be given by position, and the letters of the registers that it takes.
-struct Position {
-  std::string_view field;
-  std::string_view files;
-};
-
-std::vector<Position> positions_of(VectorOp op) {
-  using enum VectorOp;
-  constexpr Position kD{"vd", "v"};
-  constexpr Position kA{"va", "vskc"};
-  constexpr Position kB{"vb", "vskc"};
-  constexpr Position kC{"vc", "vskc"};
-  switch (op) {
-    case kAdd:
-    case kSub: return {kD, kA, kC};
-    case kMul:
-    case kMax:
-    case kMin: return {kD, kA, kB};
-    case kFma:
-    case kFnma:
-    case kSel: return {kD, kA, kB, kC};
-    case kCmpLt:
-    case kCmpGt:
-    case kCmpEq: return {{"pr", "p"}, kA, kB};
-    case kCvt: return {kD, {"va", "v"}};
-    case kRed: return {{"kind", ""}, {"vd", "s"}, {"va", "v"}, {"vb", "v"}};
-    case kLd:
-    case kSt: return {kD};
-    case kBcast: return {{"vd", "vs"}, {"va", "vs"}};
-    case kShuf: return {kD, {"va", "v"}, {"vb", "s"}};
-    case kSetVl: return {{"va", "s"}};
-    case kSetMode: return {{"mode", ""}};
-    case kSetI: return {{"vd", "sk"}, {"value", ""}};
-    case kLoop: return {{"va", "s"}, {"until", ""}};
-    default: return op <= kRsqrt ? std::vector{kD, kA} : std::vector<Position>{};
-  }
+std::span<const OperandRole> positions_of(VectorOp op) {
+  const auto& operands = opcode_row(op).operands;
+  return {operands.begin(), std::ranges::find(operands, "", &OperandRole::field)};
 }
 
-bool has_type(VectorOp op) {
-  return op == VectorOp::kLd || op == VectorOp::kSt || op == VectorOp::kCvt;
-}
+bool has_type(VectorOp op) { return opcode_row(op).has_field("dt"); }
 
 /// A fraction is rounded to E8M15. An integer stays as it is, for a length, a count or a bit
 /// pattern.
@@ -74,7 +39,7 @@ class WordReader {
   std::uint32_t read() {
     std::uint32_t rest = 0;
     std::vector<Reader::Argument> arguments{{"rest", [&] { rest = line_.integer(0, UINT32_MAX); }}};
-    for (const FieldSyntax& field : std::span(fields_).subspan(1)) {
+    for (const FieldLayout& field : std::span(fields_).subspan(1)) {
       if (has(field)) arguments.push_back({field.name, [&] { read_field(field); }});
     }
     if (op_ == VectorOp::kSetI)
@@ -102,33 +67,33 @@ class WordReader {
   std::optional<Scanner> until;          ///< At a VLOOP's label.
 
  private:
-  [[nodiscard]] bool has(const FieldSyntax& field) const {
-    return (field.forms & VectorInstruction::forms_of(op_)) != 0;
+  [[nodiscard]] bool has(const FieldLayout& field) const {
+    return (field.forms & VectorInstruction::form_of(op_)) != 0;
   }
   void set(std::string_view name, std::uint64_t raw) {
-    if (const FieldSyntax& field = field_named(fields_, name); has(field)) field.set(word_, raw);
+    if (const FieldLayout& field = field_named(fields_, name); has(field)) field.set(word_, raw);
   }
 
   void check_count(std::size_t given) {
-    const auto kind = decode<VectorInstruction>(word_).kind;
-    const std::size_t needed = op_ != VectorOp::kRed       ? positions_.size()
-                               : kind >= Reduction::kAny   ? 2
-                               : kind >= Reduction::kSumSq ? 4
-                                                           : 3;
+    const ReductionKind& kind = reduction_row(decode<VectorInstruction>(word_).kind);
+    const std::size_t needed = op_ != VectorOp::kRed ? positions_.size()
+                               : !kind.node          ? 2
+                               : kind.leaf           ? 4
+                                                     : 3;
     if (given < needed)
       line_.fail(fmt::format("{} takes {} operands here", to_string(op_), needed));
   }
 
-  void read_field(const FieldSyntax& field) {
-    if (const auto raw = field.take_word(line_)) return field.set(word_, *raw);
+  void read_field(const FieldLayout& field) {
+    if (const auto raw = take_value_name(field, line_)) return field.set(word_, *raw);
     line_.with_value([&](const Value& value) {
       const auto* name = std::get_if<RegisterName>(&value.held);
-      name != nullptr ? set_register(field, *name) : field.set(word_, field.raw_of(value));
+      name != nullptr ? set_register(field, *name) : field.set(word_, raw_of(field, value));
     });
   }
 
-  void set_register(const FieldSyntax& field, RegisterName name) {
-    const auto position = std::ranges::find(positions_, field.name, &Position::field);
+  void set_register(const FieldLayout& field, RegisterName name) {
+    const auto position = std::ranges::find(positions_, field.name, &OperandRole::field);
     const std::string_view files = position != positions_.end() ? position->files
                                    : field.name == "pr"         ? "p"
                                    : field.name[0] == 'v'       ? "vskc"
@@ -145,22 +110,22 @@ class WordReader {
     set(std::string("s") + field.name[1], source);
     // Within a chain even an unused operand must not select a vector.
     for (const std::string other : {"vb", "vc"}) {
-      if (name.file == 'c' && std::ranges::count(positions_, other, &Position::field) == 0)
+      if (name.file == 'c' && std::ranges::count(positions_, other, &OperandRole::field) == 0)
         set(std::string("s") + other[1], static_cast<std::uint64_t>(Source::kConstant));
     }
   }
 
   Reader& line_;
   VectorOp op_;
-  std::vector<Position> positions_;
-  const std::vector<FieldSyntax>& fields_ = syntax_of<VectorInstruction>();
+  std::span<const OperandRole> positions_;
+  const std::vector<FieldLayout>& fields_ = layout_of<VectorInstruction>();
   Word word_;
 };
 
 }  // namespace
 
 std::vector<std::string> KernelBuilder::statements() {
-  std::vector<std::string> names = syntax_of<VectorInstruction>().front().words;
+  std::vector<std::string> names = layout_of<VectorInstruction>().front().words;
   names.emplace_back("word");
   return names;
 }
@@ -185,7 +150,7 @@ void KernelBuilder::label(std::string_view name, const Reader& line, std::size_t
   if (label_lines_.emplace(name, line.line()).first->second != line.line())
     line.fail(column, "this label is defined already");
   kernel_.labels.emplace(name, kernel_.start + std::ssize(kernel_.words));
-  const FieldSyntax& body = field_named(syntax_of<VectorInstruction>(), "vb");
+  const FieldLayout& body = field_named(layout_of<VectorInstruction>(), "vb");
   for (OpenLoop& loop : loops_) {
     if (loop.label != name) continue;
     const std::size_t length = kernel_.words.size() - loop.index - 1;

@@ -1,7 +1,7 @@
 // Matches each `end` with its block.
 #include "testbench/assembly/outline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,16 +1,17 @@
 // Stages flits in the order of their lines, and counts the signals that each node owes.
 #include "testbench/assembly/round_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "isa/agent/registers.h"
 #include "isa/machine/instruction_text.h"
+#include "isa/machine/unit_kind.h"
 #include "isa/mesh/topology.h"
 #include "isa/vector/command.h"
 #include "isa/vector/state.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::assembly {
 namespace {
@@ -20,8 +21,8 @@ constexpr int kUsualCredit = 512;
 
 std::uint64_t dimension_bits(const Value& pair) {
   Word word;
-  for (std::size_t index = 0; const FieldSyntax& field : syntax_of<Dimension>())
-    field.set(word, field.raw_of(pair.pair()[index++]));
+  for (std::size_t index = 0; const FieldLayout& field : layout_of<Dimension>())
+    field.set(word, raw_of(field, pair.pair()[index++]));
   return word.limbs[0];
 }
 
@@ -146,24 +147,25 @@ void RoundBuilder::upload(Reader& line) {
 
 void RoundBuilder::flit(Reader& line, std::size_t column) {
   const std::string_view word = line.expect_name("a statement");
-  const auto opcode_in = [&](NodeKind unit) {
-    const auto& names = flit_mnemonics(unit);
-    const auto found =
-        std::ranges::find_if(names, [&](const auto& name) { return same_name(name, word); });
-    return found == names.end() ? -1 : static_cast<int>(found - names.begin());
+  const auto opcode_in = [&](const InstructionSet& set) -> const InstructionSet::Opcode* {
+    const auto found = std::ranges::find_if(
+        set.opcodes, [&](const auto& opcode) { return same_name(opcode.mnemonic, word); });
+    return found == set.opcodes.end() ? nullptr : &*found;
   };
-  if (opcode_in(NodeKind::kCluster) < 0 && opcode_in(NodeKind::kVectorCore) < 0) {
+  if (std::ranges::none_of(unit_kinds(), opcode_in, &UnitKind::instructions)) {
     std::vector<std::string> known{"kick",   "stage", "await",  "describe",
                                    "upload", "seed",  "barrier"};
-    for (const NodeKind unit : {NodeKind::kCluster, NodeKind::kVectorCore})
-      known.insert(known.end(), flit_mnemonics(unit).begin(), flit_mnemonics(unit).end());
+    for (const UnitKind& unit : unit_kinds()) {
+      for (const auto& opcode : unit.instructions.opcodes) known.push_back(opcode.mnemonic);
+    }
     line.fail_unknown(column, "statement of a round", word, known);
   }
   if (!target_) line.fail(column, "a `kick` must say which node this is for");
-  if (opcode_in(kind()) < 0)
+  const InstructionSet& set = instruction_set(kind());
+  if (opcode_in(set) == nullptr)
     line.fail(column,
               fmt::format("{} cannot take this", node_text(machine_.map, target_->nodes.front())));
-  add(read_flit(line, kind(), opcode_in(kind()), target_->header), line, line.line());
+  add(read_flit(line, set, *opcode_in(set), target_->header), line, line.line());
 }
 
 void RoundBuilder::add(Artifact::Slot slot, const Reader& line, int source) {
@@ -218,7 +220,7 @@ NodeKind RoundBuilder::kind_at(NodeId node) const {
 }
 
 void RoundBuilder::require_core(const Reader& line) const {
-  if (!target_ || kind() != NodeKind::kVectorCore)
+  if (!target_ || !is_unit(kind()) || !unit_kind(kind()).runs_kernels)
     line.fail(0, "this must follow the `kick` of a vector core");
 }
 

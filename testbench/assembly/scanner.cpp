@@ -1,12 +1,12 @@
 // Tokens, and the caret under the one that is wrong.
 #include "testbench/assembly/scanner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
 
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::assembly {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/mesh/address.h"
+#include "isa/flit/address.h"
 #include "testbench/io/npy.h"
 
 namespace ktsim::assembly {

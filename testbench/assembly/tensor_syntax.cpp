@@ -2,12 +2,13 @@
 #include "testbench/assembly/tensor_syntax.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <utility>
 
 #include "isa/numerics/formats.h"
-#include "testbench/gen/random.h"
+#include "testbench/io/random.h"
 
 namespace ktsim::assembly {
 namespace {

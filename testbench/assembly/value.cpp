@@ -1,13 +1,13 @@
 // Conversions of values, and the scopes of names.
 #include "testbench/assembly/value.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "isa/base/error.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::assembly {
 namespace {

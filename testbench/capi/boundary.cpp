@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "testbench/input/machine_file.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::capi {
 namespace {

@@ -1,6 +1,6 @@
 // The C functions of a whole machine.
 #include "testbench/capi/boundary.h"
-#include "testbench/card/card.h"
+#include "testbench/engine/card.h"
 
 using namespace ktsim;
 using capi::guarded;

@@ -1,7 +1,8 @@
 // The C functions of a single unit.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/numerics/alu.h"
+#include "isa/vector/opcodes.h"
 #include "testbench/capi/boundary.h"
 #include "testbench/cosim/port_check.h"
 #include "testbench/cosim/unit_state.h"
@@ -99,10 +100,11 @@ int ktsim_unit_inspect(ktsim_unit* unit, int place, int index, int element, uint
 int ktsim_alu(const ktsim_unit* unit, int opcode, uint32_t a, uint32_t b, uint32_t c,
               uint32_t* result) {
   return guarded([&] {
-    if (opcode < 0 || opcode > static_cast<int>(LaneOp::kRsqrt))
+    if (opcode < 0 || opcode >= std::ssize(kVectorOpcodes) ||
+        kVectorOpcodes[opcode].op_class != OpClass::kAlu)
       throw InputError(fmt::format("{} is no ALU opcode", opcode));
     *not_null(result, "result") =
-        numerics::alu_result(static_cast<LaneOp>(opcode), capi::e8m15(a), capi::e8m15(b),
+        numerics::alu_result(kVectorOpcodes[opcode].lane_op, capi::e8m15(a), capi::e8m15(b),
                              capi::e8m15(c), unit != nullptr ? unit->context.errata() : Errata{})
             .bits;
   });

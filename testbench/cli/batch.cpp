@@ -1,7 +1,7 @@
 // Watches a pool of processes, and spells arguments out again.
 #include "testbench/cli/batch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -7,7 +7,7 @@
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/cli/progress.h"
-#include "testbench/sweep/processes.h"
+#include "testbench/io/processes.h"
 
 namespace ktsim::cli {
 

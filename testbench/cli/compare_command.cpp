@@ -1,12 +1,12 @@
 // `ktsim compare`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
 #include "isa/machine/instruction_text.h"
 #include "testbench/cli/commands.h"
-#include "testbench/compare/compare.h"
-#include "testbench/input/text.h"
+#include "testbench/cosim/compare.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "testbench/cli/commands.h"
-#include "testbench/coverage/coverage.h"
+#include "testbench/gen/coverage.h"
 #include "testbench/io/output_file.h"
 
 namespace ktsim::cli {

@@ -1,5 +1,5 @@
 // `ktsim explain`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "testbench/cli/commands.h"
 

@@ -1,5 +1,5 @@
 // `ktsim export`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
@@ -7,7 +7,7 @@
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/cosim/vectors.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::cli {
 namespace {

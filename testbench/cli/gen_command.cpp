@@ -1,12 +1,12 @@
 // `ktsim gen`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/gen/generate.h"
 #include "testbench/input/capture_writer.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::cli {
 

@@ -1,5 +1,5 @@
 // `ktsim machine`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,7 +1,7 @@
 // Redraws the progress line.
 #include "testbench/cli/progress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "testbench/cli/commands.h"

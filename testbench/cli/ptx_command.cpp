@@ -2,8 +2,8 @@
 #include "testbench/cli/ptx_command.h"
 
 #include "testbench/cli/interrupts.h"
-#include "testbench/input/text.h"
 #include "testbench/io/output_directory.h"
+#include "testbench/io/text.h"
 #include "testbench/ptx/issue_trace.h"
 #include "testbench/ptx/register_dump.h"
 #include "testbench/ptx/report.h"
@@ -11,7 +11,7 @@
 namespace ktsim::cli {
 namespace {
 
-void check_files(const PtxArguments& arguments, const PtxJob& job) {
+void check_launch_files(const PtxArguments& arguments, const PtxJob& job) {
   std::vector<std::filesystem::path> outputs = arguments.traces;
   outputs.push_back(arguments.report);
   for (const ptx::Allocation& allocation : job.capture.launch.allocations) {
@@ -65,7 +65,7 @@ ExitStatus replay_ptx(const PtxArguments& arguments) {
   const InterruptGuard guard;
   std::optional<OutputDirectory> out;
   if (!arguments.out.empty()) out.emplace(arguments.out);
-  check_files(arguments, job);
+  check_launch_files(arguments, job);
   std::optional<OutputFile> report;
   if (!arguments.report.empty()) report.emplace(arguments.report);
   std::vector<std::unique_ptr<ptx::IssueTrace>> traces;

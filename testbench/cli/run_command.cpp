@@ -9,9 +9,9 @@
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/cli/progress.h"
+#include "testbench/engine/trace_formats.h"
 #include "testbench/firmware/elf.h"
 #include "testbench/io/output_directory.h"
-#include "testbench/trace/trace.h"
 
 namespace ktsim::cli {
 namespace {

@@ -1,15 +1,15 @@
 // `ktsim serve`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
+#include "testbench/cli/server.h"
+#include "testbench/engine/trace_formats.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/io/output_directory.h"
-#include "testbench/server/server.h"
-#include "testbench/trace/trace.h"
 
 namespace ktsim::cli {
 

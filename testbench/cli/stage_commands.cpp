@@ -1,16 +1,16 @@
 // `ktsim stages` and `ktsim swin`.
 #include "testbench/cli/stage_commands.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "testbench/cli/interrupts.h"
-#include "testbench/input/text.h"
 #include "testbench/io/output_directory.h"
+#include "testbench/io/text.h"
 #include "testbench/ptx/report.h"
-#include "testbench/stages/stages.h"
-#include "testbench/stages/swin.h"
+#include "testbench/ptx/stages.h"
+#include "testbench/ptx/swin.h"
 
 namespace ktsim::cli {
 namespace {

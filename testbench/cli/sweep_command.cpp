@@ -7,11 +7,11 @@
 #include <set>
 
 #include "testbench/cli/batch.h"
-#include "testbench/input/text.h"
+#include "testbench/io/digest.h"
 #include "testbench/io/input_file.h"
 #include "testbench/io/output_file.h"
+#include "testbench/io/text.h"
 #include "testbench/sweep/command_line.h"
-#include "testbench/sweep/digest.h"
 #include "testbench/sweep/parameter_sweep.h"
 #include "testbench/sweep/plot.h"
 #include "testbench/sweep/table.h"

@@ -1,12 +1,12 @@
 // Reads a payload as its type says, and finds the first part that differs.
 #include "testbench/cosim/difference.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 
+#include "isa/flit/payloads.h"
 #include "isa/machine/instruction_text.h"
-#include "isa/mesh/payloads.h"
 #include "isa/numerics/fp16.h"
 #include "isa/vector/instruction.h"
 

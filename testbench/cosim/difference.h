@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "isa/flit/flit.h"
 #include "isa/machine/mesh_map.h"
-#include "isa/mesh/flit.h"
 #include "isa/numerics/entry_words.h"
 
 namespace ktsim {

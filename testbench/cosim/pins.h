@@ -6,7 +6,7 @@
 #include <cstring>
 #include <span>
 
-#include "isa/mesh/flit.h"
+#include "isa/flit/flit.h"
 
 namespace ktsim {
 

@@ -1,13 +1,13 @@
 // Watches the handshake, numbers the instructions, and words what `UnitCheck` finds.
 #include "testbench/cosim/port_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
 #include "isa/base/error.h"
 #include "isa/machine/instruction_text.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {

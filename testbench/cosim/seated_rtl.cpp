@@ -1,7 +1,7 @@
 // Clocks a design, and turns its handshakes into the links' transactions.
 #include "testbench/cosim/seated_rtl.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <utility>

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "isa/mesh/payloads.h"
-#include "isa/vector/command.h"
+#include "isa/flit/payloads.h"
+#include "isa/machine/unit_kind.h"
 
 namespace ktsim {
 namespace {
@@ -36,9 +36,8 @@ Expected PortFollower::sent(const Flit& flit) {
   switch (flit.header.type) {
     case FlitType::kSignal:
       if (stream_of(flit) == Stream::kAcks) break;
-      if (kind_ == NodeKind::kVectorCore &&
-          decode<Signal>(flit.payload).code != SignalCode::kFault &&
-          decode<VectorCommand>(instructions_.front().payload).op == CommandOp::kRun) {
+      if (decode<Signal>(flit.payload).code != SignalCode::kFault &&
+          instruction_set(kind_).traits(instructions_.front().payload).returns_cycles) {
         expected.timing = kSignalArgument;
       }
       expected.flit.origin = running();

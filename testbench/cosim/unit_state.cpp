@@ -1,7 +1,7 @@
 // Finds an element within the last value that was written to its place.
 #include "testbench/cosim/unit_state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/base/error.h"
 #include "isa/machine/instruction_text.h"

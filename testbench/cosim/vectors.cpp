@@ -1,7 +1,7 @@
 // Records a port, replaces the cycles of its inbound flits by their causes, and writes it as hex.
 #include "testbench/cosim/vectors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,13 +1,14 @@
 // Checks an ELF file's header, and takes its segments and the symbols of its code.
 #include "testbench/firmware/elf.h"
 
-#include <fmt/core.h>
+#include <elf.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <tuple>
 
-#include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {
@@ -16,26 +17,6 @@ using Bytes = std::span<const std::byte>;
 using rv32::Image;
 using U32 = std::uint32_t;
 
-struct Header {
-  std::uint8_t magic[4], width, order, rest[10];
-  std::uint16_t type, machine;
-  U32 version, entry, segments_at, sections_at, flags;
-  std::uint16_t size, segment_size, segments, section_size, sections, names;
-};
-struct Segment {
-  U32 type, offset, virtual_address, address, file_size, memory_size, flags, alignment;
-};
-struct Section {
-  U32 name, type, flags, address, offset, size, link, info, alignment, entry_size;
-};
-struct Symbol {
-  U32 name, address, size;
-  std::uint8_t info, other;
-  std::uint16_t section;
-};
-
-constexpr int kExecutable = 2, kRiscV = 243, kLoad = 1, kSymbolTable = 2, kLabel = 0, kFunction = 2;
-constexpr U32 kCompressed = 1, kFloatAbi = 6, kHoldsCode = 4;
 constexpr std::size_t kLongestName = 256;
 constexpr std::size_t kMaxSymbols = 1 << 20;
 /// Many times the RAM, for what debuggers need.
@@ -63,44 +44,47 @@ std::vector<Record> records(Bytes file, U32 offset, std::uint64_t count, std::si
   return all;
 }
 
-Header header_of(Bytes file) {
-  require(file.size() >= 4 && std::memcmp(file.data(), "\177ELF", 4) == 0, "this is no ELF file");
-  const Header header = records<Header>(file, 0, 1, sizeof(Header), "its header").front();
+Elf32_Ehdr header_of(Bytes file) {
+  require(file.size() >= SELFMAG && std::memcmp(file.data(), ELFMAG, SELFMAG) == 0,
+          "this is no ELF file");
+  const Elf32_Ehdr header =
+      records<Elf32_Ehdr>(file, 0, 1, sizeof(Elf32_Ehdr), "its header").front();
   const auto require_target = [](bool holds, std::string_view cause) {
     require(holds, fmt::format("{}: build it with -march=rv32im -mabi=ilp32", cause));
   };
-  require_target(header.width == 1 && header.order == 1, "it is not 32-bit and little-endian");
-  require_target(header.machine == kRiscV, "it is not for RISC-V");
-  require_target((header.flags & kCompressed) == 0, "it may hold compressed instructions");
-  require_target((header.flags & kFloatAbi) == 0, "it needs floating-point registers");
-  require(header.type == kExecutable, "it is no executable: link it, at fixed addresses");
+  require_target(header.e_ident[EI_CLASS] == ELFCLASS32 && header.e_ident[EI_DATA] == ELFDATA2LSB,
+                 "it is not 32-bit and little-endian");
+  require_target(header.e_machine == EM_RISCV, "it is not for RISC-V");
+  require_target((header.e_flags & EF_RISCV_RVC) == 0, "it may hold compressed instructions");
+  require_target((header.e_flags & EF_RISCV_FLOAT_ABI) == 0, "it needs floating-point registers");
+  require(header.e_type == ET_EXEC, "it is no executable: link it, at fixed addresses");
   return header;
 }
 
-void read_segments(Bytes file, const Header& header, Image& image) {
-  const auto segments = records<Segment>(file, header.segments_at, header.segments,
-                                         header.segment_size, "its table of segments");
+void read_segments(Bytes file, const Elf32_Ehdr& header, Image& image) {
+  const auto segments = records<Elf32_Phdr>(file, header.e_phoff, header.e_phnum,
+                                            header.e_phentsize, "its table of segments");
   std::uint64_t total = 0;
   bool has_entry = false;
   for (std::size_t index = 0; index < segments.size(); ++index) {
-    const Segment& segment = segments[index];
-    if (segment.type != kLoad || segment.memory_size == 0) continue;
+    const Elf32_Phdr& segment = segments[index];
+    if (segment.p_type != PT_LOAD || segment.p_memsz == 0) continue;
     within("segment", index, [&] {
-      const std::uint64_t end = std::uint64_t{segment.address} + segment.memory_size;
-      require(segment.file_size <= segment.memory_size, "it is larger in the file than in memory");
-      require(segment.address >= rv32::kRamBase && end <= rv32::kRamBase + rv32::kRamBytes,
+      const std::uint64_t end = std::uint64_t{segment.p_paddr} + segment.p_memsz;
+      require(segment.p_filesz <= segment.p_memsz, "it is larger in the file than in memory");
+      require(segment.p_paddr >= rv32::kRamBase && end <= rv32::kRamBase + rv32::kRamBytes,
               fmt::format("{:#x} to {:#x} is outside the RAM, which has {} MiB at {:#x}",
-                          segment.address, end - 1, rv32::kRamBytes >> 20, rv32::kRamBase));
-      total += segment.memory_size;
+                          segment.p_paddr, end - 1, rv32::kRamBytes >> 20, rv32::kRamBase));
+      total += segment.p_memsz;
       require(total <= rv32::kRamBytes, "the segments overlap, and are more than the RAM holds");
-      if (segment.file_size == 0) return;
-      const Bytes bytes = part(file, segment.offset, segment.file_size, "the segment");
-      image.segments.push_back({segment.address, {bytes.begin(), bytes.end()}});
-      has_entry = has_entry || header.entry - segment.address < segment.file_size;
+      if (segment.p_filesz == 0) return;
+      const Bytes bytes = part(file, segment.p_offset, segment.p_filesz, "the segment");
+      image.segments.push_back({segment.p_paddr, {bytes.begin(), bytes.end()}});
+      has_entry = has_entry || header.e_entry - segment.p_paddr < segment.p_filesz;
     });
   }
-  require(has_entry && header.entry % 4 == 0,
-          fmt::format("its entry, {:#x}, is no aligned word of a segment", header.entry));
+  require(has_entry && header.e_entry % 4 == 0,
+          fmt::format("its entry, {:#x}, is no aligned word of a segment", header.e_entry));
 }
 
 std::string name_at(Bytes names, U32 offset) {
@@ -115,27 +99,28 @@ std::string name_at(Bytes names, U32 offset) {
   return name;
 }
 
-void read_symbols(Bytes file, const Header& header, Image& image) {
-  const auto sections = records<Section>(file, header.sections_at, header.sections,
-                                         header.section_size, "its table of sections");
-  const auto table = std::ranges::find(sections, U32{kSymbolTable}, &Section::type);
+void read_symbols(Bytes file, const Elf32_Ehdr& header, Image& image) {
+  const auto sections = records<Elf32_Shdr>(file, header.e_shoff, header.e_shnum,
+                                            header.e_shentsize, "its table of sections");
+  const auto table = std::ranges::find(sections, U32{SHT_SYMTAB}, &Elf32_Shdr::sh_type);
   if (table == sections.end()) return;
-  require(table->link < sections.size(), "its table of symbols has no table of names");
-  const Section& strings = sections[table->link];
-  const Bytes names = part(file, strings.offset, strings.size, "its table of names");
-  require(table->size / sizeof(Symbol) <= kMaxSymbols,
+  require(table->sh_link < sections.size(), "its table of symbols has no table of names");
+  const Elf32_Shdr& strings = sections[table->sh_link];
+  const Bytes names = part(file, strings.sh_offset, strings.sh_size, "its table of names");
+  require(table->sh_size / sizeof(Elf32_Sym) <= kMaxSymbols,
           fmt::format("it has more than {} symbols: strip it", kMaxSymbols));
-  for (const Symbol& symbol : records<Symbol>(file, table->offset, table->size / sizeof(Symbol),
-                                              table->entry_size, "its table of symbols")) {
-    const int type = symbol.info & 15;
-    if ((type != kFunction && type != kLabel) || symbol.section >= sections.size() ||
-        (sections[symbol.section].flags & kHoldsCode) == 0) {
+  for (const Elf32_Sym& symbol :
+       records<Elf32_Sym>(file, table->sh_offset, table->sh_size / sizeof(Elf32_Sym),
+                          table->sh_entsize, "its table of symbols")) {
+    const int type = ELF32_ST_TYPE(symbol.st_info);
+    if ((type != STT_FUNC && type != STT_NOTYPE) || symbol.st_shndx >= sections.size() ||
+        (sections[symbol.st_shndx].sh_flags & SHF_EXECINSTR) == 0) {
       continue;
     }
-    std::string name = name_at(names, symbol.name);
+    std::string name = name_at(names, symbol.st_name);
     // The assembler's own markers start with these.
     if (!name.empty() && !name.starts_with('$') && !name.starts_with(".L"))
-      image.symbols.push_back({symbol.address, symbol.size, std::move(name)});
+      image.symbols.push_back({symbol.st_value, symbol.st_size, std::move(name)});
   }
   std::ranges::sort(image.symbols, {}, [](const Image::Symbol& symbol) {
     return std::tie(symbol.address, symbol.size, symbol.name);
@@ -145,9 +130,9 @@ void read_symbols(Bytes file, const Header& header, Image& image) {
 }  // namespace
 
 rv32::Image parse_elf(std::span<const std::byte> file) {
-  const Header header = header_of(file);
+  const Elf32_Ehdr header = header_of(file);
   Image image;
-  image.entry = header.entry;
+  image.entry = header.e_entry;
   read_segments(file, header, image);
   read_symbols(file, header, image);
   return image;

@@ -8,6 +8,12 @@ namespace {
 
 using enum VectorOp;
 
+/// Logarithms, roots and their like are rare, since their NaNs would hide all else.
+bool is_rare(const VectorOpcode& row) {
+  constexpr std::array kRare{LaneOp::kExp2, LaneOp::kLog2, LaneOp::kInv, LaneOp::kRsqrt};
+  return row.op_class == OpClass::kAlu && std::ranges::count(kRare, row.lane_op) != 0;
+}
+
 class Snippets {
  public:
   Snippets(Draft& draft, const Layout& layout)
@@ -168,8 +174,10 @@ class Snippets {
   }
 
   [[nodiscard]] std::vector<VectorOp> allowed_moves() const {
-    std::vector<VectorOp> ops = options_.allowed(kBcast, kShuf);
-    if (options_.allows(kCvt)) ops.push_back(kCvt);
+    std::vector<VectorOp> ops =
+        options_.allowed([](const VectorOpcode& row) { return row.op_class == OpClass::kMove; });
+    // Their order decides which program a seed stands for.
+    std::ranges::stable_partition(ops, [](VectorOp op) { return op != kCvt; });
     return ops;
   }
 
@@ -177,10 +185,11 @@ class Snippets {
   Random& dice_;
   const Options& options_;
   const Layout& layout_;
-  std::vector<VectorOp> common_ = options_.allowed(kMov, kSel);
-  /// Logarithms and roots are rare, since their NaNs would hide all else.
-  std::vector<VectorOp> rare_ = options_.allowed(kExp2, kRsqrt);
-  std::vector<VectorOp> compares_ = options_.allowed(kCmpLt, kCmpEq);
+  std::vector<VectorOp> common_ = options_.allowed([](const VectorOpcode& row) {
+    return row.op_class == OpClass::kAlu && !is_compare(row.lane_op) && !is_rare(row);
+  });
+  std::vector<VectorOp> rare_ = options_.allowed(is_rare);
+  std::vector<VectorOp> compares_ = options_.compares();
   std::vector<VectorOp> moves_ = allowed_moves();
   std::vector<Snippet> menu_;
 };

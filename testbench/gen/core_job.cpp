@@ -22,7 +22,7 @@ void upload_register_writer(Draft& draft, NodeId core) {
     kernel.add({.op = VectorOp::kSetI, .sa = Source::kConstant});
     kernel.words.push_back(random_scalar(draft.dice));
   }
-  const std::vector<VectorOp> compares = options.allowed(VectorOp::kCmpLt, VectorOp::kCmpEq);
+  const std::vector<VectorOp> compares = options.compares();
   for (int pr = 0; pr < 4 && !compares.empty(); ++pr) {
     kernel.add({.op = compares.front(), .va = pr, .vb = pr + 1, .pr = pr});
   }
@@ -34,7 +34,7 @@ void upload_register_writer(Draft& draft, NodeId core) {
 /// The RUNs have a round to themselves: an upload among read responses can deadlock short queues.
 void write_registers(Draft& draft) {
   std::vector<NodeId> cores = draft.options.nodes();
-  std::erase_if(cores, [&](NodeId unit) { return draft.is_cluster(unit); });
+  std::erase_if(cores, [&](NodeId unit) { return draft.options.is_cluster(unit); });
   for (const NodeId core : cores) upload_register_writer(draft, core);
   draft.program.end_round();
   for (const NodeId core : cores) draft.program.send(core, run_from(0));

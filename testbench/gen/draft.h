@@ -20,9 +20,6 @@ class Draft {
   /// Whether to take a precaution that the hardware needs.
   bool careful() { return !options.reckless || !dice.one_in(3); }
   [[nodiscard]] const MeshMap& map() const { return options.machine.map; }
-  [[nodiscard]] bool is_cluster(NodeId node) const {
-    return map().kind(node) == NodeKind::kCluster;
-  }
 
   /// Fresh fp16, or what an earlier round wrote, or recklessly what this one is writing.
   Address input(int words, bool awkward = false);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
 #include "testbench/gen/core_job.h"
 #include "testbench/gen/products.h"
 
@@ -31,7 +31,8 @@ class Planner {
   explicit Planner(Draft& draft) : draft_(draft), dice_(draft.dice), program_(draft.program) {
     std::vector<NodeId> units = draft.options.nodes();
     dice_.shuffle(units);
-    for (const NodeId unit : units) (draft.is_cluster(unit) ? clusters_ : cores_).push_back(unit);
+    for (const NodeId unit : units)
+      (draft.options.is_cluster(unit) ? clusters_ : cores_).push_back(unit);
   }
 
   [[nodiscard]] bool done() const { return clusters_.empty() && cores_.empty(); }

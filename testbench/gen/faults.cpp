@@ -22,11 +22,11 @@ class Provoker {
   int provoke_all() {
     std::vector<NodeId> units = options_.nodes();
     dice_.shuffle(units);
-    for (const NodeKind kind : {NodeKind::kVectorCore, NodeKind::kCluster}) {
+    for (const bool core : {true, false}) {
       const auto victim =
-          std::ranges::find(units, kind, [&](NodeId unit) { return draft_.map().kind(unit); });
+          std::ranges::find(units, core, [&](NodeId unit) { return options_.is_core(unit); });
       if (victim == units.end()) continue;
-      if (kind == NodeKind::kVectorCore) kernel_faults(*victim);
+      if (core) kernel_faults(*victim);
       if (!options_.plain && units.size() > 1) {
         bad_burst(*victim == units.front() ? units.back() : units.front(), *victim);
       }
@@ -70,7 +70,8 @@ class Provoker {
   }
 
   void chain_faults(NodeId core) {
-    const std::vector<VectorOp> ops = options_.allowed(kMov, kRsqrt);
+    const std::vector<VectorOp> ops =
+        options_.allowed([](const VectorOpcode& row) { return row.op_class == OpClass::kAlu; });
     if (ops.empty()) return;
     const VectorInstruction word{.op = dice_.pick(ops), .vd = reg(), .va = reg()};
     VectorInstruction chained = word;
@@ -85,7 +86,7 @@ class Provoker {
   /// which of the receiver's instructions reports it.
   void bad_burst(NodeId sender, NodeId receiver) {
     const int buffer = dice_.between(kBufferTile + 1, 15);
-    if (draft_.is_cluster(sender)) {
+    if (draft_.options.is_cluster(sender)) {
       send_product(draft_, sender, random_product(draft_, {}, 1));
       ClusterInstruction stray = drain_to_node(receiver, buffer, 1, {});
       stray.dflags = 0;
@@ -96,7 +97,7 @@ class Provoker {
                   {{.op = kDrain, .node = true, .dst = receiver, .buffer = buffer}, kVhalt});
     }
     program_.end_round();
-    if (draft_.is_cluster(receiver)) {
+    if (draft_.options.is_cluster(receiver)) {
       program_.send(receiver, fill(Side::kA, program_.random_entries(1), 1)).end_round();
       ++count_;
     } else {

@@ -5,7 +5,7 @@
 #include "testbench/gen/core_job.h"
 #include "testbench/gen/episodes.h"
 #include "testbench/gen/faults.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 #include "testbench/run.h"
 
 namespace ktsim::gen {

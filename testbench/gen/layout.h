@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "isa/vector/state.h"
-#include "testbench/gen/random.h"
+#include "testbench/io/random.h"
 
 namespace ktsim::gen {
 

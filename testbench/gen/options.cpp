@@ -1,24 +1,29 @@
 // Which opcodes and units a set of options leaves, and which sets make no sense.
 #include "testbench/gen/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "isa/base/error.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::gen {
 namespace {
 
 using enum VectorOp;
 
-bool is_among(VectorOp op, Forms forms) { return (VectorInstruction::forms_of(op) & forms) != 0; }
+template <class... Ops>
+constexpr Forms forms_of(Ops... ops) {
+  return (VectorInstruction::form_of(ops) | ...);
+}
+
+bool is_among(VectorOp op, Forms forms) { return (forms_of(op) & forms) != 0; }
 
 /// No result could be seen without them.
-constexpr Forms kAlways = VectorInstruction::forms_of(kFill, kBar, kLd, kSt, kDrain, kHalt);
-constexpr Forms kCompares = VectorInstruction::forms_of(kCmpLt, kCmpGt, kCmpEq);
-constexpr Forms kScalarUsers = VectorInstruction::forms_of(kRed, kBcast, kShuf, kSetVl, kLoop);
+constexpr Forms kAlways = forms_of(kFill, kBar, kLd, kSt, kDrain, kHalt);
+constexpr Forms kCompares = forms_of(kCmpLt, kCmpGt, kCmpEq);
+constexpr Forms kScalarUsers = forms_of(kRed, kBcast, kShuf, kSetVl, kLoop);
 
 std::string names_of(const std::vector<VectorOp>& ops) {
   std::string text;
@@ -38,7 +43,7 @@ void validate_opcode(const Options& options, VectorOp op) {
   }
   need(kScalarUsers, kSetI, "to set the scalar registers");
   need(kCompares, kSetMode, "to wait for its predicate");
-  need(VectorInstruction::forms_of(kRed), kSetMode, "to enter TREE mode");
+  need(forms_of(kRed), kSetMode, "to enter TREE mode");
 }
 
 }  // namespace
@@ -48,24 +53,30 @@ bool Options::allows(VectorOp op) const {
   return opcodes.empty() || is_among(op, kAlways) || std::ranges::count(opcodes, op) != 0;
 }
 
-std::vector<VectorOp> Options::allowed(VectorOp first, VectorOp last) const {
+std::vector<VectorOp> Options::allowed(bool (*wanted)(const VectorOpcode&)) const {
   std::vector<VectorOp> ops;
-  for (int code = static_cast<int>(first); code <= static_cast<int>(last); ++code) {
-    if (const auto op = static_cast<VectorOp>(code); allows(op)) ops.push_back(op);
+  for (std::size_t code = 0; code < kVectorOpcodes.size(); ++code) {
+    const auto op = static_cast<VectorOp>(code);
+    if (allows(op) && (wanted == nullptr || wanted(opcode_row(op)))) ops.push_back(op);
   }
   return ops;
 }
 
 std::vector<NodeId> Options::nodes() const {
   std::vector<NodeId> kept = machine.map.units();
-  if (units == Units::kAll) return kept;
-  const NodeKind kind = units == Units::kCluster ? NodeKind::kCluster : NodeKind::kVectorCore;
-  std::erase_if(kept, [&](NodeId node) { return machine.map.kind(node) != kind; });
+  std::erase_if(kept, [&](NodeId node) {
+    return !(is_cluster(node) && units != Units::kCores) &&
+           !(is_core(node) && units != Units::kClusters);
+  });
   return kept;
 }
 
+bool Options::is_cluster(NodeId node) const { return machine.map.kind(node) == NodeKind::kCluster; }
+
+bool Options::is_core(NodeId node) const { return machine.map.kind(node) == NodeKind::kVectorCore; }
+
 VectorOp find_opcode(std::string_view name) {
-  const std::vector<VectorOp> all = Options{}.allowed(kMov, kHalt);
+  const std::vector<VectorOp> all = Options{}.allowed();
   for (const VectorOp op : all) {
     if (same_name(name, to_string(op))) return op;
   }
@@ -83,9 +94,9 @@ std::string flags_text(const Options& options) {
   std::string text = fmt::format("--seed {} --rounds {} --length {}", options.seed, options.rounds,
                                  options.length);
   if (options.units != Units::kAll) {
-    text += options.units == Units::kCluster ? " --units cluster" : " --units vector";
+    text += options.units == Units::kClusters ? " --units cluster" : " --units vector";
   }
-  if (!options.opcodes.empty()) text += " --opcodes " + names_of(options.allowed(kMov, kHalt));
+  if (!options.opcodes.empty()) text += " --opcodes " + names_of(options.allowed());
   if (options.plain) text += " --plain";
   if (options.faults) text += " --faults";
   return text;

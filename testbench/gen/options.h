@@ -11,7 +11,7 @@
 
 namespace ktsim::gen {
 
-enum class Units : std::uint8_t { kAll, kCluster, kVector };
+enum class Units : std::uint8_t { kAll, kClusters, kCores };
 
 inline constexpr int kMostRounds = 1000;
 /// It leaves room in instruction memory for the last snippet, the loads and the stores.
@@ -33,7 +33,13 @@ struct Options {
 
   [[nodiscard]] bool allows(VectorOp op) const;
   /// The allowed opcodes from `first` to `last`.
-  [[nodiscard]] std::vector<VectorOp> allowed(VectorOp first, VectorOp last) const;
+  [[nodiscard]] std::vector<VectorOp> allowed(bool (*wanted)(const VectorOpcode&) = nullptr) const;
+  [[nodiscard]] std::vector<VectorOp> compares() const {
+    return allowed([](const VectorOpcode& row) { return is_compare(row.lane_op); });
+  }
+  /// It writes for no other kind of unit.
+  [[nodiscard]] bool is_cluster(NodeId node) const;
+  [[nodiscard]] bool is_core(NodeId node) const;
   /// The units that get work, in reading order.
   [[nodiscard]] std::vector<NodeId> nodes() const;
 };

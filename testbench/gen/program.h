@@ -9,8 +9,8 @@
 
 #include "isa/vector/walk.h"
 #include "testbench/gen/instructions.h"
-#include "testbench/gen/random.h"
 #include "testbench/input/capture.h"
+#include "testbench/io/random.h"
 
 namespace ktsim::gen {
 

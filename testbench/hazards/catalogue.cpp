@@ -1,13 +1,13 @@
 // Looks hazards up.
 #include "testbench/hazards/catalogue.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <vector>
 
 #include "isa/base/error.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 

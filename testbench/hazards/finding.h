@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "isa/base/cycle.h"
-#include "isa/mesh/address.h"
+#include "isa/flit/address.h"
 #include "testbench/hazards/catalogue.h"
 
 namespace ktsim {

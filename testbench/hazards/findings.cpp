@@ -1,7 +1,7 @@
 // Folds sightings into findings and margins.
 #include "testbench/hazards/findings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

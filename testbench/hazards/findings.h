@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "isa/vector/state.h"
 #include "testbench/hazards/finding.h"
 #include "testbench/hazards/program.h"
 

@@ -3,10 +3,9 @@
 
 #include <optional>
 
-#include "isa/cluster/instruction.h"
-#include "isa/machine/context.h"
-#include "isa/mesh/payloads.h"
-#include "isa/vector/sequencer.h"
+#include "isa/flit/flit.h"
+#include "isa/flit/payloads.h"
+#include "isa/machine/machine.h"
 
 namespace ktsim {
 
@@ -17,24 +16,17 @@ struct Outbound {
   NodeKind receiver_kind{};
   BurstDescriptor whole;
   int bursts = 1;
-  bool raw = false;  ///< A cluster sends accumulators, not fp16.
   /// If it crosses the interlink, the nodes above are in this mesh.
   std::optional<int> far_mesh{};
+
+  /// `descriptor` is the flit that opens its first burst.
+  static Outbound opened_by(const Flit& descriptor, const Machine& machine, int words);
 
   [[nodiscard]] int words() const { return whole.len + 1; }
   /// True if a unit is there and stores it.
   [[nodiscard]] bool is_stored(const Machine& machine) const;
+  /// The same for a unit that would acknowledge it.
+  [[nodiscard]] bool is_answered(const Machine& machine) const;
 };
-
-/// True for a drain to memory whose writes cross the interlink.
-bool writes_far_memory(const Machine& machine, const ClusterInstruction& instruction);
-
-/// The words that a DRAIN or an emitting GEMM sends anywhere. Zero for any other instruction.
-int words_drained(const Context& context, const ClusterInstruction& instruction);
-
-std::optional<Outbound> outbound_of(const Context& context, const ClusterInstruction& instruction,
-                                    const Origin& origin);
-std::optional<Outbound> outbound_of(const Context& context, const KernelStep& step,
-                                    const VectorState& state);
 
 }  // namespace ktsim

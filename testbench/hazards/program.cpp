@@ -1,11 +1,13 @@
 // Keeps the instructions, and turns awaits into guarantees.
 #include "testbench/hazards/program.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "isa/machine/instruction_text.h"
+#include "isa/mesh/topology.h"
+#include "isa/vector/instruction.h"
 
 namespace ktsim {
 
@@ -25,9 +27,8 @@ void Program::on(const Dispatched& event) {
 void Program::sends(const Outbound& outbound) {
   const MeshMap& map = machine().map;
   const NodeId target = exit_node(map, outbound.whole.ack_target(outbound.origin.node));
-  const bool answers =
-      outbound.receiver_kind == NodeKind::kCluster || outbound.is_stored(machine());
-  if (!outbound.whole.asks_for_ack() || !answers || map.kind(target) != NodeKind::kMemoryPort)
+  if (!outbound.whole.asks_for_ack() || !outbound.is_answered(machine()) ||
+      map.kind(target) != NodeKind::kMemoryPort)
     return;
   Node& receiver = nodes_[outbound.receiver];
   receiver.signals.acks += outbound.bursts;
@@ -67,8 +68,8 @@ std::string Program::text(const Origin& origin, NodeId here, std::size_t round) 
     return fmt::format("{}, pc {}  {}", text, origin.pc,
                        to_string(VectorInstruction::unpack(origin.word)));
   }
-  const bool is_unit = kind == NodeKind::kCluster || kind == NodeKind::kVectorCore;
-  return is_unit ? fmt::format("{}  {}", text, instruction_text(kind, instruction->payload)) : text;
+  return is_unit(kind) ? fmt::format("{}  {}", text, instruction_text(kind, instruction->payload))
+                       : text;
 }
 
 const Program::Signals& Program::signals(NodeId node) const {

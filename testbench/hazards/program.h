@@ -8,13 +8,17 @@
 #include <string>
 #include <vector>
 
+#include "isa/cluster/program_order.h"
 #include "isa/machine/context.h"
 #include "isa/mesh/l2_window.h"
+#include "isa/unit/per_unit.h"
 #include "testbench/hazards/outbound.h"
-#include "testbench/hazards/per_unit.h"
-#include "testbench/hazards/program_order.h"
 
 namespace ktsim {
+
+/// The mover, another mesh and the host's own flits have no place in this mesh's program order. So
+/// what they write counts as written and clean, and they race with nothing.
+inline bool is_from_outside(const Origin& origin) { return origin.instruction == 0; }
 
 /// Units wait for nothing in one another, so an order between two of them holds under every timing
 /// only if the host saw the first one's signal before it kicked the second. Rounds are in order,

@@ -1,7 +1,7 @@
 // Decides what a race amounts to, and says it.
 #include "testbench/hazards/race.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ktsim {
 namespace {

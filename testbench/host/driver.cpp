@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "testbench/host/staged_lines.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 

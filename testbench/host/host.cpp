@@ -1,7 +1,7 @@
 // Drives rounds through the control registers.
 #include "testbench/host/host.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bitset>

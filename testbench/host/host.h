@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "testbench/host/device.h"
+#include "isa/agent/device.h"
 #include "testbench/input/capture.h"
 
 namespace ktsim {

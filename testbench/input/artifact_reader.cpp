@@ -1,14 +1,15 @@
 // Turns an artifact's wide integers into staging slots, and checks its steps.
 #include "testbench/input/artifact_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "isa/agent/registers.h"
 #include "isa/base/error.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
+#include "testbench/io/wide_integer.h"
 
 namespace ktsim {
 namespace {
@@ -23,35 +24,12 @@ constexpr std::size_t kFlitHexDigits = 72;
 constexpr std::size_t kPaddingZeros = 20;
 
 bool is_decimal(std::string_view text) {
-  // Without an early exit, the loop is vectorised.
-  unsigned char highest = 0;
-  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - '0'));
-  return highest <= 9;
+  return text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// `digits` are all valid in the base.
-template <std::uint64_t kBase>
-Artifact::Slot slot_from_digits(std::string_view digits) {
-  // As many digits as fit 64 bits, and the base to that power.
-  constexpr std::size_t kGroup = kBase == 10 ? 19 : 15;
-  constexpr std::uint64_t kScale =
-      kBase == 10 ? 10'000'000'000'000'000'000U : std::uint64_t{1} << 60;
-  std::array<std::uint64_t, 5> limbs{};
-  for (std::size_t size = digits.size() % kGroup; !digits.empty(); size = kGroup) {
-    std::uint64_t carry = 0;
-    for (const char c : digits.substr(0, size)) {
-      const int digit = kBase == 10 || c <= '9' ? c - '0' : (c | 0x20) - 'a' + 10;
-      carry = carry * kBase + static_cast<std::uint64_t>(digit);
-    }
-    digits.remove_prefix(size);
-    for (std::uint64_t& limb : limbs) {
-      const auto sum = static_cast<__uint128_t>(limb) * kScale + carry;
-      limb = static_cast<std::uint64_t>(sum);
-      carry = static_cast<std::uint64_t>(sum >> 64);
-    }
-    if (carry != 0 || limbs[4] >> 32 != 0) throw InputError("wider than a flit's 288 bits");
-  }
-  return {{{limbs[0], limbs[1], limbs[2], limbs[3]}}, static_cast<std::uint32_t>(limbs[4])};
+Artifact::Slot slot_of(const std::optional<WideInteger>& flit) {
+  if (!flit) throw InputError("wider than a flit's 288 bits");
+  return {flit->low, flit->high};
 }
 
 Artifact::Slot slot_from_decimal(std::string_view text) {
@@ -59,12 +37,13 @@ Artifact::Slot slot_from_decimal(std::string_view text) {
   // Some tools print a float with an exponent, and others fill its digits up with zeros.
   const bool is_padded =
       text.size() > kPaddingZeros && text.find_last_not_of('0') < text.size() - kPaddingZeros;
-  if (!is_decimal(text) || is_padded) {
+  const std::optional<WideInteger> flit = wide_from_digits(text, 10);
+  if (is_padded || (!flit && !is_decimal(text))) {
     throw InputError(excerpt(text) +
                      " is a float, so a tool has rounded its low bits away; export the artifact "
                      "again, with flits as integers or hex strings");
   }
-  return slot_from_digits<10>(text);
+  return slot_of(flit);
 }
 
 Artifact::Slot slot_from_string(std::string_view text) {
@@ -83,7 +62,7 @@ Artifact::Slot slot_from_string(std::string_view text) {
     throw InputError(fmt::format(
         "the string {} could be decimal or hex; drop the quotes or put 0x first", excerpt(text)));
   }
-  return slot_from_digits<16>(text);
+  return slot_of(wide_from_digits(text, 16));
 }
 
 Artifact::Slot read_flit(const JsonValue& json) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "testbench/input/capture.h"
-#include "testbench/input/json.h"
+#include "testbench/io/json.h"
 
 namespace ktsim {
 

@@ -1,14 +1,14 @@
 // Draws a map from a board's lists of coordinates, or reads a card's nominal clocks.
 #include "testbench/input/board.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 #include <string_view>
 
 #include "isa/base/error.h"
 #include "testbench/input/machine_file.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {

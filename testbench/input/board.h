@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "isa/machine/machine.h"
-#include "testbench/input/json.h"
+#include "testbench/io/json.h"
 
 namespace ktsim {
 

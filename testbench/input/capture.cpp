@@ -1,7 +1,7 @@
 // Reads a capture's operations, and checks them against its data file.
 #include "testbench/input/capture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <optional>
@@ -10,17 +10,16 @@
 
 #include "isa/base/error.h"
 #include "testbench/input/artifact_reader.h"
-#include "testbench/input/format.h"
 #include "testbench/input/machine_keys.h"
-#include "testbench/input/text.h"
+#include "testbench/io/format.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {
 
-constexpr std::string_view kFormat = "ktsim-capture";
-/// Version 2 adds the ops `set` and `poll`, and the key `mesh`.
-constexpr std::uint64_t kVersion = 2;
+constexpr std::string_view kCaptureFormat = "ktsim-capture";
+
 constexpr std::uint64_t kMaxCaptureBytes = std::uint64_t{1} << 30;
 constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 32;
 /// Many writes can name the same bytes of the data file.
@@ -63,7 +62,7 @@ class CaptureReader {
       return std::move(capture_);
     }
 
-    check_format(root, kFormat, kVersion);
+    check_format(root, kCaptureFormat, kCaptureVersion);
     if (const JsonValue* about = root.find("about")) capture_.about = about->as_string("'about'");
     const JsonValue& machine = root.at("machine");
     within("machine", [&] { set_keys(capture_.machine, machine); });

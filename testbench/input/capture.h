@@ -11,11 +11,14 @@
 #include <vector>
 
 #include "isa/base/word.h"
+#include "isa/flit/address.h"
 #include "isa/machine/machine.h"
-#include "isa/mesh/address.h"
 #include "testbench/io/input_file.h"
 
 namespace ktsim {
+
+/// Version 2 adds the ops `set` and `poll`, and the key `mesh`.
+inline constexpr std::uint64_t kCaptureVersion = 2;
 
 /// Sets the dispatch credit.
 struct Seed {

@@ -3,12 +3,15 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "testbench/input/machine_file.h"
-#include "testbench/input/text.h"
+#include "testbench/io/json.h"
 #include "testbench/io/output_directory.h"
+#include "testbench/io/text.h"
+#include "testbench/io/wide_integer.h"
 
 namespace ktsim {
 namespace {
@@ -17,24 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* kJsonFile = "capture.json";
 constexpr const char* kDataFile = "data.bin";
-
-std::string decimal(const Artifact::Slot& slot) {
-  std::array<std::uint64_t, 9> parts{slot.header};  // 32 bits each, the top first.
-  for (int part = 1; part < 9; ++part) {
-    parts[static_cast<std::size_t>(part)] = slot.payload.get({287 - 32 * part, 256 - 32 * part});
-  }
-  std::string digits;
-  do {
-    std::uint64_t rest = 0;
-    for (std::uint64_t& part : parts) {
-      part |= rest << 32;
-      rest = part % 10;
-      part /= 10;
-    }
-    digits.insert(digits.begin(), static_cast<char>('0' + rest));
-  } while (std::ranges::any_of(parts, [](std::uint64_t part) { return part != 0; }));
-  return digits;
-}
 
 std::string step_json(const Step& step) {
   if (const auto* seed = std::get_if<Seed>(&step))
@@ -49,25 +34,12 @@ std::string step_json(const Step& step) {
   return R"(["barrier"])";
 }
 
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 std::string mesh_json(int mesh) { return mesh == 0 ? "" : fmt::format(R"("mesh":{},)", mesh); }
-
-bool is_of_version_1(const Op& op) {
-  const auto* round = std::get_if<Artifact>(&op);
-  return round != nullptr
-             ? round->mesh == 0
-             : std::holds_alternative<WriteOp>(op) || std::holds_alternative<ReadOp>(op);
-}
 
 void write_files(OutputDirectory& directory, const Capture& capture) {
   OutputFile data = directory.open(kDataFile);
   OutputFile json = directory.open(kJsonFile);
-  // The lowest version that will do, so that older readers take what they can.
-  json.write(fmt::format(R"({{"format":"ktsim-capture","version":{},)",
-                         std::ranges::all_of(capture.ops, is_of_version_1) ? 1 : 2));
+  json.write(fmt::format(R"({{"format":"ktsim-capture","version":{},)", kCaptureVersion));
   if (!capture.about.empty()) json.write(R"("about":)" + json_string(capture.about) + ",");
   json.write("\n\"machine\":" + to_json(capture.machine).dump() + ",\n\"ops\":[");
   std::size_t offset = 0;
@@ -102,7 +74,9 @@ void write_files(OutputDirectory& directory, const Capture& capture) {
 
 std::string artifact_json(const Artifact& artifact) {
   std::vector<std::string> flits(artifact.slots.size());
-  std::ranges::transform(artifact.slots, flits.begin(), decimal);
+  std::ranges::transform(artifact.slots, flits.begin(), [](const Artifact::Slot& slot) {
+    return decimal_digits({slot.payload, slot.header});
+  });
   std::vector<std::string> steps(artifact.steps.size());
   std::ranges::transform(artifact.steps, steps.begin(), step_json);
   return fmt::format(R"({{"machine":{},"flits":[{}],"steps":[{}],"meta":{{}}}})",

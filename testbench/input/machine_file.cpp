@@ -1,7 +1,7 @@
 // Tells a preset, a map, a board and a machine file apart, and reads it.
 #include "testbench/input/machine_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <optional>
@@ -10,11 +10,11 @@
 
 #include "isa/base/error.h"
 #include "testbench/input/board.h"
-#include "testbench/input/json.h"
 #include "testbench/input/machine_keys.h"
 #include "testbench/input/presets.h"
-#include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/json.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {

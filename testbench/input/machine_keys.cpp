@@ -1,7 +1,7 @@
 // The one table of machine keys, which drives reading, checking, writing and documenting them.
 #include "testbench/input/machine_keys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -14,7 +14,7 @@
 #include "isa/base/error.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/input/presets.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {
@@ -23,7 +23,7 @@ using Kind = JsonValue::Kind;
 
 constexpr std::string_view kErrataGroup = "errata";
 constexpr int kMaxLatency = 100000;
-constexpr int kMaxDepth = 65536;
+constexpr int kMaxQueueDepth = 65536;
 
 struct Map {};
 struct Switch {
@@ -32,7 +32,7 @@ struct Switch {
 struct Erratum {
   bool Errata::*member;
 };
-struct Integer {
+struct IntegerKey {
   int Machine::*member;
   int min;
   int max;
@@ -50,7 +50,7 @@ struct Real {
 
 struct Key {
   std::string_view name;
-  std::variant<Map, Switch, Erratum, Integer, PowerOfTwo, Real> field;
+  std::variant<Map, Switch, Erratum, IntegerKey, PowerOfTwo, Real> field;
   std::string_view meaning;
 };
 
@@ -63,32 +63,32 @@ constexpr auto kKeys = std::to_array<Key>({
     {"clock_mhz", Real{&Machine::clock_mhz, 1, 10000},
      "turns cycles into time, and changes no count"},
 
-    {"dram_read_latency", Integer{&Machine::dram_read_latency, 1, kMaxLatency},
+    {"dram_read_latency", IntegerKey{&Machine::dram_read_latency, 1, kMaxLatency},
      "cycles from a read's address to its first beat"},
-    {"dram_write_latency", Integer{&Machine::dram_write_latency, 1, kMaxLatency},
+    {"dram_write_latency", IntegerKey{&Machine::dram_write_latency, 1, kMaxLatency},
      "cycles from a write's last beat to its response"},
-    {"host_access_cycles", Integer{&Machine::host_access_cycles, 3, kMaxLatency},
+    {"host_access_cycles", IntegerKey{&Machine::host_access_cycles, 3, kMaxLatency},
      "cycles from one control-register access to the next"},
-    {"fifo_latency", Integer{&Machine::fifo_latency, 1, 64},
+    {"fifo_latency", IntegerKey{&Machine::fifo_latency, 1, 64},
      "cycles from a write into a synchronous FIFO until it can be read"},
-    {"async_fifo_latency", Integer{&Machine::async_fifo_latency, 1, 64},
+    {"async_fifo_latency", IntegerKey{&Machine::async_fifo_latency, 1, 64},
      "the same for an asynchronous one, as on the DRAM channels"},
 
-    {"router_queue_depth", Integer{&Machine::router_queue_depth, 2, kMaxDepth},
+    {"router_queue_depth", IntegerKey{&Machine::router_queue_depth, 2, kMaxQueueDepth},
      "flits queued at each router input"},
-    {"instruction_queue_depth", Integer{&Machine::instruction_queue_depth, 2, kMaxDepth},
+    {"instruction_queue_depth", IntegerKey{&Machine::instruction_queue_depth, 2, kMaxQueueDepth},
      "instructions queued at a unit"},
-    {"receive_queue_depth", Integer{&Machine::receive_queue_depth, 2, kMaxDepth},
+    {"receive_queue_depth", IntegerKey{&Machine::receive_queue_depth, 2, kMaxQueueDepth},
      "inbound data flits queued at a unit"},
-    {"signal_queue_depth", Integer{&Machine::signal_queue_depth, 2, kMaxDepth},
+    {"signal_queue_depth", IntegerKey{&Machine::signal_queue_depth, 2, kMaxQueueDepth},
      "completions that a unit has yet to send"},
-    {"drain_queue_depth", Integer{&Machine::drain_queue_depth, 24, kMaxDepth},
+    {"drain_queue_depth", IntegerKey{&Machine::drain_queue_depth, 24, kMaxQueueDepth},
      "result words queued in a cluster; issue stops 16 short of it"},
-    {"memory_queue_depth", Integer{&Machine::memory_queue_depth, 5, kMaxDepth},
+    {"memory_queue_depth", IntegerKey{&Machine::memory_queue_depth, 5, kMaxQueueDepth},
      "a memory port's reads, and its writes; the port is busy 4 short of it"},
-    {"write_slots", Integer{&Machine::write_slots, 1, 256},
+    {"write_slots", IntegerKey{&Machine::write_slots, 1, 256},
      "write bursts that a memory port holds at once"},
-    {"dispatch_queue_depth", Integer{&Machine::dispatch_queue_depth, 2, kMaxDepth},
+    {"dispatch_queue_depth", IntegerKey{&Machine::dispatch_queue_depth, 2, kMaxQueueDepth},
      "the dispatch agent's outbound flits, and its mailbox"},
 
     {"tile_capacity", PowerOfTwo{&Machine::tile_capacity, 65536},
@@ -98,12 +98,12 @@ constexpr auto kKeys = std::to_array<Key>({
     {"l1_bank_entries",
      PowerOfTwo{&Machine::l1_bank_entries, 256, "an instruction names an entry with eight bits"},
      "entries in each L1 bank"},
-    {"dram_gib", Integer{&Machine::dram_gib, 1, 1024},
+    {"dram_gib", IntegerKey{&Machine::dram_gib, 1, 1024},
      "fitted DRAM; an access past it is served, and reported as a hazard"},
 
     {"meshes", PowerOfTwo{&Machine::meshes, kMostMeshes, "an address names a mesh with two bits"},
      "copies of the mesh, each with its own DRAM, joined by the interlink"},
-    {"interlink_latency", Integer{&Machine::interlink_latency, 0, 64},
+    {"interlink_latency", IntegerKey{&Machine::interlink_latency, 0, 64},
      "register stages on the wires between two meshes"},
     {"agent_l2", Switch{&Machine::agent_l2},
      "the memory agent has a staging store, at aperture 0"},
@@ -113,14 +113,14 @@ constexpr auto kKeys = std::to_array<Key>({
      "each unit's port crosses an asynchronous FIFO each way"},
     {"agent_crossings", Switch{&Machine::agent_crossings},
      "so does each memory port"},
-    {"crossing_depth", PowerOfTwo{&Machine::crossing_depth, kMaxDepth},
+    {"crossing_depth", PowerOfTwo{&Machine::crossing_depth, kMaxQueueDepth},
      "flits in each of those FIFOs"},
 
     {"l1_interlock", Switch{&Machine::l1_interlock},
      "a write to a cluster's L1 waits until the sweep has read that entry for the last time"},
-    {"shake_seed", Integer{&Machine::shake_seed, 0, 1'000'000'000},
+    {"shake_seed", IntegerKey{&Machine::shake_seed, 0, 1'000'000'000},
      "if not 0, links and DRAM stall at random, the same way for the same seed"},
-    {"shake_cycles", Integer{&Machine::shake_cycles, 1, 200},
+    {"shake_cycles", IntegerKey{&Machine::shake_cycles, 1, 200},
      "the longest random stall"},
 
     {"errata.any-all-stale-select", Erratum{&Errata::any_all_stale_select},
@@ -185,7 +185,7 @@ std::string range_of(const Key& key) {
           [](Map) { return Text("a preset, a map file or rows"); },
           [](Switch) { return Text("true or false"); },
           [](Erratum) { return Text("true or false"); },
-          [](Integer field) {
+          [](IntegerKey field) {
             return fmt::format("an integer from {} to {}", field.min, field.max);
           },
           [](PowerOfTwo field) { return fmt::format("a power of two up to {}", field.max); },
@@ -231,7 +231,7 @@ void set_from_text(Machine& machine, const Key& key, std::string_view text) {
       Overloaded{[&](Map) { machine.map = within(key.name, [&] { return map_from_text(text); }); },
                  [&](Switch f) { machine.*f.member = parse_switch(key, text); },
                  [&](Erratum f) { machine.errata.*f.member = parse_switch(key, text); },
-                 [&](Integer f) { machine.*f.member = parse_between(key, text, f.min, f.max); },
+                 [&](IntegerKey f) { machine.*f.member = parse_between(key, text, f.min, f.max); },
                  [&](PowerOfTwo f) { machine.*f.member = parse_power_of_two(key, text, f); },
                  [&](Real f) { machine.*f.member = parse_between(key, text, f.min, f.max); }},
       key.field);

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "isa/machine/machine.h"
-#include "testbench/input/json.h"
+#include "testbench/io/json.h"
 
 namespace ktsim {
 

@@ -2,9 +2,11 @@
 #include "testbench/io/input_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
-#include <iconv.h>
+#include <fmt/format.h>
 #include <poll.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/stringbuffer.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,8 +24,6 @@
 
 namespace ktsim {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr std::size_t kFirstPipeRead = std::size_t{64} << 10;
 /// For a named pipe to be opened at its other end. A writer may then take as long as it likes.
@@ -115,27 +115,6 @@ class InputFile {
   int descriptor_;
 };
 
-/// The encoding that a byte-order mark names, unless that is UTF-8.
-const char* wide_encoding(std::string_view start) {
-  if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
-  return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ? "UTF-16" : nullptr;
-}
-
-/// Nothing if the text is damaged, or the C library lacks its encoding.
-std::optional<std::string> to_utf8(std::string_view text, const char* encoding) {
-  std::string utf8(text.size() / 2 * 3, '\0');
-  iconv_t converter = ::iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  char* from = const_cast<char*>(text.data());
-  char* to = utf8.data();
-  std::size_t left = text.size();
-  std::size_t room = utf8.size();
-  ::iconv(converter, &from, &left, &to, &room);
-  ::iconv_close(converter);
-  utf8.resize(utf8.size() - room);
-  return left == 0 ? std::optional(std::move(utf8)) : std::nullopt;
-}
-
 }  // namespace
 
 std::vector<std::byte> read_bytes(const std::filesystem::path& path) {
@@ -162,23 +141,18 @@ FileView view_file(const std::filesystem::path& path, std::uint64_t max_bytes) {
 TextView view_text(const std::filesystem::path& path, std::uint64_t max_bytes) {
   FileView file = view_file(path, max_bytes);
   const std::string_view text(reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size());
-  if (text.starts_with("\x1F\x8B") || text.starts_with("PK\3\4"))
-    throw InputError(path.string() + ": this is a compressed file, not text; unpack it first");
-  if (const char* encoding = wide_encoding(text)) {
-    if (std::optional<std::string> utf8 = to_utf8(text, encoding)) {
-      const auto owner = std::make_shared<const std::string>(*std::move(utf8));
-      return {*owner, owner};
-    }
+  rapidjson::MemoryStream bytes(text.data(), text.size());
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> wide(bytes);
+  if (!wide.HasBOM() || wide.GetType() == rapidjson::kUTF8)
+    return {without_utf8_mark(text), std::move(file.owner)};
+  const auto utf8 = std::make_shared<rapidjson::StringBuffer>();
+  while (wide.Peek() != 0 || bytes.Tell() < text.size()) {
+    if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(wide,
+                                                                                           *utf8))
+      throw InputError(fmt::format("{}: this UTF-16 or UTF-32 text is damaged near byte {}",
+                                   path.string(), bytes.Tell()));
   }
-  return {without_byte_order_mark(text, path.native()), std::move(file.owner)};
-}
-
-std::string_view without_byte_order_mark(std::string_view start, std::string_view name) {
-  if (const char* encoding = wide_encoding(start)) {
-    throw InputError(
-        fmt::format("{}: this {} text cannot be read; save it as UTF-8", name, encoding));
-  }
-  return without_utf8_mark(start);
+  return {{utf8->GetString(), utf8->GetSize()}, utf8};
 }
 
 }  // namespace ktsim

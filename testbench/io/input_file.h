@@ -39,8 +39,4 @@ struct TextView {
 /// As UTF-8 without a byte-order mark. The file may also be UTF-16 or UTF-32 with one.
 TextView view_text(const std::filesystem::path& path, std::uint64_t max_bytes = kMaxFileBytes);
 
-/// For the start of a text that is read a piece at a time. It must be UTF-8: the mark of another
-/// encoding is refused by name, and `name` is the file's in that message.
-std::string_view without_byte_order_mark(std::string_view start, std::string_view name);
-
 }  // namespace ktsim

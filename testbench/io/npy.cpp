@@ -2,6 +2,7 @@
 #include "testbench/io/npy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -9,8 +10,8 @@
 
 #include "isa/base/error.h"
 #include "isa/numerics/fp16.h"
-#include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {

@@ -1,7 +1,7 @@
 // Stages the files, and takes away the directories that it made if they are never committed.
 #include "testbench/io/output_directory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>

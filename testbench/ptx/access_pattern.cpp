@@ -1,5 +1,5 @@
 // Puts a warp's access to shared memory into words.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,14 +1,14 @@
 // Parses a capture's manifest, and holds it against the files beside it.
 #include "testbench/ptx/capture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "isa/base/lines.h"
-#include "testbench/input/text.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::ptx {
 namespace {

@@ -1,13 +1,13 @@
 // The instruction log and the timeline. Both count statements, and know nothing of a GPU's cycles.
 #include "testbench/ptx/issue_trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
 #include "isa/ptx/block.h"
-#include "testbench/input/text.h"
-#include "testbench/timeline/json_text.h"
+#include "testbench/io/json.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -103,8 +103,8 @@ class Timeline final : public IssueTrace {
       name("thread", track, fmt::format("warp {}", warp.index()));
     write(fmt::format(R"("ph":"X",{},"ts":{},"dur":1,"name":{},)"
                       R"("args":{{"line":{},"lanes":"{:08x}","statement":{}}})",
-                      track, issued_++, timeline::json_string(statement.opcode), statement.line,
-                      warp.active(), timeline::json_string(statement.text)));
+                      track, issued_++, json_string(statement.opcode), statement.line,
+                      warp.active(), json_string(statement.text)));
   }
 
   void name(std::string_view kind, std::string_view track, std::string_view text) {

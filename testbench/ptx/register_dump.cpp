@@ -1,13 +1,13 @@
 // Parses `LINE:REG,...`, and lays out what the lanes hold.
 #include "testbench/ptx/register_dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "isa/ptx/block.h"
 #include "isa/ptx/instructions/float_rules.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::ptx {
 namespace {

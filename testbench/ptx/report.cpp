@@ -1,11 +1,11 @@
 // The findings, the summary and the JSON report of a launch.
 #include "testbench/ptx/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::ptx {
 namespace {

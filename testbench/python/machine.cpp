@@ -5,8 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "isa/base/error.h"
-#include "testbench/card/host_bus.h"
-#include "testbench/cli/commands.h"
+#include "testbench/engine/host_bus.h"
+#include "testbench/engine/job.h"
+#include "testbench/engine/trace_formats.h"
 #include "testbench/hazards/catalogue.h"
 #include "testbench/input/artifact_reader.h"
 #include "testbench/input/capture_writer.h"
@@ -14,7 +15,6 @@
 #include "testbench/input/machine_keys.h"
 #include "testbench/python/module.h"
 #include "testbench/python/tally.h"
-#include "testbench/trace/trace.h"
 
 namespace ktsim::python {
 namespace {
@@ -78,7 +78,7 @@ RunOptions run_options(const Machine& machine, bool timed, bool reference, bool 
   options.hazards.check = check;
   for (const std::string& id : allowed) options.hazards.allowed.push_back(find_hazard(id));
   options.traces.assign(traces.begin(), traces.end());
-  options.trace_filter = cli::trace_filter({units, groups, rounds, cycles}, machine.map);
+  options.trace_filter = trace_filter({units, groups, rounds, cycles}, machine.map);
   options.should_stop = interrupted;
   return options;
 }
@@ -87,11 +87,11 @@ RunOptions run_options(const Machine& machine, bool timed, bool reference, bool 
 /// output.
 void check_outputs(const RunOptions& options, const Machine& machine, const Strings& more,
                    const std::string& capture, const Strings& inputs) {
-  cli::CaptureArguments job;
+  CaptureArguments job;
   job.capture = capture;
   std::vector<std::filesystem::path> outputs = trace_files(options.traces, machine.meshes);
   outputs.insert(outputs.end(), more.begin(), more.end());
-  cli::check_outputs(job, outputs, {inputs.begin(), inputs.end()});
+  check_outputs(job, outputs, {inputs.begin(), inputs.end()});
 }
 
 /// What `ktsim.Report` is made from.
@@ -129,9 +129,9 @@ void bind_inputs(py::module_& module) {
   py::class_<Capture>(module, "Capture")
       .def_static("load",
                   [](const std::string& path) {
-                    cli::CaptureArguments job;
+                    CaptureArguments job;
                     job.capture = path;
-                    return cli::load(job);
+                    return load(job);
                   })
       .def_static("of_artifact",
                   [](const std::string& json, int mesh) {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "isa/base/error.h"
-#include "testbench/card/card.h"
+#include "testbench/engine/card.h"
 
 namespace ktsim::python {
 namespace {

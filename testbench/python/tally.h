@@ -11,6 +11,7 @@
 
 #include "isa/cluster/instruction.h"
 #include "isa/machine/context.h"
+#include "isa/machine/unit_kind.h"
 
 namespace ktsim::python {
 
@@ -29,11 +30,10 @@ struct Tally {
   }
 
   void on(const InstructionBegan& event) {
-    // A vector core's opcode is in the same bits.
-    const auto instruction = decode<ClusterInstruction>(event.payload);
     Unit& unit = units[event.node];
-    ++unit.opcodes.at(static_cast<std::size_t>(instruction.op));
-    if (instruction.dnode) unit.node_target = instruction.addr;
+    ++unit.opcodes.at(event.payload.get(instruction_set(event.kind).fields.front().bits));
+    const auto* instruction = event.instruction.as<ClusterInstruction>();
+    if (instruction != nullptr && instruction->dnode) unit.node_target = instruction->addr;
   }
 
   void on(const InstructionEnded& event) { faults += event.result.fault ? 1 : 0; }

@@ -1,10 +1,10 @@
 // Findings and margins in words.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "isa/machine/instruction_text.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 #include "testbench/report/report.h"
 
 namespace ktsim {

@@ -1,7 +1,7 @@
 // Says who waits for what.
 #include "testbench/report/hang_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/machine/instruction_text.h"
 

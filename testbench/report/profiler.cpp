@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "isa/cluster/sweep.h"
+#include "isa/machine/unit_kind.h"
+#include "isa/mesh/topology.h"
 
 namespace ktsim {
 
@@ -19,14 +20,17 @@ Use use_of(Activity activity) {
   return Use::kDependency;
 }
 
-Profiler::Profiler(Context& context, Profile& profile)
-    : profile_(profile), banks_a_side_(context.machine().l1_banks) {
+Profiler::Profiler(Context& context, Profile& profile) : profile_(profile) {
   const MeshMap& map = context.machine().map;
   for (const NodeId node : map.units()) {
     index_of_[node.packed()] = units_.size();
-    units_.emplace_back().first_bank = profile.banks.size();
+    UnitState& unit = units_.emplace_back();
     profile.units.push_back({node, map.kind(node)});
-    for (const BankId bank : banks_of(context.machine(), node)) profile.banks.push_back({bank});
+    for (const BankId bank : banks_of(context.machine(), node)) {
+      if (bank.bank == 0)
+        unit.first_banks[static_cast<std::size_t>(bank.side)] = profile.banks.size();
+      profile.banks.push_back({bank});
+    }
   }
   for (const Link& link : mesh_links(map)) profile.links.push_back({link});
   context.events()
@@ -61,16 +65,13 @@ void Profiler::on(const CreditChanged& event) {
 
 void Profiler::on(const InstructionBegan& event) {
   ++profile_.units[index_of_[event.node.packed()]].instructions;
-  if (event.kind != NodeKind::kCluster) return;
-  if (const auto gemm = decode<ClusterInstruction>(event.payload); gemm.op == ClusterOp::kGemm) {
-    profile_.macs += std::int64_t{gemm.rows()} * gemm.columns() * gemm.blocks() * kMacsAnIssue;
-  }
+  profile_.macs += event.instruction.traits().macs;
 }
 
 void Profiler::on(const BankAccessed& event) {
-  const int within = (event.bank.side == BankSide::kB ? banks_a_side_ : 0) + event.bank.bank;
-  const std::size_t first = units_[index_of_[event.bank.node.packed()]].first_bank;
-  BankProfile& bank = profile_.banks[first + static_cast<std::size_t>(within)];
+  const UnitState& unit = units_[index_of_[event.bank.node.packed()]];
+  const std::size_t first = unit.first_banks[static_cast<std::size_t>(event.bank.side)];
+  BankProfile& bank = profile_.banks[first + static_cast<std::size_t>(event.bank.bank)];
   (event.write ? bank.writes : bank.reads) += event.access.accesses;
 }
 

@@ -31,8 +31,8 @@ class Profiler {
 
  private:
   struct UnitState {
-    std::size_t first_bank = 0;
-    std::deque<ActivityChanged> changes;  ///< A unit may be ahead of the end of a round.
+    std::array<std::size_t, 3> first_banks{};  ///< In the profile, by side.
+    std::deque<ActivityChanged> changes;       ///< A unit may be ahead of the end of a round.
     Activity activity = Activity::kIdle;
     Cycle since;
   };
@@ -47,7 +47,6 @@ class Profiler {
   [[nodiscard]] Cycles starved_within(Interval interval) const;
 
   Profile& profile_;
-  int banks_a_side_;
   std::array<std::size_t, 256> index_of_{};
   std::vector<UnitState> units_;
   bool in_round_ = false;

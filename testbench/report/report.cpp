@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "isa/cluster/sweep.h"
+#include "isa/machine/unit_kind.h"
 
 namespace ktsim {
 
@@ -68,9 +68,11 @@ double Report::rate(std::int64_t count) const {
 }
 
 double Report::share_of_peak_macs() const {
-  const auto clusters = std::ranges::count(profile->units, NodeKind::kCluster, &UnitProfile::kind);
-  const double peak = static_cast<double>(clusters) * kMacsAnIssue * (machine.pumped ? 2 : 1);
-  return clusters == 0 ? 0 : rate(profile->macs) / peak;
+  std::int64_t peak = 0;
+  for (const UnitProfile& unit : profile->units) {
+    if (const auto& macs = unit_kind(unit.kind).peak_macs) peak += macs(machine);
+  }
+  return peak == 0 ? 0 : rate(profile->macs) / static_cast<double>(peak);
 }
 
 double Report::share_of_bandwidth(std::int64_t bytes) const { return rate(bytes) / kWordBytes; }

@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/agent/device.h"
 #include "isa/events/events.h"
 #include "isa/machine/machine.h"
 #include "isa/numerics/arithmetic.h"
 #include "testbench/hazards/finding.h"
-#include "testbench/host/device.h"
 
 namespace ktsim {
 

@@ -9,7 +9,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kVersion = 1;
+constexpr int kReportVersion = 1;
 
 Json node_json(NodeId node) { return Json::array({node.x, node.y}); }
 
@@ -91,7 +91,7 @@ Json margin_json(const Margin& margin) {
 }
 
 Json saturation_json(const SaturationReport& saturation) {
-  static constexpr std::array kKeys{"sub_tile", "l1_word", "register_chunk"};
+  static constexpr std::array kNames{"sub_tile", "l1_word", "register_chunk"};
   const Saturated& site = saturation.site;
   Json elements = Json::array();
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
@@ -99,7 +99,7 @@ Json saturation_json(const SaturationReport& saturation) {
   }
   return {{"round", saturation.round},
           {"node", node_json(site.node)},
-          {kKeys[static_cast<std::size_t>(site.where)], site.index},
+          {kNames[static_cast<std::size_t>(site.where)], site.index},
           {"address", site.address ? Json(site.address->value) : Json()},
           {"elements", elements}};
 }
@@ -142,7 +142,7 @@ Json profile_json(const Report& report, const Profile& profile) {
 
 /// The keys that every report has, with the values of one in which nothing ran.
 Json skeleton(std::string_view outcome) {
-  return {{"format", "ktsim-report"}, {"version", kVersion},
+  return {{"format", "ktsim-report"}, {"version", kReportVersion},
           {"outcome", outcome},       {"cycles", nullptr},
           {"settle_cycles", nullptr}, {"rounds", Json::array()},
           {"hazards", Json::array()}, {"saturated", 0}};

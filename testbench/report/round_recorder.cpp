@@ -1,11 +1,12 @@
 // Turns events into the rounds of a report.
 #include "testbench/report/round_recorder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "isa/machine/unit_kind.h"
 #include "isa/vector/sequencer.h"
 
 namespace ktsim {
@@ -36,17 +37,12 @@ void RoundRecorder::on(const KernelStepBegan& event) {
 
 void RoundRecorder::on(const InstructionEnded& event) {
   if (!event.result.fault) return;
-  std::string message = "an inbound burst named a missing buffer, or ran past its end";
-  if (report_.machine.map.kind(event.node) == NodeKind::kVectorCore) {
-    const auto fault = static_cast<VectorFault>(event.result.value);
-    const Origin& step = last_steps_[event.node.packed()];
-    message = describe(fault);
-    if (fault != VectorFault::kBadBurst) {
-      message +=
-          fmt::format(", at pc {}: {}", step.pc, to_string(VectorInstruction::unpack(step.word))) +
-          sources_.note(step);
-    }
-  }
+  const UnitKind& kind = unit_kind(report_.machine.map.kind(event.node));
+  const Origin& step = last_steps_[event.node.packed()];
+  const std::string word = fmt::format(
+      "pc {}: {}{}", step.pc, to_string(VectorInstruction::unpack(step.word)), sources_.note(step));
+  const std::string message =
+      kind.fault_text ? kind.fault_text(event.result.value, word) : "the code is all that is known";
   report_.rounds.back().faults.push_back({event.node, event.result.value, message});
 }
 

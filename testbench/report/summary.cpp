@@ -1,5 +1,6 @@
 // The report in words.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

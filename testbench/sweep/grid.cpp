@@ -1,13 +1,13 @@
 // Checks the axes, and turns a point's number into its settings.
 #include "testbench/sweep/grid.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "testbench/input/machine_file.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "testbench/io/processes.h"
 #include "testbench/sweep/grid.h"
 #include "testbench/sweep/point.h"
 #include "testbench/sweep/point_store.h"
-#include "testbench/sweep/processes.h"
 
 namespace ktsim {
 

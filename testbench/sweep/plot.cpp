@@ -1,15 +1,15 @@
 // Lays the plot out: scales, lines, marks and the legend.
 #include "testbench/sweep/plot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
 
-#include "testbench/input/text.h"
-#include "testbench/trace/svg.h"
+#include "testbench/io/svg.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "testbench/input/machine_file.h"
-#include "testbench/sweep/digest.h"
+#include "testbench/io/digest.h"
 
 namespace ktsim {
 namespace {

@@ -1,7 +1,7 @@
 // Reads, writes and removes the points' files.
 #include "testbench/sweep/point_store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/base/error.h"
 #include "testbench/io/input_file.h"

@@ -2,8 +2,9 @@
 #include "testbench/sweep/table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {
@@ -28,12 +29,9 @@ std::string share(std::optional<double> part) { return part ? fmt::format("{:.4f
 
 std::string csv_field(std::string_view text) {
   std::string field = looks_like_formula(text) ? "'" : "";
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t size =
-        rest.substr(0, 1).find_first_of("\t\r\n") == 0 ? 1 : character_bytes(rest);
-    if (rest.front() == '"') field += '"';
-    field += size == 0 ? "?" : rest.substr(0, size);
-    rest.remove_prefix(size == 0 ? 1 : size);
+  for (const char c : valid_utf8(text)) {
+    if (c == '"') field += '"';
+    field += static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\r' && c != '\n' ? '?' : c;
   }
   // Some locales' spreadsheets split at a semicolon.
   return text.find_first_of(",;\"\t\r\n") == std::string_view::npos ? field : '"' + field + '"';

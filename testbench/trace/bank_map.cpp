@@ -1,12 +1,13 @@
 // Draws the banks' history: a panel a bank, and a time axis under each unit.
 #include "testbench/trace/bank_map.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 
-#include "testbench/trace/svg.h"
+#include "isa/machine/unit_kind.h"
+#include "testbench/io/svg.h"
 
 namespace ktsim {
 namespace {
@@ -98,11 +99,11 @@ class Picture {
 
   std::string draw() {
     heading();
-    for (const NodeKind kind : {NodeKind::kCluster, NodeKind::kVectorCore}) {
-      for (const NodeId node : map().units()) {
+    for (const UnitKind& kind : unit_kinds()) {
+      for (const NodeId node : map().units(kind.id)) {
         const auto first = history_.banks().lower_bound({node});
         const bool used = first != history_.banks().end() && first->first.node == node;
-        if (used && map().kind(node) == kind) unit(node);
+        if (used) unit(node);
       }
     }
     if (history_.banks().empty()) svg_.text(kMargin, y_ += 24, "No unit uses its L1.");
@@ -138,12 +139,8 @@ class Picture {
               R"(font-weight="bold")");
     y_ += 30;
     const double top = y_;
-    if (kind == NodeKind::kCluster) {
-      side(node, BankSide::kA, history_.machine().l1_banks);
-      side(node, BankSide::kB, history_.machine().l1_banks);
-    } else {
-      side(node, BankSide::kVector, 1);
-    }
+    for (const BankShape& shape : unit_kind(kind).banks(history_.machine()))
+      side(node, shape.side, shape.banks);
     y_ -= kPanelGap;
     round_starts(top);
     time_axis();

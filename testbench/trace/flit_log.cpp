@@ -1,7 +1,7 @@
 // Writes flits as lines.
 #include "testbench/trace/flit_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ktsim {
 

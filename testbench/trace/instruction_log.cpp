@@ -1,9 +1,8 @@
 // Writes instructions as lines.
 #include "testbench/trace/instruction_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "isa/machine/instruction_text.h"
 #include "isa/rv32/hart.h"
 #include "isa/vector/sequencer.h"
 #include "testbench/trace/value_text.h"
@@ -29,8 +28,8 @@ InstructionLog::InstructionLog(const std::filesystem::path& path, Context& conte
 }
 
 void InstructionLog::on(const InstructionBegan& event) {
-  units_[event.node].instruction = {
-      event.cycle, instruction_text(event.kind, event.payload) + sources_.note(event.origin)};
+  units_[event.node].instruction = {event.cycle,
+                                    event.instruction.text() + sources_.note(event.origin)};
 }
 
 void InstructionLog::on(const KernelStepBegan& event) {

@@ -1,7 +1,7 @@
 // Names the place, and lists its elements.
 #include "testbench/trace/value_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -13,18 +13,19 @@
 #include <string>
 #include <vector>
 
+#include "isa/machine/errata.h"
 #include "isa/numerics/arithmetic.h"
 #include "isa/numerics/entry_words.h"
 #include "isa/numerics/fp16.h"
 #include "isa/numerics/mxfp7.h"
-#include "isa/numerics/simd/targets.h"
-
-#if KTSIM_REAL_SIMD
 #include "isa/numerics/simd/vectors-inl.h"
+#include "isa/numerics/tuned.h"
+#include "tests/isa/numerics/simd_targets.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
+#if KTSIM_REAL_SIMD
 /// Runs the sweep's dot-product step on registers alone, and returns the multiply-adds done.
 std::int64_t pair_products_flat_out(int rounds) {
   // Enough independent sums to hide the latency. Each is its own operand, so nothing is invariant.
@@ -42,22 +43,24 @@ std::int64_t pair_products_flat_out(int rounds) {
   benchmark::DoNotOptimize(hn::GetLane(hn::SumOfLanes(IntTag(), all)));
   return static_cast<std::int64_t>(kSums * 2 * kWidth) * rounds;
 }
+#else
+std::int64_t pair_products_flat_out(int /*rounds*/) { return 0; }
+#endif
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-#endif
 
 #if HWY_ONCE
 namespace ktsim::numerics {
 namespace {
 
-// A benchmark's argument is a `SimdTarget` or one of these.
+// A benchmark's argument is a target of Highway's, or one of these.
 constexpr std::int64_t kPlainForm = -1;
 constexpr std::int64_t kReferenceForm = -2;
 
 void tuned_forms(benchmark::internal::Benchmark* bench) {
   bench->ArgName("form");
-  for (const SimdTarget target : supported_targets()) bench->Arg(static_cast<int>(target));
+  for (const std::int64_t target : simd_targets()) bench->Arg(target);
 }
 
 void all_forms(benchmark::internal::Benchmark* bench) {
@@ -75,9 +78,8 @@ auto make_form(benchmark::State& state, Tuned tuned, ByProfile by_profile) {
     state.SetLabel("reference");
     return by_profile(Numerics::kReference, Errata::none(), Tuning::kTuned);
   }
-  const auto target = static_cast<SimdTarget>(state.range(0));
-  state.SetLabel(std::string(target_name(target)));
-  return tuned(target, Errata{});
+  state.SetLabel(hwy::TargetName(state.range(0)));
+  return on_target(state.range(0), [&] { return tuned(Errata{}); });
 }
 
 auto matrix_form(benchmark::State& state) {
@@ -124,12 +126,16 @@ std::vector<Chunk> normal_chunks(std::size_t count) {
   return chunks;
 }
 
+HWY_EXPORT(pair_products_flat_out);
+
 void peak_pair_products(benchmark::State& state) {
-  using Kernel = std::int64_t (*)(int);
-  constexpr Kernel kKernels[] = KTSIM_TARGET_COPIES(pair_products_flat_out);
-  state.SetLabel(std::string(target_name(static_cast<SimdTarget>(state.range(0)))));
-  std::int64_t macs = 0;
-  for ([[maybe_unused]] auto _ : state) macs = kKernels[state.range(0)](10'000);
+  state.SetLabel(hwy::TargetName(state.range(0)));
+  const std::int64_t macs = on_target(state.range(0), [&] {
+    std::int64_t done = 0;
+    for ([[maybe_unused]] auto _ : state)
+      done = HWY_DYNAMIC_DISPATCH(pair_products_flat_out)(10'000);
+    return done;
+  });
   report_macs(state, static_cast<std::size_t>(macs));
 }
 BENCHMARK(peak_pair_products)->Apply(tuned_forms);

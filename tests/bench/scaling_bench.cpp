@@ -1,6 +1,6 @@
 // The command's CPU time and peak memory on generated captures, as the work and the mesh grow.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -98,10 +98,9 @@ check_pip() {
 check_bare() {
   quietly cmake -S "$root" -B bare -GNinja -DKTSIM_BUILD_TESTS=ON -DKTSIM_VERILATOR=OFF \
     -DKTSIM_RV32_GCC=OFF -DKTSIM_PYTHON=OFF
-  for part in 'FST traces are' 'Python package is' 'driver.elf is' 'its tests, are'; do
+  for part in 'Python package is' 'driver.elf is' 'its tests, are'; do
     grep -q "$part off: ." log || die "configuring does not say why $part off"
   done
-  quietly cmake --build bare --target CMakeFiles/ktsim_testbench.dir/testbench/waves/fst.cpp.o
 }
 
 # The system's SystemC, dressed as one that CMake has installed.

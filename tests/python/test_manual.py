@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(ktsim.__file__).parents[2]
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *sorted(ROOT.glob("docs/*.md")),
     *sorted(ROOT.glob("[ef]*/**/README.md")),
 ]
@@ -34,7 +35,7 @@ NOT_RUN = re.compile(
 )
 OPTIONAL = ["iverilog", "jq", "parallel", "riscv64-unknown-elf-gcc", "verilator"]
 NEEDS = {"control-core.md": ["riscv64-unknown-elf-gcc"]} | {
-    page: ["verilator"] for page in ("dpi.md", "rtl-in-the-model.md", "traces.md")
+    page: ["verilator"] for page in ("dpi.md", "rtl-in-the-model.md")
 }
 FENCE = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 END = "\x1e"

@@ -12,7 +12,7 @@
 #include "sc_models/dram.h"
 #include "sc_models/l1_bank.h"
 #include "sc_models/payload.h"
-#include "testbench/timed/kernel_scope.h"
+#include "testbench/engine/kernel_scope.h"
 #include "tests/support/dump.h"
 #include "tests/support/program.h"
 #include "tests/support/same_bytes.h"

@@ -2,6 +2,7 @@
 #include "tests/support/dump.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "isa/agent/l2_adapter.h"
 #include "isa/agent/registers.h"
-#include "isa/mesh/l2_adapter.h"
 #include "testbench/input/capture.h"
 
 namespace ktsim::test {

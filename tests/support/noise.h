@@ -4,11 +4,11 @@
 #include <cstring>
 #include <string_view>
 
+#include "isa/agent/l2_adapter.h"
 #include "isa/agent/mover_registers.h"
 #include "isa/base/error.h"
-#include "isa/mesh/l2_adapter.h"
+#include "testbench/engine/simulation.h"
 #include "testbench/host/driver.h"
-#include "testbench/simulation.h"
 #include "tests/support/program.h"
 #include "tests/support/random_program.h"
 

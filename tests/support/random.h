@@ -1,7 +1,7 @@
 // The generator's seeded choices, for the tests.
 #pragma once
 
-#include "testbench/gen/random.h"
+#include "testbench/io/random.h"
 
 namespace ktsim::test {
 

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "isa/base/cycle.h"
-#include "isa/mesh/address.h"
+#include "isa/flit/address.h"
+#include "testbench/input/capture.h"
 
 namespace ktsim::test {
 
@@ -49,6 +50,11 @@ std::ostream& operator<<(std::ostream& stream, const Recording& recording);
 
 /// A path under `examples/`.
 std::filesystem::path example(const std::string& name);
+
+/// One of `examples/recordings`.
+inline Capture recording(const std::string& name) {
+  return load_capture(example("recordings") / name);
+}
 
 /// Those in `examples/recordings`, and every one under `$KTSIM_CORPUS` if that is set.
 std::vector<Recording> recordings();

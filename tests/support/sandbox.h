@@ -10,6 +10,9 @@
 
 namespace ktsim::test {
 
+/// Put before a shell's commands, it makes `$source` the root of the sources.
+inline constexpr std::string_view kInSource = "source='" KTSIM_SOURCE_DIR "'; ";
+
 struct CommandResult {
   int status = 0;  ///< 128 plus the signal, if one ended it.
   std::string out;

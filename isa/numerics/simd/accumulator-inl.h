@@ -13,6 +13,7 @@
 #include "isa/numerics/accumulator.h"
 #include "isa/numerics/simd/vectors-inl.h"
 
+#if KTSIM_REAL_SIMD
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
@@ -68,5 +69,6 @@ HWY_INLINE Mask drain_saturates(Ints value) {
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "isa/numerics/simd/vectors-inl.h"
 
+#if KTSIM_REAL_SIMD
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
@@ -121,5 +122,6 @@ HWY_INLINE NarrowedLanes narrow_to_fp16(Ints x) {
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #endif

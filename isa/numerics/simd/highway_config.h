@@ -1,19 +1,11 @@
 // Tells Highway which targets to compile. Include it before any Highway header.
 #pragma once
 
-// Only Highway's headers are used. Its shared library calibrates a timer as it loads, which would
-// add milliseconds to every run, so nothing may refer to it: neither its dispatch nor its asserts.
-#define HWY_IS_DEBUG_BUILD 0
-
-// The kernels keep vectors in arrays, which scalable vectors do not allow.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-
-#ifdef __x86_64__
+// Each further target costs seconds of compiling, and the kernels keep vectors in arrays, which
+// scalable vectors do not allow.
+#define KTSIM_SIMD_TARGETS (HWY_AVX3_DL | HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_NEON)
+#define HWY_DISABLED_TARGETS ~(KTSIM_SIMD_TARGETS | HWY_SCALAR | HWY_EMU128)
 #define HWY_WANT_AVX3_DL
-#define HWY_COMPILE_ALL_ATTAINABLE
-#else
-#define HWY_COMPILE_ONLY_STATIC
-#endif
 
 // Highway 1.0.3 enables AVX-VNNI where it means AVX-512 VNNI. Ice Lake and Zen 4 have only the
 // latter, and a compiler may fuse a multiply and an add into the former, so no target allows it.
@@ -30,12 +22,6 @@
 #endif
 #endif
 
-/// False while Highway compiles its fallback target, for which the plain forms stand in.
-#define KTSIM_REAL_SIMD (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
-
-/// Each target's copy of a function, in the order of `SimdTarget`. One not compiled is null.
-#define KTSIM_TARGET_COPIES(function)                                                   \
-  {                                                                                     \
-    HWY_CHOOSE_AVX3_DL(function), HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), \
-        HWY_CHOOSE_SSE4(function), HWY_CHOOSE_NEON(function)                            \
-  }
+/// False while Highway compiles its fallback target, for which the plain forms stand in. An
+/// `-inl.h` file is included even then, or its toggling guard would fall out of step.
+#define KTSIM_REAL_SIMD (HWY_TARGET & KTSIM_SIMD_TARGETS)

@@ -14,6 +14,7 @@
 #include "isa/numerics/mxfp7.h"
 #include "isa/numerics/simd/vectors-inl.h"
 
+#if KTSIM_REAL_SIMD
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
@@ -122,5 +123,6 @@ HWY_INLINE void quantise_into(const std::byte* fp16, Entry& entry) {
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #endif

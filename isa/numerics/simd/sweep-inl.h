@@ -18,6 +18,7 @@
 #include "isa/numerics/simd/accumulator-inl.h"
 #include "isa/numerics/simd/vectors-inl.h"
 
+#if KTSIM_REAL_SIMD
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
@@ -202,5 +203,6 @@ HWY_INLINE void sweep_row(const BlockRow row, const Pairing... pairing) {
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #endif

@@ -16,6 +16,7 @@
 #include "isa/numerics/simd/vectors-inl.h"
 #include "isa/numerics/transcendentals.h"
 
+#if KTSIM_REAL_SIMD
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
@@ -104,5 +105,6 @@ HWY_INLINE Ints lane_rsqrt(const SegmentTables& tables, Ints x) {
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #endif

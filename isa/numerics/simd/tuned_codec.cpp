@@ -9,13 +9,12 @@
 #include <bit>
 
 #include "isa/numerics/simd/slot_shuffles.h"
-#include "isa/numerics/simd/targets.h"
-
-#if KTSIM_REAL_SIMD
 #include "isa/numerics/simd/vectors-inl.h"
+#include "isa/numerics/tuned.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
+#if KTSIM_REAL_SIMD
 namespace {
 
 using ByteTag = hn::Repartition<std::uint8_t, ShortTag>;
@@ -83,19 +82,18 @@ Entry unpack(const EntryWords& words, Side side) {
 }  // namespace
 
 EntryCodec make_codec() { return {pack, unpack}; }
-
+#else
+EntryCodec make_codec() { return plain_codec(); }
+#endif
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-#endif
 
 #if HWY_ONCE
 namespace ktsim::numerics {
 
-EntryCodec tuned_codec(SimdTarget target) {
-  using Factory = EntryCodec (*)();
-  constexpr Factory kFactories[] = KTSIM_TARGET_COPIES(make_codec);
-  return kFactories[static_cast<std::size_t>(target)]();
-}
+HWY_EXPORT(make_codec);
+
+EntryCodec tuned_codec() { return HWY_DYNAMIC_DISPATCH(make_codec)(); }
 
 }  // namespace ktsim::numerics
 #endif

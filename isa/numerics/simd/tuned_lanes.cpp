@@ -7,14 +7,13 @@
 #include <hwy/highway.h>
 
 #include "isa/numerics/plain.h"
-#include "isa/numerics/simd/targets.h"
-
-#if KTSIM_REAL_SIMD
 #include "isa/numerics/simd/e8m15-inl.h"
 #include "isa/numerics/simd/transcendentals-inl.h"
+#include "isa/numerics/tuned.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
+#if KTSIM_REAL_SIMD
 namespace {
 
 HWY_INLINE Mask predicate(LaneOp op, Ints a, Ints b) {
@@ -48,6 +47,8 @@ class TunedLanes final : public PlainLanes {
       case LaneOp::kLog2: return run<LaneOp::kLog2>(a, b, c, out);
       case LaneOp::kInv: return run<LaneOp::kInv>(a, b, c, out);
       case LaneOp::kRsqrt: return run<LaneOp::kRsqrt>(a, b, c, out);
+      // A new operation works from its plain form, until it is given one here.
+      default: return PlainLanes::evaluate(op, a, b, c, out);
     }
   }
 
@@ -136,21 +137,24 @@ class TunedLanes final : public PlainLanes {
 
 }  // namespace
 
-std::unique_ptr<LaneArithmetic> make_lanes(const Errata& errata) {
+std::unique_ptr<LaneArithmetic> make_lanes(const ArithmeticErrata& errata) {
   return std::make_unique<TunedLanes>(errata);
 }
-
+#else
+std::unique_ptr<LaneArithmetic> make_lanes(const ArithmeticErrata& errata) {
+  return std::make_unique<PlainLanes>(errata);
+}
+#endif
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-#endif
 
 #if HWY_ONCE
 namespace ktsim::numerics {
 
-std::unique_ptr<LaneArithmetic> make_tuned_lanes(SimdTarget target, const Errata& errata) {
-  using Factory = std::unique_ptr<LaneArithmetic> (*)(const Errata&);
-  constexpr Factory kFactories[] = KTSIM_TARGET_COPIES(make_lanes);
-  return kFactories[static_cast<std::size_t>(target)](errata);
+HWY_EXPORT(make_lanes);
+
+std::unique_ptr<LaneArithmetic> make_tuned_lanes(const ArithmeticErrata& errata) {
+  return HWY_DYNAMIC_DISPATCH(make_lanes)(errata);
 }
 
 }  // namespace ktsim::numerics

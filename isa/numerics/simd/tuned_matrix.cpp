@@ -7,15 +7,14 @@
 #include <hwy/highway.h>
 
 #include "isa/numerics/plain.h"
-#include "isa/numerics/simd/targets.h"
-
-#if KTSIM_REAL_SIMD
 #include "isa/numerics/simd/accumulator-inl.h"
 #include "isa/numerics/simd/quantiser-inl.h"
 #include "isa/numerics/simd/sweep-inl.h"
+#include "isa/numerics/tuned.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
+#if KTSIM_REAL_SIMD
 namespace {
 
 /// What is rare stays with the plain form: raw words, the odd-`nk` erratum, anchors that can wrap.
@@ -58,21 +57,24 @@ class TunedMatrix final : public PlainMatrix {
 
 }  // namespace
 
-std::unique_ptr<MatrixArithmetic> make_matrix(const Errata& errata) {
+std::unique_ptr<MatrixArithmetic> make_matrix(const ArithmeticErrata& errata) {
   return std::make_unique<TunedMatrix>(errata);
 }
-
+#else
+std::unique_ptr<MatrixArithmetic> make_matrix(const ArithmeticErrata& errata) {
+  return std::make_unique<PlainMatrix>(errata);
+}
+#endif
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-#endif
 
 #if HWY_ONCE
 namespace ktsim::numerics {
 
-std::unique_ptr<MatrixArithmetic> make_tuned_matrix(SimdTarget target, const Errata& errata) {
-  using Factory = std::unique_ptr<MatrixArithmetic> (*)(const Errata&);
-  constexpr Factory kFactories[] = KTSIM_TARGET_COPIES(make_matrix);
-  return kFactories[static_cast<std::size_t>(target)](errata);
+HWY_EXPORT(make_matrix);
+
+std::unique_ptr<MatrixArithmetic> make_tuned_matrix(const ArithmeticErrata& errata) {
+  return HWY_DYNAMIC_DISPATCH(make_matrix)(errata);
 }
 
 }  // namespace ktsim::numerics

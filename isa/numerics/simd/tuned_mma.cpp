@@ -6,11 +6,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "isa/numerics/simd/tuned_mma.h"
+#include "isa/numerics/mma.h"
 
-#if KTSIM_REAL_SIMD
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
+#if KTSIM_REAL_SIMD
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -189,17 +189,19 @@ void mma_in_doubles(const MmaForm& form, const MmaFactors& factors, MmaSums& sum
   multiply_unpacked(form, factors, sums);
 }
 
+Mma make_mma() { return mma_in_doubles; }
+#else
+Mma make_mma() { return plain_mma; }
+#endif
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-#endif
 
 #if HWY_ONCE
 namespace ktsim::numerics {
 
-Mma tuned_mma(SimdTarget target) {
-  constexpr Mma kCopies[] = KTSIM_TARGET_COPIES(mma_in_doubles);
-  return kCopies[static_cast<std::size_t>(target)];
-}
+HWY_EXPORT(make_mma);
+
+Mma best_mma() { return HWY_DYNAMIC_DISPATCH(make_mma)(); }
 
 }  // namespace ktsim::numerics
 #endif

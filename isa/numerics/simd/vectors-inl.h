@@ -16,6 +16,7 @@
 #include "isa/numerics/formats.h"
 #include "isa/numerics/fp16.h"
 
+#if KTSIM_REAL_SIMD
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
@@ -110,5 +111,6 @@ HWY_INLINE Ints add_pair_products(Ints sums, Shorts a, Shorts b) {
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #endif

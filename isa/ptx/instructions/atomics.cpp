@@ -7,13 +7,24 @@
 namespace ktsim::ptx {
 namespace {
 
-enum class Operation : std::uint8_t { kAnd, kOr, kXor, kExch, kCas, kAdd, kInc, kDec, kMin, kMax };
+enum class AtomicOperation : std::uint8_t {
+  kAnd,
+  kOr,
+  kXor,
+  kExch,
+  kCas,
+  kAdd,
+  kInc,
+  kDec,
+  kMin,
+  kMax
+};
 
-Operation take_operation(Decoder& decoder, Type type) {
-  const auto operation = static_cast<Operation>(decoder.require_one_of(
+AtomicOperation take_operation(Decoder& decoder, Type type) {
+  const auto operation = static_cast<AtomicOperation>(decoder.require_one_of(
       {"and", "or", "xor", "exch", "cas", "add", "inc", "dec", "min", "max"}));
   const auto fits = [&] {
-    using enum Operation;
+    using enum AtomicOperation;
     switch (operation) {
       case kExch: return decoder.opcode() == "atom" && is_among(type, "b32 b64");
       case kCas: return decoder.opcode() == "atom" && is_among(type, "b16 b32 b64");
@@ -38,8 +49,8 @@ Bits float_sum(Type type, bool is_shared, Bits old, Bits b) {
   })(old, b);
 }
 
-Bits integer_result(Operation operation, Type type, Bits old, Bits b, Bits c) {
-  using enum Operation;
+Bits integer_result(AtomicOperation operation, Type type, Bits old, Bits b, Bits c) {
+  using enum AtomicOperation;
   switch (operation) {
     case kAnd: return old & b;
     case kOr: return old | b;
@@ -61,12 +72,12 @@ Action atomic(Decoder& decoder, Type type) {
   const Space space = decoder.space();
   if (space != Space::kGeneric && space != Space::kGlobal && space != Space::kShared)
     decoder.fail("this works on global or shared memory");
-  const Operation operation = take_operation(decoder, type);
+  const AtomicOperation operation = take_operation(decoder, type);
   const auto target = decoder.opcode() == "atom" ? std::optional(decoder.target(0)) : std::nullopt;
   const std::size_t first = target ? 1 : 0;
   const AddressOperand address = decoder.address(first, space, type.bytes());
   const Row b = decoder.source(first + 1, type);
-  const Row c = operation == Operation::kCas ? decoder.source(first + 2, type) : b;
+  const Row c = operation == AtomicOperation::kCas ? decoder.source(first + 2, type) : b;
   return [=](Warp& warp) {
     const Access access = warp.access_at(address, Access::Kind::kAtomic, type.bytes());
     const Pointers pointers = warp.reach(access);
@@ -86,10 +97,11 @@ Action atomic(Decoder& decoder, Type type) {
 }
 
 constexpr std::string_view kTypes = "b16 b32 b64 u32 u64 s32 s64 f16 f16x2 bf16 bf16x2 f32 f64";
-constexpr auto kForms = std::to_array<Form>({{"atom", kTypes, atomic}, {"red", kTypes, atomic}});
+constexpr auto kAtomicForms =
+    std::to_array<Form>({{"atom", kTypes, atomic}, {"red", kTypes, atomic}});
 
 }  // namespace
 
-Forms atomic_forms() { return kForms; }
+Forms atomic_forms() { return kAtomicForms; }
 
 }  // namespace ktsim::ptx

@@ -142,7 +142,7 @@ Action permute(Decoder& decoder, Type type) {
   });
 }
 
-constexpr auto kForms = std::to_array<Form>({
+constexpr auto kBitForms = std::to_array<Form>({
     {"and", kLogicTypes, logic<std::bit_and<Bits>>},
     {"or", kLogicTypes, logic<std::bit_or<Bits>>},
     {"xor", kLogicTypes, logic<std::bit_xor<Bits>>},
@@ -166,6 +166,6 @@ constexpr auto kForms = std::to_array<Form>({
 
 }  // namespace
 
-Forms bit_forms() { return kForms; }
+Forms bit_forms() { return kBitForms; }
 
 }  // namespace ktsim::ptx

@@ -157,7 +157,7 @@ Action classify(Decoder& decoder, Type type) {
   });
 }
 
-constexpr auto kForms = std::to_array<Form>({
+constexpr auto kComparisonForms = std::to_array<Form>({
     {"setp", kPlainTypes, set_predicate},
     {"setp", kHalfTypes, set_predicate},
     {"set", "u16 s16 u32 s32 f32", set},
@@ -169,6 +169,6 @@ constexpr auto kForms = std::to_array<Form>({
 
 }  // namespace
 
-Forms comparison_forms() { return kForms; }
+Forms comparison_forms() { return kComparisonForms; }
 
 }  // namespace ktsim::ptx

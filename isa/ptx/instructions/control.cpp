@@ -1,9 +1,9 @@
 // Branches, calls and barriers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/ptx/block.h"
 #include "isa/ptx/frames.h"
-#include "isa/ptx/instructions/table.h"
+#include "isa/ptx/instruction_table.h"
 #include "isa/ptx/lexer.h"
 
 namespace ktsim::ptx {
@@ -170,7 +170,7 @@ Action count_event(Decoder& decoder) {
   return [](Warp& /*warp*/) {};
 }
 
-constexpr auto kInstructions = std::to_array<Instruction>({
+constexpr auto kControlInstructions = std::to_array<Instruction>({
     {"bra", bra},
     {"brx", brx},
     {"call", call},
@@ -190,6 +190,6 @@ constexpr auto kInstructions = std::to_array<Instruction>({
 
 }  // namespace
 
-Family control_instructions() { return kInstructions; }
+Family control_instructions() { return kControlInstructions; }
 
 }  // namespace ktsim::ptx

@@ -55,7 +55,7 @@ auto rounded(Type type, const FloatRules& rules, Compute compute) {
 }
 
 template <bool Subtracts>
-Action add(Decoder& decoder, Type type) {
+Action float_add(Decoder& decoder, Type type) {
   const FloatRules rules = arithmetic_rules(decoder, type, false);
   if (suits_host(rules))
     return binary(decoder, type,
@@ -66,7 +66,7 @@ Action add(Decoder& decoder, Type type) {
                 }));
 }
 
-Action multiply(Decoder& decoder, Type type) {
+Action float_product(Decoder& decoder, Type type) {
   const FloatRules rules = arithmetic_rules(decoder, type, false);
   if (suits_host(rules)) return binary(decoder, type, on_host(std::multiplies<float>()));
   return binary(decoder, type, rounded(type, rules, numerics::product));
@@ -98,7 +98,7 @@ FloatRules root_rules(Decoder& decoder, Type type) {
   return rules;
 }
 
-Action divide(Decoder& decoder, Type type) {
+Action float_divide(Decoder& decoder, Type type) {
   const FloatRules rules = root_rules(decoder, type);
   const bool is_reciprocal = decoder.opcode() == "rcp";
   return lanewise(rounded(type, rules, numerics::quotient), decoder.target(0),
@@ -156,7 +156,7 @@ Action copy_sign(Decoder& decoder, Type type) {
 }
 
 /// A number wins over a NaN unless there is `.NaN`, and -0 is below +0.
-Action extreme(Decoder& decoder, Type type) {
+Action float_extreme(Decoder& decoder, Type type) {
   const FloatRules rules{format_of(type), take_flush(decoder, type)};
   const bool wants_least = decoder.opcode() == "min";
   const bool spreads_nan = type != kF64 && decoder.take("NaN");
@@ -176,14 +176,14 @@ Action extreme(Decoder& decoder, Type type) {
 
 constexpr std::string_view kAll = "f16 f16x2 bf16 bf16x2 f32 f64";
 constexpr std::string_view kAllButF64 = "f16 f16x2 bf16 bf16x2 f32";
-constexpr auto kForms = std::to_array<Form>({
-    {"add", kAll, add<false>},
-    {"sub", kAll, add<true>},
-    {"mul", kAll, multiply},
+constexpr auto kFloatForms = std::to_array<Form>({
+    {"add", kAll, float_add<false>},
+    {"sub", kAll, float_add<true>},
+    {"mul", kAll, float_product},
     {"fma", kAll, multiply_add},
     {"mad", "f32 f64", multiply_add},
-    {"div", "f32 f64", divide},
-    {"rcp", "f32 f64", divide},
+    {"div", "f32 f64", float_divide},
+    {"rcp", "f32 f64", float_divide},
     {"sqrt", "f32 f64", root},
     {"rsqrt", "f32 f64", inverse_root},
     {"ex2", kAllButF64, exp2},
@@ -194,12 +194,12 @@ constexpr auto kForms = std::to_array<Form>({
     {"neg", kAll, change_sign},
     {"abs", kAll, change_sign},
     {"copysign", "f32 f64", copy_sign},
-    {"min", kAll, extreme},
-    {"max", kAll, extreme},
+    {"min", kAll, float_extreme},
+    {"max", kAll, float_extreme},
 });
 
 }  // namespace
 
-Forms float_forms() { return kForms; }
+Forms float_forms() { return kFloatForms; }
 
 }  // namespace ktsim::ptx

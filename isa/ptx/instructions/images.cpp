@@ -1,5 +1,5 @@
 // Fetches from textures, and loads from and stores to surfaces, of one or two dimensions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cfloat>

@@ -143,7 +143,7 @@ Action dot(Decoder& decoder, Type type) {
   });
 }
 
-constexpr auto kForms = std::to_array<Form>({
+constexpr auto kIntegerForms = std::to_array<Form>({
     {"add", kIntegerTypes, add},
     {"sub", kIntegerTypes, add},
     {"addc", kCarryTypes, add},
@@ -166,6 +166,6 @@ constexpr auto kForms = std::to_array<Form>({
 
 }  // namespace
 
-Forms integer_forms() { return kForms; }
+Forms integer_forms() { return kIntegerForms; }
 
 }  // namespace ktsim::ptx

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/ptx/instructions/table.h"
+#include "isa/ptx/instruction_table.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -220,7 +220,7 @@ Action is_space(Decoder& decoder) {
       decoder.target(0), decoder.source(1, kB64));
 }
 
-constexpr auto kInstructions = std::to_array<Instruction>({
+constexpr auto kMemoryInstructions = std::to_array<Instruction>({
     {"ld", load},
     {"ldu", load},
     {"st", store},
@@ -237,6 +237,6 @@ constexpr auto kInstructions = std::to_array<Instruction>({
 
 }  // namespace
 
-Family memory_instructions() { return kInstructions; }
+Family memory_instructions() { return kMemoryInstructions; }
 
 }  // namespace ktsim::ptx

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "isa/ptx/block.h"
-#include "isa/ptx/instructions/table.h"
+#include "isa/ptx/instruction_table.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -81,18 +81,18 @@ Action test(Decoder& decoder) {
 }  // namespace
 
 Action phase_barrier(Decoder& decoder) {
-  enum class Form : std::uint8_t { kInit, kArrive, kDrop, kTest, kInvalidate, kCount };
-  const auto form = static_cast<Form>(decoder.require_one_of(
+  enum class Verb : std::uint8_t { kInit, kArrive, kDrop, kTest, kInvalidate, kCount };
+  const auto form = static_cast<Verb>(decoder.require_one_of(
       {"init", "arrive", "arrive_drop", "test_wait", "inval", "pending_count"}));
   switch (form) {
-    case Form::kInit: return initialise(decoder);
-    case Form::kArrive:
-    case Form::kDrop: return arrival(decoder, form == Form::kDrop);
-    case Form::kTest: return test(decoder);
-    case Form::kInvalidate:
+    case Verb::kInit: return initialise(decoder);
+    case Verb::kArrive:
+    case Verb::kDrop: return arrival(decoder, form == Verb::kDrop);
+    case Verb::kTest: return test(decoder);
+    case Verb::kInvalidate:
       return on_state(decoder, 0, Access::Kind::kAtomic,
                       [](Warp&, int, State& state) { state = {}; });
-    case Form::kCount: break;
+    case Verb::kCount: break;
   }
   decoder.require_one_of({"b64"});
   return lanewise([](std::uint64_t token) { return std::bit_cast<State>(token).pending; },

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "isa/ptx/instructions/table.h"
+#include "isa/ptx/instruction_table.h"
 
 namespace ktsim::ptx {
 

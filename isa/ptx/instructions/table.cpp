@@ -1,5 +1,5 @@
 // Looks through the families.
-#include "isa/ptx/instructions/table.h"
+#include "isa/ptx/instruction_table.h"
 
 #include <algorithm>
 

@@ -92,7 +92,7 @@ Action video(Decoder& decoder, const Operation& operation, bool compares = false
       decoder.target(d.term), decoder.source(a.term, kB32), decoder.source(b.term, kB32), addend);
 }
 
-Action add(Decoder& decoder) { return video(decoder, std::plus<Value>()); }
+Action video_add(Decoder& decoder) { return video(decoder, std::plus<Value>()); }
 Action subtract(Decoder& decoder) { return video(decoder, std::minus<Value>()); }
 Action distance(Decoder& decoder) {
   return video(decoder, [](Value a, Value b) { return a < b ? b - a : a - b; });
@@ -126,17 +126,17 @@ Action compare(Decoder& decoder) {
       true);
 }
 
-constexpr auto kInstructions = std::to_array<Instruction>({
-    {"vadd", add},           {"vadd2", add},      {"vadd4", add},         {"vsub", subtract},
-    {"vsub2", subtract},     {"vsub4", subtract}, {"vabsdiff", distance}, {"vabsdiff2", distance},
-    {"vabsdiff4", distance}, {"vmin", least},     {"vmin2", least},       {"vmin4", least},
-    {"vmax", greatest},      {"vmax2", greatest}, {"vmax4", greatest},    {"vset", compare},
-    {"vset2", compare},      {"vset4", compare},  {"vavrg2", average},    {"vavrg4", average},
+constexpr auto kVideoInstructions = std::to_array<Instruction>({
+    {"vadd", video_add},     {"vadd2", video_add}, {"vadd4", video_add},   {"vsub", subtract},
+    {"vsub2", subtract},     {"vsub4", subtract},  {"vabsdiff", distance}, {"vabsdiff2", distance},
+    {"vabsdiff4", distance}, {"vmin", least},      {"vmin2", least},       {"vmin4", least},
+    {"vmax", greatest},      {"vmax2", greatest},  {"vmax4", greatest},    {"vset", compare},
+    {"vset2", compare},      {"vset4", compare},   {"vavrg2", average},    {"vavrg4", average},
     {"vshl", shift},         {"vshr", shift},
 });
 
 }  // namespace
 
-Family video_instructions() { return kInstructions; }
+Family video_instructions() { return kVideoInstructions; }
 
 }  // namespace ktsim::ptx

@@ -26,7 +26,7 @@ Action aligned(Decoder& decoder) {
   };
 }
 
-constexpr auto kInstructions = std::to_array<Instruction>({
+constexpr auto kWarpInstructions = std::to_array<Instruction>({
     {"shfl", shuffle},
     {"vote", vote},
     {"match", match},
@@ -43,6 +43,6 @@ constexpr auto kInstructions = std::to_array<Instruction>({
 
 }  // namespace
 
-Family warp_instructions() { return kInstructions; }
+Family warp_instructions() { return kWarpInstructions; }
 
 }  // namespace ktsim::ptx

@@ -1,7 +1,7 @@
 // The definitions of what lanes do together, and of what reads and writes images.
 #pragma once
 
-#include "isa/ptx/instructions/table.h"
+#include "isa/ptx/instruction_table.h"
 
 namespace ktsim::ptx {
 

@@ -1,8 +1,8 @@
 // The flags of the commands that serve RTL benches and drivers.
 #pragma once
 
-#include "testbench/cli/options.h"
-#include "testbench/server/server.h"
+#include "testbench/cli/flags/options.h"
+#include "testbench/cli/server.h"
 
 namespace ktsim::cli {
 

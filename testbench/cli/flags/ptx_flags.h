@@ -1,7 +1,7 @@
 // The flags of the command that replays a PTX launch.
 #pragma once
 
-#include "testbench/cli/options.h"
+#include "testbench/cli/flags/options.h"
 #include "testbench/cli/ptx_command.h"
 
 namespace ktsim::cli {

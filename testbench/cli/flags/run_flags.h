@@ -2,7 +2,7 @@
 #pragma once
 
 #include "testbench/cli/batch.h"
-#include "testbench/cli/options.h"
+#include "testbench/cli/flags/options.h"
 
 namespace ktsim::cli {
 

@@ -3,7 +3,7 @@
 
 #include "testbench/cli/flags/ptx_flags.h"
 #include "testbench/cli/stage_commands.h"
-#include "testbench/stages/swin.h"
+#include "testbench/ptx/swin.h"
 
 namespace ktsim::cli {
 

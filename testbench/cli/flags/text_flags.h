@@ -1,7 +1,7 @@
 // The flags of the commands that only read or write text.
 #pragma once
 
-#include "testbench/cli/options.h"
+#include "testbench/cli/flags/options.h"
 
 namespace ktsim::cli {
 

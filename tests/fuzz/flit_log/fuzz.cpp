@@ -1,6 +1,6 @@
 // Any log, plain or gzip, is refused or gets a verdict against a small program.
 #include "testbench/assembly/assembler.h"
-#include "testbench/compare/compare.h"
+#include "testbench/cosim/compare.h"
 #include "tests/fuzz/harness.h"
 
 namespace ktsim::fuzz {

@@ -1,9 +1,9 @@
 // All that describes machines: machine files, maps, boards, and a sweep's axes and stored points.
 #include <nlohmann/json.hpp>
 
-#include "testbench/card/host_bus.h"
+#include "testbench/engine/host_bus.h"
 #include "testbench/input/machine_file.h"
-#include "testbench/input/text.h"
+#include "testbench/io/text.h"
 #include "testbench/sweep/grid.h"
 #include "testbench/sweep/point.h"
 #include "tests/fuzz/harness.h"

@@ -1,6 +1,6 @@
 // Any text as the stages of a small kernel.
 #include "testbench/ptx/capture.h"
-#include "testbench/stages/stages.h"
+#include "testbench/ptx/stages.h"
 #include "tests/fuzz/harness.h"
 
 void ktsim::fuzz::try_input(std::string_view input) {

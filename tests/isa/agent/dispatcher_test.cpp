@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
 
 namespace ktsim {
 namespace {

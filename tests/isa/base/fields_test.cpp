@@ -5,8 +5,8 @@
 
 #include "isa/agent/registers.h"
 #include "isa/cluster/instruction.h"
-#include "isa/mesh/flit.h"
-#include "isa/mesh/payloads.h"
+#include "isa/flit/flit.h"
+#include "isa/flit/payloads.h"
 #include "isa/vector/command.h"
 #include "isa/vector/instruction.h"
 #include "isa/vector/walk.h"

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "isa/machine/errata.h"
 #include "isa/numerics/fp16.h"
 #include "isa/numerics/pump.h"
 #include "isa/numerics/reference.h"

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "isa/machine/errata.h"
 #include "isa/numerics/reference.h"
 #include "tests/isa/numerics/operands.h"
 

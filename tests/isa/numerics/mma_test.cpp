@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "isa/numerics/simd/tuned_mma.h"
+#include "tests/isa/numerics/simd_targets.h"
 
 namespace ktsim::numerics {
 namespace {
@@ -102,10 +102,10 @@ TEST(TunedMma, GivesThePlainBitsOnEveryTarget) {
     for (auto& row : addends) std::ranges::generate(row, [&] { return c.word(); });
     MmaSums plain = addends;
     plain_mma(form, factors, plain);
-    for (const SimdTarget target : supported_targets()) {
+    for (const std::int64_t target : simd_targets()) {
       MmaSums tuned = addends;
-      tuned_mma(target)(form, factors, tuned);
-      ASSERT_EQ(tuned, plain) << target_name(target) << ", trial " << trial;
+      on_target(target, best_mma)(form, factors, tuned);
+      ASSERT_EQ(tuned, plain) << hwy::TargetName(target) << ", trial " << trial;
     }
   }
 }

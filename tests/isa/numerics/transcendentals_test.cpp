@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "isa/machine/errata.h"
 #include "isa/numerics/segments.h"
 #include "tests/isa/numerics/operands.h"
 

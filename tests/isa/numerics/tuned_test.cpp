@@ -5,10 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "isa/machine/errata.h"
 #include "isa/numerics/fp16.h"
 #include "isa/numerics/plain.h"
-#include "isa/numerics/simd/targets.h"
+#include "isa/numerics/tuned.h"
 #include "tests/isa/numerics/operands.h"
+#include "tests/isa/numerics/simd_targets.h"
 
 namespace ktsim::numerics {
 namespace {
@@ -19,13 +21,15 @@ struct Forms {
   std::unique_ptr<Interface> tuned;
 };
 
-class TunedForm : public testing::TestWithParam<SimdTarget> {
+class TunedForm : public testing::TestWithParam<std::int64_t> {
  protected:
   static Forms<MatrixArithmetic> matrices(const Errata& errata = {}) {
-    return {std::make_unique<PlainMatrix>(errata), make_tuned_matrix(GetParam(), errata)};
+    return {std::make_unique<PlainMatrix>(errata),
+            on_target(GetParam(), [&] { return make_tuned_matrix(errata); })};
   }
   static Forms<LaneArithmetic> lanes(const Errata& errata = {}) {
-    return {std::make_unique<PlainLanes>(errata), make_tuned_lanes(GetParam(), errata)};
+    return {std::make_unique<PlainLanes>(errata),
+            on_target(GetParam(), [&] { return make_tuned_lanes(errata); })};
   }
 
   Operands draw;
@@ -59,7 +63,7 @@ testing::AssertionResult quantise_alike(const Forms<MatrixArithmetic>& forms,
                                         const std::vector<std::uint16_t>& fp16) {
   // The spare byte makes the source unaligned.
   std::vector<std::byte> bytes(1 + fp16.size() * sizeof(Fp16));
-  std::memcpy(&bytes[1], fp16.data(), bytes.size() - 1);
+  std::ranges::copy(std::as_bytes(std::span(fp16)), bytes.begin() + 1);
   std::vector<Entry> want(bytes.size() / kFp16EntryBytes);
   std::vector<Entry> got(want.size());
   forms.plain->quantise(std::span(bytes).subspan(1), want);
@@ -290,7 +294,7 @@ TEST_P(TunedForm, ConvertsFp32) {
 
 TEST_P(TunedForm, PacksAndUnpacksEntries) {
   const EntryCodec plain = plain_codec();
-  const EntryCodec tuned = tuned_codec(GetParam());
+  const EntryCodec tuned = on_target(GetParam(), tuned_codec);
   for (int round = 0; round < 1000; ++round) {
     const Side side = round % 2 == 0 ? Side::kA : Side::kB;
     EntryWords words;
@@ -304,8 +308,8 @@ TEST_P(TunedForm, PacksAndUnpacksEntries) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, TunedForm, testing::ValuesIn(supported_targets()),
-                         [](const auto& test) { return std::string(target_name(test.param)); });
+INSTANTIATE_TEST_SUITE_P(Targets, TunedForm, testing::ValuesIn(simd_targets()),
+                         [](const auto& test) { return std::string(hwy::TargetName(test.param)); });
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(TunedForm);
 
 }  // namespace

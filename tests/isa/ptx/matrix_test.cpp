@@ -1,5 +1,6 @@
 // The matrix instructions, against products of small whole numbers worked out on the host.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <numeric>

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "isa/mesh/flit.h"
+#include "isa/flit/flit.h"
 #include "isa/vector/walk.h"
 #include "tests/support/instructions.h"
 

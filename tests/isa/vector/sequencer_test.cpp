@@ -22,7 +22,7 @@ std::vector<KernelStep> steps_of(Kernel kernel, const VectorState& start = {}) {
   std::ranges::copy(kernel.add(kVhalt).words, state.kernel.begin());
   std::vector<KernelStep> steps;
   do {
-    steps.push_back(next_step(state));
+    steps.push_back(next_step(state, {}));
   } while (steps.back().fault == VectorFault::kNone && steps.back().instruction.op != kHalt &&
            steps.size() < 100);
   return steps;
@@ -72,12 +72,13 @@ TEST(Sequencer, AChainTakesItsOperandsFromItsHeadAndItsTargetFromItsTail) {
   VectorInstruction tail = chained(kCmpEq);
   tail.vd = 9;
   tail.pr = 3;
-  const Chain chain =
-      steps_of({vsetmode(Mode::kD4), alu(kFma, 1, 2, 3, 4), chained(kNeg), chained(kAbs), tail})[1]
-          .chain;
+  const KernelStep step =
+      steps_of({vsetmode(Mode::kD4), alu(kFma, 1, 2, 3, 4), chained(kNeg), chained(kAbs), tail})[1];
+  const Chain& chain = step.chain;
   EXPECT_EQ(chain.depth, 4);
   EXPECT_EQ(chain.operands, (std::array{2, 3, 4}));
-  EXPECT_EQ(std::tuple(chain.vd, chain.pr, chain.compares), std::tuple(9, 3, true));
+  EXPECT_EQ(std::tuple(chain.vd, step.result.target, step.result.file),
+            std::tuple(9, 3, Flow::File::kPredicate));
 }
 
 TEST(Sequencer, AWordOfAnotherKindInsideAChainIsAnAluOperation) {

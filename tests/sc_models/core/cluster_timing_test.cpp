@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
 #include "tests/sc_models/core/rig.h"
 #include "tests/support/instructions.h"
 

@@ -1,7 +1,7 @@
 // The memory agent's and DRAM's latencies, as measured on the RTL, and the dispatch agent's.
 #include <gtest/gtest.h>
 
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
 #include "sc_models/core/dispatch_timing.h"
 #include "sc_models/core/dram_timing.h"
 #include "sc_models/core/memory_agent_timing.h"

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
 #include "tests/sc_models/core/rig.h"
 #include "tests/support/instructions.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 using enum VectorOp;
 
-constexpr NodeId kNode{1, 0};
+constexpr NodeId kCoreNode{1, 0};
 constexpr VectorInstruction kMove = alu(kMov, 1, 0);
 constexpr VectorInstruction kLink{
     .op = kMov, .vd = 1, .sa = Source::kChain, .sb = Source::kChain, .sc = Source::kChain};
@@ -33,8 +33,8 @@ struct VectorRig : UnitRig {
   void run() { Rig::run(core); }
 
   CycleList steps;
-  Bank l1{context, {kNode, BankSide::kVector}};
-  VectorTiming core{context, kNode, mesh, l1};
+  Bank l1{context, {kCoreNode, BankSide::kVector}};
+  VectorTiming core{context, kCoreNode, mesh, {&l1}};
 };
 
 /// From the execute cycle of a kernel's last step to that of the VHALT behind it.

@@ -88,13 +88,15 @@ struct Kernel {
 
 void PrintTo(const Kernel& kernel, std::ostream* out) { *out << kernel.name; }
 
-NpyArray parse(const std::string& file) { return parse_npy(std::as_bytes(std::span(file))); }
+NpyArray parse_program(const std::string& file) {
+  return parse_npy(std::as_bytes(std::span(file)));
+}
 
 Tensors inputs_of(const Assembled& program) {
   Tensors inputs;
   for (const auto& [op, tensor] : program.tensors) {
     if (const auto* write = std::get_if<WriteOp>(&program.capture.ops[op]))
-      inputs[tensor.name] = parse(tensor.to_npy(write->bytes));
+      inputs[tensor.name] = parse_program(tensor.to_npy(write->bytes));
   }
   return inputs;
 }
@@ -116,7 +118,7 @@ void expect_right(const Kernel& kernel, const AssemblyOptions& options) {
   const Assembled program = assemble_file(kernel.file(), options);
   const std::string timed = clean_result(program, Timing::kTimed);
   EXPECT_TRUE(timed == clean_result(program, Timing::kFast));
-  const Values result = parse(timed).values;
+  const Values result = parse_program(timed).values;
   const Values exact = kernel.exact(inputs_of(program));
   ASSERT_EQ(result.size(), exact.size());
   const double absolute = std::stod(kernel.absolute);

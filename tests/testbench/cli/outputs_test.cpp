@@ -1,6 +1,6 @@
 // What holds of every flag that writes, and of every command's help. A new flag needs one row.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>

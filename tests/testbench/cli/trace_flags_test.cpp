@@ -1,5 +1,5 @@
 // The command's traces: their flags, an interrupt and a full disk.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -81,9 +81,7 @@ TEST_P(EveryFormat, AFullDiskIsAnErrorAndKeepsTheOldFile) {
   EXPECT_EQ(files(), name + "\ncapture\n");
 }
 
-INSTANTIATE_TEST_SUITE_P(All, EveryFormat, testing::Values("vcd", "txt", "log", "svg"));
-#ifdef KTSIM_HAS_FST
-INSTANTIATE_TEST_SUITE_P(Optional, EveryFormat, testing::Values("fst"));
+INSTANTIATE_TEST_SUITE_P(All, EveryFormat, testing::Values("vcd", "txt", "log", "svg", "fst"));
 
 TEST_F(TraceFlags, AnInterruptLeavesValidTracesAndNoResult) {
   Program program;
@@ -109,7 +107,6 @@ TEST_F(TraceFlags, AnFstFileHasNoDate) {
   EXPECT_TRUE(sandbox_.read("a.fst") == sandbox_.read("b.fst"));
   EXPECT_THAT(sandbox_.shell("fst2vcd a.fst").out, HasSubstr("$date\n\t-\n$end"));
 }
-#endif
 
 }  // namespace
 }  // namespace ktsim::test

@@ -5,9 +5,8 @@
 #include <deque>
 
 #include "isa/base/error.h"
-#include "sc_models/cluster.h"
 #include "sc_models/foreign_unit.h"
-#include "sc_models/vector_core.h"
+#include "sc_models/unit_module.h"
 #include "testbench/cosim/lockstep.h"
 #include "testbench/cosim/seated_rtl.h"
 #include "testbench/run.h"
@@ -23,7 +22,7 @@ using testing::IsEmpty;
 constexpr NodeId kNode{1, 0};
 
 /// One of the models, on a stream of its own so that the run hears nothing from it.
-template <class Model, Numerics numerics = Numerics::kRtl>
+template <Numerics numerics = Numerics::kRtl>
 class Disguised : public ForeignUnit {
  public:
   Disguised(const sc_core::sc_module_name& name, const Context& context, NodeId node)
@@ -34,15 +33,10 @@ class Disguised : public ForeignUnit {
 
  private:
   Context context_;
-  Model model_;
+  UnitModule model_;
 };
 
-Seat disguised(const MeshMap& map, NodeId node) {
-  return map.kind(node) == NodeKind::kCluster ? seat<Disguised<Cluster>>(node)
-                                              : seat<Disguised<VectorCore>>(node);
-}
-
-class Clocked final : public Disguised<VectorCore> {
+class Clocked final : public Disguised<> {
  public:
   using Disguised::Disguised;
 
@@ -96,7 +90,6 @@ RunOptions with_responder(Flaw flaw, const RtlOptions& rtl = {}) {
   return {.step_limit = 500, .seats = {seat_rtl({kNode, make}, rtl)}, .silent_cycles = 300};
 }
 
-Capture recording(const std::string& name) { return load_capture(example("recordings/" + name)); }
 Capture job() { return load_capture(example("rtl/job")); }
 
 std::pair<Report, std::string> replay(const Capture& capture, RunOptions options = {}) {
@@ -115,7 +108,7 @@ TEST(Seats, ModelsAsForeignUnitsChangeNoByteOrCycleInAnyTrace) {
   for (const char* name : {"t.vcd", "t.json", "t.html", "t.svg", "t.txt", "t.log"})
     options.traces.push_back(sandbox.path(name));
   for (const NodeId node : map.units()) {
-    if (node.x == 1) options.seats.push_back(disguised(map, node));
+    if (node.x == 1) options.seats.push_back(seat<Disguised<>>(node));
   }
   const auto [report, bytes] = replay(capture, options);
   const auto [model, model_bytes] = replay(capture, {.traces = {sandbox.path("model.log")}});
@@ -134,7 +127,7 @@ TEST(Seats, ModelsAsForeignUnitsChangeNoByteOrCycleInAnyTrace) {
 TEST(Seats, AForeignUnitSitsBehindTheMachinesAdapterAndCrossing) {
   Capture capture = recording("linear_swish");
   capture.machine.unit_l2 = capture.machine.unit_crossings = true;
-  const auto [report, bytes] = replay(capture, {.seats = {seat<Disguised<VectorCore>>(kNode)}});
+  const auto [report, bytes] = replay(capture, {.seats = {seat<Disguised<>>(kNode)}});
   const auto [model, model_bytes] = replay(capture);
   EXPECT_TRUE(bytes == model_bytes);
   EXPECT_EQ(report.cycles(), model.cycles());
@@ -150,7 +143,7 @@ TEST(Seats, AForeignUnitSitsBehindTheMachinesAdapterAndCrossing) {
 
 TEST(Seats, AFaultIsReadFromItsSignal) {
   const Report report =
-      run_capture(recording("fault_4_opcode"), {.seats = {seat<Disguised<VectorCore>>(kNode)}});
+      run_capture(recording("fault_4_opcode"), {.seats = {seat<Disguised<>>(kNode)}});
   EXPECT_EQ(report.outcome(), Outcome::kFault);
   ASSERT_EQ(report.rounds[0].faults.size(), 1U);
   EXPECT_EQ(report.rounds[0].faults[0].code, 4U);
@@ -193,7 +186,7 @@ TEST(Lockstep, PassesEveryUnitThatIsRightAndAddsNoCycle) {
       const MeshMap& map = capture.machine.map;
       RunOptions options;
       for (const NodeId node : map.units())
-        options.seats.push_back(in_lockstep(disguised(map, node)));
+        options.seats.push_back(in_lockstep(seat<Disguised<>>(node)));
       const auto [report, bytes] = replay(capture, options);
       const auto [model, model_bytes] = replay(capture);
       EXPECT_EQ(report.outcome(), model.outcome()) << name << problems_text(report);
@@ -205,7 +198,7 @@ TEST(Lockstep, PassesEveryUnitThatIsRightAndAddsNoCycle) {
 
 TEST(Lockstep, NamesTheFirstFlitThatIsRoundedOtherwise) {
   const Capture capture = recording("matmul_32x128x32");
-  const Seat wrong = seat<Disguised<Cluster, Numerics::kReference>>({1, 1});
+  const Seat wrong = seat<Disguised<Numerics::kReference>>({1, 1});
   EXPECT_EQ(run_capture(capture, {.seats = {wrong}}).outcome(), Outcome::kOk);
   const Report report = run_capture(capture, {.seats = {in_lockstep(wrong)}});
   EXPECT_EQ(report.outcome(), Outcome::kMismatch);

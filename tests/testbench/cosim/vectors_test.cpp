@@ -1,7 +1,7 @@
 // `ktsim export`, and its files played at the small vector core under Icarus.
 #include "testbench/cosim/vectors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "isa/mesh/unit_protocol.h"
@@ -16,7 +16,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr std::string_view kInSource = "source='" KTSIM_SOURCE_DIR "'; ";
 constexpr std::string_view kBench =
     R"("$source"/examples/readmemh/bench.sv "$source"/testbench/rtl/ktsim_vector_player.sv )"
     R"("$source"/examples/rtl/small_*.sv)";

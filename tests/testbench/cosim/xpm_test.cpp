@@ -8,8 +8,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr std::string_view kInSource = "source='" KTSIM_SOURCE_DIR "'; ";
-
 CommandResult measure(const std::string& parameter) {
   return Sandbox().shell(std::string(kInSource) + "iverilog -g2012 -o bench -Pxpm_bench." +
                          parameter +

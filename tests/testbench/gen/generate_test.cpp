@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "testbench/coverage/coverage.h"
+#include "testbench/gen/coverage.h"
 #include "tests/support/program.h"
 #include "tests/support/same_bytes.h"
 #include "tests/support/sandbox.h"
@@ -95,13 +95,13 @@ TEST(Generator, AFewDozenSeedsCoverEveryOpcodeAndOnRequestEveryFault) {
 }
 
 TEST(Generator, KeepsToTheOpcodesAndUnitsAskedFor) {
-  const Coverage coverage = coverage_of({.units = gen::Units::kVector, .opcodes = {kFma, kInv}}, 4);
+  const Coverage coverage = coverage_of({.units = gen::Units::kCores, .opcodes = {kFma, kInv}}, 4);
   EXPECT_THAT(hit(coverage.opcodes, "cluster"), IsEmpty());
   EXPECT_THAT(
       hit(coverage.opcodes, "kernel"),
       UnorderedElementsAre("VFMA", "VINV", "VFILL", "VBAR", "VLD", "VST", "VDRAIN", "VHALT"));
   EXPECT_THAT(hit(coverage.fields, "VFMA sb"), UnorderedElementsAre("vector", "constant"));
-  EXPECT_THAT(hit(coverage_of({.units = gen::Units::kCluster}, 2).opcodes, "vector core"),
+  EXPECT_THAT(hit(coverage_of({.units = gen::Units::kClusters}, 2).opcodes, "vector core"),
               IsEmpty());
 }
 

@@ -1,9 +1,10 @@
 // A device as the host sees it: discovery through the mailbox, and several in one process.
-#include "testbench/host/device.h"
+#include "isa/agent/device.h"
 
 #include <gtest/gtest.h>
 
-#include "isa/mesh/payloads.h"
+#include "isa/flit/payloads.h"
+#include "testbench/engine/devices.h"
 #include "testbench/host/host.h"
 #include "tests/support/program.h"
 #include "tests/support/random_program.h"

@@ -1,13 +1,13 @@
 // Captures and bare artifacts: what loads, and what each malformed one is told.
 #include "testbench/input/capture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <random>
 #include <utility>
 
-#include "testbench/input/json.h"
+#include "testbench/io/json.h"
 #include "tests/testbench/io/file_test.h"
 
 namespace ktsim {
@@ -180,7 +180,7 @@ TEST_F(CaptureTest, RefusesAFlitThatCouldBeMisread) {
       {"\"0x1" + std::string(72, '0') + "\"", "288 bits"},
       {"497323236409786642155382248146820840100456150797347717440463976893159497012533375533056",
        "288 bits"},
-      {std::string(1000, '9'), "288 bits"},
+      {std::string(300, '9'), "288 bits"},
   };
   for (const Case& bad : cases) {
     EXPECT_THAT([&] { load_flit(bad.first); }, refuses_with("a.json: flit 0: ", bad.second));

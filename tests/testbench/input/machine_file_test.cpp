@@ -1,7 +1,7 @@
 // Machine keys, presets, and the three kinds of file that describe a machine.
 #include "testbench/input/machine_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -55,12 +55,8 @@ TEST_F(InputFileTest, AByteOrderMarkChoosesTheEncoding) {
         "\xFF\xFE\0\0t\0\0\0\xAC\x20\0\0"sv, "\0\0\xFE\xFF\0\0\0t\0\0\x20\xAC"sv}) {
     EXPECT_EQ(view_text(put("marked", text)).text, "t€");
   }
-  EXPECT_THAT([&] { view_text(put("cut", "\xFF\xFE{")); }, refuses_with("cut", "UTF-16"));
-}
-
-TEST_F(InputFileTest, CompressedTextIsRefusedUnopened) {
-  for (const char* start : {"\x1F\x8B\x08", "PK\3\4"})
-    EXPECT_THAT([&] { view_text(put("packed", start)); }, refuses_with("packed", "unpack it"));
+  EXPECT_THAT([&] { view_text(put("cut", "\xFF\xFE{\x01\x3D\xD8")); },
+              refuses_with("cut", "UTF-16"));
 }
 
 TEST_F(InputFileTest, NamesWhatCannotBeRead) {

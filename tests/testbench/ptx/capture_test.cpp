@@ -1,7 +1,7 @@
 // A PTX launch's manifest: as people save it, wrong, and past its limits.
 #include "testbench/ptx/capture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "isa/base/error.h"

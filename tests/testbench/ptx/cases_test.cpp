@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "testbench/input/json.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/json.h"
 #include "testbench/ptx/capture.h"
 #include "testbench/ptx/report.h"
 #include "tests/support/same_bytes.h"

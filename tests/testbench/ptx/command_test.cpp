@@ -1,8 +1,8 @@
 // `ktsim ptx` on the bundled transpose, as it is and with mistakes planted.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "testbench/input/json.h"
+#include "testbench/io/json.h"
 #include "tests/support/sandbox.h"
 
 namespace ktsim::test {

@@ -1,5 +1,6 @@
 // Sweeps: the grid, the processes, the table and the plot, resuming, and job lists.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -11,12 +12,12 @@
 #include <numeric>
 
 #include "isa/base/error.h"
+#include "testbench/io/digest.h"
+#include "testbench/io/svg.h"
 #include "testbench/sweep/command_line.h"
-#include "testbench/sweep/digest.h"
 #include "testbench/sweep/parameter_sweep.h"
 #include "testbench/sweep/plot.h"
 #include "testbench/sweep/table.h"
-#include "testbench/trace/svg.h"
 #include "tests/support/sandbox.h"
 #include "tests/testbench/sweep/buffered_matmul.h"
 

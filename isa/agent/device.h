@@ -1,0 +1,66 @@
+// A simulated card as the host sees it, in either mode.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "isa/agent/registers.h"
+#include "isa/base/cycle.h"
+#include "isa/events/blockage.h"
+#include "isa/machine/context.h"
+#include "isa/mesh/l2_window.h"
+
+namespace ktsim {
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// These bypass the mesh and take no time.
+  virtual void write_memory(Address to, std::span<const std::byte> bytes) = 0;
+  virtual void read_memory(Address from, std::span<std::byte> out) = 0;
+
+  /// Each takes `host_access_cycles`.
+  virtual std::uint64_t read(Register offset) = 0;
+  virtual void write(Register offset, std::uint64_t value) = 0;
+
+  /// Polls until no dispatch runs. False if nothing is left that could end it.
+  virtual bool await_dispatch() = 0;
+  /// Polls until a node's count of signals is `count`. False if nothing is left that could make it
+  /// so.
+  virtual bool await_signals(NodeId node, std::uint16_t count) = 0;
+
+  /// Sleeps until a register's bits under `mask` change, and then takes up the same grid of
+  /// accesses. False if nothing is left that could change them.
+  virtual bool await_change(Register /*offset*/, std::uint64_t /*mask*/) { return false; }
+
+  /// The cycle in which the host's next access starts, or `kNever` if there is no time.
+  [[nodiscard]] virtual Cycle now() const = 0;
+  /// Waits for the routers' arbiters to point north, which makes a round's timing repeatable.
+  virtual void align() = 0;
+  /// Waits until memory is at rest and no flit has crossed a unit's port for a while.
+  virtual void settle() = 0;
+
+  /// The host is busy with something else up to `cycle`.
+  virtual void idle_until(Cycle /*cycle*/) {}
+  /// True if nothing will happen in the machine until the host acts.
+  [[nodiscard]] virtual bool at_rest() const { return true; }
+
+  /// True once a move has been started.
+  [[nodiscard]] virtual bool used_mover() const { return false; }
+
+  /// What each part waits for, after an await has failed.
+  [[nodiscard]] virtual std::vector<Blockage> blockages() const = 0;
+  /// As it stands now. It is off if the unit has no adapter.
+  [[nodiscard]] virtual L2Window l2_window(NodeId /*unit*/) const { return {}; }
+};
+
+enum class Timing : std::uint8_t {
+  kTimed,  ///< The SystemC model, cycle by cycle.
+  kFast,   ///< Instruction by instruction, in program order.
+};
+
+}  // namespace ktsim

@@ -1,0 +1,103 @@
+// Moves words one at a time, and hands packets along the line.
+#include "isa/fast/fast_agent.h"
+
+#include <utility>
+
+namespace ktsim {
+
+FastAgent::FastAgent(const Context& context, std::function<void(const Flit&)> inject)
+    : context_(context),
+      inject_(std::move(inject)),
+      dram_(dram_span(context.machine())),
+      mover_(context) {
+  if (context.machine().meshes != 1) interlink_.emplace(context);
+}
+
+void FastAgent::join(FastAgent& above) {
+  neighbours_[index_of(LinkSide::kUp)] = &above;
+  above.neighbours_[index_of(LinkSide::kDown)] = this;
+}
+
+void FastAgent::read(const Origin& origin, Address from, std::span<std::byte> out) {
+  context_.emit(MemoryAccessed{kNever, origin, false, from, out.size()});
+  memory_at(from).read(from, out);
+}
+
+void FastAgent::count_port_bursts(std::size_t reads, std::size_t writes) {
+  port_reads_ += reads;
+  port_writes_ += writes;
+}
+
+std::uint64_t FastAgent::status(Register offset) const {
+  if (offset != Register::kMoverStatus) return interlink_ ? interlink_->read(offset) : 0;
+  MoverStatus status = mover_.status();
+  status.count_port_bursts(port_reads_, port_writes_);
+  return encode(status).limbs[0];
+}
+
+void FastAgent::command(Register offset, std::uint64_t value) {
+  if (is_mover_command(offset)) {
+    if (mover_.write(offset, value)) move();
+  } else if (interlink_) {
+    interlink_->write(offset, value);
+    if (interlink_->enabled() && interlink_->wants_to_ring()) send(interlink_->take_doorbell());
+  }
+}
+
+void FastAgent::check_request(Address address) {
+  if (interlink_) interlink_->check_request(address);
+}
+
+bool FastAgent::offer_to_interlink(const Flit& flit) {
+  if (!far_mesh(flit.header)) {
+    interlink_->check_request(flit);
+    return false;
+  }
+  if (const auto packet = interlink_->encapsulate(flit)) send(*packet);
+  return true;
+}
+
+void FastAgent::move() {
+  using enum Mover::Element::Kind;
+  Word word;
+  for (std::size_t index = 0; index < mover_.index_words(); ++index) {
+    read({}, mover_.index_address(index), word.bytes());
+    mover_.set_indices(index, word);
+  }
+  while (const auto element = mover_.next()) {
+    if (element->kind == kSkip) continue;
+    if (element->kind == kRead) {
+      read({}, element->from.word_aligned(), word.bytes());
+    } else {
+      word = mover_.made_word(element->kind, element->to);
+    }
+    if (interlink_ && interlink_->is_remote(element->to)) {
+      send(interlink_->write_packet(element->to, word));
+    } else {
+      store(element->to, word);
+    }
+  }
+  mover_.finish();
+}
+
+void FastAgent::store(Address to, const Word& word) {
+  context_.emit(MemoryAccessed{kNever, {}, true, to, kWordBytes});
+  memory_at(to).write(to, word.bytes());
+}
+
+void FastAgent::send(const Packet& packet) {
+  const std::optional<LinkSide> side = interlink_->route(packet);
+  if (!side) return;
+  interlink_->count_sent(*side, packet);
+  neighbours_[index_of(*side)]->receive(opposite(*side), packet);
+}
+
+void FastAgent::receive(LinkSide side, const Packet& packet) {
+  interlink_->count_received(side, packet);
+  if (packet.to != context_.mesh()) return send(packet);
+  if (packet.kind == Packet::Kind::kWrite) store(packet.address, packet.word);
+  if (packet.kind == Packet::Kind::kDoorbell) interlink_->count_doorbell(packet);
+  for (const Flit& flit : packet.flits) inject_(flit);
+}
+
+}  // namespace ktsim

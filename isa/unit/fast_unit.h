@@ -1,0 +1,82 @@
+// A unit in the fast mode: it runs its instructions in order until one has to wait.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "isa/events/blockage.h"
+#include "isa/machine/context.h"
+#include "isa/mesh/l2_window.h"
+#include "isa/mesh/memory.h"
+#include "isa/mesh/unit_protocol.h"
+
+namespace ktsim {
+
+/// The rest of the machine, in which everything arrives at once.
+class Fabric {
+ public:
+  virtual ~Fabric() = default;
+
+  virtual void send(const Flit& flit) = 0;
+  /// A read that skips the flits.
+  virtual void read(const Origin& origin, Address from, std::span<std::byte> out) = 0;
+};
+
+class FastL2;
+
+class FastUnit {
+ public:
+  virtual ~FastUnit();
+
+  /// Returns true if the flit may let the unit go on.
+  bool receive(const Flit& flit);
+  void run();
+  [[nodiscard]] virtual std::optional<Blockage> blockage() const { return blockage_; }
+  [[nodiscard]] L2Window l2_window() const;
+
+ protected:
+  FastUnit(const Context& context, NodeId node, Fabric& fabric);
+
+  /// Any flit but an instruction or a control request.
+  virtual void take(const Flit& /*flit*/) {}
+
+  const Context& context_;
+  const NodeId node_;
+  const NodeKind kind_;
+  const NodeId memory_port_;
+  const std::unique_ptr<FastL2> l2_;  ///< If there is one, it is `fabric_`.
+  Fabric& fabric_;
+  Origin origin_;  ///< Of the instruction that is running.
+
+ private:
+  virtual std::variant<Result, Blockage> decode_and_execute(const Word& payload, bool resumed) = 0;
+
+  std::deque<Flit> instructions_;
+  std::optional<Blockage> blockage_;
+  std::uint32_t retired_ = 0;
+};
+
+/// A kind of unit derives from this, with the record that its instructions decode to.
+template <class Record>
+class FastUnitOf : public FastUnit {
+ public:
+  FastUnitOf(const Context& context, NodeId node, Fabric& fabric)
+      : FastUnit(context, node, fabric) {}
+
+ private:
+  /// Runs an instruction. If it has to wait, it is called again later with `resumed` set.
+  virtual std::variant<Result, Blockage> execute(const Record& instruction, bool resumed) = 0;
+
+  std::variant<Result, Blockage> decode_and_execute(const Word& payload, bool resumed) final {
+    const auto instruction = decode<Record>(payload);
+    if (!resumed) {
+      context_.emit(InstructionBegan{kNever, node_, kind_, payload, origin_,
+                                     DecodedInstruction::of(instruction)});
+    }
+    return execute(instruction, resumed);
+  }
+};
+
+}  // namespace ktsim

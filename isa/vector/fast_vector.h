@@ -1,0 +1,33 @@
+// A vector core in program order.
+#pragma once
+
+#include "isa/unit/fast_unit.h"
+#include "isa/vector/datapath.h"
+#include "isa/vector/transfers.h"
+
+namespace ktsim {
+
+class FastVector final : public FastUnitOf<VectorCommand> {
+ public:
+  FastVector(const Context& context, NodeId node, Fabric& fabric)
+      : FastUnitOf(context, node, fabric), datapath_(context, node), receiver_(node) {}
+
+ private:
+  std::variant<Result, Blockage> execute(const VectorCommand& command, bool resumed) override;
+  void take(const Flit& flit) override;
+
+  std::variant<Result, Blockage> run_kernel();
+  void perform(const KernelStep& step);
+  const Word& read_l1(int word, BankUse use);
+  void write_l1(int word, BankUse use, const Word& value);
+  void write_l1(const BankAccess& access, const Word& value);
+  void drain(const KernelStep& step);
+
+  VectorDatapath datapath_;
+  VectorReceiver receiver_;
+  Indexed<Word, kVectorL1Words> l1_{};
+  bool burst_fault_ = false;
+  std::optional<Blockage> stuck_;
+};
+
+}  // namespace ktsim

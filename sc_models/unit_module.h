@@ -1,0 +1,48 @@
+// A unit of any kind: its port on the mesh, and the banks of its L1.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sc_models/core/module_names.h"
+#include "sc_models/core/unit_timing.h"
+#include "sc_models/flit_module.h"
+#include "sc_models/l1_bank.h"
+
+namespace ktsim {
+
+/// The port and its unit hand over within a cycle, so one timing class serves both, and this
+/// module's process drives it.
+class UnitPort final : public FlitModule {
+ public:
+  FlitPort& mesh;
+
+  UnitPort(const sc_core::sc_module_name& name, const Machine& machine)
+      : FlitModule(name, machine), mesh(add_port("mesh", 0)) {}
+
+  using FlitModule::drive;
+};
+
+class UnitModule final : public sc_core::sc_module {
+ public:
+  UnitPort port;
+
+  UnitModule(const sc_core::sc_module_name& name, const Context& context, NodeId node)
+      : sc_core::sc_module(name), port("port", context.machine()) {
+    std::vector<BankPort*> ports;
+    for (const BankId id : banks_of(context.machine(), node)) {
+      ports.push_back(
+          banks_.emplace_back(std::make_unique<AttachedBank>(module_name(id), context, id)).get());
+    }
+    timing_ = make_unit_timing(context, node, port.mesh, ports);
+    port.drive(*timing_);
+  }
+
+  [[nodiscard]] std::optional<Blockage> blockage() const { return timing_->blockage(); }
+
+ private:
+  std::vector<std::unique_ptr<AttachedBank>> banks_;
+  std::unique_ptr<UnitTiming> timing_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,155 @@
+// Reads each request's arguments, performs it, and words its reply.
+#include "testbench/cli/daemon.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "isa/base/error.h"
+#include "testbench/io/text.h"
+
+namespace ktsim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Two digits a byte, and room for the rest of the reply.
+constexpr std::size_t kMaxBlockBytes = kMaxFrameBytes / 2 - 1024;
+constexpr std::size_t kMaxLeases = 4096;
+constexpr std::size_t kMaxIdBytes = 256;
+
+std::uint64_t number(const JsonValue& request, std::string_view key,
+                     std::uint64_t max = UINT64_MAX) {
+  return request.at(key).as_unsigned(fmt::format("'{}'", key), max);
+}
+
+Json id_of(const JsonValue& request) {
+  const JsonValue* id = request.find("id");
+  if (id == nullptr || id->text.size() > kMaxIdBytes) return nullptr;
+  if (id->kind == JsonValue::Kind::kString) return id->text;
+  return id->kind == JsonValue::Kind::kNumber ? Json::parse(id->text) : Json();
+}
+
+std::string text_of(const Json& reply) {
+  return reply.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+Daemon::Client Daemon::connect() { return *clients_.insert(++last_client_).first; }
+
+void Daemon::disconnect(Client client) {
+  clients_.erase(client);
+  std::erase_if(leases_, [client](const auto& lease) { return lease.second.client == client; });
+}
+
+std::string Daemon::refusal(std::string_view cause) {
+  return text_of(
+      {{"id", nullptr}, {"ok", false}, {"error", fmt::format("ProtocolError: {}", cause)}});
+}
+
+std::string Daemon::answer(Client client, std::string_view request) {
+  const JsonValue root = parse_json(request);
+  Json reply{{"id", nullptr}, {"ok", false}};
+  try {
+    root.require(JsonValue::Kind::kObject, "a request");
+    reply["id"] = id_of(root);
+    Json value = perform(client, root);
+    reply["ok"] = true;
+    reply["value"] = std::move(value);
+  } catch (const InputError& error) {
+    reply["error"] = fmt::format("ValueError: {}", error.what());
+  } catch (const HangError& error) {
+    reply["error"] = fmt::format("TimeoutError: {}", error.what());
+  } catch (const std::bad_alloc&) {
+    reply["error"] = "MemoryError: the server is out of memory";
+  } catch (const InternalError& error) {
+    reply["error"] = fmt::format("RuntimeError: a bug in ktsim: {}", error.what());
+  }
+  return text_of(reply);
+}
+
+Json Daemon::perform(Client client, const JsonValue& request) {
+  const std::string& op = request.at("op").as_string("'op'");
+  if (op == "read64") return bus_.read64(number(request, "addr"));
+  if (op == "read_block") {
+    std::vector<std::byte> bytes(number(request, "nbytes", kMaxBlockBytes));
+    bus_.read_block(number(request, "addr"), bytes);
+    return hex_from_bytes(bytes);
+  }
+  if (op == "write64") {
+    bus_.write64(number(request, "addr"), number(request, "data"));
+  } else if (op == "write_block") {
+    bus_.write_block(number(request, "addr"),
+                     bytes_from_hex(request.at("data").as_string("'data'")));
+  } else if (op == "read32" || op == "write32") {
+    const std::uint64_t address = number(request, "addr");
+    if (address % 4 != 0) throw InputError(fmt::format("{:#x} is not a multiple of 4", address));
+    const int low = address % 8 == 0 ? 0 : 32;
+    const std::uint64_t data = op == "read32" ? 0 : number(request, "data", UINT32_MAX);
+    Word word{{bus_.read64(address & ~7ULL)}};
+    if (op == "read32") return word.get({low + 31, low});
+    word.set({low + 31, low}, data);
+    bus_.write64(address & ~7ULL, word.limbs[0]);
+  } else if (op == "hello") {
+    // With a number for `beat_bytes`, the driver would ask for what only JTAG has.
+    return {{"board", board_},
+            {"meshes", card_.context().machine().meshes},
+            {"backend", "ktsim"},
+            {"beat_bytes", nullptr},
+            {"governor", false}};
+  } else if (op == "claim") {
+    const std::uint64_t base = number(request, "base", kAddressSpace);
+    return claim({client, number(request, "mesh", card_.context().machine().meshes - 1), base,
+                  base + number(request, "size", kAddressSpace)});
+  } else if (op == "release") {
+    const auto lease = leases_.find(number(request, "lease"));
+    if (lease != leases_.end() && lease->second.client == client) leases_.erase(lease);
+  } else if (op == "status") {
+    return status();
+  } else if (op == "clocks") {
+    return clocks();
+  } else if (op == "shutdown") {
+    shut_down_ = true;
+  } else if (op == "run_begin" || op == "run_end") {
+    throw InputError(op + " is not modelled: the clocks are fixed, and there is no governor");
+  } else if (op == "program" || op == "reset_core") {
+    throw InputError(op + " is not modelled: there is no bitstream and no JTAG core");
+  } else {
+    throw InputError("unknown op " + excerpt(op));
+  }
+  return nullptr;
+}
+
+std::uint64_t Daemon::claim(const Lease& wanted) {
+  for (const auto& [id, held] : leases_) {
+    if (held.mesh == wanted.mesh && wanted.base < held.end && held.base < wanted.end) {
+      throw InputError(fmt::format("client {} holds {:#x} to {:#x} of mesh {}, which overlaps that",
+                                   held.client, held.base, held.end, held.mesh));
+    }
+  }
+  if (leases_.size() == kMaxLeases)
+    throw InputError(fmt::format("{} leases are held, which is the limit", kMaxLeases));
+  leases_[++last_lease_] = wanted;
+  return last_lease_;
+}
+
+Json Daemon::status() const {
+  Json leases = Json::object();
+  for (const auto& [id, held] : leases_) {
+    leases[std::to_string(id)] = {
+        {"client", held.client}, {"mesh", held.mesh}, {"base", held.base}, {"end", held.end}};
+  }
+  return {{"clients", clients_.size()}, {"leases", leases}, {"governor", nullptr}};
+}
+
+Json Daemon::clocks() const {
+  const Machine& machine = card_.context().machine();
+  const double mhz = machine.clock_mhz;
+  Json meshes = Json::object();
+  for (int mesh = 0; mesh < machine.meshes; ++mesh)
+    meshes[std::to_string(mesh)] = {{"noc", mhz}, {"mat2x", 2 * mhz}, {"vec", mhz}, {"mag", mhz}};
+  return meshes;
+}
+
+}  // namespace ktsim

@@ -1,0 +1,71 @@
+// A virtual card: a machine that a real driver works, one access at a time.
+#pragma once
+
+#include <stdexcept>
+
+#include "testbench/engine/simulation.h"
+#include "testbench/host/driver.h"
+
+namespace ktsim {
+
+/// The driver waits for something that can never happen. The message says what the units wait for.
+class HangError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct CardOptions {
+  RunOptions run{};  ///< Its `output` and `flight_cycles` are not used.
+  bool record = false;
+};
+
+/// `Driver` says how accesses become rounds. Every call throws `InputError` for an offset, address
+/// or mesh that does not exist, and `Stopped` if `should_stop` says so. Once it has been stopped or
+/// closed, the card runs nothing more, though its memory, report and recording can be read.
+class Card {
+ public:
+  Card(const Machine& machine, const CardOptions& options);
+
+  [[nodiscard]] const Context& context() const { return simulation_.context(); }
+
+  /// A driver that reads one register over and over sleeps until it changes, which costs the same
+  /// cycles. If it never can, a later read throws `HangError`.
+  std::uint64_t read_register(std::uint64_t offset, int mesh = 0);
+  void write_register(std::uint64_t offset, std::uint64_t value, int mesh = 0);
+  /// At the addresses that instructions use.
+  void read_memory(std::uint64_t address, std::span<std::byte> out);
+  void write_memory(std::uint64_t address, std::span<const std::byte> bytes);
+  /// Performs a capture's operations, on this card's machine. Throws `HangError`.
+  void run(const Capture& capture, const OutputSink& output = {});
+
+  /// These four end the round.
+  void settle();
+  /// Covers all rounds so far.
+  Report report();
+  /// Throws `InputError` unless the card records.
+  Capture recording();
+  /// Writes the traces.
+  Report close();
+
+ private:
+  template <class Action>
+  void guarded(bool runs, const Action& action);
+  [[noreturn]] void hung(Hang hang);
+
+  Simulation simulation_;
+  std::optional<CaptureRecorder> recorder_;
+  Driver driver_;
+  std::optional<Hang> hang_;
+  bool stopped_ = false;
+  bool closed_ = false;
+
+  /// The last access, if it was a read of a register.
+  struct Read {
+    int mesh = -1;
+    Register offset{};
+    std::uint64_t value = 0;
+    int repeats = 0;
+  } last_read_;
+};
+
+}  // namespace ktsim

@@ -1,0 +1,161 @@
+// Hands each event to the checks that need it, in the order in which they depend on one another.
+#include "testbench/engine/checker.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "isa/agent/address_map.h"
+#include "testbench/hazards/cluster/cluster_checks.h"
+#include "testbench/hazards/memory/memory_races.h"
+#include "testbench/hazards/memory/opaque_checks.h"
+#include "testbench/hazards/mesh/burst_rules.h"
+#include "testbench/hazards/mesh/dispatch_rules.h"
+#include "testbench/hazards/vector/vector_checks.h"
+
+namespace ktsim {
+namespace {
+
+std::unique_ptr<UnitChecks> make_unit_checks(const UnitKind& kind, CheckHub& hub) {
+  static const std::map<NodeKind, UnitKind::MakeChecks> kBuiltIn{
+      {NodeKind::kCluster, construct<ClusterChecks>},
+      {NodeKind::kVectorCore, construct<VectorChecks>}};
+  if (kind.checks) return kind.checks(hub);
+  return kBuiltIn.contains(kind.id) ? kBuiltIn.at(kind.id)(hub)
+                                    : std::make_unique<OpaqueChecks>(hub);
+}
+
+}  // namespace
+
+class Checker::Checks final : public CheckHub {
+ public:
+  Checks(Context& context, Timing timing) : program_(context, timing == Timing::kTimed) {
+    EventStream& events = context.events();
+    events.attach<RoundBegan, HostAccessed, InstructionBegan, BankAccessed, MemoryAccessed,
+                  Collision>(*this);
+    events.attach<RoundBegan, Dispatched, AwaitMet>(program_);
+    events.attach<Dispatched, InstructionBegan, InstructionEnded, AwaitMet>(dispatch_rules_);
+    events.attach<RoundBegan, KernelStepBegan>(landed_fills_);
+    events.attach<HostAccessed>(memory_taint_);
+    events.attach<RoundBegan>(memory_races_);
+    events.attach<FlitMoved>(burst_rules_);
+    const MeshMap& map = context.machine().map;
+    for (const NodeId node : map.units()) {
+      std::unique_ptr<UnitChecks>& checks = kinds_[map.kind(node)];
+      if (!checks) checks = make_unit_checks(unit_kind(map.kind(node)), *this);
+      units_[node.packed()] = checks.get();
+    }
+  }
+
+  const Program& program() override { return program_; }
+  Findings& findings() override { return findings_; }
+  MemoryTaint& memory() override { return memory_taint_; }
+  const LandedFills& landed_fills() override { return landed_fills_; }
+  UnitChecks& checks_at(NodeId unit) override { return *units_[unit.packed()]; }
+
+  void sends(const Outbound& outbound, Cycle cycle) override {
+    burst_rules_.sends(outbound, cycle);
+    if (outbound.far_mesh) return;
+    if (is_unit(outbound.receiver_kind)) checks_at(outbound.receiver).expect(outbound);
+    program_.sends(outbound);
+  }
+
+  void deliver(const Outbound& outbound, int index, Taint taint) override {
+    // A cluster's bursts are refused one by one, so the words before the first bad one land.
+    Outbound so_far = outbound;
+    so_far.whole.len = index;
+    if (!outbound.far_mesh && so_far.is_stored(program_.machine()))
+      checks_at(outbound.receiver).receive(outbound, index, taint);
+  }
+
+  void follow(const Device& device) {
+    program_.follow_l2_windows([&device](NodeId unit) { return device.l2_window(unit); });
+  }
+
+  void on(const RoundBegan& /*event*/) { dispatch_rules_.round_over(); }
+  void on(const HostAccessed& /*event*/) { dispatch_rules_.round_over(); }
+  void on(const InstructionBegan& event) { checks_at(event.node).on(event); }
+
+  void on(const MemoryAccessed& event) {
+    if (!is_from_outside(event.origin)) {
+      MemoryAccessed access = event;
+      access.address = unaliased(program_.context(), event.address);
+      memory_races_.on(access);
+      // An instruction may have been kicked at a node that is no unit.
+      if (UnitChecks* checks = units_[event.origin.node.packed()]) checks->on(access);
+    } else if (event.write) {
+      memory_taint_.write_clean(event.address, event.bytes);
+    }
+  }
+
+  void on(const BankAccessed& event) {
+    const Origin& origin = event.access.origin;
+    const auto is_followed = [&] {
+      const UnitChecks* sender = units_[origin.node.packed()];
+      return !is_from_outside(origin) && sender != nullptr && sender->follows_bursts();
+    };
+    UnitChecks& checks = checks_at(event.bank.node);
+    event.access.use == BankUse::kBurst && !is_followed() ? checks.write_clean(event)
+                                                          : checks.on(event);
+  }
+
+  void on(const Collision& event) {
+    Sighting sighting{{},   event.later, event.earlier, event.cycle, {0, 0, -event.slack},
+                      true, event.node};
+    const auto report_wait = [&](Hazard hazard, const char* what) {
+      sighting.hazard = hazard;
+      findings_.report(sighting, [what](const Extent& extent) {
+        return fmt::format("It waits {} cycles {}.", extent.spoilt, what);
+      });
+    };
+    switch (event.kind) {
+      case Collision::Kind::kEmitTarget:
+        sighting.hazard = Hazard::kEmitTargetOverwritten;
+        findings_.report(sighting);
+        break;
+      case Collision::Kind::kEmitStall:
+        report_wait(Hazard::kEmitBackpressure, "for room in the drain queue");
+        break;
+      case Collision::Kind::kRouterOutput:
+        report_wait(Hazard::kLinkContention, "for an output of the router");
+        break;
+      case Collision::Kind::kMemoryPort:
+        report_wait(Hazard::kMemoryPortContention, "for the memory port");
+        break;
+      default: checks_at(event.node).on(event); break;
+    }
+  }
+
+  void finish(const std::optional<Hang>& hang) {
+    hang ? dispatch_rules_.hung(*hang) : dispatch_rules_.round_over();
+    for (const auto& [kind, checks] : kinds_) checks->finish(hang);
+  }
+
+ private:
+  Program program_;
+  Findings findings_{program_};
+  LandedFills landed_fills_;
+  MemoryTaint memory_taint_{program_.context(), findings_};
+  MemoryRaces memory_races_{program_, landed_fills_, findings_};
+  BurstRules burst_rules_{*this};
+  DispatchRules dispatch_rules_{program_, findings_};
+  std::map<NodeKind, std::unique_ptr<UnitChecks>> kinds_;
+  std::array<UnitChecks*, 256> units_{};
+};
+
+Checker::Checker(Context& context, Timing timing)
+    : checks_(std::make_unique<Checks>(context, timing)) {}
+
+Checker::~Checker() = default;
+
+void Checker::follow(const Device& device) { checks_->follow(device); }
+
+void Checker::finish(const std::optional<Hang>& hang, const HazardOptions& options,
+                     Report& report) {
+  checks_->finish(hang);
+  report.checked = true;
+  report.hazards = checks_->findings().findings(options);
+  report.margins = checks_->findings().margins();
+}
+
+}  // namespace ktsim

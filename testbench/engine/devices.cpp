@@ -1,0 +1,33 @@
+// Picks a mode.
+#include "testbench/engine/devices.h"
+
+#include <array>
+#include <iterator>
+#include <utility>
+
+#include "isa/agent/interlink.h"
+#include "isa/base/error.h"
+#include "isa/fast/fast_device.h"
+#include "testbench/engine/timed_device.h"
+
+namespace ktsim {
+
+std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Context* const> meshes,
+                                                  const ForeignUnits* foreign) {
+  if (std::ssize(meshes) != meshes.front()->machine().meshes)
+    throw InputError("each of a machine's meshes needs a context of its own");
+  if (timing == Timing::kTimed || foreign != nullptr) return make_timed_devices(meshes, foreign);
+  std::vector<std::unique_ptr<FastDevice>> fast(meshes.size());
+  for (std::size_t mesh = 0; mesh < fast.size(); ++mesh)
+    fast[mesh] = std::make_unique<FastDevice>(*meshes[mesh]);
+  int mesh = 0;
+  while (const auto above = neighbour(*meshes[mesh], LinkSide::kUp))
+    fast[std::exchange(mesh, *above)]->join(*fast[*above]);
+  return {std::move_iterator(fast.begin()), std::move_iterator(fast.end())};
+}
+
+std::unique_ptr<Device> make_device(Timing timing, Context& context) {
+  return std::move(make_devices(timing, std::array{&context}).front());
+}
+
+}  // namespace ktsim

@@ -1,0 +1,22 @@
+// Makes the devices of a machine, in either mode.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "isa/agent/device.h"
+
+namespace ktsim {
+
+class ForeignUnits;
+
+/// One device for each mesh's context. They share the host's time: `now`, `align` and `settle` are
+/// those of the whole machine. The contexts and `foreign` must outlive them.
+std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Context* const> meshes,
+                                                  const ForeignUnits* foreign = nullptr);
+
+/// The context must outlive the device.
+std::unique_ptr<Device> make_device(Timing timing, Context& context);
+
+}  // namespace ktsim

@@ -1,0 +1,162 @@
+// Turns the arguments that commands share into a machine and a capture.
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "isa/base/error.h"
+#include "testbench/engine/job.h"
+#include "testbench/input/capture_writer.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/io/input_file.h"
+#include "testbench/io/output_file.h"
+#include "testbench/io/text.h"
+
+namespace ktsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An argument of the form `left=right`, with what to say if it is wrong.
+struct Pair {
+  Pair(std::string_view flag, std::string_view argument, char separator, std::string_view form)
+      : place(fmt::format("{} {}", flag, argument)) {
+    const std::size_t at = argument.find(separator);
+    if (at == std::string_view::npos) fail(fmt::format("the form is {}", form));
+    left = argument.substr(0, at);
+    right = argument.substr(at + 1);
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", place, cause));
+  }
+
+  [[nodiscard]] std::uint64_t number(std::string_view text) const {
+    std::string_view digits = text;
+    const int base = take_hex_prefix(digits) ? 16 : 10;
+    const auto value = to_number<std::uint64_t>(digits, base);
+    if (!value) fail(fmt::format("'{}' is no decimal or 0x number", text));
+    return *value;
+  }
+
+  [[nodiscard]] Address range(std::uint64_t size) const {
+    const std::uint64_t start = number(left);
+    if (start >= kAddressSpace || size > kAddressSpace - start)
+      fail("this is outside the 40-bit memory");
+    return {start};
+  }
+
+  std::string place;
+  std::string left;
+  std::string right;
+};
+
+Pair load_pair(const std::string& argument) { return {"--load", argument, '=', "ADDRESS=FILE"}; }
+
+/// Equal for all names of one file, whether it exists yet or not. A device, such as /dev/null, has
+/// none, and can take any number of outputs.
+std::optional<std::string> identity_of(const fs::path& path) {
+  if (struct stat status{}; ::stat(path.c_str(), &status) == 0) {
+    if (!S_ISREG(status.st_mode)) return std::nullopt;
+    return fmt::format("{} {}", status.st_dev, status.st_ino);
+  }
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(output_target(path), error), error);
+  return error ? std::nullopt : std::optional(resolved.string());
+}
+
+Pair tensor_pair(const std::string& argument) { return {"--tensor", argument, '=', "NAME=FILE"}; }
+
+AssemblyOptions assembly_options(const CaptureArguments& arguments) {
+  AssemblyOptions options;
+  for (const std::string& argument : arguments.constants) {
+    const Pair pair("--define", argument, '=', "NAME=VALUE");
+    options.constants[pair.left] = pair.right;
+  }
+  for (const std::string& argument : arguments.tensors)
+    options.tensors[tensor_pair(argument).left] = tensor_pair(argument).right;
+  options.configure = [&](const Machine& machine) { return configured(machine, arguments); };
+  return options;
+}
+
+}  // namespace
+
+Machine configured(Machine base, const MachineArguments& arguments) {
+  if (!arguments.machine.empty()) {
+    std::vector<std::string> notes;
+    base = load_machine(arguments.machine, base, notes);
+    if (arguments.note) std::ranges::for_each(notes, arguments.note);
+  }
+  for (const std::string& setting : arguments.settings) {
+    const Pair pair("--set", setting, '=', "KEY=VALUE");
+    try {
+      set_key(base, pair.left, pair.right);
+    } catch (const InputError& error) {
+      pair.fail(error.what());
+    }
+  }
+  return base;
+}
+
+Assembled load_program(const CaptureArguments& arguments, bool is_assembly) {
+  Assembled program;
+  Capture& capture = program.capture;
+  if (is_assembly || is_assembly_file(arguments.capture)) {
+    program = assemble_file(arguments.capture, assembly_options(arguments));
+  } else if (!arguments.constants.empty() || !arguments.tensors.empty()) {
+    throw InputError(arguments.capture.string() +
+                     ": --define and --tensor are for assembly, a .kasm file");
+  } else {
+    if (!arguments.capture.empty() || !arguments.capture_is_optional)
+      capture = load_capture(arguments.capture);
+    capture.machine = configured(capture.machine, arguments);
+  }
+  const auto own = std::ssize(capture.ops);
+  for (const std::string& argument : arguments.loads) {
+    const Pair pair = load_pair(argument);
+    std::vector<std::byte> bytes = read_bytes(pair.right);
+    const Address address = pair.range(bytes.size());
+    capture.add_write(address, std::move(bytes));
+  }
+  std::rotate(capture.ops.begin(), capture.ops.begin() + own, capture.ops.end());
+  for (auto& [op, tensor] : std::exchange(program.tensors, {}))
+    program.tensors[op + arguments.loads.size()] = tensor;
+  for (const std::string& argument : arguments.dumps) {
+    const Pair pair("--dump", argument, ':', "ADDRESS:SIZE");
+    const std::uint64_t size = pair.number(pair.right);
+    capture.ops.emplace_back(ReadOp{pair.range(size), size});
+  }
+  return program;
+}
+
+void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& outputs,
+                   std::vector<fs::path> more_inputs) {
+  std::error_code error;
+  const fs::path folder =
+      fs::is_directory(inputs.capture, error) ? inputs.capture : inputs.capture.parent_path();
+  std::vector<fs::path> taken = std::move(more_inputs);
+  taken.insert(taken.end(), {inputs.capture, inputs.machine});
+  if (!inputs.capture.empty() && !is_assembly_file(inputs.capture))
+    std::ranges::copy(capture_files(folder), std::back_inserter(taken));
+  for (const std::string& argument : inputs.tensors)
+    taken.emplace_back(tensor_pair(argument).right);
+  for (const std::string& argument : inputs.loads) taken.emplace_back(load_pair(argument).right);
+  for (const std::string& setting : inputs.settings)
+    taken.emplace_back(setting.substr(setting.find('=') + 1));
+  std::set<std::optional<std::string>> read;
+  for (const fs::path& input : taken) {
+    if (fs::exists(input, error)) read.insert(identity_of(input));
+  }
+  std::set<std::string> written;
+  for (const fs::path& output : outputs) {
+    const auto identity = output.empty() ? std::nullopt : identity_of(output);
+    if (!identity || (!read.contains(identity) && written.insert(*identity).second)) continue;
+    throw InputError(fmt::format("{}: this is {}, so it is not overwritten", output.string(),
+                                 read.contains(identity) ? "an input" : "another output"));
+  }
+}
+
+}  // namespace ktsim

@@ -1,0 +1,129 @@
+// Gives each mesh a context, and subscribes its observers in the order in which they depend on one
+// another.
+#include "testbench/engine/simulation.h"
+
+#include <algorithm>
+
+#include "isa/base/error.h"
+#include "testbench/engine/checker.h"
+#include "testbench/engine/devices.h"
+#include "testbench/engine/foreign_units.h"
+#include "testbench/engine/trace_formats.h"
+#include "testbench/report/hang_text.h"
+#include "testbench/report/profiler.h"
+#include "testbench/report/round_recorder.h"
+
+namespace ktsim {
+namespace {
+
+/// These events come from outside SystemC's kernel, so an exception can pass through their senders.
+void poll(EventStream& events, const RunOptions& options) {
+  const auto check = [&options](const auto& /*event*/) {
+    if (options.should_stop()) throw Stopped();
+  };
+  events.subscribe<HostAccessed>(check);
+  events.subscribe<RoundBegan>(check);
+  events.subscribe<TimeReached>(check);
+  if (options.timing == Timing::kTimed) return;
+  events.subscribe<InstructionBegan>(check);
+  events.subscribe<KernelStepBegan>(check);
+}
+
+/// A failure ends the round in which it comes. This keeps the host from going on.
+void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
+  const auto check = [&foreign](const auto& /*event*/) {
+    if (foreign.failed()) throw ForeignUnitFailed();
+  };
+  events.subscribe<HostAccessed>(check);
+  events.subscribe<RoundBegan>(check);
+}
+
+}  // namespace
+
+struct Simulation::Observed {
+  Observed(const Machine& machine, int mesh, const RunOptions& options, const std::string& source)
+      : context(machine, options.numerics, options.step_limit, mesh) {
+    report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
+    report.machine = context.machine();
+    report.timing = options.timing;
+    report.numerics = options.numerics;
+
+    if (options.should_stop) poll(context.events(), options);
+    if (!options.seats.empty()) {
+      foreign.emplace(context, options.seats, options.silent_cycles, report);
+      stop_after_failure(context.events(), *foreign);
+    }
+    recorder.emplace(context, report);
+    if (options.timing == Timing::kTimed) profiler.emplace(context, report.profile.emplace());
+    if (options.hazards.check && !foreign) checker.emplace(context, options.timing);
+    scope.emplace(context, options.trace_filter, options.firmware.image && mesh == 0);
+    for (const auto& path : options.traces)
+      traces.push_back(open_trace(trace_of_mesh(mesh, path), context, *scope, options.timing));
+    if (options.observe && mesh == 0) options.observe(context.events());
+  }
+
+  Context context;
+  Report report;
+  std::optional<ForeignUnits> foreign;
+  std::optional<RoundRecorder> recorder;
+  std::optional<Profiler> profiler;
+  std::optional<Checker> checker;
+  std::optional<TraceScope> scope;
+  std::vector<std::unique_ptr<Trace>> traces;
+};
+
+Simulation::Simulation(const Machine& machine, RunOptions options, const std::string& source)
+    : options_(std::move(options)) {
+  if (!options_.seats.empty() && options_.timing == Timing::kFast)
+    throw InputError("a foreign unit needs the timed mode");
+  if (!options_.seats.empty() && machine.meshes != 1)
+    throw InputError("a foreign unit needs a machine of one mesh");
+  std::vector<Context*> contexts;
+  for (int mesh = 0; mesh < machine.meshes; ++mesh) {
+    meshes_.push_back(std::make_unique<Observed>(machine, mesh, options_, source));
+    contexts.push_back(&meshes_.back()->context);
+  }
+  const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
+  devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr);
+  for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
+    if (auto& checker = meshes_[mesh]->checker) checker->follow(*devices_[mesh]);
+  }
+}
+
+Simulation::~Simulation() = default;
+
+const Context& Simulation::context() const { return meshes_.front()->context; }
+
+std::vector<HostedMesh> Simulation::meshes() const {
+  std::vector<HostedMesh> all(meshes_.size());
+  for (std::size_t mesh = 0; mesh < all.size(); ++mesh)
+    all[mesh] = {devices_[mesh].get(), &meshes_[mesh]->context};
+  return all;
+}
+
+Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
+  std::vector<Report> reports;
+  for (const auto& mesh : meshes_) {
+    const bool hangs = hang && hang->mesh == mesh->context.mesh();
+    mesh->report.stopped = stopped;
+    mesh->report.used_mover = std::ranges::any_of(devices_, &Device::used_mover);
+    if (hangs) mesh->report.hang = describe(*hang, mesh->context.machine().map);
+    if (mesh->foreign) mesh->foreign->finish();
+    Report& report = reports.emplace_back(mesh->report);
+    if (mesh->checker && !stopped)
+      mesh->checker->finish(hangs ? hang : std::nullopt, options_.hazards, report);
+  }
+  Report first = std::move(reports.front());
+  first.other_meshes.assign(reports.begin() + 1, reports.end());
+  return first;
+}
+
+void Simulation::finish(Report& report) {
+  for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
+    for (const auto& trace : meshes_[mesh]->traces)
+      trace->finish(mesh == 0 ? report : report.other_meshes[mesh - 1]);
+  }
+  report.traced = !options_.traces.empty();
+}
+
+}  // namespace ktsim

@@ -1,0 +1,124 @@
+// Finds overlapping accesses, and the cycle in which DRAM serves each word of them.
+#include "testbench/hazards/memory/memory_races.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "isa/mesh/memory.h"
+
+namespace ktsim {
+namespace {
+
+constexpr std::uint64_t kPageBytes = SparseMemory::kPageBytes;
+
+std::uint64_t end_of(const MemoryAccessed& access) { return access.address.value + access.bytes; }
+
+/// A read's beats follow its first a cycle apart. A write's words come a cycle apart, and a beat
+/// lands with its last word.
+Cycle served_at(const MemoryAccessed& access, std::uint64_t word) {
+  const std::uint64_t beat = word / kBeatBytes;
+  if (!access.write)
+    return access.cycle + static_cast<Cycles>(beat - access.address.value / kBeatBytes);
+  const std::uint64_t beat_end = std::min((beat + 1) * kBeatBytes, end_of(access));
+  return access.cycle - static_cast<Cycles>((end_of(access) - beat_end) / kWordBytes);
+}
+
+}  // namespace
+
+void MemoryRaces::on(const RoundBegan& /*event*/) { pages_.clear(); }
+
+void MemoryRaces::on(const MemoryAccessed& event) {
+  const std::uint64_t last = (end_of(event) - 1) / kPageBytes;
+  for (std::uint64_t page = event.address.value / kPageBytes; page <= last; ++page)
+    visit(pages_[page], event);
+}
+
+void MemoryRaces::visit(Page& page, const MemoryAccessed& access) {
+  const auto hold_against = [&](const Log& log) {
+    for (const MemoryAccessed& other : log.accesses) {
+      if (other.address.value >= end_of(access) || access.address.value >= end_of(other)) continue;
+      if (other.origin == access.origin) continue;
+      program_.order().precedes(other.origin, access.origin) ? compare(other, access)
+                                                             : compare(access, other);
+    }
+  };
+  if (!access.write) {
+    hold_against(page.writes);
+    append(page.reads, access);
+    return;
+  }
+  hold_against(page.reads);
+  const std::vector<MemoryAccessed>& writes = page.writes.accesses;
+  page.several_writers |= !writes.empty() && writes.back().origin.node != access.origin.node;
+  if (page.several_writers) hold_against(page.writes);
+  append(page.writes, access);
+}
+
+void MemoryRaces::append(Log& log, const MemoryAccessed& access) const {
+  std::vector<MemoryAccessed>& accesses = log.accesses;
+  if (!program_.timed() && !accesses.empty() && accesses.back().origin == access.origin &&
+      end_of(accesses.back()) == access.address.value) {
+    accesses.back().bytes += access.bytes;
+    return;
+  }
+  accesses.push_back(access);
+  if (accesses.size() < log.compact_at) return;
+  // A loop goes over the same words again and again. Each unit's last access of them will do.
+  const auto place = [](const MemoryAccessed& each) {
+    return std::tie(each.origin.node, each.address, each.bytes);
+  };
+  std::ranges::reverse(accesses);
+  std::ranges::stable_sort(accesses, {}, place);
+  const auto same_place = [&](const MemoryAccessed& one, const MemoryAccessed& other) {
+    return place(one) == place(other);
+  };
+  accesses.erase(std::unique(accesses.begin(), accesses.end(), same_place), accesses.end());
+  log.compact_at += accesses.size() > log.compact_at / 2 ? log.compact_at : 0;
+}
+
+void MemoryRaces::compare(const MemoryAccessed& earlier, const MemoryAccessed& later) {
+  const std::uint64_t first = std::max(earlier.address, later.address).value;
+  const std::uint64_t end = std::min(end_of(earlier), end_of(later));
+  Race race{.hazard = !earlier.write ? Hazard::kWriteOvertakesRead
+                      : later.write  ? Hazard::kUnorderedWrites
+                                     : Hazard::kReadOvertakesWrite,
+            .earlier = {earlier.origin, kNever, earlier.write},
+            .later = {later.origin, kNever, later.write},
+            .place = {Race::Place::Kind::kMemory},
+            .extent = {static_cast<std::int64_t>(first), static_cast<std::int64_t>(end - 1)},
+            .ordered = ordered(earlier, later)};
+  if (earlier.write &&
+      program_.awaited_before(program_.order().finisher(earlier.origin), later.origin)) {
+    race.hazard = Hazard::kCompletionBeforeData;
+  }
+  if (!program_.timed()) {
+    judge(race, program_, findings_);
+    return;
+  }
+  for (std::uint64_t word = first; word < end; word += kWordBytes) {
+    race.earlier.cycle = served_at(earlier, word);
+    race.later.cycle = served_at(later, word);
+    // A read in the cycle of a write gets the old word.
+    race.slack = race.later.cycle - race.earlier.cycle - (earlier.write ? 1 : 0);
+    race.extent = {static_cast<std::int64_t>(word),
+                   static_cast<std::int64_t>(word + kWordBytes - 1)};
+    judge(race, program_, findings_);
+  }
+}
+
+bool MemoryRaces::ordered(const MemoryAccessed& earlier, const MemoryAccessed& later) const {
+  const Origin& first = earlier.origin;
+  const Origin& second = later.origin;
+  if (earlier.write) {
+    // One unit's writes stay in order. Nothing else waits for a write, unless the erratum is off.
+    return (later.write && first.node == second.node) ||
+           (!program_.context().errata().completion_before_data &&
+            program_.retired_before(program_.order().finisher(first), second));
+  }
+  // A FILL retires with its data in L1. A VFILL's is sure only after a step that waits for it.
+  const Origin* done = first.step == 0 ? &first : fills_.barrier_after(first);
+  if (done == nullptr) return false;
+  return first.node == second.node ? *done < second : program_.retired_before(*done, second);
+}
+
+}  // namespace ktsim

@@ -1,0 +1,104 @@
+// Keeps what is written and what is tainted in memory, and sees what the host reads of it.
+#include "testbench/hazards/memory/memory_taint.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace ktsim {
+namespace {
+
+/// The 16-bit elements of the word at `word` that the bytes from `from` up to `end` touch.
+LaneMask elements_within(std::uint64_t word, std::uint64_t from, std::uint64_t end) {
+  if (end <= word || from >= word + kWordBytes) return 0;
+  const std::uint64_t first = (std::max(from, word) - word) / 2;
+  const std::uint64_t last = (std::min(end, word + kWordBytes) - 1 - word) / 2;
+  return static_cast<LaneMask>((2U << last) - (1U << first));
+}
+
+}  // namespace
+
+void MemoryTaint::on(const HostAccessed& event) {
+  event.write ? write_clean(event.address, event.bytes)
+              : host_read(unaliased(context_, event.address), event.bytes);
+}
+
+MemoryTaint& MemoryTaint::serving(const Program& program, NodeId unit, Address first,
+                                  std::size_t words) {
+  if (!program.l2_window(unit).holds(first, words)) return *this;
+  std::unique_ptr<MemoryTaint>& store = l2_stores_[unit];
+  if (!store) store = std::make_unique<MemoryTaint>(context_, findings_, kL2Bytes);
+  return *store;
+}
+
+bool MemoryTaint::is_clean(Address from, std::size_t words) const {
+  while (words != 0) {
+    const auto page = pages_.find(page_of(from));
+    if (page == pages_.end() || page->second.taints) return false;
+    const std::size_t count = std::min(words, kPageWords - word_in_page(from));
+    LaneMask written = kAllLanes;
+    for (const LaneMask each : std::span(page->second.written).subspan(word_in_page(from), count))
+      written &= each;
+    if (written != kAllLanes) return false;
+    words -= count;
+    from = from + count * kWordBytes;
+  }
+  return true;
+}
+
+Taint MemoryTaint::read(Address word, const Origin* reader) {
+  const auto found = pages_.find(page_of(word));
+  const Page* page = found != pages_.end() ? &found->second : nullptr;
+  Taint taint = page != nullptr && page->taints ? (*page->taints)[word_in_page(word)] : Taint{};
+  const auto unwritten =
+      static_cast<LaneMask>(page != nullptr ? ~page->written[word_in_page(word)] : kAllLanes);
+  if (unwritten == 0 || reader == nullptr) return taint;
+  const auto first = static_cast<std::int64_t>(word.word_aligned().value);
+  const Sighting sighting{.hazard = Hazard::kUnwrittenRead,
+                          .blamed = *reader,
+                          .extent = {first, first + static_cast<std::int64_t>(kWordBytes) - 1}};
+  const std::size_t finding = findings_.report(sighting, [](const Extent& extent) {
+    return fmt::format("It reads memory within {} that nothing has written.",
+                       extent.address_range());
+  });
+  return taint | Taint{findings_.label(finding), unwritten};
+}
+
+void MemoryTaint::write(Address word, Taint taint) {
+  Page& page = pages_[page_of(word)];
+  page.written[word_in_page(word)] = kAllLanes;
+  if (taint && !page.taints) {
+    page.taints = std::make_unique<std::array<Taint, kPageWords>>();
+    tainted_pages_.push_back(page_of(word));
+  }
+  if (page.taints) (*page.taints)[word_in_page(word)] = taint;
+}
+
+void MemoryTaint::write_clean(Address from, std::uint64_t bytes) {
+  const std::uint64_t end = from.value + bytes;
+  for (std::uint64_t word = from.word_aligned().value; word < end;) {
+    Page& page = pages_[page_of({word})];
+    for (std::size_t index = word_in_page({word}); index < kPageWords && word < end;
+         ++index, word += kWordBytes) {
+      const LaneMask elements = elements_within(word, from.value, end);
+      page.written[index] |= elements;
+      if (page.taints) (*page.taints)[index] = (*page.taints)[index].within(~unsigned{elements});
+    }
+  }
+}
+
+void MemoryTaint::host_read(Address from, std::uint64_t bytes) {
+  for (const std::uint64_t number : tainted_pages_) {
+    std::uint64_t word = number * kPageBytes;
+    if (word >= from.value + bytes || word + kPageBytes <= from.value) continue;
+    for (const Taint& taint : *pages_[number].taints) {
+      if (const Taint seen = taint.within(elements_within(word, from.value, from.value + bytes))) {
+        findings_.reach_result(seen.labels, {word}, std::popcount(seen.lanes));
+      }
+      word += kWordBytes;
+    }
+  }
+}
+
+}  // namespace ktsim

@@ -1,0 +1,109 @@
+// The HTML trace, opened and used in headless Chromium.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "testbench/trace/timeline/html_page.h"
+#include "tests/support/program.h"
+#include "tests/support/recordings.h"
+#include "tests/support/sandbox.h"
+
+namespace ktsim::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+using Facts = std::map<std::string, std::string>;
+
+/// Opens a page with `probe.js` in it, and returns what one of its scenarios found.
+Facts browse(std::string page, std::string_view scenario) {
+  const Sandbox sandbox;
+  const auto probe =
+      std::filesystem::path(KTSIM_SOURCE_DIR) / "tests/testbench/trace/timeline/probe.js";
+  page.insert(page.find("<body>"),
+              fmt::format("<script>{}probe({});</script>", read_text(probe), scenario));
+  sandbox.write("page.html", page);
+  // Chromium refuses to start its sandbox as root.
+  const std::string command = fmt::format(
+      "cd '{}' && timeout 120 chromium --headless --disable-gpu --disable-quic --no-first-run "
+      "--disable-background-networking --disable-component-update --disable-sync {} "
+      "--user-data-dir=profile --window-size=1280,900 --virtual-time-budget=2000 "
+      "--dump-dom page.html >dom 2>log",
+      sandbox.path().string(), geteuid() == 0 ? "--no-sandbox" : "");
+  EXPECT_EQ(std::system(command.c_str()), 0) << "`scripts/setup test` installs Chromium.\n"
+                                             << sandbox.read("log");
+  Facts facts;
+  for (const std::string& line : lines_of(sandbox.read("dom"))) {
+    const std::size_t equals = line.find('=');
+    if (line.starts_with("@")) facts[line.substr(1, equals - 1)] = line.substr(equals + 1);
+  }
+  EXPECT_EQ(facts["errors"], "none");
+  EXPECT_EQ(facts["fetched"], "0");
+  return facts;
+}
+
+std::string as_hex(std::string_view text) {
+  std::string hex;
+  for (const char c : text) hex += fmt::format("{:02x}", static_cast<unsigned char>(c));
+  return hex;
+}
+
+TEST(HtmlPage, ShowsARunAndFollowsTheUser) {
+  const Sandbox sandbox;
+  const Report report =
+      run(load_capture(example("single_buffered")), {.traces = {sandbox.path("run.html")}}).report;
+  Facts facts = browse(sandbox.read("run.html"), "useThePage");
+  EXPECT_EQ(facts["bottleneck"], bottleneck_text(report));
+  EXPECT_EQ(facts["links"], std::to_string(report.profile->links.size()));
+  EXPECT_THAT(facts["banks"], HasSubstr("A, bank 0"));
+  EXPECT_GT(std::stoi(facts["colours"]), 5);
+
+  EXPECT_EQ(facts["whole"], fmt::format("0 {}", report.cycles()));
+  const Cycles cycle = report.hazards.at(0).cycle.value();
+  EXPECT_EQ(facts["hazard"], fmt::format("{} {}", cycle - 1500, cycle + 1500));
+  EXPECT_THAT(facts["tip"], HasSubstr("FILL addr="));
+  EXPECT_EQ(facts["zoomed"], fmt::format("{} {}", cycle - 750, cycle + 750));
+  EXPECT_EQ(facts["panned"], fmt::format("{} {}", cycle - 450, cycle + 1050));
+  EXPECT_EQ(facts["wheel"], "nearer");
+  EXPECT_EQ(facts["reset"], facts["whole"]);
+}
+
+TEST(HtmlPage, KeepsTextAsTextAndSaysWhereItsDetailStops) {
+  const std::string hostile =
+      "</script><!--<script><!--run--><img src=x.png onerror=alert(1)>\"'\\&amp;\n\u2028";
+  const Sandbox sandbox;
+  Context context;
+  const TraceScope scope(context, {});
+  HtmlPage page(sandbox.path("run.html"), context, scope, 10);
+  context.emit(RoundBegan{{0}});
+  const ClusterInstruction instruction = gemm(1, 1, 1);
+  const Word payload = encode(instruction);
+  for (std::int64_t cycle = 0; cycle < 1000; cycle += 10) {
+    context.emit(InstructionBegan{
+        {cycle}, kCluster, NodeKind::kCluster, payload, {}, DecodedInstruction::of(instruction)});
+    context.emit(InstructionEnded{{cycle + 5}, kCluster, {}});
+    context.emit(TimeReached{{cycle + 10}});
+  }
+  context.emit(RoundEnded{{1000}});
+
+  Report report = run(Program().send(kCluster, gemm(1, 1, 1))).report;
+  report.source = hostile + "\xff";
+  report.hazards.assign(1, {});
+  report.hazards[0].node = kCluster;
+  report.hazards[0].message = hostile;
+  page.finish(report);
+
+  EXPECT_THAT(sandbox.read("run.html"), Not(HasSubstr("<img")));
+  Facts facts = browse(sandbox.read("run.html"), "readTheText");
+  EXPECT_EQ(facts["source"], as_hex(hostile + "?"));
+  EXPECT_EQ(facts["message"], as_hex(hostile));
+  EXPECT_EQ(facts["instructions"], "10");
+  EXPECT_THAT(facts["notice"], HasSubstr("the detail stops at round 0, cycle 91."));
+}
+
+}  // namespace
+}  // namespace ktsim::test
