@@ -42,7 +42,11 @@ def findings_of(unit: dict[str, str]) -> str:
     words = shlex.split(unit["command"])
     words[words.index("-o") + 1] = "-"
     listed = subprocess.run(
-        [*words, "-M", "-MT", ""], cwd=unit["directory"], capture_output=True, text=True, check=False
+        [*words, "-M", "-MT", ""],
+        cwd=unit["directory"],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if listed.returncode != 0:
         return listed.stderr
@@ -61,8 +65,10 @@ def findings_of(unit: dict[str, str]) -> str:
 
 
 def is_ours(file: Path) -> bool:
-    """What Verilator and ktsim_add_rtl generate exists only after a build, and is not ours to mend."""
-    return file.parent.name == "Unity" or (ROOT in file.parents and ROOT / "build" not in file.parents)
+    """What Verilator generates exists only after a build, and is not ours to mend."""
+    return file.parent.name == "Unity" or (
+        ROOT in file.parents and ROOT / "build" not in file.parents
+    )
 
 
 def main() -> int:

@@ -1,6 +1,8 @@
 // Assembles entries and accumulators from inbound words.
 #include "isa/cluster/receiver.h"
 
+#include "isa/mesh/unit_protocol.h"
+
 namespace ktsim {
 namespace {
 

@@ -12,10 +12,8 @@ Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit, in
       numerics_(numerics),
       step_limit_(step_limit),
       mesh_(mesh),
-      sources_([this](const Flit& flit) {
-        return instruction_set(machine_.map.kind(flit.origin.node))
-            .traits(flit.payload)
-            .kernel_word;
+      sources_([map = machine_.map](const Flit& flit) {
+        return instruction_set(map.kind(flit.origin.node)).traits(flit.payload).kernel_word;
       }) {
   if (numerics == Numerics::kReference) machine_.errata = Errata::none();
   matrix_ = make_matrix_arithmetic(numerics, machine_.errata);

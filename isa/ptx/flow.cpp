@@ -2,7 +2,6 @@
 // without the edges to its head.
 #include "isa/ptx/flow.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace ktsim::ptx {

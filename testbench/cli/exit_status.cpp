@@ -1,5 +1,6 @@
 // The exit status for each kind of failure.
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <fstream>
 #include <optional>
-#include <set>
 
 #include "isa/base/error.h"
 #include "testbench/assembly/tensor_files.h"

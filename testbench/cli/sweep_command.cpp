@@ -24,10 +24,6 @@ namespace fs = std::filesystem;
 constexpr std::size_t kListedPoints = 10;
 constexpr const char* kOwnExecutable = "/proc/self/exe";
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 /// The version alone would let a rebuilt model take the points of the old one.
 std::string build_name() {
   std::error_code error;

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "isa/agent/memory_read.h"
-#include "isa/base/error.h"
 #include "isa/events/events.h"
 #include "isa/machine/instruction_text.h"
 #include "testbench/io/output_directory.h"

@@ -164,26 +164,27 @@ class TimedMachine {
 
   template <class Action>
   void with_host(Action action) {
-    if (out_of_memory_) throw InputError("out of memory earlier, so the machine cannot go on");
+    if (failed_)
+      throw InputError("the machine cannot go on after its earlier error: make a new one");
     const KernelScope::Active active(kernel_);
     blaming_foreign_units([&] { action(*platform_->host); });
   }
 
-  /// The models alone throw only if they run out of memory, or have a bug.
+  /// SystemC cannot go on after an exception. The models alone throw only if they run out of
+  /// memory.
   template <class Action>
   void blaming_foreign_units(Action action) {
     escaped_exception = nullptr;
     try {
       action();
     } catch (const sc_core::sc_report& report) {
+      failed_ = true;
       try {
         if (escaped_exception) std::rethrow_exception(std::exchange(escaped_exception, nullptr));
         throw;
       } catch (const std::bad_alloc&) {
-        out_of_memory_ = true;
         throw;
       } catch (const InputError&) {
-        out_of_memory_ = true;
         throw;
       } catch (...) {
         if (foreign_ == nullptr) throw;
@@ -197,7 +198,7 @@ class TimedMachine {
   KernelScope kernel_;
   std::unique_ptr<Platform> platform_;
   Cycle now_{1};
-  bool out_of_memory_ = false;
+  bool failed_ = false;
   /// Shared with a subscriber, since the stream may outlive the machine.
   std::shared_ptr<Cycle> last_flit_ = std::make_shared<Cycle>(kLongAgo);
 };

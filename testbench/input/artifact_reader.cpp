@@ -3,9 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-
 #include "isa/agent/registers.h"
 #include "isa/base/error.h"
 #include "testbench/io/text.h"

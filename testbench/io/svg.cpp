@@ -45,14 +45,6 @@ std::vector<std::int64_t> round_ticks(std::int64_t last, int most) {
   }
 }
 
-std::string with_commas(std::int64_t number) {
-  std::string text = std::to_string(number);
-  for (auto at = std::ssize(text) - 3; at > (number < 0 ? 1 : 0); at -= 3) {
-    text.insert(text.begin() + at, ',');
-  }
-  return text;
-}
-
 void Svg::text(double x, double y, std::string_view text, std::string_view style) {
   body_ +=
       fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" {}>{}</text>\n", x, y, style, xml_escaped(text));

@@ -13,8 +13,6 @@ std::string xml_escaped(std::string_view text);
 
 /// Round numbers from 0 up to `last`, at most `most` steps apart from end to end.
 std::vector<std::int64_t> round_ticks(std::int64_t last, int most);
-/// As in `12,500`.
-std::string with_commas(std::int64_t number);
 
 /// A picture in the making. A `style` is SVG attributes, and never a user's text.
 class Svg {

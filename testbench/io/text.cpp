@@ -100,6 +100,18 @@ std::vector<std::byte> bytes_from_hex(std::string_view hex) {
   return {view.begin(), view.end()};
 }
 
+std::string with_commas(std::int64_t number) {
+  std::string text = std::to_string(number);
+  for (auto at = std::ssize(text) - 3; at > (number < 0 ? 1 : 0); at -= 3) {
+    text.insert(text.begin() + at, ',');
+  }
+  return text;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return with_commas(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
 std::string indented(std::string_view lines) {
   std::string text = "  ";
   for (const char c : lines) text += c == '\n' ? std::string_view("\n  ") : std::string_view(&c, 1);

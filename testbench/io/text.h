@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,6 +43,11 @@ std::optional<Number> to_number(std::string_view text, Base... base) {
 /// Two digits a byte. The second throws `InputError`.
 std::string hex_from_bytes(std::span<const std::byte> bytes);
 std::vector<std::byte> bytes_from_hex(std::string_view hex);
+
+/// As in `12,500`.
+std::string with_commas(std::int64_t number);
+/// As in `1 round` or `1,200 rounds`.
+std::string counted(std::int64_t count, std::string_view noun);
 
 /// Each line two spaces in, and the last one ended.
 std::string indented(std::string_view lines);

@@ -29,10 +29,6 @@ std::string_view outcome_of(const Result& result) {
   return outcome;
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 Json point_json(Dim3 point) { return Json::array({point.x, point.y, point.z}); }
 
 Json finding_json(const Finding& finding) {

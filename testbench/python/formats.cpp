@@ -1,5 +1,4 @@
 // Binds the datapaths' arithmetic, over buffers that `ktsim.formats` has shaped and padded.
-#include <cstring>
 #include <vector>
 
 #include "isa/base/error.h"

@@ -5,20 +5,11 @@
 #include <algorithm>
 
 #include "isa/machine/instruction_text.h"
+#include "testbench/io/text.h"
 #include "testbench/report/report.h"
 
 namespace ktsim {
 namespace {
-
-std::string grouped(std::int64_t number) {
-  if (number < 1000) return std::to_string(number);
-  return fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(static_cast<std::int64_t>(count)), noun,
-                     count == 1 ? "" : "s");
-}
 
 std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
@@ -118,8 +109,8 @@ std::string summary_text(const Report& report) {
   if (report.profile) {
     const Profile& profile = *report.profile;
     line("cycles", fmt::format("{} ({} at {} MHz), and {} for writes to settle",
-                               grouped(report.cycles()), duration(report.seconds()),
-                               report.machine.clock_mhz, grouped(report.settle_cycles())));
+                               with_commas(report.cycles()), duration(report.seconds()),
+                               report.machine.clock_mhz, with_commas(report.settle_cycles())));
     line("of peak", fmt::format("{} of MACs, {} of read and {} of write bandwidth",
                                 percent(report.share_of_peak_macs()),
                                 percent(report.share_of_bandwidth(profile.bytes_read)),
@@ -137,13 +128,13 @@ std::string summary_text(const Report& report) {
          fmt::format("{} after {}{}",
                      core->exit_code ? fmt::format("exit code {}", *core->exit_code) : "stopped",
                      counted(static_cast<std::size_t>(core->instructions), "instruction"),
-                     core->cycles ? " and " + grouped(*core->cycles) + " cycles" : ""));
+                     core->cycles ? " and " + with_commas(*core->cycles) + " cycles" : ""));
   }
   for (const ForeignReport& unit : report.foreign) {
     line("foreign",
          fmt::format("{}: {} instructions, {} flits in and {} out",
-                     node_text(report.machine.map, unit.node), grouped(unit.instructions),
-                     grouped(unit.received), grouped(unit.sent)));
+                     node_text(report.machine.map, unit.node), with_commas(unit.instructions),
+                     with_commas(unit.received), with_commas(unit.sent)));
   }
   if (const auto lucky = std::ranges::find(report.margins, false, &Margin::guarded);
       lucky != report.margins.end() && lucky->slack >= 0) {

@@ -8,6 +8,7 @@
 
 #include "isa/machine/unit_kind.h"
 #include "testbench/io/svg.h"
+#include "testbench/io/text.h"
 
 namespace ktsim {
 namespace {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the release build in each way that docs/installing.md gives, outside the checkout, and
 # replays a recording there. `scripts/test --install` builds first, and then calls this.
-# usage: tests/install/check.sh [prefix] [deb] [fetch] [pip] [bare] [systemc]     (default: all)
+# usage: tests/install/check.sh [prefix] [deb] [fetch] [pip] [bare] [systemc] [headers]     (default: all)
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../scripts/common.sh"
@@ -116,7 +116,17 @@ END
   grep -q "is from $work/own" log || die "configuring does not take the SystemC in SYSTEMC_HOME"
 }
 
-[[ $# -gt 0 ]] || set -- prefix deb fetch pip bare systemc
+# Each public header compiles alone, which a build in parts does not show.
+check_headers() {
+  local patterns standard
+  patterns=$(sed -n '/^## Public headers/,/^## The/p' "$root/docs/architecture.md" |
+    grep -oE '(isa|sc_models|testbench)/[a-z0-9_/{,}]*(\.h|\*)' | sed 's/\*$/*.h/' | xargs)
+  standard=$(sed -n 's/^KTSIM_SC_CPLUSPLUS:STRING=//p' "$root/build/CMakeCache.txt")
+  (cd "$root" && eval "ls $patterns") | xargs -P "$CMAKE_BUILD_PARALLEL_LEVEL" -I{} \
+    "${CXX:-c++}" -std=c++20 -fsyntax-only -I"$root" -DSC_CPLUSPLUS="$standard" -include {} -x c++ /dev/null
+}
+
+[[ $# -gt 0 ]] || set -- prefix deb fetch pip bare systemc headers
 for way in "$@"; do
   declare -F "check_$way" >/dev/null || die "there is no way called $way"
   echo "== $way"

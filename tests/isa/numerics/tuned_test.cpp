@@ -1,7 +1,6 @@
 // Holds every tuned kernel to its plain form, bit for bit, on each target that this processor has.
 #include <gtest/gtest.h>
 
-#include <cstring>
 #include <string>
 #include <vector>
 

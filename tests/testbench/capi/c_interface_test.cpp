@@ -1,7 +1,6 @@
 // libktsim.so, through its C functions alone.
 #include <gmock/gmock.h>
 
-#include <cstring>
 #include <future>
 
 #include "isa/agent/registers.h"

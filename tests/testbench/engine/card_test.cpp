@@ -1,5 +1,6 @@
 // A card that a driver works gives what a replay gives, and records what replays the same.
 #include <gmock/gmock.h>
+#include <gtest/gtest-spi.h>
 
 #include "isa/base/error.h"
 #include "testbench/input/capture_writer.h"
@@ -127,6 +128,25 @@ TEST_P(CardInBothModes, LetsAnIdleRegisterBeReadForEver) {
   attached.loader.run(swish());
   for (int read = 0; read < 1000; ++read) attached.loader.read(node_status_register(kCore));
   EXPECT_EQ(attached.card.report().outcome(), Outcome::kOk);
+}
+
+TEST(Card, LetsAnExceptionOutOfTheKernelAsItWasThrown) {
+  struct Own {};
+  const Capture capture = swish();
+  Card card(capture.machine, {});
+  card.context().events().subscribe<InstructionBegan>([](const auto& /*event*/) { throw Own(); });
+  testing::TestPartResultArray reports;
+  int caught = 0;
+  {
+    const testing::ScopedFakeTestPartResultReporter of_systemc(&reports);
+    try {
+      card.run(capture);
+    } catch (const Own&) {
+      ++caught;
+    }
+  }
+  EXPECT_EQ(caught, 1);
+  EXPECT_THAT([&] { card.run(capture); }, ThrowsMessage<InputError>(HasSubstr("earlier error")));
 }
 
 TEST(Card, RunsNothingOnceItHasBeenStopped) {

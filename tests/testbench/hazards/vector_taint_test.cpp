@@ -3,8 +3,6 @@
 
 #include <gtest/gtest.h>
 
-#include <bit>
-
 #include "testbench/engine/devices.h"
 #include "tests/support/instructions.h"
 #include "tests/support/program.h"

@@ -9,7 +9,6 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
-#include <utility>
 
 #include "testbench/io/output_directory.h"
 #include "tests/testbench/io/file_test.h"
