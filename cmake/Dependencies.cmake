@@ -3,11 +3,11 @@
 find_package(fmt 9 REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-# Its CMake package differs from one system to the next, and it has only headers.
+# Only their headers are used, which some systems install with no CMake package.
+find_path(KTSIM_BOOST_DIR boost/asio.hpp REQUIRED)
 find_path(KTSIM_RAPIDJSON_DIR rapidjson/reader.h REQUIRED)
 
 # A SystemC that CMake built has only a CMake package, and Debian's has only a systemc.pc. The

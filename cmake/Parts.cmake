@@ -3,9 +3,9 @@
 
 add_library(ktsim_headers INTERFACE)
 target_include_directories(ktsim_headers INTERFACE ${PROJECT_SOURCE_DIR})
-target_include_directories(ktsim_headers SYSTEM INTERFACE ${KTSIM_RAPIDJSON_DIR})
+target_include_directories(ktsim_headers SYSTEM INTERFACE ${KTSIM_BOOST_DIR} ${KTSIM_RAPIDJSON_DIR})
 target_link_libraries(ktsim_headers INTERFACE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
-                      Boost::headers CLI11::CLI11 ZLIB::ZLIB ${KTSIM_SYSTEMC})
+                      CLI11::CLI11 ZLIB::ZLIB ${KTSIM_SYSTEMC})
 
 # ktsim_part(<target> <name> <level> <folder>...)
 #

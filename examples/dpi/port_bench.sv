@@ -9,15 +9,17 @@ module port_bench (
   localparam bit [15:0] AGENT_TO_CORE = 16'h1001;
   localparam bit [3:0] READ_REQUEST = 0, READ_RESPONSE = 2, INSTRUCTION = 5, SIGNAL = 6;
 
-  logic clk = 0, resetn = 0;
-  logic [287:0] noc_in_data = 0, noc_out_data;
-  logic noc_in_valid = 0, noc_in_busy, noc_out_valid, noc_out_busy = 0;
+  bit clk, resetn;
+  bit [287:0] noc_in_data;
+  bit noc_in_valid, noc_out_busy;
+  logic [287:0] noc_out_data;
+  logic noc_in_busy, noc_out_valid;
 
   small_vector_core core (.*);
   ktsim_scoreboard #(.X(1), .Y(0), .MACHINE("min"), .PATIENCE(10000)) scoreboard (.*);
 
   flit_t waiting[$];
-  int completions = 0;
+  int completions;
 
   initial while (!done) #1 clk = !clk;
 

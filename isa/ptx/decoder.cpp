@@ -53,7 +53,8 @@ std::optional<int> Decoder::take_one_of(std::initializer_list<std::string_view> 
 
 int Decoder::require_one_of(std::initializer_list<std::string_view> names) {
   const auto index = take_one_of(names);
-  if (!index) fail(fmt::format("one of .{} is missing", fmt::join(names, " .")));
+  if (!index)
+    fail(fmt::format("one of .{} is missing", fmt::join(names.begin(), names.end(), " .")));
   return *index;
 }
 

@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
-#include <rapidjson/stringbuffer.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +20,7 @@
 
 #include "isa/base/error.h"
 #include "isa/base/lines.h"
+#include "testbench/io/rapid_buffer.h"
 
 namespace ktsim {
 namespace {
@@ -145,7 +145,7 @@ TextView view_text(const std::filesystem::path& path, std::uint64_t max_bytes) {
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> wide(bytes);
   if (!wide.HasBOM() || wide.GetType() == rapidjson::kUTF8)
     return {without_utf8_mark(text), std::move(file.owner)};
-  const auto utf8 = std::make_shared<rapidjson::StringBuffer>();
+  const auto utf8 = std::make_shared<RapidBuffer>();
   while (wide.Peek() != 0 || bytes.Tell() < text.size()) {
     if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(wide,
                                                                                            *utf8))

@@ -5,7 +5,6 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
-#include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include <utility>
 
 #include "isa/base/error.h"
+#include "testbench/io/rapid_buffer.h"
 #include "testbench/io/text.h"
 
 namespace ktsim {
@@ -39,7 +39,8 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     rapidjson::MemoryStream bytes(text.data(), text.size());
     constexpr unsigned kFlags =
         rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseValidateEncodingFlag;
-    const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(bytes, *this);
+    rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, RapidAllocator> reader;
+    const rapidjson::ParseResult result = reader.Parse<kFlags>(bytes, *this);
     if (!result.IsError()) return std::move(root_);
     const std::string_view read = text.substr(0, result.Offset());
     std::string cause = rapidjson::GetParseError_En(result.Code());
@@ -192,9 +193,9 @@ JsonValue parse_json(std::string_view text, const JsonStream& stream) {
 
 std::string json_string(std::string_view text) {
   const std::string valid = valid_utf8(text);
-  rapidjson::StringBuffer json;
-  rapidjson::Writer<rapidjson::StringBuffer>(json).String(
-      valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+  RapidBuffer json;
+  rapidjson::Writer<RapidBuffer>(json).String(valid.data(),
+                                              static_cast<rapidjson::SizeType>(valid.size()));
   return without_markup({json.GetString(), json.GetSize()});
 }
 

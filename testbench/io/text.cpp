@@ -108,8 +108,12 @@ std::string with_commas(std::int64_t number) {
   return text;
 }
 
+std::string plural(std::int64_t count, std::string_view noun) {
+  return std::string(noun).append(count == 1 ? "" : "s");
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
-  return with_commas(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+  return std::to_string(count).append(" ").append(plural(count, noun));
 }
 
 std::string indented(std::string_view lines) {

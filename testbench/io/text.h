@@ -46,7 +46,9 @@ std::vector<std::byte> bytes_from_hex(std::string_view hex);
 
 /// As in `12,500`.
 std::string with_commas(std::int64_t number);
-/// As in `1 round` or `1,200 rounds`.
+/// `round` for a count of 1, and `rounds` for any other.
+std::string plural(std::int64_t count, std::string_view noun);
+/// As in `1 round` or `1200 rounds`.
 std::string counted(std::int64_t count, std::string_view noun);
 
 /// Each line two spaces in, and the last one ended.

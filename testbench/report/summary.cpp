@@ -17,6 +17,10 @@ std::string percent(Cycles part, Cycles whole) {
   return percent(static_cast<double>(part) / static_cast<double>(std::max<Cycles>(whole, 1)));
 }
 
+std::string many(std::int64_t count, std::string_view noun) {
+  return with_commas(count) + " " + plural(count, noun);
+}
+
 std::string duration(double seconds) {
   if (seconds >= 1) return fmt::format("{:.3f} s", seconds);
   return seconds >= 1e-3 ? fmt::format("{:.3f} ms", seconds * 1e3)
@@ -41,9 +45,7 @@ std::string unit_table(const Report& report) {
     for (const Use use : columns) text += cell(use, percent(unit[use], report.cycles()));
   }
   const auto unused = std::ranges::count(units, 0, &UnitProfile::instructions);
-  if (unused != 0)
-    text +=
-        fmt::format("\n  and {} with no work", counted(static_cast<std::size_t>(unused), "unit"));
+  if (unused != 0) text += fmt::format("\n  and {} with no work", many(unused, "unit"));
   return text + "\n";
 }
 
@@ -51,9 +53,8 @@ std::string saturation_line(const Report& report) {
   if (report.saturations.empty()) return "none";
   static constexpr std::array kPlaces{"sub-tile", "L1 word", "register chunk"};
   const auto& [round, site] = report.saturations.front();
-  return fmt::format("{}, first in round {} on {}, {} {}{}",
-                     counted(static_cast<std::size_t>(report.saturated), "element"), round,
-                     node_text(report.machine.map, site.node),
+  return fmt::format("{}, first in round {} on {}, {} {}{}", many(report.saturated, "element"),
+                     round, node_text(report.machine.map, site.node),
                      kPlaces[static_cast<std::size_t>(site.where)], site.index,
                      site.address ? ", at " + to_string(*site.address) : "");
 }
@@ -102,7 +103,7 @@ std::string summary_text(const Report& report) {
   std::size_t faults = 0;
   for (const RoundReport& round : report.rounds) faults += round.faults.size();
   std::string text = fmt::format("{}: {}, {}\n", report.source, to_string(report.outcome()),
-                                 counted(report.rounds.size(), "round"));
+                                 many(std::ssize(report.rounds), "round"));
   const auto line = [&](std::string_view label, const std::string& value) {
     text += fmt::format("  {:<11}{}\n", label, value);
   };
@@ -127,7 +128,7 @@ std::string summary_text(const Report& report) {
     line("firmware",
          fmt::format("{} after {}{}",
                      core->exit_code ? fmt::format("exit code {}", *core->exit_code) : "stopped",
-                     counted(static_cast<std::size_t>(core->instructions), "instruction"),
+                     many(core->instructions, "instruction"),
                      core->cycles ? " and " + with_commas(*core->cycles) + " cycles" : ""));
   }
   for (const ForeignReport& unit : report.foreign) {

@@ -22,7 +22,7 @@ module ktsim_port_monitor #(
 );
   import ktsim_log::file;
 
-  longint cycle = 0;
+  longint cycle;
 
   initial begin : open_once
     string name;

@@ -21,11 +21,11 @@ module ktsim_scoreboard #(
 );
   import ktsim_pkg::*;
 
-  chandle unit = null;  // For ktsim_unit_inspect. A reset gives a new one.
-  longint cycle = 0;
-  longint last_offer = 0;
-  longint checked = 0;  // Flits that the unit has sent, all of them right.
-  bit failed = 0;
+  chandle unit;  // For ktsim_unit_inspect. A reset gives a new one.
+  longint cycle;
+  longint last_offer;
+  longint checked;  // Flits that the unit has sent, all of them right.
+  bit failed;
 
   /* verilator lint_off BLKSEQ */
   function automatic void fail(input string message);

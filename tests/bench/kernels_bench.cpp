@@ -58,15 +58,15 @@ namespace {
 constexpr std::int64_t kPlainForm = -1;
 constexpr std::int64_t kReferenceForm = -2;
 
-void tuned_forms(benchmark::internal::Benchmark* bench) {
+constexpr auto kTunedForms = [](auto* bench) {
   bench->ArgName("form");
   for (const std::int64_t target : simd_targets()) bench->Arg(target);
-}
+};
 
-void all_forms(benchmark::internal::Benchmark* bench) {
-  tuned_forms(bench);
+constexpr auto kAllTheForms = [](auto* bench) {
+  kTunedForms(bench);
   bench->Arg(kPlainForm)->Arg(kReferenceForm);
-}
+};
 
 template <class Tuned, class ByProfile>
 auto make_form(benchmark::State& state, Tuned tuned, ByProfile by_profile) {
@@ -138,7 +138,7 @@ void peak_pair_products(benchmark::State& state) {
   });
   report_macs(state, static_cast<std::size_t>(macs));
 }
-BENCHMARK(peak_pair_products)->Apply(tuned_forms);
+BENCHMARK(peak_pair_products)->Apply(kTunedForms);
 
 /// A GEMM of 32 by 32 sub-tiles over 8 K blocks, which fills a bank on each side.
 void sweep(benchmark::State& state, std::size_t blocks_an_issue) {
@@ -168,8 +168,8 @@ void sweep(benchmark::State& state, std::size_t blocks_an_issue) {
   report_time_per(state, "issue", tile.size() * kBlocks / blocks_an_issue);
   report_macs(state, tile.size() * kBlocks * kLanes * kBlockLength);
 }
-BENCHMARK_CAPTURE(sweep, single, 1)->Apply(all_forms);
-BENCHMARK_CAPTURE(sweep, pumped, 2)->Apply(all_forms);
+BENCHMARK_CAPTURE(sweep, single, 1)->Apply(kAllTheForms);
+BENCHMARK_CAPTURE(sweep, pumped, 2)->Apply(kAllTheForms);
 
 void quantise(benchmark::State& state) {
   const auto matrix = matrix_form(state);
@@ -178,7 +178,7 @@ void quantise(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state) matrix->quantise(std::as_bytes(std::span(fp16)), entries);
   report_time_per(state, "entry", entries.size());
 }
-BENCHMARK(quantise)->Apply(all_forms);
+BENCHMARK(quantise)->Apply(kAllTheForms);
 
 void drain(benchmark::State& state) {
   const auto matrix = matrix_form(state);
@@ -191,7 +191,7 @@ void drain(benchmark::State& state) {
   }
   report_time_per(state, "sub_tile", tile.size());
 }
-BENCHMARK(drain)->Apply(all_forms);
+BENCHMARK(drain)->Apply(kAllTheForms);
 
 void pack(benchmark::State& state, Side side) {
   const auto entries = normal_entries(64);
@@ -228,11 +228,11 @@ void lanes(benchmark::State& state, LaneOp op) {
   }
   report_time_per(state, "chunk", kChunks);
 }
-BENCHMARK_CAPTURE(lanes, add, LaneOp::kAdd)->Apply(all_forms);
-BENCHMARK_CAPTURE(lanes, fma, LaneOp::kFma)->Apply(all_forms);
-BENCHMARK_CAPTURE(lanes, max, LaneOp::kMax)->Apply(all_forms);
-BENCHMARK_CAPTURE(lanes, exp2, LaneOp::kExp2)->Apply(all_forms);
-BENCHMARK_CAPTURE(lanes, rsqrt, LaneOp::kRsqrt)->Apply(all_forms);
+BENCHMARK_CAPTURE(lanes, add, LaneOp::kAdd)->Apply(kAllTheForms);
+BENCHMARK_CAPTURE(lanes, fma, LaneOp::kFma)->Apply(kAllTheForms);
+BENCHMARK_CAPTURE(lanes, max, LaneOp::kMax)->Apply(kAllTheForms);
+BENCHMARK_CAPTURE(lanes, exp2, LaneOp::kExp2)->Apply(kAllTheForms);
+BENCHMARK_CAPTURE(lanes, rsqrt, LaneOp::kRsqrt)->Apply(kAllTheForms);
 
 void fp16_round_trip(benchmark::State& state) {
   const auto arithmetic = lane_form(state);
@@ -246,7 +246,7 @@ void fp16_round_trip(benchmark::State& state) {
   }
   report_time_per(state, "chunk", chunks.size());
 }
-BENCHMARK(fp16_round_trip)->Apply(all_forms);
+BENCHMARK(fp16_round_trip)->Apply(kAllTheForms);
 
 }  // namespace
 }  // namespace ktsim::numerics

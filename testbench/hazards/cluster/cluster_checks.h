@@ -12,6 +12,7 @@ class ClusterChecks final : public UnitChecks {
  public:
   explicit ClusterChecks(CheckHub& hub);
 
+  using UnitChecks::on;
   void on(const InstructionBegan& event) override;
   void on(const BankAccessed& event) override;
   void on(const Collision& event) override { taint_.took_early_word(event); }

@@ -11,6 +11,7 @@ class OpaqueChecks final : public UnitChecks {
  public:
   explicit OpaqueChecks(CheckHub& hub) : memory_(hub.memory()) {}
 
+  using UnitChecks::on;
   void on(const MemoryAccessed& event) override {
     Taint& held = held_[event.origin.node];
     for (std::size_t done = 0; done < event.bytes; done += kWordBytes) {

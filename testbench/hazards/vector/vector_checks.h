@@ -13,6 +13,7 @@ class VectorChecks final : public UnitChecks {
     hub.program().context().events().attach<Exp2Wrapped>(rules_);
   }
 
+  using UnitChecks::on;
   void on(const InstructionBegan& event) override {
     rules_.began(*event.instruction.as<VectorCommand>(), event.origin, event.cycle);
   }

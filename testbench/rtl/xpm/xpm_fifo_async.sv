@@ -62,10 +62,11 @@ module xpm_fifo_async #(
   /* verilator lint_on WIDTH */
 
   logic [READ_DATA_WIDTH-1:0] ram[0:2*FIFO_WRITE_DEPTH-1];
-  logic [BITS-1:0] writes = 0, reads = 0;
+  logic [BITS-1:0] writes, reads;
   // Each pointer shifts up through its synchroniser.
-  logic [CROSSING-1:0] writes_crossing = 0, reads_crossing = 0;
+  logic [CROSSING-1:0] writes_crossing, reads_crossing;
 
+  initial {writes, reads, writes_crossing, reads_crossing} = 0;
   initial for (integer i = 0; i < 2 * FIFO_WRITE_DEPTH; i++) ram[i] = 0;
 
   wire [BITS-1:0] stored = writes - reads_crossing[CROSSING-1-:BITS];

@@ -51,9 +51,11 @@ module xpm_fifo_sync #(
 
   // A word passes from the RAM through two output stages.
   logic [READ_DATA_WIDTH-1:0] ram[0:FIFO_WRITE_DEPTH-1];
-  logic [READ_DATA_WIDTH-1:0] fetched = 0, shown = 0;
-  logic fetched_valid = 0, shown_valid = 0;
-  logic [BITS:0] writes = 0, reads = 0;
+  logic [READ_DATA_WIDTH-1:0] fetched, shown;
+  logic fetched_valid, shown_valid;
+  logic [BITS:0] writes, reads;
+
+  initial {fetched, shown, fetched_valid, shown_valid, writes, reads} = 0;
 
   wire [BITS:0] stored = writes - reads;
   wire shown_free = !shown_valid || rd_en;

@@ -57,8 +57,9 @@ module xpm_memory_sdpram #(
   /* verilator lint_on WIDTH */
 
   logic [READ_DATA_WIDTH_B-1:0] ram[0:(1<<ADDR_WIDTH_A)-1];
-  logic [READ_DATA_WIDTH_B-1:0] latched = 0, registered = 0;
+  logic [READ_DATA_WIDTH_B-1:0] latched, registered;
 
+  initial {latched, registered} = 0;
   initial for (integer i = 0; i < 1 << ADDR_WIDTH_A; i++) ram[i] = 0;
 
   assign doutb = READ_LATENCY_B == 0 ? ram[addrb] : READ_LATENCY_B == 1 ? latched : registered;

@@ -282,7 +282,7 @@ TEST(Help, EveryCommandHasAnExampleAndEveryFlagThatWritesARow) {
   const Sandbox box;
   EXPECT_THAT(box.ktsim({"--version"}).out, testing::MatchesRegex("ktsim [0-9.]+\n"));
   const std::vector<std::string> commands = lines_of(
-      box.shell(R"sh("$ktsim" --help | sed -n '/^Subcommands/,$s/^  \([a-z]\+\) .*/\1/p')sh").out);
+      box.shell(R"sh("$ktsim" --help | sed -n '/^Subcommands/I,$s/^  \([a-z]\+\) .*/\1/p')sh").out);
   ASSERT_THAT(commands, testing::IsSupersetOf({"run", "machine"}));
   for (const std::string& command : commands) {
     const CommandResult help = box.ktsim({command, "--help"});

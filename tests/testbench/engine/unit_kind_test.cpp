@@ -113,6 +113,7 @@ class OwnChecks final : public UnitChecks {
  public:
   explicit OwnChecks(CheckHub& hub) : hub_(hub) {}
 
+  using UnitChecks::on;
   void on(const InstructionBegan& event) override {
     if (event.instruction.as<VectorCommand>()->op == CommandOp::kRun)
       hub_.findings().report({Hazard::kKernelNeverHalts, event.origin});

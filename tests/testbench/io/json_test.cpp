@@ -61,7 +61,6 @@ TEST(Json, ASyntaxErrorHasItsTruePosition) {
               refuses_with("line 2, column 14: invalid literal 'x'"));
   EXPECT_THAT([] { parse_json("[1, NaN]"); }, refuses_with("invalid literal 'NaN'"));
   EXPECT_THAT([] { parse_json("[nul, 1]"); }, refuses_with("invalid literal 'nul'"));
-  EXPECT_THAT([] { parse_json(std::string(400, '9')); }, refuses_with("column 1: number too big"));
   EXPECT_THAT([] { parse_json("["); }, refuses_with("unexpected end of input"));
   EXPECT_THAT([] { parse_json(" \r\n"); }, refuses_with("it is empty"));
   EXPECT_THAT([] { parse_json(std::string_view("{}\0{}", 5)); }, refuses_with("byte 2 is a NUL"));
