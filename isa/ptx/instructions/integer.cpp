@@ -16,7 +16,7 @@ Bits high_product(Type type, Bits a, Bits b) {
 }
 
 /// A link of a carry chain: `d = term(a, b) + c`, or less `c`. `addc` and its kin take the carry
-/// in, and `.cc` gives it out.
+/// in, and `.cc` gives it out. A subtraction adds `~c` and a carry, so its flag is 1 for no borrow.
 struct Link {
   bool takes = false;
   bool gives = false;
@@ -33,10 +33,10 @@ struct Link {
       for_each_lane(warp.active(), [&](int lane) {
         const Bits term = part == Part::kHigh ? high_product(type, warp[a][lane], warp[b][lane])
                                               : warp[a][lane] * warp[b][lane];
-        const __uint128_t left = term & type.mask();
-        const __uint128_t right =
-            __uint128_t{warp[c][lane] & type.mask()} + (takes ? warp[carry][lane] % 2 : 0);
-        const __uint128_t result = subtracts ? left - right : left + right;
+        const Bits addend = subtracts ? ~warp[c][lane] : warp[c][lane];
+        const Bits carried = takes ? warp[carry][lane] % 2 : Bits{subtracts};
+        const __uint128_t result =
+            __uint128_t{term & type.mask()} + (addend & type.mask()) + carried;
         warp[target][lane] = static_cast<Bits>(result);
         if (gives) warp[carry][lane] = static_cast<Bits>(result >> type.bits);
       });

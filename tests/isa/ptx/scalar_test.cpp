@@ -55,6 +55,9 @@ TEST(PtxScalar, CarryChains) {
          {"add.cc.u64 %rd1, -1, 1; addc.u64 %rd1, 0, 0; addc.u64 %rd0, 0, 0", 1},
          {"sub.cc.u32 %r1, 0, 1; subc.cc.u32 %r1, 4, -1; subc.u32 %r0, 5, 0", 4},
          {"sub.cc.s32 %r1, -1, 1; subc.u32 %r0, 5, 0", 5},
+         {"sub.cc.u32 %r1, 7, 7; addc.u32 %r0, 4, 0", 5},
+         {"sub.cc.u64 %rd1, 6, 7; addc.u32 %r0, 4, 0", 4},
+         {"add.cc.u32 %r1, 1, 1; subc.u32 %r0, 5, 0", 4},
          {"mad.lo.cc.u32 %r1, -1, -1, -1; madc.hi.u32 %r0, -1, -1, 0", 0xFFFF'FFFF}});
 }
 
