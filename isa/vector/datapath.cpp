@@ -157,7 +157,7 @@ void VectorDatapath::move(const Flow& flow, Cycle cycle) {
       }
       context_.lanes().from_fp16(halves, value);
     }
-    std::ranges::rotate(value.lanes, value.lanes.begin() + flow.rotation);
+    std::rotate(value.lanes.begin(), value.lanes.begin() + flow.rotation, value.lanes.end());
     write_lanes(flow.target, chunk, value, flow.written_lanes(state_, chunk));
   }
 }
