@@ -17,7 +17,7 @@ std::optional<WideInteger> wide_from_digits(std::string_view digits, int base) {
     const boost::multiprecision::uint512_t value((base == 16 ? "0x" : "") + std::string(digits));
     std::array<std::uint64_t, 8> limbs{};
     export_bits(value, limbs.begin(), 64, false);
-    if (value >> 288 != 0) return std::nullopt;
+    if ((value >> 288) != 0) return std::nullopt;
     return WideInteger{{{limbs[0], limbs[1], limbs[2], limbs[3]}},
                        static_cast<std::uint32_t>(limbs[4])};
   } catch (const std::runtime_error&) {
