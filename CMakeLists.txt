@@ -83,7 +83,7 @@ add_executable(ktsim testbench/cli/main.cpp)
 add_executable(ktsim::ktsim ALIAS ktsim)
 target_link_libraries(ktsim PRIVATE ktsim::seats)
 
-# libktsim.so, the C interface. Its version is the ABI's.
+# libktsim.so, the C interface. The ABI only ever gains functions, so its name stays.
 add_library(ktsim_c SHARED)
 add_library(ktsim::c ALIAS ktsim_c)
 ktsim_part(ktsim_c capi -O1 testbench/capi)

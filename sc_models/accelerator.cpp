@@ -126,6 +126,7 @@ bool Accelerator::at_rest() const {
 
 std::vector<Blockage> Accelerator::blockages() const {
   std::vector<Blockage> all;
+  parts_->memory_agent.add_blockages(all);
   for (const auto& [node, unit] : parts_->units) {
     if (const auto blockage = unit->blockage()) all.push_back(*blockage);
   }

@@ -38,6 +38,7 @@ class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private 
 
   /// True while it has work that needs nothing more from the mesh.
   [[nodiscard]] bool busy() const { return timing_.busy(); }
+  void add_blockages(std::vector<Blockage>& all) const { timing_.add_blockages(all); }
 
  private:
   SC_HAS_PROCESS(MemoryAgent);

@@ -43,7 +43,31 @@ std::uint64_t Dispatcher::read(Register offset) const {
   }
 }
 
-void Dispatcher::write(Register offset, std::uint64_t value) {
+std::optional<Mishap> Dispatcher::mishap_of(Register offset, std::uint64_t value) const {
+  const auto mishap = [&](Mishap::Kind kind) {
+    return Mishap{kind, machine_.map.agent(), static_cast<int>(offset)};
+  };
+  if (offset == Register::kProgKick || offset == Register::kTxKick)
+    return mishap(Mishap::Kind::kKickIgnored);
+  bool changes = offset == Register::kProgDst && NodeId::unpack(value) != destination_;
+  if (const auto index = index_in(offset, Register::kStaging, kStagingRegisters)) {
+    const std::size_t slot = *index / kRegistersAFlit;
+    const int ahead = static_cast<int>(slot) - slot_;
+    changes =
+        ahead >= 0 && ahead < program_.left && staging_[slot][*index % kRegistersAFlit] != value;
+  }
+  return changes ? std::optional(mishap(Mishap::Kind::kDispatchChanged)) : std::nullopt;
+}
+
+void Dispatcher::tell(const Mishap& mishap) const {
+  if (events_ != nullptr) events_->emit(mishap);
+}
+
+void Dispatcher::write(Register offset, std::uint64_t value, Cycle cycle) {
+  if (auto mishap = running() ? mishap_of(offset, value) : std::nullopt) {
+    mishap->cycle = cycle;
+    tell(*mishap);
+  }
   if (const auto index = index_in(offset, Register::kStaging, kStagingRegisters)) {
     staging_[*index / kRegistersAFlit][*index % kRegistersAFlit] = value;
     return;
@@ -85,6 +109,7 @@ Dispatcher::Staged Dispatcher::take_staged() {
     --program_.left;
   }
   const int slot = slot_++;
+  if (slot >= kStagingSlots) tell({Mishap::Kind::kPastStaging, machine_.map.agent(), slot});
   Flit flit = slot < kStagingSlots ? to_flit(staging_[static_cast<std::size_t>(slot)]) : Flit{};
   flit.header.dst = destination_;
   flit.header.src = machine_.map.agent();
@@ -102,6 +127,7 @@ void Dispatcher::receive(const Flit& flit) {
       mailbox_.push_back(flit);
     } else {
       mailbox_overflowed_ = true;
+      tell({Mishap::Kind::kMailboxFull, machine_.map.agent()});
     }
     return;
   }

@@ -10,6 +10,7 @@
 #include "isa/agent/registers.h"
 #include "isa/events/blockage.h"
 #include "isa/events/events.h"
+#include "isa/events/stream.h"
 #include "isa/flit/flit.h"
 #include "isa/machine/machine.h"
 
@@ -23,10 +24,13 @@ class Dispatcher {
     int credit = 0;
   };
 
-  explicit Dispatcher(const Machine& machine) : machine_(machine) {}
+  explicit Dispatcher(const Machine& machine, const EventStream* events = nullptr)
+      : machine_(machine), events_(events) {}
 
   [[nodiscard]] std::uint64_t read(Register offset) const;
-  void write(Register offset, std::uint64_t value);
+  void write(Register offset, std::uint64_t value, Cycle cycle = kNever);
+  /// What that write would spoil if a dispatch were running.
+  [[nodiscard]] std::optional<Mishap> mishap_of(Register offset, std::uint64_t value) const;
 
   [[nodiscard]] bool running() const { return program_.running; }
   /// True while a dispatch has flits left and credit for one.
@@ -50,9 +54,11 @@ class Dispatcher {
   using FlitRegisters = std::array<std::uint64_t, kRegistersAFlit>;
 
   void kick();
+  void tell(const Mishap& mishap) const;
   [[nodiscard]] std::uint64_t capabilities() const;
 
   const Machine& machine_;
+  const EventStream* events_;
   std::array<FlitRegisters, kStagingSlots> staging_{};
   std::array<NodeStatus, kMeshNodes> nodes_{};
   ProgramStatus program_;

@@ -29,11 +29,11 @@ int MemoryRead::entry_words() const {
   return quantises() || asked == 0 || asked > kWhole ? kWhole : asked;
 }
 
-std::array<Word, kEntryWords> MemoryRead::make_entry(const Context& context,
+std::array<Word, kEntryWords> MemoryRead::make_entry(const Context& context, int index,
                                                      std::span<const std::byte> burst) const {
   if (quantises()) {
     Entry entry;
-    context.matrix().quantise(burst, {&entry, 1});
+    context.quantise(origin_, burst_address(index), burst, {&entry, 1});
     return pack_entry(entry, request_.b_layout ? Side::kB : Side::kA);
   }
   std::array<Word, kEntryWords> words{};

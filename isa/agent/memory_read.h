@@ -32,8 +32,8 @@ class MemoryRead {
   [[nodiscard]] int entry_words() const;
   /// The requester, and then each peer.
   [[nodiscard]] int receivers() const { return 1 + request_.npeer; }
-  /// The words to send for the bytes of one burst.
-  [[nodiscard]] std::array<Word, kEntryWords> make_entry(const Context& context,
+  /// The words to send for the bytes of burst number `index`.
+  [[nodiscard]] std::array<Word, kEntryWords> make_entry(const Context& context, int index,
                                                          std::span<const std::byte> burst) const;
 
   [[nodiscard]] Flit entry_flit(int entry, int receiver, int word, const Word& payload) const;

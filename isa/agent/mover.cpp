@@ -137,10 +137,15 @@ Address Mover::next_gathered() {
   std::size_t word = row_ / kIndicesAWord % kIndexBufferWords;
   // The hardware takes an index a cycle before its buffer has turned to a new word.
   const std::size_t before = std::exchange(last_index_word_, word);
-  if (context_.errata().gather_index_lags) word = before;
   const int low = static_cast<int>(row_ % kIndicesAWord) * kIndexBits;
-  const auto offset = static_cast<std::uint32_t>(
-      index_buffer_[word].get({low + kIndexBits - 1, low}) * rows_.pitch);
+  const auto index = [&](std::size_t in) {
+    return index_buffer_[in].get({low + kIndexBits - 1, low});
+  };
+  if (context_.errata().gather_index_lags && index(before) != index(word)) {
+    word = before;
+    context_.emit(Mishap{Mishap::Kind::kGatherLags, context_.machine().map.agent(), row_});
+  }
+  const auto offset = static_cast<std::uint32_t>(index(word) * rows_.pitch);
   const Address from = source_.base() + (offset + std::uint64_t{word_in_row_} * kWordBytes);
   if (++word_in_row_ == rows_.words) {
     word_in_row_ = 0;

@@ -70,10 +70,10 @@ void FastCluster::fill_directly(const ClusterInstruction& fill) {
     const L1Place place = access.place(context_.machine(), done);
     const int run = std::min(fill.count() - done, context_.machine().l1_bank_entries - place.entry);
     const auto entries = static_cast<std::size_t>(run);
-    context_.matrix().quantise(
-        std::span(operands_).subspan(static_cast<std::size_t>(done) * kFp16EntryBytes,
-                                     entries * kFp16EntryBytes),
-        {&entry(place), entries});
+    const std::size_t offset = static_cast<std::size_t>(done) * kFp16EntryBytes;
+    context_.quantise(origin_, fill.addr.word_aligned() + offset,
+                      std::span(operands_).subspan(offset, entries * kFp16EntryBytes),
+                      {&entry(place), entries});
     context_.emit_write(bank_of(node_, place),
                         {kNever, kNever, place.entry, run, run, BankUse::kFill, origin_},
                         std::as_bytes(std::span(&entry(place), entries)));

@@ -27,7 +27,8 @@ struct VectorState;
 struct RoundBegan {
   Cycle cycle;
   std::size_t round = 0;
-  std::size_t op = 0;  ///< Its index among the capture's operations.
+  std::size_t op = 0;       ///< Its index among the capture's operations.
+  std::string_view name{};  ///< Of the kernel that it belongs to, if that is known.
 };
 
 /// The host has seen the round's last await met, or has given up. `cycle` is the first after it.
@@ -48,6 +49,7 @@ struct HostAccessed {
   bool write = false;
   Address address;
   std::uint64_t bytes = 0;
+  bool by_core = false;  ///< A load or a store of the control core's, not a transfer of the host's.
 };
 
 /// Models run a few cycles ahead of one another, so events come nearly, not exactly, in order.
@@ -168,6 +170,38 @@ struct Exp2Wrapped {
   int chunk = 0;
   LaneMask elements = 0;
   Lane example;
+};
+
+/// The quantiser takes a NaN or an infinity for a number.
+struct NonFiniteQuantised {
+  Origin origin;
+  Address entry;
+  LaneMask lanes = 0;  ///< A bit for each of the entry's blocks that has one.
+};
+
+/// A memory port takes a write's descriptor, or one of its words.
+struct WriteFlitTaken {
+  Cycle cycle;
+  NodeId port;
+  const Flit& flit;
+};
+
+/// An agent or a unit's port loses or misreads something, and does not say so.
+struct Mishap {
+  enum class Kind : std::uint8_t {
+    kKickIgnored,      ///< Of the register at offset `index`, during a dispatch.
+    kDispatchChanged,  ///< By a write to the register at offset `index`.
+    kPastStaging,      ///< Slot `index` is dispatched.
+    kMailboxFull,
+    kReplyOwed,
+    kGatherLags,  ///< At row `index`.
+  };
+
+  Kind kind{};
+  NodeId node;
+  int index = 0;
+  Cycle cycle = kNever;
+  bool certain = true;  ///< False if it depends on a timing that was not simulated.
 };
 
 /// Two pieces of work meet within one part of the machine, or come near to it.

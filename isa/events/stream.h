@@ -51,7 +51,7 @@ class EventStream {
         QueueChanged, DispatchCounters, ValueWritten, HazardSeen, Dispatched, CreditChanged,
         InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed, TileAccessed,
         Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision, MemoryAccessed,
-        Saturated, FirmwareStepped>
+        Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap>
       subscribers_;
   bool prompt_ = false;
 };

@@ -5,13 +5,14 @@
 
 #include "isa/machine/unit_kind.h"
 #include "isa/mesh/topology.h"
+#include "isa/numerics/standard_rounding.h"
 
 namespace ktsim {
 
 FastDevice::FastDevice(const Context& context)
     : context_(context),
       agent_(context, [this](const Flit& flit) { send(flit); }),
-      dispatcher_(context.machine()) {
+      dispatcher_(context.machine(), &context.events()) {
   const MeshMap& map = context.machine().map;
   for (std::size_t node = 0; node < kMeshNodes; ++node)
     exits_[node] = exit_node(map, NodeId::unpack(node));
@@ -26,9 +27,22 @@ void FastDevice::join(FastDevice& above) {
   above.woken_ = woken_;
 }
 
+std::uint64_t FastDevice::read(Register offset) {
+  if (is_auxiliary_status(offset)) return agent_.status(offset);
+  may_still_dispatch_ = false;
+  return dispatcher_.read(offset);
+}
+
 void FastDevice::write(Register offset, std::uint64_t value) {
+  const StandardRounding rounding;
   if (is_command(offset)) return agent_.command(offset, value);
+  if (auto mishap = may_still_dispatch_ ? dispatcher_.mishap_of(offset, value) : std::nullopt;
+      mishap && offset < Register::kStaging && !dispatcher_.running()) {
+    mishap->certain = false;
+    context_.emit(*mishap);
+  }
   dispatcher_.write(offset, value);
+  may_still_dispatch_ |= dispatcher_.running();
   if (const auto raw = dispatcher_.take_raw_flit()) {
     send(*raw);
     run_woken();
@@ -80,6 +94,7 @@ void FastDevice::read(const Origin& origin, Address from, std::span<std::byte> o
 
 void FastDevice::serve_memory(const Flit& flit, NodeId port) {
   Address& cursor = write_cursors_[flit.header.src.packed()];
+  if (flit.header.type != FlitType::kReadRequest) context_.emit(WriteFlitTaken{kNever, port, flit});
   if (flit.header.type == FlitType::kReadRequest) {
     serve_read(MemoryRead(flit, port));
   } else if (flit.header.type == FlitType::kWriteRequest) {
@@ -105,7 +120,7 @@ void FastDevice::serve_read(const MemoryRead& request) {
       for (int word = 0; const Word& value : burst) send(request.plain_flit(word++, value));
       continue;
     }
-    const auto words = request.make_entry(context_, bytes);
+    const auto words = request.make_entry(context_, index, bytes);
     for (int receiver = 0; receiver < request.receivers(); ++receiver) {
       for (int word = 0; word < request.entry_words(); ++word) {
         send(request.entry_flit(index, receiver, word, words[static_cast<std::size_t>(word)]));

@@ -28,18 +28,18 @@ class FastDevice final : public Device, private Fabric {
   void read_memory(Address from, std::span<std::byte> out) override {
     agent_.memory_at(from).read(from, out);
   }
-  std::uint64_t read(Register offset) override {
-    return is_auxiliary_status(offset) ? agent_.status(offset) : dispatcher_.read(offset);
-  }
+  std::uint64_t read(Register offset) override;
   void write(Register offset, std::uint64_t value) override;
 
-  bool await_dispatch() override { return !dispatcher_.running(); }
+  bool await_dispatch() override {
+    return !decode_register<ProgramStatus>(read(Register::kProgStat)).running;
+  }
   /// A count that has gone past `count` will do: whether a host would see it depends on timing.
   bool await_signals(NodeId node, std::uint16_t count) override;
 
   [[nodiscard]] Cycle now() const override { return kNever; }
-  void align() override {}
-  void settle() override {}
+  void align() override { may_still_dispatch_ = false; }
+  void settle() override { may_still_dispatch_ = false; }
   [[nodiscard]] bool used_mover() const override { return agent_.used_mover(); }
   [[nodiscard]] std::vector<Blockage> blockages() const override;
   [[nodiscard]] L2Window l2_window(NodeId unit) const override {
@@ -56,6 +56,8 @@ class FastDevice final : public Device, private Fabric {
   const Context& context_;
   FastAgent agent_;
   Dispatcher dispatcher_;
+  /// A dispatch takes no time here, but the host has not looked whether it is over.
+  bool may_still_dispatch_ = false;
   std::array<std::unique_ptr<FastUnit>, kMeshNodes> units_;
   std::array<NodeId, kMeshNodes> exits_;
   std::array<Address, kMeshNodes> write_cursors_;  ///< Where each sender's next data flit goes.

@@ -1,9 +1,13 @@
 // Chooses the datapaths for a run.
 #include "isa/machine/context.h"
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "isa/machine/unit_kind.h"
+#include "isa/numerics/mxfp7.h"
+#include "isa/numerics/standard_rounding.h"
 
 namespace ktsim {
 
@@ -18,6 +22,26 @@ Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit, in
   if (numerics == Numerics::kReference) machine_.errata = Errata::none();
   matrix_ = make_matrix_arithmetic(numerics, machine_.errata);
   lanes_ = make_lane_arithmetic(numerics, machine_.errata);
+}
+
+void Context::quantise(const Origin& origin, Address from, std::span<const std::byte> fp16,
+                       std::span<Entry> out) const {
+  constexpr Fp16 kInfinity{0x7C00};
+  static const std::uint8_t kLeastScale = numerics::choose_scale(kInfinity);
+  const StandardRounding rounding;
+  matrix_->quantise(fp16, out);
+  if (!observed<NonFiniteQuantised>()) return;
+  for (std::size_t index = 0; index < out.size(); ++index) {
+    if (std::ranges::max(out[index].scales) < kLeastScale) continue;
+    std::array<std::uint16_t, kEntryLanes * kBlockLength> values{};
+    std::memcpy(values.data(), &fp16[index * kFp16EntryBytes], kFp16EntryBytes);
+    NonFiniteQuantised event{origin, from + index * kFp16EntryBytes};
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      if ((values[at] & kInfinity.bits) == kInfinity.bits)
+        event.lanes |= static_cast<LaneMask>(1U << at / kBlockLength);
+    }
+    if (event.lanes != 0) emit(event);
+  }
 }
 
 void Context::emit_write(BankId bank, const BankAccess& access,

@@ -47,6 +47,10 @@ class Context {
     emit(
         ValueWritten{cycle, node, origin, place, index, part, std::as_bytes(std::span(&value, 1))});
   }
+  /// Quantises the entries that lie in memory from `from` on, and tells of those that have a NaN or
+  /// an infinity.
+  void quantise(const Origin& origin, Address from, std::span<const std::byte> fp16,
+                std::span<Entry> out) const;
   /// Both observations of a write to L1. `bytes` holds each of its entries.
   void emit_write(BankId bank, const BankAccess& access, std::span<const std::byte> bytes) const;
 

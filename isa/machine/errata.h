@@ -22,7 +22,8 @@ struct Errata {
   bool predicate_not_ready = true;
   bool pump_odd_nk = true;
   bool pump_zero_block = true;
-  bool shuffle_not_predicated = true;
+  /// Off, since KohakuTPU's compiler has come to rely on the predicate.
+  bool shuffle_not_predicated = false;
 
   static constexpr Errata none() {
     return {false, false, false, false, false, false, false,

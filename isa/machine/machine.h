@@ -13,10 +13,10 @@ inline constexpr int kMostMeshes = 4;
 /// An address names its mesh in the two bits from this one up.
 inline constexpr int kMeshShift = 36;
 
-/// The defaults are those of the KohakuTPU tops. Each member is a key of a machine file.
+/// The defaults are those of the cards that people own. Each member is a key of a machine file.
 struct Machine {
   MeshMap map;
-  bool pumped = false;     ///< The array runs at twice the clock, two K blocks an issue.
+  bool pumped = true;      ///< The array runs at twice the clock, two K blocks an issue.
   double clock_mhz = 300;  ///< Turns cycles into time. It changes no count.
 
   // Latencies, in cycles.

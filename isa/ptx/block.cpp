@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "isa/base/error.h"
+#include "isa/numerics/standard_rounding.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -30,6 +31,7 @@ Block::Block(const Grid& grid, std::function<void()> check)
 }
 
 void Block::run(Dim3 id, std::uint64_t number) {
+  const StandardRounding rounding;
   check_();
   id_ = id;
   number_ = number;

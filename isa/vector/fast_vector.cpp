@@ -27,7 +27,7 @@ void FastVector::take(const Flit& flit) {
 
 std::variant<Result, Blockage> FastVector::run_kernel() {
   VectorState& state = datapath_.state();
-  while (state.steps < context_.step_limit()) {
+  while (state.steps < context_.step_limit() && !state.cannot_halt()) {
     if (std::exchange(burst_fault_, false)) return fault_result(VectorFault::kBadBurst);
     const KernelStep step = next_step(state, context_.errata());
     origin_ = step.origin;
@@ -41,7 +41,9 @@ std::variant<Result, Blockage> FastVector::run_kernel() {
     if (step.instruction.op_class() == OpClass::kHalt) return Result{};
     perform(step);
   }
-  return stuck_.emplace(Blockage{node_, Blockage::Reason::kStepLimit, state.steps, 0, origin_.pc});
+  using enum Blockage::Reason;
+  return stuck_.emplace(
+      Blockage{node_, state.cannot_halt() ? kNoHalt : kStepLimit, state.steps, 0, origin_.pc});
 }
 
 void FastVector::perform(const KernelStep& step) {

@@ -16,6 +16,7 @@ using File = Flow::File;
 std::uint32_t take_word(VectorState& state) {
   const std::uint32_t word = state.kernel[state.pc];
   state.pc = (state.pc + 1) % kKernelWords;
+  if (state.pc == 0) ++state.laps;
   return word;
 }
 
@@ -25,6 +26,7 @@ void close_loop(VectorState& state) {
   if (!loop.open || state.pc != loop.end) return;
   if (loop.passes_left > 1) {
     --loop.passes_left;
+    if (loop.top > state.pc) --state.laps;
     state.pc = loop.top;
   } else {
     loop.open = false;
@@ -247,7 +249,7 @@ void apply_command(VectorState& state, const VectorCommand& command, const Origi
     }
     case CommandOp::kRun:
       state.pc = command.addr;
-      state.steps = 0;
+      state.steps = state.laps = 0;
       state.loop.open = false;
       break;
   }

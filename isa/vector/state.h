@@ -56,6 +56,7 @@ struct VectorState {
   Origin origin;  ///< Of the command or the step that is running.
   int pc = 0;
   std::int64_t steps = 0;  ///< Of this RUN.
+  int laps = 0;  ///< How often it has run off the end of the kernel's memory, loops aside.
   struct Loop {
     bool open = false;
     int top = 0;
@@ -67,6 +68,9 @@ struct VectorState {
   /// A bit for each register that an ALU word in TREE mode has left busy for good.
   std::uint16_t wedged = 0;
 
+  /// Only a VLOOP jumps, so each lap comes to every word. One lap more than the four modes allows
+  /// for a VHALT that a chain takes in as one of its own words.
+  [[nodiscard]] bool cannot_halt() const { return laps > 4; }
   [[nodiscard]] int chunks() const { return (length + kChunkLanes - 1) / kChunkLanes; }
   /// The lanes of a chunk that lie below the vector length.
   [[nodiscard]] LaneMask live_lanes(int chunk) const { return lanes_below(length, chunk); }

@@ -11,6 +11,7 @@ from ktsim.errors import (
     InputError,
     InternalError,
     ProgramError,
+    SaturationWarning,
 )
 from ktsim.machine import Machine, Result, run
 from ktsim.report import Fault, Hang, Hazard, Report, Round
@@ -40,6 +41,7 @@ __all__ = [
     "Report",
     "Result",
     "Round",
+    "SaturationWarning",
     "Transport",
     "formats",
     "ptx",

@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, SupportsIndex, TypeAlias
@@ -44,6 +45,10 @@ def absolute(path: Path) -> bytes:
 
 def contiguous(data: Data) -> bytes | memoryview:
     view = memoryview(data)  # type: ignore[arg-type]
+    if "O" in re.sub(":[^:]*:", "", view.format):
+        raise InputError("this is an array of Python objects: convert it with astype")
+    if view.format.startswith((">", "!")):
+        raise InputError("this array is big-endian, and the device is not: convert it with astype")
     return view if view.c_contiguous else view.tobytes()
 
 
@@ -98,7 +103,7 @@ def run_options(
         not is_second("mode", mode, "timed", "fast"),
         is_reference(numerics),
         check,
-        _several(allow),
+        [each.strip() for ids in _several(allow) for each in ids.split(",")],
         step_limit,
         [absolute(path) for path in _several(trace)],
         [f"{x},{y}" for x, y in trace_units],

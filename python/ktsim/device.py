@@ -1,4 +1,4 @@
-"""The replacement for KohakuTPU's `SimDevice`. No other module imports KohakuTPU's packages."""
+"""The replacement for KohakuTPU's `SimDevice`. Only it needs KohakuTPU's packages."""
 
 import sys
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from typing import Any, Self
 from ktsim import _core
 from ktsim._arguments import MachineSource, Mode, Node, Numerics
 from ktsim._mesh import as_node, map_of, nodes_of
+from ktsim._revision import check_revision, refuse_marked_revisions
+from ktsim._verdict import Errors
 from ktsim.errors import FaultError, HazardError, InputError
 from ktsim.machine import Machine
 from ktsim.report import Hazard, Report
@@ -21,6 +23,7 @@ try:
     from kohakutpu.isa.vecemit import BATCH_BYTES
     from kohakutpu.rt import Holder
 except ImportError as error:
+    refuse_marked_revisions()
     raise ImportError(f"ktsim.SimDevice needs KohakuTPU's compiler and driver: {error}") from error
 
 _CONTROL = range(0x1000_0000, 0x1004_0000)
@@ -35,7 +38,7 @@ class _Fault(FaultError, model.ModelError):
     pass
 
 
-class _BankingHazard(HazardError, model.ModelError):
+class _Hazard(HazardError, model.ModelError):
     pass
 
 
@@ -109,6 +112,13 @@ class SimDevice(Holder, Runtime):
         numerics: Numerics = "rtl",
         **options: Any,
     ) -> None:
+        check_revision()
+        if not banking:
+            allowed = options.get("allow", ())
+            options["allow"] = [
+                _BANKING_HAZARD,
+                *([allowed] if isinstance(allowed, str) else allowed),
+            ]
         if machine is None and "map" not in options:
             clusters = [as_node(each) for each in (model.MG_COORDS if mg is None else mg)]
             cores = [as_node(each) for each in (model.VC_COORDS if vc is None else vc)]
@@ -120,10 +130,8 @@ class SimDevice(Holder, Runtime):
         else:
             raise InputError("the mesh is given twice: by mg or vc, and by machine or map")
 
-        self.mode = mode
-        self.numerics = numerics
+        self.sim._errors = self.sim._errors and Errors(_Fault, _Hazard)
         self.card = _Card(self.sim)
-        self._banking = banking
         self._troubles = self._count_troubles()
         spec = MachineSpec(
             name="ktsim",
@@ -136,17 +144,11 @@ class SimDevice(Holder, Runtime):
         super().__init__(spec, arena, self.card, Rebased(self.card, _CONTROL.start))
 
     def dispatch(self, *arguments: Any, **keywords: Any) -> int:
-        """The driver takes a fault for a completion, so this looks for one afterwards."""
+        """Raises at once for what KohakuTPU's model raises for. All else waits for a read."""
         rounds: int = super().dispatch(*arguments, **keywords)
-        old_faults, old_hazards = self._troubles
-        faults, hazards = self._troubles = self._count_troubles()
-        if faults > old_faults:
-            new = self.report().faults[old_faults:]
-            raise _Fault("\n".join(f"the unit at {each.node}: {each.message}" for each in new))
-        if self._banking and hazards > old_hazards:
-            found = [h for h in self.hazards if h.id == _BANKING_HAZARD and not h.allowed]
-            if found:
-                raise _BankingHazard(f"{_BANKING_HAZARD} at {found[0].node}: {found[0].message}")
+        if (troubles := self._count_troubles()) != self._troubles:
+            self._troubles = troubles
+            self.sim._judged(b"")
         return rounds
 
     def _count_troubles(self) -> tuple[int, int]:
@@ -155,6 +157,14 @@ class SimDevice(Holder, Runtime):
 
     def _units(self, kind: str) -> list[Unit]:
         return [unit for _, unit in sorted(self.card.units.items()) if unit.kind == kind]
+
+    @property
+    def mode(self) -> Mode:
+        return self.sim.mode
+
+    @property
+    def numerics(self) -> Numerics:
+        return self.sim.numerics
 
     @property
     def clusters(self) -> list[Unit]:

@@ -1,5 +1,10 @@
 """The exceptions, sorted by whose fault they are."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ktsim.report import Report
+
 
 class Error(Exception):
     """Anything that ktsim raises of its own."""
@@ -12,6 +17,9 @@ class InputError(Error, ValueError):
 class ProgramError(Error, RuntimeError):
     """The device program is wrong."""
 
+    report: "Report | None" = None
+    output: bytes = b""  # What the call that raised it has read.
+
 
 class HangError(ProgramError):
     """The host waits for something that can never happen."""
@@ -22,8 +30,12 @@ class FaultError(ProgramError):
 
 
 class HazardError(ProgramError):
-    """The program has met a hazard that the device was asked to refuse."""
+    """The program has met a hazard that spoils its results."""
 
 
 class InternalError(Error, RuntimeError):
     """A bug in ktsim."""
+
+
+class SaturationWarning(RuntimeWarning):
+    """Values were clamped to the largest that their format holds."""

@@ -34,6 +34,8 @@ class Hazard:
     cycle: int | None
     count: int
     message: str
+    mesh: int = 0
+    instances: tuple[dict[str, Any], ...] = field(default=(), repr=False, hash=False)
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,16 @@ class MeshReport:
 
 @dataclass(frozen=True, kw_only=True)
 class Report(MeshReport):
-    """The first mesh's part, and what covers them all. `str` gives what the command prints."""
+    """The hazards, saturation and verdict of all meshes, and the first one's other figures.
+
+    `str` gives what the command prints.
+    """
 
     other_meshes: tuple[MeshReport, ...] = field(repr=False)
+    verdict: str
+    cause: str
     program_is_wrong: bool
+    to_allow: tuple[str, ...] = field(repr=False)
     interrupted: bool
     problems: str = field(repr=False)
     summary: str = field(repr=False)
@@ -88,7 +96,13 @@ def _node(data: dict[str, Any]) -> Node:
 
 def _hazard(data: dict[str, Any]) -> Hazard:
     same = ("id", "certain", "allowed", "fails", "round", "flit", "cycle", "count", "message")
-    return Hazard(hazard_class=data["class"], node=_node(data), **{key: data[key] for key in same})
+    return Hazard(
+        hazard_class=data["class"],
+        node=_node(data),
+        mesh=data["mesh"],
+        instances=tuple(data["instances"]),
+        **{key: data[key] for key in same},
+    )
 
 
 def _hang(data: dict[str, Any]) -> Hang:
@@ -106,13 +120,18 @@ def _mesh_fields(data: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def make_report(text: str, problems: bytes, summary: bytes, wrong: bool, stopped: bool) -> Report:
+def make_report(
+    text: str, problems: bytes, summary: bytes, cause: bytes, ids: str, stopped: bool
+) -> Report:
     data = json.loads(text)
     others = (MeshReport(**_mesh_fields(mesh)) for mesh in data.get("other_meshes", ()))
     return Report(
         **_mesh_fields(data),
         other_meshes=tuple(others),
-        program_is_wrong=wrong,
+        verdict=data["verdict"],
+        cause=cause.decode(errors="replace"),
+        program_is_wrong=data["verdict"] == "wrong",
+        to_allow=tuple(ids.split(",")) if ids else (),
         interrupted=stopped,
         problems=problems.decode(errors="replace"),
         summary=summary.decode(errors="replace"),

@@ -30,8 +30,8 @@ class Transport:
 
     def read_block(self, addr: int, nbytes: int) -> bytes:
         data = bytearray(unsigned("the size", nbytes, 33))
-        self._card.read_bus(self._windows, unsigned("the address", addr), data)
-        return bytes(data)
+        is_memory = self._card.read_bus(self._windows, unsigned("the address", addr), data)
+        return self.machine._judged(bytes(data)) if is_memory else bytes(data)
 
     def write_block(self, addr: int, data: Data) -> None:
         self._card.write_bus(self._windows, unsigned("the address", addr), contiguous(data))

@@ -13,7 +13,10 @@ bool is_strobe(Register offset) {
 }  // namespace
 
 DispatchTiming::DispatchTiming(const Context& context, Wire& wire)
-    : context_(context), dispatcher_(context.machine()), link_(&wire), arriving_(0) {}
+    : context_(context),
+      dispatcher_(context.machine(), &context.events()),
+      link_(&wire),
+      arriving_(0) {}
 
 Cycle DispatchTiming::offer(std::size_t /*port*/, const Flit& flit, Cycle cycle) {
   arriving_.push(flit, cycle);
@@ -82,7 +85,7 @@ void DispatchTiming::step(Cycle cycle) {
 
 void DispatchTiming::apply_writes(Cycle through) {
   while (!writes_.empty() && writes_.front().cycle <= through) {
-    dispatcher_.write(writes_.front().offset, writes_.front().value);
+    dispatcher_.write(writes_.front().offset, writes_.front().value, writes_.front().cycle);
     writes_.pop_front();
   }
 }

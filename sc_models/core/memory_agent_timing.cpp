@@ -105,6 +105,12 @@ void MemoryAgentTiming::advance(Cycle now) {
 
 bool MemoryAgentTiming::busy() const { return is_known(agenda_.next()) || dram_.awaits_memory(); }
 
+void MemoryAgentTiming::add_blockages(std::vector<Blockage>& all) const {
+  for (const Station& station : stations_) {
+    if (const auto blockage = station.port->blockage()) all.push_back(*blockage);
+  }
+}
+
 void MemoryAgentTiming::step(Cycle cycle) {
   stepped_ = cycle;
   dram_.step(cycle);

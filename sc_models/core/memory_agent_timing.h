@@ -35,6 +35,7 @@ class MemoryAgentTiming final : public Part {
   [[nodiscard]] DramPort& dram_port() { return dram_; }
   /// True while a read or a write is on its way through DRAM, the mover or the interlink.
   [[nodiscard]] bool busy() const;
+  void add_blockages(std::vector<Blockage>& all) const;
 
   /// As in `AuxiliaryRegisters`.
   [[nodiscard]] std::uint64_t status(Register offset) const;

@@ -36,6 +36,7 @@ Cycle MemoryPort::admit(const Flit& flit, Cycle cycle) {
   const Cycle taken = std::max(reads_.room_at(cycle), writes_.room_at(cycle));
   if (is_known(taken)) {
     TimedQueue<Flit>& queue = flit.header.type == FlitType::kReadRequest ? reads_ : writes_;
+    if (&queue == &writes_) context_.emit(WriteFlitTaken{taken, node_, flit});
     queue.push(flit, taken);
     agenda_.at(queue.ready_at());
   }
@@ -66,6 +67,13 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
   agenda_.at(gathered_at_);
   if (state_ == State::kPlainRead) agenda_.at(buffer_.ready_at());
   return flit;
+}
+
+std::optional<Blockage> MemoryPort::blockage() const {
+  if (writes_.empty() || slots_.has_full()) return std::nullopt;
+  if (writes_.front().header.type == FlitType::kWriteData)
+    return Blockage{node_, Blockage::Reason::kStrayWord};
+  return Blockage{node_, Blockage::Reason::kWriteSlots, 0, context_.machine().write_slots};
 }
 
 void MemoryPort::take_write_flit(Cycle cycle) {
@@ -143,7 +151,7 @@ void MemoryPort::take_entry_words() {
     buffer_.take(cycle);
     if (!buffer_.done()) continue;
 
-    gathered_ = read_.make_entry(context_, buffer_.bytes());
+    gathered_ = read_.make_entry(context_, gathering_, buffer_.bytes());
     gathered_at_ = cycle + (read_.quantises() ? kQuantiserCycles : kReadyFlagCycles);
     gathers_from_ = kNever;
     agenda_.at(gathered_at_);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "isa/agent/memory_read.h"
+#include "isa/events/blockage.h"
 #include "sc_models/core/dram_port.h"
 #include "sc_models/core/timed_queue.h"
 #include "sc_models/core/write_slots.h"
@@ -23,6 +24,8 @@ class MemoryPort final : private DramPort::Client {
   Cycle admit(const Flit& flit, Cycle cycle);
   /// One cycle. Returns the flit that it puts in its outbound register, if that `is_free`.
   std::optional<Flit> step(Cycle cycle, bool is_free);
+  /// What holds its writes up, once the machine is at rest.
+  [[nodiscard]] std::optional<Blockage> blockage() const;
 
  private:
   enum class State : std::uint8_t { kIdle, kPlainRead, kWrite };

@@ -53,6 +53,7 @@ class LinkPort {
     free_at_ = wire_ != nullptr ? wire_->send(flit, cycle + 1) : cycle + 1;
   }
   void accepted(Cycle cycle) { free_at_ = cycle; }
+  [[nodiscard]] bool holds_up() const { return held_.has_value(); }
 
   /// `admit(flit, cycle)` stores the flit and says in which cycle, or returns `kNever`.
   template <class Admit>

@@ -1,6 +1,8 @@
 // Sorts inbound flits, hands out instructions and shares the outbound link.
 #include "sc_models/core/unit_timing.h"
 
+#include "isa/numerics/standard_rounding.h"
+
 namespace ktsim {
 namespace {
 
@@ -42,6 +44,7 @@ void UnitTiming::accepted(std::size_t /*port*/, Cycle cycle) {
 }
 
 void UnitTiming::advance(Cycle now) {
+  const StandardRounding rounding;
   while (agenda_.next() <= (is_known(link_.free_at()) ? now + kControlLatency : now)) {
     const Cycle cycle = agenda_.begin_step();
     count_busy(cycle);
@@ -57,10 +60,19 @@ void UnitTiming::advance(Cycle now) {
 }
 
 std::optional<Blockage> UnitTiming::blockage() const {
-  if (!is_known(link_.free_at())) return Blockage{node_, Blockage::Reason::kLink};
-  if (running_) return instruction_blockage();
-  if (received_.empty()) return std::nullopt;
-  return Blockage{node_, Blockage::Reason::kUnclaimedWords, received_.size()};
+  std::optional<Blockage> blockage;
+  if (!is_known(link_.free_at())) {
+    blockage = Blockage{node_, Blockage::Reason::kLink};
+  } else if (running_) {
+    blockage = instruction_blockage();
+  } else if (!received_.empty()) {
+    blockage = Blockage{node_, Blockage::Reason::kUnclaimedWords, received_.size()};
+  }
+  if (blockage && link_.holds_up()) {
+    const bool by_instructions = instructions_.size() > context_.machine().instruction_queue_depth;
+    blockage->full_queue = by_instructions ? "instruction_queue_depth" : "receive_queue_depth";
+  }
+  return blockage;
 }
 
 Cycle UnitTiming::admit(const Flit& flit, Cycle cycle) {
@@ -99,6 +111,8 @@ void UnitTiming::latch_control(Cycle cycle) {
   if (!control_reply_ && replied_at_ < came) {
     const ControlRequest& request = control_requests_.front();
     control_reply_ = control_reply_flit(node_, request.flit, status_in(came, request));
+  } else {
+    context_.emit(Mishap{Mishap::Kind::kReplyOwed, node_, 0, came});
   }
   control_requests_.pop(cycle);
 }

@@ -18,7 +18,7 @@ void VectorTiming::fetch(Cycle cycle) {
     return;
   }
   VectorState& state = datapath_.state();
-  if (state.steps >= context().step_limit()) {
+  if (state.steps >= context().step_limit() || state.cannot_halt()) {
     enter(State::kStuck, cycle);
     return;
   }

@@ -114,7 +114,8 @@ void VectorTiming::end_kernel(VectorFault fault, Cycle cycle) {
 std::optional<Blockage> VectorTiming::instruction_blockage() const {
   using enum Blockage::Reason;
   if (state_ == State::kStuck) {
-    return Blockage{node(), step_.wedged ? kWedgedRegister : kStepLimit, datapath_.state().steps, 0,
+    const auto unended = datapath_.state().cannot_halt() ? kNoHalt : kStepLimit;
+    return Blockage{node(), step_.wedged ? kWedgedRegister : unended, datapath_.state().steps, 0,
                     step_.origin.pc};
   }
   if (l1_.fills_in_flight() != 0) {

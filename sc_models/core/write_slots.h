@@ -1,6 +1,7 @@
 // The slots in which a memory port gathers write bursts.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -37,6 +38,12 @@ class WriteSlots {
   bool take(const Flit& flit, Cycle cycle);
 
   [[nodiscard]] Cycle next_full_at() const { return full_.ready_at(); }
+  /// True if a slot has all its words, and is not yet free again.
+  [[nodiscard]] bool has_full() const {
+    return std::ranges::any_of(slots_, [](const Slot& slot) {
+      return slot.held == slot.wanted && !is_known(slot.free_at);
+    });
+  }
   /// The oldest full slot. It stays taken until its `free_at` is set.
   Slot& issue(Cycle cycle);
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "isa/machine/unit_kind.h"
+#include "isa/numerics/standard_rounding.h"
 #include "isa/vector/state.h"
 #include "testbench/assembly/kernel_syntax.h"
 #include "testbench/assembly/outline.h"
@@ -60,7 +61,9 @@ class Assembler {
   }
 
   Assembled run() && {
+    const StandardRounding rounding;
     run_lines(0, outline_.size());
+    if (is_empty_) throw InputError(file_ + ": the program is empty: it has no statement");
     fix_machine();
     const auto require_used = [&](const auto& given, std::string_view what) {
       for (const auto& [name, value] : given) {
@@ -92,6 +95,10 @@ class Assembler {
     for (std::size_t index = first; index < end; ++index) {
       Reader line(counted_line(index), symbols_);
       if (line.done()) continue;
+      is_empty_ = false;
+      // Ahead of the statement, so that its line is not blamed for what the caller configures.
+      if (Reader ahead = line; !ahead.take_word("about") && !ahead.take_word("machine"))
+        fix_machine();
       at_line(line, [&] { statement(line, index); });
       // An `if` goes on through its `else`.
       index = outline_.end_of(outline_.end_of(index));
@@ -126,7 +133,6 @@ class Assembler {
       return line.expect_end();
     }
     if (line.take_word("machine")) return machine(line);
-    fix_machine();
     if (line.take_word("const")) return constant(line);
     if (line.take_word("assert")) return assertion(line);
     if (line.take_word("for")) {
@@ -146,16 +152,37 @@ class Assembler {
       round_->read(line);
       return count(line, std::max<std::int64_t>(round_->size() - before, 0));
     }
-    switch (
-        line.choice("statement", {"tensor", "write", "read", "kernel", "round", "set", "poll"})) {
+    switch (line.choice("statement", {"tensor", "write", "read", "kernel", "round", "set", "poll",
+                                      "allow", "mode", "numerics"})) {
       case 0: return tensor(line, index);
       case 1: return write(line, index);
       case 2: return read(line);
       case 3: return kernel(line, index);
       case 4: return round(line, index);
       case 5: return access(line, false);
-      default: return access(line, true);
+      case 6: return access(line, true);
+      case 7: return allow(line);
+      case 8:
+        result_.capture.timing = static_cast<Timing>(line.choice("mode", {"timed", "fast"}));
+        break;
+      default:
+        result_.capture.numerics =
+            static_cast<Numerics>(line.choice("numerics", {"rtl", "reference"}));
     }
+    line.expect_end();
+  }
+
+  void allow(Reader& line) {
+    do {
+      const std::size_t at = line.column();
+      const std::string ids = line.raw();
+      if (ids.empty()) line.fail(at, "a hazard's id is missing here");
+      for (const std::string_view id : comma_items(ids)) {
+        if (id.empty()) continue;
+        if (options_.check_hazard) line.blaming(at, [&] { options_.check_hazard(id); });
+        result_.capture.allowed.emplace_back(id);
+      }
+    } while (!line.done());
   }
 
   void machine(Reader& line) {
@@ -265,8 +292,11 @@ class Assembler {
 
   void write_values(Unwritten& unwritten) {
     at_line(outline_.line(unwritten.line), [&] {
+      const Tensor& tensor = result_.tensors.at(unwritten.op);
+      ClampedInput clamped{tensor.name};
       const auto bytes = std::make_shared<const std::vector<std::byte>>(
-          result_.tensors.at(unwritten.op).pack(std::exchange(unwritten.values, nullptr)));
+          tensor.pack(std::exchange(unwritten.values, nullptr), clamped.elements));
+      if (clamped.elements != 0) result_.capture.clamped_inputs.push_back(clamped);
       result_.capture.storage.push_back(bytes);
       std::get<WriteOp>(result_.capture.ops[unwritten.op]).bytes = *bytes;
     });
@@ -351,6 +381,7 @@ class Assembler {
   std::optional<KernelBuilder> kernel_;
   std::optional<RoundBuilder> round_;
   DescriptorFields descriptors_;
+  bool is_empty_ = true;
   bool machine_is_fixed_ = false;
   Address next_tensor_ = kFirstTensor;
   int open_loops_ = 0;

@@ -30,6 +30,8 @@ struct AssemblyOptions {
   /// Applied after the `machine` statements, so `clusters` and `cores` follow it.
   std::function<Machine(Machine)> configure{};
   AssemblyLimits limits{};
+  /// Throws `InputError` for an id after `allow` that is no hazard's. Internal.
+  std::function<void(std::string_view)> check_hazard{};
 };
 
 struct Assembled {

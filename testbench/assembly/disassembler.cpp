@@ -24,14 +24,7 @@ std::string mesh_text(int mesh) { return mesh == 0 ? "" : fmt::format(" mesh={}"
 std::string machine_text(const Machine& machine) {
   std::string text =
       "machine map=" + quote(fmt::to_string(fmt::join(machine.map.rows(), " / "))) + "\n";
-  const auto usual = to_json(Machine{}).flatten();
-  const auto given = to_json(machine).flatten();
-  for (const auto& [pointer, value] : given.items()) {
-    if (pointer.starts_with("/map/") || usual[pointer] == value) continue;
-    std::string key = pointer.substr(1);
-    std::ranges::replace(key, '/', '.');
-    text += fmt::format("machine {}={}\n", key, value.dump());
-  }
+  for (const std::string& setting : changed_keys(machine)) text += "machine " + setting + "\n";
   return text;
 }
 
@@ -154,6 +147,12 @@ class Disassembler {
 void disassemble(const Capture& capture, const Write& write) {
   if (!capture.about.empty()) write("about " + quote(capture.about) + "\n");
   write(machine_text(capture.machine));
+  if (capture.timing)
+    write(fmt::format("mode {}\n", kTimingNames[static_cast<std::size_t>(*capture.timing)]));
+  if (capture.numerics)
+    write(
+        fmt::format("numerics {}\n", kNumericsNames[static_cast<std::size_t>(*capture.numerics)]));
+  for (const std::string& id : capture.allowed) write("allow " + id + "\n");
   Disassembler disassembler(capture.machine.map, write);
   for (const Op& op : capture.ops) std::visit(disassembler, op);
 }

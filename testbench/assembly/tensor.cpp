@@ -54,14 +54,18 @@ std::uint64_t Tensor::offset_of(std::int64_t row, std::int64_t column) const {
   return elements * element_bytes;
 }
 
-std::vector<std::byte> Tensor::pack(const Elements& next) const {
+std::vector<std::byte> Tensor::pack(const Elements& next, std::int64_t& clamped) const {
+  const double largest =
+      element_bytes == 2 ? numerics::kFp16LargestValue : std::numeric_limits<float>::max();
   std::vector<std::byte> packed(bytes());
   const auto [rows, columns] = extent();
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t column = 0; column < columns; ++column) {
+      const double value = next();
+      clamped += std::isfinite(value) && std::abs(value) > largest ? 1 : 0;
       const std::uint32_t bits = element_bytes == 2
-                                     ? numerics::narrow_to_fp16({fp32_to_odd(next())}).value.bits
-                                     : std::bit_cast<std::uint32_t>(nearest_fp32(next()));
+                                     ? numerics::narrow_to_fp16({fp32_to_odd(value)}).value.bits
+                                     : std::bit_cast<std::uint32_t>(nearest_fp32(value));
       std::memcpy(&packed[offset_of(row, column)], &bits, element_bytes);
     }
   }

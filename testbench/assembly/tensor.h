@@ -36,8 +36,8 @@ struct Tensor {
   /// In bytes.
   [[nodiscard]] std::uint64_t offset_of(std::int64_t row, std::int64_t column) const;
 
-  /// Each value is rounded to nearest even, and fp16 saturates.
-  [[nodiscard]] std::vector<std::byte> pack(const Elements& next) const;
+  /// Each value is rounded to nearest even, and `clamped` counts those that saturate.
+  [[nodiscard]] std::vector<std::byte> pack(const Elements& next, std::int64_t& clamped) const;
   /// A `.npy` file of the matrix that `packed` holds.
   [[nodiscard]] std::string to_npy(std::span<const std::byte> packed) const;
 };

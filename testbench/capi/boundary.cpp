@@ -33,6 +33,16 @@ Setup setup_from(const char* machine, const char* settings) {
       if (equals == std::string_view::npos) throw InputError("write it as KEY=VALUE");
       const std::string_view key = trim(setting.substr(0, equals));
       const std::string_view value = trim(setting.substr(equals + 1));
+      if (same_name(key, "allow")) {
+        for (const std::string_view id : comma_items(value))
+          result.hazards.allowed.push_back(find_hazard(id));
+        return;
+      }
+      if (same_name(key, "check")) {
+        result.hazards.check = same_name(value, "true");
+        if (result.hazards.check || same_name(value, "false")) return;
+        throw InputError("it must be true or false");
+      }
       if (!same_name(key, "step_limit")) return set_key(result.machine, key, value);
       result.step_limit = to_number<std::int64_t>(value).value_or(0);
       if (result.step_limit < 1) throw InputError("it must be a whole number from 1 up");

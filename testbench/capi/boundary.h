@@ -8,7 +8,9 @@
 #include "isa/base/error.h"
 #include "isa/machine/context.h"
 #include "isa/numerics/formats.h"
+#include "isa/numerics/standard_rounding.h"
 #include "testbench/capi/ktsim.h"
+#include "testbench/hazards/finding.h"
 
 namespace ktsim::capi {
 
@@ -18,6 +20,7 @@ int fail(int status, const char* message) noexcept;
 /// `call` returns nothing, or a mismatch's message if there is one.
 template <class Call>
 int guarded(const Call& call) noexcept {
+  const StandardRounding rounding;
   try {
     if constexpr (std::is_void_v<decltype(call())>) {
       call();
@@ -46,6 +49,7 @@ inline E8M15 e8m15(std::uint32_t bits) { return {bits & 0xFF'FFFF}; }
 struct Setup {
   Machine machine;
   std::int64_t step_limit = kDefaultStepLimit;
+  HazardOptions hazards{};
 };
 
 Setup setup_from(const char* machine, const char* settings);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* Later versions only add functions. */
-#define KTSIM_ABI_VERSION 1
+#define KTSIM_ABI_VERSION 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,7 +15,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* What a function returns, unless it says otherwise. These are the command's exit statuses too. */
-enum { KTSIM_OK = 0, KTSIM_MISMATCH = 1, KTSIM_BAD_INPUT = 2, KTSIM_BUG = 70 };
+enum { KTSIM_OK = 0, KTSIM_MISMATCH = 1, KTSIM_WRONG = 1, KTSIM_BAD_INPUT = 2, KTSIM_BUG = 70 };
 
 int ktsim_abi_version(void);
 /* Why this thread's last failed call failed. The text lasts until its next failure. */
@@ -51,7 +51,8 @@ enum {
 /* Reads the model's state, once it has done all that it can with the flits so far. */
 int ktsim_unit_inspect(ktsim_unit* unit, int place, int index, int element, uint32_t* value);
 
-/* ---- A whole machine, as its host sees it. */
+/* ---- A whole machine, as its host sees it.
+ * Its settings may also be allow=ID,ID and check=false, as for `ktsim run`. */
 typedef struct ktsim_machine ktsim_machine;
 enum { KTSIM_TIMED, KTSIM_FAST };
 
@@ -60,12 +61,18 @@ void ktsim_machine_destroy(ktsim_machine* machine);
 /* A control register, by its byte offset. Each access takes `host_access_cycles`. */
 int ktsim_machine_read64(ktsim_machine* machine, uint32_t offset, uint64_t* value);
 int ktsim_machine_write64(ktsim_machine* machine, uint32_t offset, uint64_t value);
-/* Memory, at the addresses that instructions use. Writes in flight land first. */
+/* Memory, at the addresses that instructions use. Writes in flight land first.
+ * A read gives its bytes and KTSIM_WRONG if the program has done harm since the last one. */
 int ktsim_machine_read_block(ktsim_machine* machine, uint64_t address, void* bytes, uint64_t size);
 int ktsim_machine_write_block(ktsim_machine* machine, uint64_t address, const void* bytes,
                               uint64_t size);
 /* The sum over the rounds so far, or -1 in the fast mode. */
 int ktsim_machine_cycles(ktsim_machine* machine, int64_t* cycles);
+/* Of all that it has run. Unless that is sound, ktsim_message says why. */
+enum { KTSIM_VERDICT_SOUND, KTSIM_VERDICT_WRONG, KTSIM_VERDICT_UNCHECKED };
+int ktsim_machine_verdict(ktsim_machine* machine, int* verdict);
+/* The elements that have been clamped to 65504. */
+int ktsim_machine_saturated(ktsim_machine* machine, int64_t* elements);
 
 /* ---- The datapaths, with the hardware's bits. These return their result. No array may be null. */
 
@@ -90,7 +97,7 @@ uint32_t ktsim_from_fp32(uint32_t fp32);
 uint32_t ktsim_to_fp32(uint32_t x);
 
 /* One lane's result for any ALU opcode, 0 to 17, under `unit`'s erratum switches. A null unit has
- * every erratum. This one returns a status. */
+ * the default ones. This one returns a status. */
 int ktsim_alu(const ktsim_unit* unit, int opcode, uint32_t a, uint32_t b, uint32_t c,
               uint32_t* result);
 

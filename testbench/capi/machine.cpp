@@ -1,6 +1,7 @@
 // The C functions of a whole machine.
 #include "testbench/capi/boundary.h"
 #include "testbench/engine/card.h"
+#include "testbench/io/text.h"
 
 using namespace ktsim;
 using capi::guarded;
@@ -19,7 +20,7 @@ int ktsim_machine_create(const char* machine, const char* settings, int mode, kt
     CardOptions options;
     options.run.step_limit = setup.step_limit;
     options.run.timing = mode == KTSIM_TIMED ? Timing::kTimed : Timing::kFast;
-    options.run.hazards.check = false;
+    options.run.hazards = setup.hazards;
     *out = new ktsim_machine{{setup.machine, options}};
   });
 }
@@ -38,9 +39,14 @@ int ktsim_machine_write64(ktsim_machine* machine, uint32_t offset, uint64_t valu
 }
 
 int ktsim_machine_read_block(ktsim_machine* machine, uint64_t address, void* bytes, uint64_t size) {
-  return guarded([&] {
-    not_null(machine, "machine")
-        ->card.read_memory(address, {static_cast<std::byte*>(not_null(bytes, "bytes")), size});
+  return guarded([&]() -> std::optional<std::string> {
+    Card& card = not_null(machine, "machine")->card;
+    card.read_memory(address, {static_cast<std::byte*>(not_null(bytes, "bytes")), size});
+    const News news = card.take_news(true);
+    if (news.failures.empty() && news.faults.empty()) return std::nullopt;
+    return printable(
+        news.failures + news.faults +
+        "If the program means it, add the setting allow=" + ids_to_allow(card.report()));
   });
 }
 
@@ -57,5 +63,21 @@ int ktsim_machine_cycles(ktsim_machine* machine, int64_t* cycles) {
   return guarded([&] {
     const Report report = not_null(machine, "machine")->card.report();
     *not_null(cycles, "cycles") = report.timing == Timing::kTimed ? report.cycles() : -1;
+  });
+}
+
+int ktsim_machine_verdict(ktsim_machine* machine, int* verdict) {
+  return guarded([&] {
+    const Report report = not_null(machine, "machine")->card.report();
+    *not_null(verdict, "verdict") = static_cast<int>(report.verdict());
+    if (report.verdict() != Verdict::kSound)
+      capi::fail(KTSIM_OK, printable(cause_text(report)).c_str());
+  });
+}
+
+int ktsim_machine_saturated(ktsim_machine* machine, int64_t* elements) {
+  return guarded([&] {
+    const Report report = not_null(machine, "machine")->card.report();
+    *not_null(elements, "elements") = report.saturated;
   });
 }

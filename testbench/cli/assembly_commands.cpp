@@ -3,17 +3,35 @@
 #include "testbench/cli/interrupts.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/io/output_file.h"
+#include "isa/base/error.h"
 
 namespace ktsim::cli {
 
+void save_unless_taken(const std::filesystem::path& directory, const Capture& capture, bool force,
+                       const std::function<bool(const Capture& old)>& is_spare) {
+  const auto is_taken = [&] {
+    std::error_code error;
+    if (!std::filesystem::exists(capture_files(directory).front(), error)) return false;
+    try {
+      return !is_spare(load_capture(directory));
+    } catch (const InputError&) {
+      return true;
+    }
+  };
+  if (!force && is_taken())
+    throw InputError(directory.string() + ": another capture is there; add --force to replace it");
+  const InterruptGuard guard;
+  save_capture(directory, capture);
+  InterruptGuard::check();
+}
+
 ExitStatus assemble(const ConvertArguments& arguments) {
-  const Assembled program = load_program(arguments, true);
+  Assembled program = load_program(arguments, true);
+  program.capture.is_assembled = true;
   std::vector<std::filesystem::path> outputs = capture_files(arguments.out);
   outputs.insert(outputs.begin(), arguments.out);
   check_outputs(arguments, outputs, program.inputs);
-  const InterruptGuard guard;
-  save_capture(arguments.out, program.capture);
-  InterruptGuard::check();
+  save_unless_taken(arguments.out, program.capture, arguments.force, &Capture::is_assembled);
   return kClean;
 }
 

@@ -44,7 +44,12 @@ std::vector<std::string> command_words(const std::string& program, const std::st
   for (const std::string& dump : arguments.dumps) add("--dump", dump);
   const RunOptions& options = arguments.options;
   if (options.timing == Timing::kFast) add("--mode", "fast");
-  if (options.numerics == Numerics::kReference) add("--numerics", "reference");
+  if (arguments.numerics_are_given)
+    add("--numerics", std::string(kNumericsNames[static_cast<std::size_t>(options.numerics)]));
+  for (const Hazard hazard : options.hazards.allowed)
+    add("--allow", std::string(entry_of(hazard).id));
+  for (const Hazard hazard : options.hazards.fatal)
+    add("--fatal", std::string(entry_of(hazard).id));
   if (options.step_limit != kDefaultStepLimit) {
     add("--step-limit", std::to_string(options.step_limit));
   }

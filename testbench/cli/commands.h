@@ -17,6 +17,7 @@ enum ExitStatus : std::uint8_t { kClean = 0, kProgramIsWrong = 1, kBadInput = 2,
 
 struct ConvertArguments : CaptureArguments {
   std::filesystem::path out;
+  bool force = false;
 };
 
 struct RunArguments : CaptureArguments {
@@ -70,6 +71,7 @@ struct GenArguments : MachineArguments {
   std::vector<std::string> opcodes;
   std::filesystem::path directory;
   bool quiet = false;
+  bool force = false;
 };
 
 struct CoverageArguments : MachineArguments {
@@ -105,8 +107,22 @@ ExitStatus list_machine_keys();
 /// Runs a command, and turns what it throws into a message and an exit status.
 int exit_status_of(const std::function<int()>& command);
 
-/// Throws `InputError` if standard output cannot take it.
+constexpr ExitStatus status_of(Verdict verdict) {
+  return verdict == Verdict::kWrong ? kProgramIsWrong : kClean;
+}
+/// For a wrong run, a line that says why, and one that says how to accept it. Else empty.
+std::string verdict_text(const Report& report);
+
+/// Saves a capture. Unless `force` is set, it throws `InputError` if another one is there that
+/// `is_spare` does not vouch for.
+void save_unless_taken(const std::filesystem::path& directory, const Capture& capture, bool force,
+                       const std::function<bool(const Capture& old)>& is_spare);
+
+/// These two show control characters as `?`. The first throws `InputError` if standard output
+/// cannot take it.
 void print(const std::string& text);
 void print_error(const std::string& text);
+/// For what a program on the device prints, which is its own affair.
+void print_raw(const std::string& text);
 
 }  // namespace ktsim::cli

@@ -13,6 +13,7 @@
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::cli {
 
@@ -36,7 +37,7 @@ void keep_memory_in_reserve() {
   });
 }
 
-int status_of(const std::function<int()>& command) {
+int run_and_flush(const std::function<int()>& command) {
   try {
     const int status = command();
     // The parser prints its help unchecked.
@@ -57,7 +58,7 @@ int exit_status_of(const std::function<int()>& command) {
   hold_closed_streams();
   keep_memory_in_reserve();
   try {
-    return status_of(command);
+    return run_and_flush(command);
   } catch (const Interrupted& interrupted) {
     // A shell stops a script only if the command dies of the signal.
     std::raise(interrupted.signal);
@@ -74,13 +75,22 @@ int exit_status_of(const std::function<int()>& command) {
   }
 }
 
-void print(const std::string& text) {
+std::string verdict_text(const Report& report) {
+  if (!report.program_is_wrong()) return {};
+  const std::string ids = ids_to_allow(report);
+  return fmt::format("{}: wrong: {}\n{}", report.source, cause_text(report),
+                     ids.empty() ? "" : "  If the program means it, add --allow " + ids + "\n");
+}
+
+void print(const std::string& text) { print_raw(printable(text)); }
+
+void print_raw(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0 ||
       std::ferror(stdout) != 0) {
     throw InputError(fmt::format("standard output: {}", std::strerror(errno)));
   }
 }
 
-void print_error(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void print_error(const std::string& text) { std::fputs(printable(text).c_str(), stderr); }
 
 }  // namespace ktsim::cli

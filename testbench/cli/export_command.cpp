@@ -38,7 +38,8 @@ ExitStatus export_vectors(const ExportArguments& arguments) {
   const PortVectors vectors = record_vectors(capture, node, options);
   InterruptGuard::check();
   const Report& report = vectors.report;
-  print_error(findings_text(report, HazardClass::kError) + problems_text(report));
+  print_error(findings_text(report, HazardClass::kError) + problems_text(report) +
+              verdict_text(report));
   if (vectors.stimulus.empty()) {
     throw InputError(fmt::format("{}: {} gets no flit, so its vectors would test nothing",
                                  report.source, node_text(map, node)));
@@ -48,7 +49,7 @@ ExitStatus export_vectors(const ExportArguments& arguments) {
   print(fmt::format("{}: {} gets {} flits and sends {}\n", arguments.directory.string(),
                     node_text(map, node), vectors.stimulus.size(),
                     std::reduce(counts.begin(), counts.end())));
-  return report.program_is_wrong() ? kProgramIsWrong : kClean;
+  return status_of(report.verdict());
 }
 
 }  // namespace ktsim::cli

@@ -3,7 +3,6 @@
 
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
-#include "testbench/cli/interrupts.h"
 #include "testbench/gen/generate.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/io/text.h"
@@ -25,9 +24,10 @@ ExitStatus generate(const GenArguments& arguments) {
   }
   const gen::Generated generated = gen::generate(options);
   gen::confirm_legal(generated);
-  const InterruptGuard guard;
-  save_capture(arguments.directory, generated.capture);
-  InterruptGuard::check();
+  save_unless_taken(
+      arguments.directory, generated.capture, arguments.force, [&](const Capture& old) {
+        return old.about == generated.capture.about && old.machine == generated.capture.machine;
+      });
   if (arguments.quiet) return kClean;
 
   std::size_t rounds = 0;

@@ -4,11 +4,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "testbench/cli/commands.h"
+#include <cstdio>
 
 namespace ktsim::cli {
 
 using namespace std::chrono_literals;
+
+constexpr const char* kStartAfresh = "\r\033[K";
 
 ProgressLine::ProgressLine()
     : enabled_(isatty(STDERR_FILENO) != 0), next_(std::chrono::steady_clock::now() + 1s) {}
@@ -39,12 +41,12 @@ bool ProgressLine::due() {
 }
 
 void ProgressLine::show(const std::string& text) {
-  print_error("\r\033[K" + text);
+  std::fputs((kStartAfresh + text).c_str(), stderr);
   shown_ = true;
 }
 
 void ProgressLine::clear() {
-  if (shown_) print_error("\r\033[K");
+  if (shown_) std::fputs(kStartAfresh, stderr);
   shown_ = false;
 }
 

@@ -61,7 +61,8 @@ Report replay_to_files(const RunArguments& arguments, const Assembled& program) 
   const Capture& capture = program.capture;
   if (!arguments.tensors_out.empty() && !is_assembly_file(arguments.capture))
     throw InputError(capture.source + ": --tensors-out is for assembly, a .kasm file");
-  RunOptions options = arguments.options;
+  RunOptions options = options_for(capture, arguments, arguments.options);
+  if (arguments.margins && !arguments.mode_is_given) options.timing = Timing::kTimed;
   options.trace_filter = trace_filter(arguments.tracing, capture.machine.map);
   const InterruptGuard guard;
   options.should_stop = InterruptGuard::requested;
@@ -94,7 +95,7 @@ Report replay_to_files(const RunArguments& arguments, const Assembled& program) 
     options.firmware.image = std::make_shared<rv32::Image>(load_elf(arguments.firmware));
     options.firmware.console = [&](char character) {
       progress.clear();
-      print({character});
+      print_raw({character});
       in_line = character != '\n';
     };
   }
@@ -137,18 +138,21 @@ ExitStatus run(const RunArguments& arguments) {
   const HazardClass least = arguments.performance ? HazardClass::kPerformance
                             : arguments.quiet     ? HazardClass::kError
                                                   : HazardClass::kWarning;
-  const std::string problems = findings_text(report, least) + problems_text(report);
+  const std::string problems =
+      findings_text(report, least) + problems_text(report) +
+      (arguments.quiet || arguments.check_only ? saturation_text(report) : "");
   if (arguments.check_only) {
-    print(problems + report.source + ": hazards: " + hazard_counts_text(report) + "\n");
+    print(problems + report.source + ": hazards: " + hazard_counts_text(report) + "\n" +
+          verdict_text(report));
   } else {
-    print_error(problems);
+    print_error(problems + verdict_text(report));
     if (!arguments.options.traces.empty() && !report.traced && !arguments.quiet) {
-      print_error("note: nothing went wrong, so the flight recorder has written no trace\n");
+      print_error("note: nothing went wrong, so the flight recorder leaves no trace\n");
     }
     if (arguments.margins) print(margins_text(report));
     if (!arguments.quiet) print(summary_text(report));
   }
-  return report.program_is_wrong() ? kProgramIsWrong : kClean;
+  return status_of(report.verdict());
 }
 
 }  // namespace ktsim::cli

@@ -9,7 +9,6 @@
 #include "testbench/cli/server.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/input/capture_writer.h"
-#include "testbench/io/output_directory.h"
 
 namespace ktsim::cli {
 
@@ -23,41 +22,40 @@ ExitStatus serve(const ServeArguments& arguments) {
     std::ranges::copy(capture_files(arguments.record), std::back_inserter(outputs));
   check_outputs({arguments, {}, {}, {}}, outputs, {arguments.board});
   // A wrong path should show before anything has run.
-  std::optional<OutputDirectory> record_directory;
-  if (!arguments.record.empty()) record_directory.emplace(arguments.record);
   std::optional<OutputFile> report_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
 
   // An operation that has begun is finished, so that the card can be closed in order.
   const InterruptGuard guard;
-  Card card(machine, {arguments.options, !arguments.record.empty()});
-  const auto save_recording = [&] {
-    if (!arguments.record.empty()) save_capture(arguments.record, card.recording());
+  Card card(machine, {arguments.options, arguments.record});
+  const auto tell = [&card] {
+    const News news = card.take_news(false);
+    print_error(news.warnings + news.failures + news.faults + news.saturation);
   };
   Daemon daemon(card, windows, arguments.board.empty() ? "ktsim" : arguments.board.stem().string());
   ktsim::serve(
       daemon,
       {.port = arguments.port,
        .listening = [](int port) { print(fmt::format("listening on 127.0.0.1:{}\n", port)); },
+       .answered = tell,
        .last_client_left =
            [&] {
-             try {
-               save_recording();
-             } catch (const InputError& error) {
-               print_error(fmt::format("warning: {}\n", error.what()));
-             }
+             card.settle();
+             tell();
            },
        .should_stop = InterruptGuard::requested});
 
-  const Report report = card.close();
+  const Report report = card.report();
   if (report_file) {
     report_file->write(to_json_text(report));
     report_file->commit();
   }
-  print_error(findings_text(report, HazardClass::kWarning) + problems_text(report));
-  save_recording();
+  tell();
+  if (report.outcome() == Outcome::kHang) print_error(problems_text(report));
+  print_error(verdict_text(report));
+  card.close();
   print(summary_text(report));
-  return report.program_is_wrong() ? kProgramIsWrong : kClean;
+  return status_of(report.verdict());
 }
 
 }  // namespace ktsim::cli

@@ -59,6 +59,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     } catch (const InputError& error) {
       return refuse(fmt::format("the frame is not JSON: {}", error.what()));
     }
+    if (options_.answered) options_.answered();
     in_ = in_.substr(kLengthBytes + length);
     send(reply);
   }

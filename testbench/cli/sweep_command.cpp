@@ -114,26 +114,29 @@ std::string failures_text(const ParameterSweep& sweep) {
   std::size_t failures = 0;
   for (std::size_t point = 0; point < sweep.grid().size(); ++point) {
     const PointResult& result = sweep.results()[point];
-    if (result.outcome == PointOutcome::kOk || ++failures > kListedPoints) continue;
-    text += fmt::format("{}: {}{}{}\n", to_string(result.outcome), sweep.grid().name(point),
-                        result.error.empty() ? "" : ": ", result.error);
+    const bool is_wrong = result.verdict == Verdict::kWrong;
+    if (result.verdict == Verdict::kSound || ++failures > kListedPoints) continue;
+    text += fmt::format("{}: {}{}{}\n", is_wrong ? "wrong" : to_string(result.outcome),
+                        sweep.grid().name(point), result.error.empty() ? "" : ": ", result.error);
   }
   if (failures <= kListedPoints) return text;
   return text + fmt::format("and {} more, which the table names\n", failures - kListedPoints);
 }
 
 std::string tally_text(const std::vector<PointResult>& results) {
-  std::map<PointOutcome, std::size_t> outcomes;
+  std::map<std::string_view, std::size_t> outcomes;
   std::set<std::string_view> digests;
   std::set<Cycles> cycles;
   for (const PointResult& result : results) {
-    ++outcomes[result.outcome];
+    const bool has_run =
+        result.outcome != PointOutcome::kMissing && result.outcome <= PointOutcome::kHang;
+    ++outcomes[has_run ? to_string(result.verdict) : to_string(result.outcome)];
     if (!result.digest.empty()) digests.insert(result.digest);
     if (result.cycles) cycles.insert(*result.cycles);
   }
   std::string text = counted(results.size(), "point");
   for (const auto& [outcome, count] : outcomes) {
-    text += fmt::format(", {} {}", count, to_string(outcome));
+    text += fmt::format(", {} {}", count, outcome);
   }
   if (!cycles.empty()) text += fmt::format("; {} to {} cycles", *cycles.begin(), *cycles.rbegin());
   if (digests.size() == 1) text += "; one result";
@@ -160,7 +163,9 @@ ExitStatus sweep(const SweepArguments& arguments) {
                 {arguments.out, plot, arguments.job_list, store ? store->directory() : ""},
                 program.inputs);
 
-  ParameterSweep sweep(std::move(program.capture), grid, arguments.options);
+  RunOptions options = options_for(program.capture, arguments, arguments.options);
+  options.timing = arguments.options.timing;
+  ParameterSweep sweep(std::move(program.capture), grid, options);
   const std::size_t kept = store ? sweep.keep_in(*store, build_name()) : 0;
   if (!arguments.job_list.empty()) return emit_jobs(arguments, sweep);
   if (arguments.part) {
@@ -192,6 +197,9 @@ ExitStatus sweep(const SweepArguments& arguments) {
   }
 
   print_error(failures_text(sweep));
+  if (const auto count = std::ranges::count_if(sweep.results(), &PointResult::saturated);
+      count != 0)
+    print_error(fmt::format("warning: values saturate at 65504 in {}\n", counted(count, "point")));
   const auto missing = static_cast<std::size_t>(
       std::ranges::count(sweep.results(), PointOutcome::kMissing, &PointResult::outcome));
   if (missing != 0) {
@@ -205,7 +213,9 @@ ExitStatus sweep(const SweepArguments& arguments) {
     print(fmt::format("{}\nwrote {} and {}\n", tally_text(sweep.results()), arguments.out.string(),
                       plot.string()));
   }
-  return kClean;
+  const bool is_wrong =
+      std::ranges::count(sweep.results(), Verdict::kWrong, &PointResult::verdict) != 0;
+  return is_wrong ? kProgramIsWrong : kClean;
 }
 
 }  // namespace ktsim::cli

@@ -120,7 +120,7 @@ Expected FabricCheck::next_response(const Read& read, std::span<const Word> burs
   const auto index = static_cast<std::size_t>(word);
   const Address address = read.address() + (request.quantises() ? 0 : index * kWordBytes);
   if (request.is_plain()) return {request.plain_flit(word, burst[index]), address};
-  const auto words = request.make_entry(context_, std::as_bytes(burst));
+  const auto words = request.make_entry(context_, 0, std::as_bytes(burst));
   Expected expected{
       request.entry_flit(read.delivered / read.words_a_burst(), read.receiver, word, words[index]),
       address};

@@ -19,12 +19,26 @@ Address checked_address(std::uint64_t address, std::size_t size) {
   return {address};
 }
 
+Capture head_of_recording(const Machine& machine, const RunOptions& options) {
+  Capture head;
+  head.machine = machine;
+  head.timing = options.timing;
+  head.numerics = options.numerics;
+  for (const Hazard hazard : options.hazards.allowed)
+    head.allowed.emplace_back(entry_of(hazard).id);
+  return head;
+}
+
 }  // namespace
 
 Card::Card(const Machine& machine, const CardOptions& options)
     : simulation_(machine, options.run, "the card"),
-      recorder_(options.record ? std::optional(CaptureRecorder(machine)) : std::nullopt),
-      driver_(simulation_.meshes(), recorder_ ? &*recorder_ : nullptr) {}
+      recorder_(options.record.empty()
+                    ? std::nullopt
+                    : std::optional(CaptureRecorder(head_of_recording(machine, options.run)))),
+      driver_(simulation_.meshes(), recorder_ ? &*recorder_ : nullptr, simulation_.listener()) {
+  if (recorder_) saved_.emplace(options.record);
+}
 
 template <class Action>
 void Card::guarded(bool runs, const Action& action) {
@@ -75,23 +89,39 @@ void Card::read_memory(std::uint64_t address, std::span<std::byte> out) {
       out = out.subspan(piece.size());
     });
   });
+  ++reads_;
+  save_recording();
 }
 
 void Card::write_memory(std::uint64_t address, std::span<const std::byte> bytes) {
   guarded(true, [&] { driver_.perform(WriteOp{checked_address(address, bytes.size()), bytes}); });
+  save_recording();
 }
 
 void Card::run(const Capture& capture, const OutputSink& output) {
   guarded(true, [&] {
     driver_.check(capture);
+    simulation_.allow(capture);
     for (const Op& op : capture.ops) {
       if (auto hang = driver_.perform(op, output, capture.data_file)) hung(std::move(*hang));
     }
   });
+  save_recording();
 }
 
 void Card::settle() {
   if (!stopped_ && !closed_) guarded(true, [&] { driver_.settle(); });
+  save_recording();
+}
+
+void Card::save_recording() {
+  if (!saved_ || !recorder_ || recorder_->capture().ops.empty()) return;
+  try {
+    saved_->update(recorder_->capture());
+  } catch (const InputError&) {
+    save_failure_ = std::current_exception();
+    saved_.reset();
+  }
 }
 
 Report Card::report() {
@@ -99,7 +129,7 @@ Report Card::report() {
   return simulation_.report(hang_, stopped_);
 }
 
-Capture Card::recording() {
+const Capture& Card::recording() {
   if (!recorder_) throw InputError("the machine was not asked to record");
   settle();
   return recorder_->capture();
@@ -107,12 +137,18 @@ Capture Card::recording() {
 
 Report Card::close() {
   Report result = report();
-  if (!std::exchange(closed_, true)) simulation_.finish(result);
+  if (std::exchange(closed_, true)) return result;
+  simulation_.finish(result);
+  if (save_failure_) std::rethrow_exception(save_failure_);
+  // A card that has done nothing leaves an older recording alone.
+  if (saved_ && recorder_ && !saved_->would_replace()) saved_->update(recorder_->capture());
+  saved_.reset();
   return result;
 }
 
 void Card::hung(Hang hang) {
   hang_ = std::move(hang);
+  save_recording();
   throw HangError(std::string(trim(problems_text(simulation_.report(hang_)))));
 }
 

@@ -1,10 +1,12 @@
 // A virtual card: a machine that a real driver works, one access at a time.
 #pragma once
 
+#include <exception>
 #include <stdexcept>
 
 #include "testbench/engine/simulation.h"
 #include "testbench/host/driver.h"
+#include "testbench/input/capture_writer.h"
 
 namespace ktsim {
 
@@ -16,7 +18,8 @@ class HangError : public std::runtime_error {
 
 struct CardOptions {
   RunOptions run{};  ///< Its `output` and `flight_cycles` are not used.
-  bool record = false;
+  /// Where it keeps a capture of all that it does, up to date after each access to memory.
+  std::filesystem::path record{};
 };
 
 /// `Driver` says how accesses become rounds. Every call throws `InputError` for an offset, address
@@ -43,21 +46,30 @@ class Card {
   /// Covers all rounds so far.
   Report report();
   /// Throws `InputError` unless the card records.
-  Capture recording();
-  /// Writes the traces.
+  const Capture& recording();
+  /// Writes the traces. Throws `InputError` if those or the recording could not be written.
   Report close();
+
+  News take_news(bool again) { return simulation_.take_news(again); }
+  /// How many reads of memory there have been.
+  [[nodiscard]] std::uint64_t reads() const { return reads_; }
 
  private:
   template <class Action>
   void guarded(bool runs, const Action& action);
   [[noreturn]] void hung(Hang hang);
+  /// A failure ends the recording, and waits for `close`.
+  void save_recording();
 
   Simulation simulation_;
   std::optional<CaptureRecorder> recorder_;
+  std::optional<GrowingCapture> saved_;
+  std::exception_ptr save_failure_;
   Driver driver_;
   std::optional<Hang> hang_;
   bool stopped_ = false;
   bool closed_ = false;
+  std::uint64_t reads_ = 0;
 
   /// The last access, if it was a read of a register.
   struct Read {

@@ -9,6 +9,7 @@
 #include "testbench/hazards/cluster/cluster_checks.h"
 #include "testbench/hazards/memory/memory_races.h"
 #include "testbench/hazards/memory/opaque_checks.h"
+#include "testbench/hazards/memory/write_bursts.h"
 #include "testbench/hazards/mesh/burst_rules.h"
 #include "testbench/hazards/mesh/dispatch_rules.h"
 #include "testbench/hazards/vector/vector_checks.h"
@@ -29,12 +30,15 @@ std::unique_ptr<UnitChecks> make_unit_checks(const UnitKind& kind, CheckHub& hub
 
 class Checker::Checks final : public CheckHub {
  public:
-  Checks(Context& context, Timing timing) : program_(context, timing == Timing::kTimed) {
+  Checks(Context& context, Timing timing, const HazardOptions& options)
+      : program_(context, timing == Timing::kTimed), findings_(program_, options) {
     EventStream& events = context.events();
     events.attach<RoundBegan, HostAccessed, InstructionBegan, BankAccessed, MemoryAccessed,
                   Collision>(*this);
-    events.attach<RoundBegan, Dispatched, AwaitMet>(program_);
-    events.attach<Dispatched, InstructionBegan, InstructionEnded, AwaitMet>(dispatch_rules_);
+    events.attach<RoundBegan, HostAccessed, Dispatched, AwaitMet>(program_);
+    events.attach<Dispatched, InstructionBegan, InstructionEnded, AwaitMet, Mishap>(
+        dispatch_rules_);
+    events.attach<WriteFlitTaken>(write_bursts_);
     events.attach<RoundBegan, KernelStepBegan>(landed_fills_);
     events.attach<HostAccessed>(memory_taint_);
     events.attach<RoundBegan>(memory_races_);
@@ -128,14 +132,16 @@ class Checker::Checks final : public CheckHub {
 
   void finish(const std::optional<Hang>& hang) {
     hang ? dispatch_rules_.hung(*hang) : dispatch_rules_.round_over();
+    if (!hang) write_bursts_.finish();
     for (const auto& [kind, checks] : kinds_) checks->finish(hang);
   }
 
  private:
   Program program_;
-  Findings findings_{program_};
+  Findings findings_;
   LandedFills landed_fills_;
-  MemoryTaint memory_taint_{program_.context(), findings_};
+  MemoryTaint memory_taint_{program_, findings_};
+  WriteBursts write_bursts_{findings_};
   MemoryRaces memory_races_{program_, landed_fills_, findings_};
   BurstRules burst_rules_{*this};
   DispatchRules dispatch_rules_{program_, findings_};
@@ -143,19 +149,17 @@ class Checker::Checks final : public CheckHub {
   std::array<UnitChecks*, 256> units_{};
 };
 
-Checker::Checker(Context& context, Timing timing)
-    : checks_(std::make_unique<Checks>(context, timing)) {}
+Checker::Checker(Context& context, Timing timing, const HazardOptions& options)
+    : checks_(std::make_unique<Checks>(context, timing, options)) {}
 
 Checker::~Checker() = default;
 
 void Checker::follow(const Device& device) { checks_->follow(device); }
 
-void Checker::finish(const std::optional<Hang>& hang, const HazardOptions& options,
-                     Report& report) {
-  checks_->finish(hang);
-  report.checked = true;
-  report.hazards = checks_->findings().findings(options);
-  report.margins = checks_->findings().margins();
-}
+void Checker::finish(const std::optional<Hang>& hang) { checks_->finish(hang); }
+
+Findings& Checker::findings() { return checks_->findings(); }
+
+Taint Checker::taint_at(Address word) { return checks_->memory().read(word, nullptr); }
 
 }  // namespace ktsim

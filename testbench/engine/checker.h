@@ -4,8 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "testbench/hazards/findings.h"
+#include "testbench/hazards/taint.h"
 #include "testbench/host/host.h"
-#include "testbench/report/report.h"
 
 namespace ktsim {
 
@@ -13,13 +14,17 @@ namespace ktsim {
 /// some timing.
 class Checker {
  public:
-  Checker(Context& context, Timing timing);
+  Checker(Context& context, Timing timing, const HazardOptions& options);
   ~Checker();
 
   /// The checks ask the device where its units' L2 windows are.
   void follow(const Device& device);
-  /// Puts the findings and the margins in the report.
-  void finish(const std::optional<Hang>& hang, const HazardOptions& options, Report& report);
+  /// Makes the checks that need the machine at rest, or hung.
+  void finish(const std::optional<Hang>& hang);
+
+  [[nodiscard]] Findings& findings();
+  /// Of the word of memory at that address.
+  [[nodiscard]] Taint taint_at(Address word);
 
  private:
   class Checks;

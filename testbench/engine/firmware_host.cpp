@@ -22,11 +22,12 @@ bool is_round(const Op& op) { return std::holds_alternative<Artifact>(op); }
 /// The core and its bus need a kernel of their own, since a `Driver` starts and stops the card's.
 class FirmwareHost final : private CoreBus::Outside {
  public:
-  FirmwareHost(const Capture& capture, std::vector<HostedMesh> meshes, const RunOptions& options)
+  FirmwareHost(const Capture& capture, std::vector<HostedMesh> meshes, OpListener listener,
+               const RunOptions& options)
       : capture_(capture),
         options_(options),
         image_(*options.firmware.image),
-        driver_(std::move(meshes), nullptr),
+        driver_(std::move(meshes), nullptr, std::move(listener)),
         device_(*driver_.host().mesh(0).device),
         rounds_left_(std::ranges::count_if(capture.ops, is_round)),
         core_("core", capture.machine, core_options()),
@@ -89,8 +90,10 @@ class FirmwareHost final : private CoreBus::Outside {
 
   bool access_memory(bool write, Address address, std::span<std::byte> bytes) override {
     if (!driver_.host().has_memory(address)) return false;
+    driver_.host().act_for_core(true);
     driver_.perform(write ? Op(WriteOp{address, bytes}) : Op(ReadOp{address, bytes.size()}),
                     [&](auto piece) { std::ranges::copy(piece, bytes.begin()); });
+    driver_.host().act_for_core(false);
     return true;
   }
 
@@ -169,10 +172,10 @@ class FirmwareHost final : private CoreBus::Outside {
 }  // namespace
 
 FirmwareResult run_firmware(const Capture& capture, std::vector<HostedMesh> meshes,
-                            const RunOptions& options) {
+                            OpListener listener, const RunOptions& options) {
   const KernelScope kernel;
   const KernelScope::Active active(kernel);
-  return FirmwareHost(capture, std::move(meshes), options).run();
+  return FirmwareHost(capture, std::move(meshes), std::move(listener), options).run();
 }
 
 }  // namespace ktsim

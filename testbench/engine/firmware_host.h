@@ -12,6 +12,6 @@ struct FirmwareResult {
 
 /// The firmware of `options` gets the capture's rounds, and the host does its other operations.
 FirmwareResult run_firmware(const Capture& capture, std::vector<HostedMesh> meshes,
-                            const RunOptions& options);
+                            OpListener listener, const RunOptions& options);
 
 }  // namespace ktsim

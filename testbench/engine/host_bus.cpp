@@ -7,6 +7,7 @@
 
 #include "isa/base/error.h"
 #include "isa/numerics/entry_words.h"
+#include "testbench/input/board.h"
 #include "testbench/io/json.h"
 #include "testbench/io/text.h"
 
@@ -38,6 +39,7 @@ Windows load_windows(const std::filesystem::path& board) {
   return within(board.string(), [&] {
     const JsonValue root = parse_json(file.text);
     root.require(JsonValue::Kind::kObject, "a board");
+    refuse_later_board(root);
     const JsonValue* offset = root.find("mem_window_offset");
     const Windows windows{
         hex_key(root, "ctrl_base"), hex_key(root, "ctrl_stride"),
@@ -129,7 +131,7 @@ void HostBus::upload_quantised(const Target& target, std::span<const std::byte> 
         fp16.size(), target.address, kFp16EntryBytes));
   }
   std::vector<Entry> entries(fp16.size() / kFp16EntryBytes);
-  card_.context().matrix().quantise(fp16, entries);
+  card_.context().quantise({}, {}, fp16, entries);
   const Side side = aperture_of(target.address) == kUploadB ? Side::kB : Side::kA;
   std::vector<std::array<Word, kEntryWords>> words(entries.size());
   std::ranges::transform(entries, words.begin(),

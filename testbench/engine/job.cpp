@@ -12,6 +12,7 @@
 #include "testbench/input/capture_writer.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/io/input_file.h"
+#include "testbench/io/npy.h"
 #include "testbench/io/output_file.h"
 #include "testbench/io/text.h"
 
@@ -79,7 +80,55 @@ AssemblyOptions assembly_options(const CaptureArguments& arguments) {
   for (const std::string& argument : arguments.tensors)
     options.tensors[tensor_pair(argument).left] = tensor_pair(argument).right;
   options.configure = [&](const Machine& machine) { return configured(machine, arguments); };
+  options.check_hazard = find_hazard;
   return options;
+}
+
+bool overlap(const WriteOp& write, const Op& op) {
+  const auto* other = std::get_if<WriteOp>(&op);
+  return other != nullptr && write.address.value < other->address.value + other->bytes.size() &&
+         other->address.value < write.address.value + write.bytes.size();
+}
+
+/// They come after the writes with which the capture opens, and so replace those inputs.
+void add_loads(Assembled& program, const std::vector<std::string>& arguments) {
+  std::vector<Op>& ops = program.capture.ops;
+  const auto opening = std::ranges::find_if_not(
+                           ops, [](const Op& op) { return std::holds_alternative<WriteOp>(op); }) -
+                       ops.begin();
+  const auto own = std::ssize(ops);
+  for (const std::string& argument : arguments) {
+    const Pair pair = load_pair(argument);
+    const FileView file = view_file(pair.right);
+    const auto bytes = within(pair.place, [&] { return without_npy_header(file.bytes); });
+    const WriteOp load{pair.range(bytes.size()), bytes};
+    const auto hits = [&](const Op& op) { return overlap(load, op); };
+    if (std::any_of(ops.begin() + own, ops.end(), hits)) pair.fail("it overlaps an earlier --load");
+    if (const auto first = std::ranges::find_if(ops, hits) - ops.begin();
+        first >= opening && first < own) {
+      pair.fail(
+          fmt::format("op {} of the capture overwrites it. Use `ktsim disasm` to change that "
+                      "write",
+                      first));
+    }
+    program.capture.storage.push_back(file.owner);
+    ops.emplace_back(load);
+  }
+  std::rotate(ops.begin() + opening, ops.begin() + own, ops.end());
+  for (auto& [op, tensor] : std::exchange(program.tensors, {}))
+    program.tensors[std::cmp_less(op, opening) ? op : op + arguments.size()] = tensor;
+}
+
+void add_dumps(Capture& capture, const std::vector<std::string>& arguments) {
+  std::uint64_t total = 0;
+  for (const std::string& argument : arguments) {
+    const Pair pair("--dump", argument, ':', "ADDRESS:SIZE");
+    const std::uint64_t size = pair.number(pair.right);
+    capture.ops.emplace_back(ReadOp{pair.range(size), size});
+    if ((total += size) > kMaxOutputBytes)
+      pair.fail(
+          fmt::format("the dumps add up to more than the limit of {} GiB", kMaxOutputBytes >> 30));
+  }
 }
 
 }  // namespace
@@ -114,22 +163,24 @@ Assembled load_program(const CaptureArguments& arguments, bool is_assembly) {
       capture = load_capture(arguments.capture);
     capture.machine = configured(capture.machine, arguments);
   }
-  const auto own = std::ssize(capture.ops);
-  for (const std::string& argument : arguments.loads) {
-    const Pair pair = load_pair(argument);
-    std::vector<std::byte> bytes = read_bytes(pair.right);
-    const Address address = pair.range(bytes.size());
-    capture.add_write(address, std::move(bytes));
+  for (const std::string& id : capture.allowed)
+    within(capture.source + ": 'allow'", [&] { return find_hazard(id); });
+  for (const ClampedInput& input : capture.clamped_inputs) {
+    if (arguments.note) arguments.note(capture.source + ": " + clamped_text(input));
   }
-  std::rotate(capture.ops.begin(), capture.ops.begin() + own, capture.ops.end());
-  for (auto& [op, tensor] : std::exchange(program.tensors, {}))
-    program.tensors[op + arguments.loads.size()] = tensor;
-  for (const std::string& argument : arguments.dumps) {
-    const Pair pair("--dump", argument, ':', "ADDRESS:SIZE");
-    const std::uint64_t size = pair.number(pair.right);
-    capture.ops.emplace_back(ReadOp{pair.range(size), size});
-  }
+  add_loads(program, arguments.loads);
+  add_dumps(capture, arguments.dumps);
   return program;
+}
+
+RunOptions options_for(const Capture& capture, const CaptureArguments& arguments,
+                       RunOptions options) {
+  const bool needs_cycles = !options.traces.empty() || !options.seats.empty();
+  if (!arguments.mode_is_given && !needs_cycles)
+    options.timing = capture.timing.value_or(options.timing);
+  if (!arguments.numerics_are_given && options.seats.empty())
+    options.numerics = capture.numerics.value_or(options.numerics);
+  return options;
 }
 
 void check_outputs(const CaptureArguments& inputs, const std::vector<fs::path>& outputs,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "testbench/assembly/assembler.h"
+#include "testbench/run.h"
 #include "testbench/trace/scope.h"
 
 namespace ktsim {
@@ -14,7 +15,8 @@ namespace ktsim {
 struct MachineArguments {
   std::string machine;
   std::vector<std::string> settings;
-  std::function<void(const std::string&)> note{};  ///< Told what a machine file leaves unused.
+  /// Told what a machine file leaves unused, and which inputs are clamped.
+  std::function<void(const std::string&)> note{};
 };
 
 /// What any command that takes a capture needs to get it.
@@ -25,6 +27,8 @@ struct CaptureArguments : MachineArguments {
   std::vector<std::string> constants{};
   std::vector<std::string> tensors{};
   bool capture_is_optional = false;  ///< Then an empty path is a capture with no operations.
+  bool mode_is_given = false;
+  bool numerics_are_given = false;
 };
 
 struct TraceArguments {
@@ -39,6 +43,9 @@ Machine configured(Machine base, const MachineArguments& arguments);
 /// The file is assembly if its extension or `is_assembly` says so.
 Assembled load_program(const CaptureArguments& arguments, bool is_assembly = false);
 inline Capture load(const CaptureArguments& arguments) { return load_program(arguments).capture; }
+/// With a recording's own mode and numerics, unless the user has chosen, or asks for cycles.
+RunOptions options_for(const Capture& capture, const CaptureArguments& arguments,
+                       RunOptions options);
 /// `X,Y`, where the map has something.
 NodeId parse_node(std::string_view text, const MeshMap& map);
 TraceFilter trace_filter(const TraceArguments& arguments, const MeshMap& map);

@@ -2,6 +2,7 @@
 #include "testbench/engine/kernel_scope.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,13 @@ KernelScope::Active::Active(sc_core::sc_simcontext* kernel)
 KernelScope::Active::~Active() {
   sc_core::sc_curr_simcontext = outer_;
   sc_core::sc_default_global_context = outer_default_;
+}
+
+void KernelScope::prepare_fork() { systemc_globals.lock(); }
+
+void KernelScope::end_fork(bool in_child) {
+  // The child's thread has another identity, so it cannot unlock what the parent's has locked.
+  in_child ? static_cast<void>(std::construct_at(&systemc_globals)) : systemc_globals.unlock();
 }
 
 KernelScope::KernelScope() {

@@ -26,6 +26,11 @@ class KernelScope {
     sc_core::sc_simcontext* outer_default_;
   };
 
+  /// A child that is forked while another thread has the turn would wait for it for ever. So a
+  /// process with threads calls the first before it forks, and then the second on both sides.
+  static void prepare_fork();
+  static void end_fork(bool in_child);
+
   KernelScope();
   KernelScope(const KernelScope&) = delete;
   KernelScope& operator=(const KernelScope&) = delete;

@@ -6,23 +6,26 @@
 #include "testbench/engine/simulation.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/host/driver.h"
+#include "testbench/io/output_file.h"
 #include "testbench/trace/flight_recorder.h"
 
 namespace ktsim {
 namespace {
 
 Report run_once(const Capture& capture, const RunOptions& options) {
-  Simulation simulation(capture.machine, options, capture.source);
+  Simulation simulation(capture.machine, options, capture.source, !options.firmware.image);
+  simulation.allow(capture);
   std::optional<Hang> hang;
   std::optional<FirmwareReport> firmware;
   bool stopped = false;
   try {
     if (options.firmware.image) {
-      FirmwareResult result = run_firmware(capture, simulation.meshes(), options);
+      FirmwareResult result =
+          run_firmware(capture, simulation.meshes(), simulation.listener(), options);
       hang = std::move(result.hang);
       firmware = std::move(result.report);
     } else {
-      hang = replay(capture, simulation.meshes(), options.output);
+      hang = replay(capture, simulation.meshes(), options.output, simulation.listener());
     }
   } catch (const Stopped&) {
     stopped = true;
@@ -31,6 +34,7 @@ Report run_once(const Capture& capture, const RunOptions& options) {
   }
   Report report = simulation.report(hang, stopped);
   report.firmware = std::move(firmware);
+  report.clamped_inputs = capture.clamped_inputs;
   simulation.finish(report);
   return report;
 }
@@ -51,7 +55,16 @@ Report run_with_flight_recorder(const Capture& capture, const RunOptions& option
   };
   Report report = run_once(capture, first);
   const std::optional<Cycle> trigger = recorder->trigger(report);
-  if (!trigger || report.stopped) return report;
+  if (report.stopped) return report;
+  if (!trigger) {
+    // An older trace would pass for this run's.
+    std::error_code ignored;
+    for (const auto& path : trace_files(options.traces, capture.machine.meshes)) {
+      if (std::filesystem::is_regular_file(path, ignored))
+        std::filesystem::remove(output_target(path), ignored);
+    }
+    return report;
+  }
 
   RunOptions second = options;
   second.output = nullptr;

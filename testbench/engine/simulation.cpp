@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "isa/agent/address_map.h"
 #include "isa/base/error.h"
 #include "testbench/engine/checker.h"
 #include "testbench/engine/devices.h"
 #include "testbench/engine/foreign_units.h"
+#include "testbench/engine/judge.h"
 #include "testbench/engine/trace_formats.h"
+#include "testbench/io/text.h"
 #include "testbench/report/hang_text.h"
 #include "testbench/report/profiler.h"
 #include "testbench/report/round_recorder.h"
@@ -55,7 +58,10 @@ struct Simulation::Observed {
     }
     recorder.emplace(context, report);
     if (options.timing == Timing::kTimed) profiler.emplace(context, report.profile.emplace());
-    if (options.hazards.check && !foreign) checker.emplace(context, options.timing);
+    if (options.hazards.check && !foreign)
+      checker.emplace(context, options.timing, options.hazards);
+    report.checked = checker.has_value();
+    report.faults_allowed = options.hazards.allows(Hazard::kUnitFault);
     scope.emplace(context, options.trace_filter, options.firmware.image && mesh == 0);
     for (const auto& path : options.traces)
       traces.push_back(open_trace(trace_of_mesh(mesh, path), context, *scope, options.timing));
@@ -70,9 +76,14 @@ struct Simulation::Observed {
   std::optional<Checker> checker;
   std::optional<TraceScope> scope;
   std::vector<std::unique_ptr<Trace>> traces;
+  // How far `take_news` has come.
+  std::size_t round_told = 0;
+  std::size_t faults_told = 0;
+  std::int64_t saturated_told = 0;
 };
 
-Simulation::Simulation(const Machine& machine, RunOptions options, const std::string& source)
+Simulation::Simulation(const Machine& machine, RunOptions options, const std::string& source,
+                       bool writes_last)
     : options_(std::move(options)) {
   if (!options_.seats.empty() && options_.timing == Timing::kFast)
     throw InputError("a foreign unit needs the timed mode");
@@ -88,6 +99,8 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
   for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
     if (auto& checker = meshes_[mesh]->checker) checker->follow(*devices_[mesh]);
   }
+  if (meshes_.front()->checker && context().errata() != Errata::none())
+    twin_ = std::make_unique<Twin>(machine, options_.hazards, options_.step_limit, writes_last);
 }
 
 Simulation::~Simulation() = default;
@@ -101,6 +114,54 @@ std::vector<HostedMesh> Simulation::meshes() const {
   return all;
 }
 
+OpListener Simulation::listener() {
+  if (!twin_) return {};
+  std::vector<Checker*> checkers;
+  for (const auto& mesh : meshes_) {
+    if (mesh->checker) checkers.push_back(&*mesh->checker);
+  }
+  return [this, checkers](const Op& op) {
+    twin_->follow(op);
+    const auto* read = std::get_if<ReadOp>(&op);
+    if (read == nullptr) return;
+    const auto mesh =
+        static_cast<std::size_t>(meshes_.size() == 1 ? 0 : mesh_named_by(read->address));
+    judge_read(*read, *devices_[mesh], mesh, checkers, *twin_);
+  };
+}
+
+void Simulation::allow(const Capture& capture) {
+  for (const std::string& id : capture.allowed) {
+    const Hazard hazard = within(capture.source + ": 'allow'", [&] { return find_hazard(id); });
+    if (options_.hazards.allows(hazard)) continue;
+    options_.hazards.allowed.push_back(hazard);
+    for (const auto& mesh : meshes_) {
+      if (mesh->checker) mesh->checker->findings().allow(hazard);
+      mesh->report.faults_allowed = options_.hazards.allows(Hazard::kUnitFault);
+    }
+  }
+}
+
+News Simulation::take_news(bool again) {
+  News news;
+  for (const auto& mesh : meshes_) {
+    const Report& report = mesh->report;
+    for (; mesh->round_told < report.rounds.size(); ++mesh->round_told, mesh->faults_told = 0) {
+      const std::vector<FaultReport>& faults = report.rounds[mesh->round_told].faults;
+      for (; mesh->faults_told < faults.size() && !report.faults_allowed; ++mesh->faults_told)
+        news.faults += fault_text(report, mesh->round_told, faults[mesh->faults_told]);
+      if (mesh->round_told + 1 == report.rounds.size()) break;
+    }
+    if (std::exchange(mesh->saturated_told, report.saturated) != report.saturated)
+      news.saturation += saturation_text(report);
+    if (!mesh->checker) continue;
+    for (const Finding& finding : mesh->checker->findings().take_news(again))
+      (finding.fails ? news.failures : news.warnings) +=
+          finding_text(meshes_.front()->report, finding);
+  }
+  return news;
+}
+
 Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
   std::vector<Report> reports;
   for (const auto& mesh : meshes_) {
@@ -110,18 +171,28 @@ Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
     if (hangs) mesh->report.hang = describe(*hang, mesh->context.machine().map);
     if (mesh->foreign) mesh->foreign->finish();
     Report& report = reports.emplace_back(mesh->report);
-    if (mesh->checker && !stopped)
-      mesh->checker->finish(hangs ? hang : std::nullopt, options_.hazards, report);
+    if (!mesh->checker) continue;
+    if (!stopped) mesh->checker->finish(hangs ? hang : std::nullopt);
+    report.hazards = mesh->checker->findings().findings();
+    report.margins = mesh->checker->findings().margins();
   }
   Report first = std::move(reports.front());
   first.other_meshes.assign(reports.begin() + 1, reports.end());
+  for (const Report& mesh : first.other_meshes) {
+    first.hazards.insert(first.hazards.end(), mesh.hazards.begin(), mesh.hazards.end());
+    first.saturated += mesh.saturated;
+    first.saturations.insert(first.saturations.end(), mesh.saturations.begin(),
+                             mesh.saturations.end());
+  }
+  sort_findings(first.hazards);
+  std::ranges::stable_sort(first.saturations, {}, &SaturationReport::round);
+  first.saturations.resize(std::min(first.saturations.size(), Report::kListedSaturations));
   return first;
 }
 
 void Simulation::finish(Report& report) {
-  for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
-    for (const auto& trace : meshes_[mesh]->traces)
-      trace->finish(mesh == 0 ? report : report.other_meshes[mesh - 1]);
+  for (const auto& mesh : meshes_) {
+    for (const auto& trace : mesh->traces) trace->finish(report);
   }
   report.traced = !options_.traces.empty();
 }

@@ -29,8 +29,7 @@ Span span(std::string_view text) {
 }
 
 unsigned groups(const std::vector<std::string>& names) {
-  const std::vector<std::string> known{"clock",  "links",    "queues",  "units",    "banks",
-                                       "memory", "dispatch", "markers", "payloads", "values"};
+  const std::vector<std::string> known(kSignalGroupNames.begin(), kSignalGroupNames.end());
   // A list of extras alone adds to the default.
   unsigned chosen = 0;
   for (const std::string& name : names) {

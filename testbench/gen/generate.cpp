@@ -18,6 +18,15 @@ Generated generate(const Options& options) {
   for (int round = 0; round < options.rounds; ++round) add_round_of_work(draft);
   Generated generated{draft.program.capture(), faults};
   generated.capture.about = "ktsim gen " + flags_text(options);
+  std::vector<std::string>& allowed = generated.capture.allowed;
+  for (const HazardEntry& entry : hazard_catalogue()) {
+    const bool is_provoked =
+        entry.hazard == Hazard::kUnitFault || entry.hazard == Hazard::kBurstOutOfRange
+            ? faults > 0
+            : entry.hazard == Hazard::kNonFiniteOperand ||
+                  (entry.hazard_class == HazardClass::kErratum && !entry.is_race);
+    if (is_provoked) allowed.emplace_back(entry.id);
+  }
   return generated;
 }
 
@@ -25,7 +34,6 @@ void confirm_legal(const Generated& generated) {
   RunOptions options;
   options.hazards.fatal = {Hazard::kUnwrittenRead, Hazard::kSweepReadsUnfilledEntry,
                            Hazard::kStaleSubTile};
-  if (generated.faults > 0) options.hazards.allowed = {Hazard::kBurstOutOfRange};
   for (const Timing timing : {Timing::kFast, Timing::kTimed}) {
     options.timing = timing;
     const Report report = run_capture(generated.capture, options);

@@ -13,6 +13,7 @@ struct Generated {
 
 /// Unless it is reckless, the program's bytes depend on program order alone, and it reads nothing
 /// that it has not written. Errata that do not turn on timing occur, and so do walks that run out.
+/// The capture allows what it provokes.
 /// Throws `InputError` for options that make no sense.
 Generated generate(const Options& options);
 

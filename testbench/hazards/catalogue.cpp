@@ -33,10 +33,9 @@ Hazard find_hazard(std::string_view id) {
 
 std::string explanation(Hazard hazard) {
   const HazardEntry& entry = entry_of(hazard);
-  return fmt::format(
-      "{}[{}]\n  When:  {}\n  Then:  {}\n  Fix:   {}\n{}", to_string(entry.hazard_class), entry.id,
-      entry.trigger, entry.effect, entry.fix,
-      entry.reachable ? "" : "  No capture can reach it, so it is never reported.\n");
+  return fmt::format("{}[{}]\n  When:  {}\n  Then:  {}\n  Fix:   {}\n",
+                     to_string(entry.hazard_class), entry.id, entry.trigger, entry.effect,
+                     entry.fix);
 }
 
 }  // namespace ktsim

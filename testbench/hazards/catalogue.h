@@ -36,6 +36,7 @@ enum class Hazard : std::uint8_t {
   kSelfAddressedPeerDrain,
   kPeerAddRace,
   kUnknownOpcode,
+  kNonFiniteOperand,
   kPumpOddNk,
   kPumpZeroBlock,
   kGemmRestartGap,
@@ -70,6 +71,7 @@ enum class Hazard : std::uint8_t {
   kAwaitOvershoot,
   kAwaitNeverMet,
   kUnawaitedWork,
+  kUnitFault,
   kFaultOverwritten,
   kNoUnitAtDestination,
   kCreditStarvation,
@@ -92,6 +94,7 @@ enum class Hazard : std::uint8_t {
   kHostPartialWrite,
   kL2WindowBypass,
   kCompletionBeforeData,
+  kGatherIndexLags,
   kMemoryPortContention,
 };
 
@@ -102,7 +105,7 @@ struct HazardEntry {
   std::string_view trigger;
   std::string_view effect;
   std::string_view fix;
-  bool reachable = true;  ///< False if it takes hardware or host accesses that no capture has.
+  bool is_race = false;  ///< Whether it does harm depends on timing, so the fast mode does none.
 };
 
 std::span<const HazardEntry> hazard_catalogue();

@@ -2,21 +2,22 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "isa/numerics/formats.h"
 #include "isa/vector/state.h"
 #include "testbench/hazards/finding.h"
 #include "testbench/hazards/program.h"
 
 namespace ktsim {
 
-/// A set of findings, a bit each. All that come after the 62nd share the last two bits.
+/// A set of findings, a bit each. Once the bits run short, the findings of one hazard share one.
 using Labels = std::uint64_t;
 
 /// What a hazard touches: entries, words or bytes, and a count of what it spoils.
@@ -39,6 +40,15 @@ struct Sighting {
   Extent extent{};
   bool certain = true;
   std::optional<NodeId> at{};
+
+  [[nodiscard]] NodeId node() const { return at.value_or(blamed.node); }
+};
+
+/// Results that differ from those of the machine without its errata.
+struct Change {
+  AffectedResults results;
+  Fp16 got;  ///< The first of them, and what it should be.
+  std::optional<Fp16> wanted;
 };
 
 class Findings {
@@ -47,7 +57,8 @@ class Findings {
   /// that the first pair of instructions did, so it must hold no references.
   using Describe = std::function<std::string(const Extent&)>;
 
-  explicit Findings(const Program& program) : program_(program) {}
+  Findings(const Program& program, HazardOptions options)
+      : program_(program), options_(std::move(options)) {}
 
   /// Returns a number for `label`. A repeat costs a look-up and builds no text.
   template <class Describer>
@@ -68,24 +79,49 @@ class Findings {
 
   /// The label for values that a finding has spoilt.
   Labels label(std::size_t finding);
-  /// The host reads `elements` spoilt elements of the word at `address`.
-  void reach_result(Labels labels, Address address, int elements);
+  /// The host reads these spoilt elements.
+  void reach_result(Labels labels, const AffectedResults& results);
+
+  void allow(Hazard hazard) { options_.allowed.push_back(hazard); }
+
+  /// True once an erratum that is not allowed has changed some value, whatever became of it.
+  [[nodiscard]] bool has_suspect() const;
+  /// True if a race that is no such suspect may have changed values.
+  [[nodiscard]] bool has_other_race() const;
+  /// Blames the suspects among `labels`. False if nothing there could explain the change.
+  bool convict(Labels labels, const Change& change);
+  /// For a change that no label leads to: blames the suspects whose values are not followed, or
+  /// with `any` all of them. False if there are none.
+  bool convict_unlabelled(const Change& change, bool any);
 
   /// The cycle within the present round, for a message.
   [[nodiscard]] Cycles in_round(Cycle cycle) const {
     return program_.in_round(cycle, program_.round());
   }
 
-  [[nodiscard]] std::vector<Finding> findings(const HazardOptions& options) const;
+  [[nodiscard]] std::vector<Finding> findings() const;
+  /// Those that are new since the last call, or have begun to fail, but for what only costs cycles.
+  /// With `again`, also those that fail and have done more harm.
+  std::vector<Finding> take_news(bool again);
   [[nodiscard]] std::vector<Margin> margins() const;
 
  private:
+  static constexpr std::size_t kListedMargins = 256;
+
+  struct Seen {
+    Origin blamed;
+    Cycle cycle;
+    std::size_t round = 0;
+    std::size_t op = 0;
+    std::int64_t count = 1;
+  };
   struct Record {
     Sighting first;
-    std::size_t round = 0;
-    std::int64_t count = 1;
-    Origin last_blamed;
-    std::bitset<kKernelWords> other_words{};  ///< Those of a kernel at which it repeats.
+    Seen seen;  ///< The first, with the count of all.
+    Seen last;
+    std::vector<Seen> instances{};
+    std::optional<Change> change{};
+    std::int64_t harm_told = -1;
     Describe describe{};
     Labels label = 0;
     Cycles slack = std::numeric_limits<Cycles>::max();
@@ -104,13 +140,24 @@ class Findings {
   /// Returns the record if this is its tightest sighting so far.
   Record* fold_margin(const Sighting& sighting, Cycles slack, bool guarded);
   void keep_tightest_margins();
+  static void add_instance(Record& record, const Seen& seen);
+
+  [[nodiscard]] bool is_suspect(const Record& record) const;
+  [[nodiscard]] std::optional<AffectedResults> results_of(const Record& record) const;
+  [[nodiscard]] std::optional<AffectedResults> changed_by(const Record& record) const;
+  [[nodiscard]] HazardClass class_of(const Record& record) const;
+  [[nodiscard]] bool fails(const Record& record) const;
+  [[nodiscard]] HazardInstance instance_of(const Seen& seen) const;
   void fill_in(HazardSite& site, const Record& record) const;
+  [[nodiscard]] Finding finding_of(const Record& record) const;
 
   const Program& program_;
+  HazardOptions options_;
   Table findings_;
   Table margins_;
   int labels_used_ = 0;
-  std::array<std::optional<AffectedResults>, 64> results_;
+  std::map<Hazard, Labels> shared_labels_;
+  std::array<AffectedResults, 64> results_;
 };
 
 }  // namespace ktsim

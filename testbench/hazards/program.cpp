@@ -4,16 +4,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
+#include "isa/cluster/instruction.h"
 #include "isa/machine/instruction_text.h"
+#include "isa/machine/unit_kind.h"
 #include "isa/mesh/topology.h"
+#include "isa/vector/command.h"
 #include "isa/vector/instruction.h"
 
 namespace ktsim {
 
+namespace {
+
+constexpr std::uint32_t mixed_in(std::uint32_t hash, std::uint32_t value) {
+  return (std::rotl(hash, 5) ^ value) * 0x9E37'79B1;
+}
+
+}  // namespace
+
 void Program::on(const RoundBegan& event) {
-  round_starts_.push_back(event.cycle);
   first_of_round_ = next_number();
+  op_ = event.op;
+  rounds_.push_back({event.cycle, first_of_round_,
+                     std::accumulate(event.name.begin(), event.name.end(), 0U, mixed_in)});
   nodes_.for_each([](NodeId /*node*/, Node& state) { state = {}; });
 }
 
@@ -22,6 +37,30 @@ void Program::on(const Dispatched& event) {
   instructions_.push_back({event.flit.payload, origin.node, event.slot, round()});
   nodes_[origin.node].signals.instructions.push_back(origin.instruction);
   order_.dispatched(origin, event.flit.payload);
+  const NodeKind kind = machine().map.kind(origin.node);
+  if (!is_unit(kind) || !unit_kind(kind).runs_kernels) return;
+  const auto command = decode<VectorCommand>(event.flit.payload);
+  auto& words = kernels_[origin.node];
+  if (command.op == CommandOp::kImem) words[command.addr] = command.word;
+  if (command.op != CommandOp::kRun) return;
+  std::uint32_t& image = instructions_.back().image = static_cast<std::uint32_t>(command.addr) + 1;
+  for (int pc = command.addr;
+       pc < kKernelWords && VectorInstruction::unpack(words[pc]).op != VectorOp::kHalt; ++pc)
+    image = mixed_in(image, words[pc]);
+}
+
+std::uint32_t Program::kernel_of(const Origin& origin) const {
+  const Instruction* instruction = find(origin);
+  if (instruction == nullptr || !has_begun()) return 0;
+  const Round& round = rounds_[instruction->round];
+  if (instruction->image != 0) return mixed_in(round.name, instruction->image);
+  const int line = context_.sources().line({.instruction = round.first});
+  if (round.name != 0 || line != 0) return mixed_in(round.name, static_cast<std::uint32_t>(line));
+  const NodeKind kind = machine().map.kind(instruction->node);
+  if (!is_unit(kind) || unit_kind(kind).runs_kernels) return 0;
+  const auto sizes = decode<ClusterInstruction>(instruction->payload);
+  return static_cast<std::uint32_t>(
+      sizes.op == ClusterOp::kGemm ? sizes.gm << 16 | sizes.gn << 8 | sizes.nk : sizes.n);
 }
 
 void Program::sends(const Outbound& outbound) {

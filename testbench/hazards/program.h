@@ -12,6 +12,7 @@
 #include "isa/machine/context.h"
 #include "isa/mesh/l2_window.h"
 #include "isa/unit/per_unit.h"
+#include "isa/vector/state.h"
 #include "testbench/hazards/outbound.h"
 
 namespace ktsim {
@@ -30,6 +31,7 @@ class Program {
     NodeId node;
     int slot = 0;
     std::size_t round = 0;
+    std::uint32_t image = 0;  ///< For a RUN, a hash of the kernel's words.
   };
 
   /// A node's signals in this round.
@@ -45,6 +47,7 @@ class Program {
   Program(const Context& context, bool timed) : context_(context), timed_(timed) {}
 
   void on(const RoundBegan& event);
+  void on(const HostAccessed& event) { op_ = event.op; }
   void on(const Dispatched& event);
   void on(const AwaitMet& event);
   void sends(const Outbound& outbound);
@@ -56,10 +59,18 @@ class Program {
   }
   /// True if the events come at the hardware's cycles, false if in program order.
   [[nodiscard]] bool timed() const { return timed_; }
-  [[nodiscard]] std::size_t round() const { return round_starts_.size() - 1; }
+  [[nodiscard]] bool has_begun() const { return !rounds_.empty(); }
+  /// What comes before the first round counts as that round's.
+  [[nodiscard]] std::size_t round() const { return has_begun() ? rounds_.size() - 1 : 0; }
+  /// The capture's operation that is under way.
+  [[nodiscard]] std::size_t op() const { return op_; }
   [[nodiscard]] Cycles in_round(Cycle cycle, std::size_t round) const {
-    return cycle - round_starts_[round];
+    return has_begun() ? cycle - rounds_[round].start : 0;
   }
+  /// A hash that tells the kernels behind instructions apart. A vector core's is known by its
+  /// words. A cluster has no such thing, so its instructions go by their round's name or place in
+  /// the assembly, or else by their sizes.
+  [[nodiscard]] std::uint32_t kernel_of(const Origin& origin) const;
 
   void follow_l2_windows(std::function<L2Window(NodeId)> windows) { windows_ = std::move(windows); }
   [[nodiscard]] L2Window l2_window(NodeId unit) const {
@@ -98,6 +109,12 @@ class Program {
     std::vector<Guarantee> delivered;
   };
 
+  struct Round {
+    Cycle start;
+    std::uint32_t first = 0;  ///< The number of its first instruction.
+    std::uint32_t name = 0;   ///< A hash, or zero if it has none.
+  };
+
   static bool holds(const std::vector<Guarantee>& guarantees, const Origin& earlier,
                     const Origin& later);
   [[nodiscard]] std::uint32_t next_number() const {
@@ -108,7 +125,9 @@ class Program {
   bool timed_;
   ProgramOrder order_{context_.machine().map};
   std::deque<Instruction> instructions_;
-  std::vector<Cycle> round_starts_;
+  std::vector<Round> rounds_;
+  std::size_t op_ = 0;
+  PerUnit<Indexed<std::uint32_t, kKernelWords>> kernels_;
   std::uint32_t first_of_round_ = 1;
   PerUnit<Node> nodes_;
   std::function<L2Window(NodeId)> windows_;

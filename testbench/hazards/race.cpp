@@ -27,6 +27,7 @@ struct Description {
   bool second_writes;
   std::optional<std::pair<Cycles, Cycles>> cycles;
   bool overtaken;
+  std::int64_t timed_at;  ///< The cycles are those of the extent that was seen first.
 
   std::string operator()(const Extent& extent) const {
     const char* first = first_writes ? "writes" : "reads";
@@ -35,9 +36,12 @@ struct Description {
     if (!cycles)
       return fmt::format("The first {} {}, and nothing makes it wait until the second {} there.",
                          first, where, second);
-    std::string text = fmt::format("The first {} {} {} cycle {}; the second {} there {} cycle {}.",
-                                   first, where, overtaken ? "from" : "in", cycles->first, second,
-                                   overtaken ? "as late as" : "in", cycles->second);
+    const std::int64_t size = place.kind == Race::Place::Kind::kMemory ? kWordBytes : 1;
+    const std::string one = place_text(place, {timed_at, timed_at + size - 1});
+    std::string text =
+        fmt::format("The first {} {} in cycle {}; the second {} there {} cycle {}.", first, one,
+                    cycles->first, second, overtaken ? "as late as" : "in", cycles->second);
+    if (one != where) text += fmt::format("\nIn all they meet on {}.", where);
     if (extent.spoilt != 0) {
       text += fmt::format("\n{} sub-tile{} computed from the wrong operands.", extent.spoilt,
                           extent.spoilt == 1 ? " is" : "s are");
@@ -57,8 +61,8 @@ std::optional<std::size_t> judge(const Race& race, const Program& program, Findi
   Sighting sighting{race.hazard,      race.later.origin, race.earlier.origin,
                     race.later.cycle, race.extent,       program.timed()};
   if (race.place.kind != Race::Place::Kind::kMemory) sighting.at = race.place.bank.node;
-  Description description{race.place, race.later.write, race.earlier.write, std::nullopt,
-                          overtaken};
+  Description description{race.place,   race.later.write, race.earlier.write,
+                          std::nullopt, overtaken,        race.extent.first};
   if (!program.timed()) {
     findings.report(sighting, description);
     return std::nullopt;

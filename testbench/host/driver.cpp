@@ -10,8 +10,11 @@ namespace ktsim {
 
 using Effect = RoundLog::Effect;
 
-Driver::Driver(std::vector<HostedMesh> meshes, CaptureRecorder* recorder)
-    : host_(std::move(meshes)), recorder_(recorder), logs_(host_.meshes().size()) {}
+Driver::Driver(std::vector<HostedMesh> meshes, CaptureRecorder* recorder, OpListener listener)
+    : host_(std::move(meshes)),
+      recorder_(recorder),
+      listener_(std::move(listener)),
+      logs_(host_.meshes().size()) {}
 
 void Driver::check(const Capture& capture) const {
   const auto find_mesh = [this](const auto& op) {
@@ -38,6 +41,7 @@ std::optional<Hang> Driver::perform(const Op& op, const OutputSink& output, cons
     if (const auto* round = std::get_if<Artifact>(&op)) hang = host_.run(*round);
   }
   if (recorder_ != nullptr) recorder_->performed(op);
+  if (listener_) listener_(op);
   return hang;
 }
 
@@ -131,7 +135,7 @@ void Driver::begin_round() {
     }
     ++index;
   }
-  host_.begin_round();
+  host_.begin_round(expected_ != nullptr ? expected_->name : std::string_view());
   in_round_ = true;
 }
 
@@ -161,8 +165,8 @@ void Driver::stepped(int mesh, bool fits_an_artifact) {
 }
 
 std::optional<Hang> replay(const Capture& capture, std::vector<HostedMesh> meshes,
-                           const OutputSink& output) {
-  Driver driver(std::move(meshes), nullptr);
+                           const OutputSink& output, const OpListener& listener) {
+  Driver driver(std::move(meshes), nullptr, listener);
   driver.check(capture);
   for (std::size_t index = 0; index < capture.ops.size(); ++index) {
     driver.host().number_next(index);

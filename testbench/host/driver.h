@@ -16,7 +16,7 @@ namespace ktsim {
 class Driver {
  public:
   /// `recorder` may be null.
-  Driver(std::vector<HostedMesh> meshes, CaptureRecorder* recorder);
+  Driver(std::vector<HostedMesh> meshes, CaptureRecorder* recorder, OpListener listener = {});
 
   [[nodiscard]] Host& host() { return host_; }
   [[nodiscard]] bool in_round() const { return in_round_; }
@@ -44,6 +44,7 @@ class Driver {
 
   Host host_;
   CaptureRecorder* recorder_;
+  OpListener listener_;
   std::vector<RoundLog> logs_;
   /// What the driver last read in each counter, by mesh and offset.
   std::map<std::pair<int, Register>, std::uint64_t> known_;
@@ -59,6 +60,6 @@ class Driver {
 
 /// Performs a capture's operations in order, up to the first round that hangs.
 std::optional<Hang> replay(const Capture& capture, std::vector<HostedMesh> meshes,
-                           const OutputSink& output);
+                           const OutputSink& output, const OpListener& listener = {});
 
 }  // namespace ktsim

@@ -140,7 +140,7 @@ bool Host::has_memory(Address address) const {
 
 void Host::write(const WriteOp& write, const FileView& file) {
   const auto [device, context] = mesh_of(write.address);
-  context->emit(HostAccessed{ops_++, true, write.address, write.bytes.size()});
+  context->emit(HostAccessed{ops_++, true, write.address, write.bytes.size(), by_core_});
   // In pieces, so that a large file is never in memory beside the device's copy of it.
   constexpr std::size_t kPieceBytes = 4 << 20;
   for (std::size_t done = 0; done < write.bytes.size(); done += kPieceBytes) {
@@ -152,7 +152,7 @@ void Host::write(const WriteOp& write, const FileView& file) {
 
 void Host::read(const ReadOp& read, const OutputSink& output) {
   const auto [device, context] = mesh_of(read.address);
-  context->emit(HostAccessed{ops_++, false, read.address, read.size});
+  context->emit(HostAccessed{ops_++, false, read.address, read.size, by_core_});
   constexpr std::uint64_t kPieceBytes = 1 << 16;
   std::vector<std::byte> piece;
   for (std::uint64_t done = 0; output && done < read.size; done += piece.size()) {
@@ -166,18 +166,18 @@ std::optional<Hang> Host::run(const Artifact& artifact) {
   const auto [device, context] = mesh(artifact.mesh);
   Round round(artifact, *device, *context);
   round.prepare();
-  begin_round();
+  begin_round(artifact.name);
   std::optional<Hang> hang = round.run(rounds_);
   end_round(device->now());
   if (!hang) device->settle();
   return hang;
 }
 
-void Host::begin_round() {
+void Host::begin_round(std::string_view name) {
   Device& device = *meshes_.front().device;
   device.align();
   for (const HostedMesh& each : meshes_)
-    each.context->emit(RoundBegan{device.now(), rounds_, ops_});
+    each.context->emit(RoundBegan{device.now(), rounds_, ops_, name});
   ++ops_;
 }
 

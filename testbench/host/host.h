@@ -31,6 +31,9 @@ struct HostedMesh {
   const Context* context = nullptr;
 };
 
+/// Told of each write, round, read and set, once it is done.
+using OpListener = std::function<void(const Op&)>;
+
 /// Performs operations one at a time, and numbers them for the observers. A round is one of all
 /// the meshes, whichever it starts work on. Internal.
 class Host {
@@ -43,6 +46,8 @@ class Host {
   [[nodiscard]] const HostedMesh& mesh_of(Address address) const;
   [[nodiscard]] bool has_memory(Address address) const;
   void number_next(std::size_t op) { ops_ = op; }
+  /// Whether the reads and writes from now on are the control core's own.
+  void act_for_core(bool by_core) { by_core_ = by_core; }
 
   /// `file` is where the bytes lie, if they lie in one.
   void write(const WriteOp& write, const FileView& file = {});
@@ -51,7 +56,7 @@ class Host {
   std::optional<Hang> run(const Artifact& artifact);
 
   /// For a caller that makes a round's register accesses itself. `end` is the cycle after the last.
-  void begin_round();
+  void begin_round(std::string_view name = {});
   void end_round(Cycle end);
   [[nodiscard]] std::size_t rounds() const { return rounds_; }
 
@@ -59,6 +64,7 @@ class Host {
   std::vector<HostedMesh> meshes_;
   std::size_t ops_ = 0;
   std::size_t rounds_ = 0;
+  bool by_core_ = false;
 };
 
 /// Performs a capture's operations in order, up to the first round that hangs.

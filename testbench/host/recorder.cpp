@@ -6,23 +6,18 @@ namespace ktsim {
 void CaptureRecorder::performed(const Op& op) {
   if (const auto* write = std::get_if<WriteOp>(&op)) {
     rounds_.add_write(write->address, {write->bytes.begin(), write->bytes.end()});
-    accesses_.push_back(rounds_.ops.back());
+    accesses_.ops.push_back(rounds_.ops.back());
+    accesses_.storage.push_back(rounds_.storage.back());
     return;
   }
   const auto* poll = std::get_if<PollOp>(&op);
   if (poll == nullptr && !std::holds_alternative<SetOp>(op)) rounds_.ops.push_back(op);
   // Only the last value of a run of reads matters.
-  const auto* last = accesses_.empty() ? nullptr : std::get_if<PollOp>(&accesses_.back());
+  const auto* last = accesses_.ops.empty() ? nullptr : std::get_if<PollOp>(&accesses_.ops.back());
   if (poll != nullptr && last != nullptr && last->mesh == poll->mesh &&
       last->offset == poll->offset)
-    accesses_.pop_back();
-  accesses_.push_back(op);
-}
-
-Capture CaptureRecorder::capture() const {
-  Capture capture = rounds_;
-  if (needs_accesses_) capture.ops = accesses_;
-  return capture;
+    accesses_.ops.pop_back();
+  accesses_.ops.push_back(op);
 }
 
 }  // namespace ktsim

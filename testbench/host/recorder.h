@@ -9,7 +9,8 @@ namespace ktsim {
 /// did. Otherwise it has every access to a register.
 class CaptureRecorder {
  public:
-  explicit CaptureRecorder(const Machine& machine) { rounds_.machine = machine; }
+  /// `head` has all but the ops.
+  explicit CaptureRecorder(const Capture& head) : rounds_(head), accesses_(head) {}
 
   /// It copies the bytes of a write.
   void performed(const Op& op);
@@ -17,11 +18,11 @@ class CaptureRecorder {
   void add_round(Artifact round) { rounds_.ops.emplace_back(std::move(round)); }
   void needs_accesses() { needs_accesses_ = true; }
 
-  [[nodiscard]] Capture capture() const;
+  [[nodiscard]] const Capture& capture() const { return needs_accesses_ ? accesses_ : rounds_; }
 
  private:
   Capture rounds_;
-  std::vector<Op> accesses_;
+  Capture accesses_;
   bool needs_accesses_ = false;
 };
 

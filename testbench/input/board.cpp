@@ -73,11 +73,20 @@ std::vector<std::string> apply_clocks(Machine& machine, const JsonValue& outputs
 
 }  // namespace
 
+void refuse_later_board(const JsonValue& board) {
+  if (board.find("units") == nullptr) return;
+  throw InputError(
+      "this board file lists 'units', so it is of a later revision of KohakuTPU, whose units read "
+      "other operands and instructions. ktsim models revision 7703ee8, and the cards v6.5 to v7");
+}
+
 bool is_board(const JsonValue& json) {
-  return json.find("ports") != nullptr || json.find("wizard_outputs") != nullptr;
+  return json.find("units") != nullptr || json.find("ports") != nullptr ||
+         json.find("wizard_outputs") != nullptr;
 }
 
 std::vector<std::string> apply_board(Machine& machine, const JsonValue& board) {
+  refuse_later_board(board);
   if (board.find("ports") != nullptr) return apply_topology(machine, board);
   return within("wizard_outputs",
                 [&] { return apply_clocks(machine, board.at("wizard_outputs")); });

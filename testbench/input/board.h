@@ -10,6 +10,8 @@
 namespace ktsim {
 
 bool is_board(const JsonValue& json);
+/// Throws `InputError` for the board of a card that ktsim does not model.
+void refuse_later_board(const JsonValue& board);
 
 /// A board that lists its units gives the map. A multimesh board lists none, and gives its clocks.
 /// Returns a line for each thing that the user might expect from the file and does not get.

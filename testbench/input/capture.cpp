@@ -2,12 +2,14 @@
 #include "testbench/input/capture.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <exception>
 #include <optional>
 #include <system_error>
 #include <utility>
 
+#include "isa/agent/address_map.h"
 #include "isa/base/error.h"
 #include "testbench/input/artifact_reader.h"
 #include "testbench/input/machine_keys.h"
@@ -21,7 +23,6 @@ namespace {
 constexpr std::string_view kCaptureFormat = "ktsim-capture";
 
 constexpr std::uint64_t kMaxCaptureBytes = std::uint64_t{1} << 30;
-constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 32;
 /// Many writes can name the same bytes of the data file.
 constexpr std::uint64_t kMaxUploadBytes = 2 * kMaxFileBytes;
 /// A flit of one digit takes twenty times its text's room.
@@ -43,6 +44,36 @@ struct Total {
   }
 };
 
+/// Any other key is a note of the user's own, but not one that is nearly a known one.
+void refuse_misspelt_keys(const JsonValue& object, std::initializer_list<std::string_view> known) {
+  for (const JsonValue& member : object.children) {
+    if (std::ranges::any_of(known, [&](auto key) { return same_name(member.key, key); })) continue;
+    for (const std::string_view key : known) {
+      if (is_misspelt(member.key, key) && object.find(key) == nullptr)
+        throw InputError(fmt::format("unknown key {}; is it '{}'?", excerpt(member.key), key));
+    }
+  }
+}
+
+template <class Enum>
+std::optional<Enum> read_choice(const JsonValue& root, std::string_view key,
+                                std::span<const std::string_view> names) {
+  const JsonValue* value = root.find(key);
+  if (value == nullptr) return std::nullopt;
+  const std::string& text = value->as_string(excerpt(key));
+  const auto found = std::ranges::find_if(names, [&](auto name) { return same_name(name, text); });
+  if (found != names.end()) return static_cast<Enum>(found - names.begin());
+  throw InputError(fmt::format("'{}' is {}, not {}", key, excerpt(text), fmt::join(names, " or ")));
+}
+
+/// What the keys that versions 1 and 2 leave out mean.
+Machine machine_before_version_3() {
+  Machine machine;
+  machine.pumped = false;
+  machine.errata.shuffle_not_predicated = true;
+  return machine;
+}
+
 class CaptureReader {
  public:
   explicit CaptureReader(const std::filesystem::path& file)
@@ -51,6 +82,12 @@ class CaptureReader {
   }
 
   Capture read(std::string_view text) && {
+    if (text.starts_with("KAPK")) {
+      throw InputError(
+          "this is a KAPK package, from a later revision of KohakuTPU with another instruction "
+          "set. "
+          "ktsim models revision 7703ee8, whose compiler gives artifacts as JSON");
+    }
     const JsonValue root = parse_json(
         text, {"ops", "op", [this](const JsonValue& op, std::size_t i) { take_op(op, i); }});
     root.require(JsonValue::Kind::kObject, "a capture");
@@ -62,16 +99,49 @@ class CaptureReader {
       return std::move(capture_);
     }
 
-    check_format(root, kCaptureFormat, kCaptureVersion);
+    if (check_format(root, kCaptureFormat, kCaptureVersion) < 3) {
+      capture_.machine = machine_before_version_3();
+    } else {
+      read_manner(root);
+    }
     if (const JsonValue* about = root.find("about")) capture_.about = about->as_string("'about'");
     const JsonValue& machine = root.at("machine");
     within("machine", [&] { set_keys(capture_.machine, machine); });
     root.at("ops").require(JsonValue::Kind::kArray, "'ops'");
     if (first_error_) std::rethrow_exception(first_error_);
+    refuse_converted_data();
     return std::move(capture_);
   }
 
  private:
+  void read_manner(const JsonValue& root) {
+    refuse_misspelt_keys(root, {"allow", "mode", "numerics"});
+    if (const JsonValue* ids = root.find("allow")) {
+      for (const JsonValue& id : ids->as_array("'allow'"))
+        capture_.allowed.push_back(id.as_string("a hazard in 'allow'"));
+    }
+    capture_.timing = read_choice<Timing>(root, "mode", kTimingNames);
+    capture_.numerics = read_choice<Numerics>(root, "numerics", kNumericsNames);
+    capture_.is_assembled = root.find("assembled") != nullptr;
+  }
+
+  /// A copy as text puts a CR before each LF, and so leaves bytes over.
+  void refuse_converted_data() const {
+    if (!data_ || data_->size() <= data_used_) return;
+    constexpr std::size_t kNoChance = 4;
+    const std::string_view text(reinterpret_cast<const char*>(data_->data()), data_->size());
+    std::size_t pairs = 0;
+    for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
+      if (at == 0 || text[at - 1] != '\r') return;
+      ++pairs;
+    }
+    if (pairs < std::min<std::size_t>(text.size() - data_used_, kNoChance)) return;
+    throw InputError(fmt::format(
+        "{} has {} bytes too many, and a CR before each LF: it was copied as text. Copy it again "
+        "as binary, and have git do so with `data.bin binary` in .gitattributes",
+        data_path_.string(), text.size() - data_used_));
+  }
+
   void take_op(const JsonValue& op, std::size_t index) {
     if (first_error_) return;
     try {
@@ -86,14 +156,18 @@ class CaptureReader {
     ops_.add(1);
     op.require(JsonValue::Kind::kObject, "an op");
     const std::string& name = op.at("op").as_string("'op'");
+    refuse_misspelt_keys(op, {"mesh"});
     if (same_name(name, "run")) {
       Artifact round = read_artifact(op.at("artifact"));
       round.mesh = read_mesh(op);
       flits_.add(round.slots.size());
       return round;
     }
-    if (same_name(name, "set"))
+    if (same_name(name, "set")) {
+      if (op.find("mask") != nullptr)
+        throw InputError("a set writes all 64 bits: it has no 'mask'");
       return SetOp{read_mesh(op), read_offset(op), read_bits(op, "value")};
+    }
     if (same_name(name, "poll")) {
       const PollOp poll{read_mesh(op), read_offset(op), read_bits(op, "mask"),
                         read_bits(op, "value")};
@@ -127,6 +201,11 @@ class CaptureReader {
     const Address address{op.at("addr").as_unsigned("'addr'", kAddressSpace - 1)};
     const std::uint64_t size = op.at("size").as_unsigned("'size'", kAddressSpace);
     check_range(address, size);
+    if (op.find("mesh") != nullptr && read_mesh(op) != mesh_named_by(address)) {
+      throw InputError(
+          fmt::format("'mesh' is {}, but bits 37:36 of 'addr' choose the mesh, and say {}",
+                      read_mesh(op), mesh_named_by(address)));
+    }
     return {address, size};
   }
 
@@ -140,15 +219,18 @@ class CaptureReader {
     }
     if (offset + size > data_->size()) {
       throw InputError(
-          fmt::format("needs {} bytes from offset {}, but {} has only {}; is it cut short?", size,
-                      offset, data_path_.string(), data_->size()));
+          fmt::format("needs {} bytes from offset {}, but {} has only {}; is it cut short, or was "
+                      "it copied as text?",
+                      size, offset, data_path_.string(), data_->size()));
     }
+    data_used_ = std::max(data_used_, offset + size);
     return {address, data_->subspan(offset, size)};
   }
 
   Capture capture_;
   std::filesystem::path data_path_;
   std::optional<std::span<const std::byte>> data_;  // Opened by the first write.
+  std::uint64_t data_used_ = 0;
   Total ops_{"ops", "", kMaxOps};
   Total flits_{"flits", "", kMaxFlits};
   Total writes_{"writes", " bytes", kMaxUploadBytes};

@@ -1,24 +1,30 @@
 // A capture: a machine, and the host's writes, rounds and reads in order.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
+#include "isa/agent/device.h"
 #include "isa/base/word.h"
 #include "isa/flit/address.h"
 #include "isa/machine/machine.h"
+#include "isa/numerics/arithmetic.h"
 #include "testbench/io/input_file.h"
 
 namespace ktsim {
 
-/// Version 2 adds the ops `set` and `poll`, and the key `mesh`.
-inline constexpr std::uint64_t kCaptureVersion = 2;
+inline constexpr std::uint64_t kCaptureVersion = 3;
+/// Of all of a capture's reads together.
+inline constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 32;
 
 /// Sets the dispatch credit.
 struct Seed {
@@ -83,6 +89,12 @@ void check_range(Address address, std::uint64_t size);
 
 using Op = std::variant<WriteOp, Artifact, ReadOp, SetOp, PollOp>;
 
+/// Values of a tensor in assembly that its format cannot hold.
+struct ClampedInput {
+  std::string tensor;
+  std::int64_t elements = 0;
+};
+
 struct Capture {
   std::string source;  ///< The file that messages name.
   std::string about;
@@ -90,10 +102,21 @@ struct Capture {
   std::vector<Op> ops;
   std::vector<std::shared_ptr<const void>> storage;
   FileView data_file{};  ///< Internal.
+  /// The ids of the hazards that it has on purpose.
+  std::vector<std::string> allowed{};
+  /// Those of a recording. The command and Python take them unless told otherwise.
+  std::optional<Timing> timing{};
+  std::optional<Numerics> numerics{};
+  std::vector<ClampedInput> clamped_inputs{};
+  bool is_assembled = false;  ///< It was written by `ktsim asm`, and so can be made again.
 
   /// Appends a write of bytes that the capture then owns.
   void add_write(Address address, std::vector<std::byte> bytes);
 };
+
+/// In the order of the enums.
+inline constexpr std::array<std::string_view, 2> kTimingNames{"timed", "fast"};
+inline constexpr std::array<std::string_view, 2> kNumericsNames{"rtl", "reference"};
 
 /// Reads a capture directory, its `capture.json`, or a bare artifact, which becomes one round on
 /// the default machine. Throws `InputError`, naming the file, the operation's index and the cause.

@@ -28,6 +28,9 @@ void set_key(Machine& machine, std::string_view key, std::string_view value);
 /// Every key. Saved to a file, it loads back as an equal machine.
 nlohmann::ordered_json to_json(const Machine& machine);
 
+/// `key=value` for each key but the map in which it differs from `usual`.
+std::vector<std::string> changed_keys(const Machine& machine, const Machine& usual = {});
+
 /// A key's documentation.
 struct MachineKey {
   std::string name;

@@ -320,6 +320,16 @@ nlohmann::ordered_json to_json(const Machine& machine) {
   return json;
 }
 
+std::vector<std::string> changed_keys(const Machine& machine, const Machine& usual) {
+  std::vector<std::string> changed;
+  for (const Key& key : kKeys) {
+    if (const auto value = value_of(machine, key);
+        !std::holds_alternative<Map>(key.field) && value != value_of(usual, key))
+      changed.push_back(fmt::format("{}={}", key.name, value.dump()));
+  }
+  return changed;
+}
+
 std::vector<MachineKey> machine_keys() {
   const Machine defaults;
   std::vector<MachineKey> keys;

@@ -102,6 +102,12 @@ std::optional<Preset> find_preset(std::string_view name) {
   return std::nullopt;
 }
 
+std::string_view preset_name(const MeshMap& map) {
+  const auto* found = std::ranges::find_if(
+      kMeshes, [&](const ShippedMesh& mesh) { return map_from_rows(mesh.rows) == map; });
+  return found == kMeshes.end() ? "" : found->name;
+}
+
 std::vector<std::string> machine_presets() {
   std::vector<std::string> names;
   std::vector<std::string> tops;

@@ -18,6 +18,9 @@ struct Preset {
 
 std::optional<Preset> find_preset(std::string_view name);
 
+/// The short name of the first preset with that map, or nothing.
+std::string_view preset_name(const MeshMap& map);
+
 /// Parses a map whose rows are split by `/`.
 MeshMap map_from_rows(std::string_view rows);
 

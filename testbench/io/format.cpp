@@ -7,7 +7,7 @@
 
 namespace ktsim {
 
-void check_format(const JsonValue& root, std::string_view format, std::uint64_t newest) {
+std::uint64_t check_format(const JsonValue& root, std::string_view format, std::uint64_t newest) {
   const std::string& given = root.at("format").as_string("'format'");
   if (!same_name(given, format))
     throw InputError(fmt::format("the format is {}, not '{}'", excerpt(given), format));
@@ -17,6 +17,7 @@ void check_format(const JsonValue& root, std::string_view format, std::uint64_t 
                                  format, version, newest));
   }
   if (version == 0) throw InputError(fmt::format("{} has no version {}", format, version));
+  return version;
 }
 
 }  // namespace ktsim

@@ -5,7 +5,8 @@
 
 namespace ktsim {
 
-/// Throws `InputError` unless the object is of this format, in a version from 1 to `newest`.
-void check_format(const JsonValue& root, std::string_view format, std::uint64_t newest);
+/// Returns the version. Throws `InputError` unless the object is of this format, in a version from
+/// 1 to `newest`.
+std::uint64_t check_format(const JsonValue& root, std::string_view format, std::uint64_t newest);
 
 }  // namespace ktsim

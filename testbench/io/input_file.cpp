@@ -7,15 +7,18 @@
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <new>
 #include <optional>
 #include <string>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "isa/base/error.h"
@@ -25,6 +28,7 @@
 namespace ktsim {
 namespace {
 
+constexpr std::size_t kLargeBytes = 32 << 20;
 constexpr std::size_t kFirstPipeRead = std::size_t{64} << 10;
 /// For a named pipe to be opened at its other end. A writer may then take as long as it likes.
 constexpr int kWriterMilliseconds = 3000;
@@ -42,16 +46,24 @@ class InputFile {
         max_bytes_(max_bytes),
         // Or else it would wait for ever at a named pipe that has no writer.
         descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    if (descriptor_ < 0) fail(errno);
+    if (descriptor_ < 0 || ::fstat(descriptor_, &opened_) != 0) fail(errno);
   }
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile() { ::close(descriptor_); }
 
-  [[nodiscard]] std::optional<FileView> map() const {
+  /// Maps a copy that has no name, since the file itself may change under a mapping. Nothing if the
+  /// file is small, or there is no room for the copy.
+  [[nodiscard]] std::optional<FileView> map_copy() const {
     const std::size_t size = known_size();
-    if (size == 0) return std::nullopt;
-    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+    if (size < kLargeBytes) return std::nullopt;
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> copy(std::tmpfile(), std::fclose);
+    if (!copy) return std::nullopt;
+    for (off_t done = 0; std::cmp_less(done, size);) {
+      if (::sendfile(::fileno(copy.get()), descriptor_, &done, size) <= 0) return std::nullopt;
+    }
+    check_unchanged();
+    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, ::fileno(copy.get()), 0);
     if (start == MAP_FAILED) return std::nullopt;
     return FileView{{static_cast<const std::byte*>(start), size},
                     std::shared_ptr<void>(start, [size](void* mapped) { ::munmap(mapped, size); }),
@@ -75,7 +87,7 @@ class InputFile {
  private:
   [[nodiscard]] std::vector<std::byte> read_to_end() const {
     // The spare byte lets the read that finds the end do so without growing the vector.
-    std::vector<std::byte> bytes(std::max(known_size() + 1, kFirstPipeRead));
+    std::vector<std::byte> bytes(known_size() != 0 ? known_size() + 1 : kFirstPipeRead);
     std::size_t size = 0;
     while (true) {
       const ssize_t count = ::read(descriptor_, bytes.data() + size, bytes.size() - size);
@@ -86,17 +98,26 @@ class InputFile {
       check_size(size);
       if (size == bytes.size()) bytes.resize(std::min<std::uint64_t>(2 * size, max_bytes_ + 1));
     }
+    check_unchanged();
     bytes.resize(size);
     return bytes;
   }
 
   /// 0 for a pipe or a device.
   [[nodiscard]] std::size_t known_size() const {
-    struct stat status {};
-    if (::fstat(descriptor_, &status) != 0) fail(errno);
-    const auto size = S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
+    const auto size = S_ISREG(opened_.st_mode) ? static_cast<std::size_t>(opened_.st_size) : 0;
     check_size(size);
     return size;
+  }
+
+  void check_unchanged() const {
+    struct stat now {};
+    if (::fstat(descriptor_, &now) != 0) fail(errno);
+    const auto stamp = [](const struct stat& status) {
+      return std::tuple(status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    };
+    if (known_size() != 0 && stamp(now) != stamp(opened_))
+      throw InputError(path_.string() + ": it changed while it was read; wait for its writer");
   }
 
   void check_size(std::uint64_t size) const {
@@ -113,6 +134,7 @@ class InputFile {
   std::filesystem::path path_;
   std::uint64_t max_bytes_;
   int descriptor_;
+  struct stat opened_ {};
 };
 
 }  // namespace
@@ -122,10 +144,9 @@ std::vector<std::byte> read_bytes(const std::filesystem::path& path) {
 }
 
 void FileView::release(std::span<const std::byte> part) const {
-  constexpr std::size_t kLargeBytes = 8 << 20;
   const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(part.data()) -
                                 reinterpret_cast<std::uintptr_t>(bytes.data());
-  if (!mapped || bytes.size() < kLargeBytes || offset >= bytes.size()) return;
+  if (!mapped || offset >= bytes.size()) return;
   const std::size_t into_page = offset % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   ::madvise(const_cast<std::byte*>(part.data()) - into_page, into_page + part.size(),
             MADV_DONTNEED);
@@ -133,7 +154,7 @@ void FileView::release(std::span<const std::byte> part) const {
 
 FileView view_file(const std::filesystem::path& path, std::uint64_t max_bytes) {
   const InputFile file(path, max_bytes);
-  if (auto mapped = file.map()) return *std::move(mapped);
+  if (auto mapped = file.map_copy()) return *std::move(mapped);
   const auto bytes = std::make_shared<const std::vector<std::byte>>(file.read());
   return {*bytes, bytes};
 }

@@ -23,11 +23,12 @@ struct FileView {
   bool mapped = false;
 
   /// Lets `part` leave the process's memory until it is read again. It does nothing unless that
-  /// lies in this file, and the file is mapped and large.
+  /// lies in this file, and the file is mapped.
   void release(std::span<const std::byte> part) const;
 };
 
-/// Maps a file where it can be mapped, so that nothing is copied, and reads it where not.
+/// The bytes as they are now, whatever happens to the file later. Those of a large one take no
+/// memory until they are used.
 FileView view_file(const std::filesystem::path& path, std::uint64_t max_bytes = kMaxFileBytes);
 
 /// A file's text, valid as long as a copy of `owner` lives.

@@ -92,9 +92,14 @@ std::size_t transposed(std::size_t index, std::span<const std::int64_t> shape) {
   return place;
 }
 
-}  // namespace
+struct Layout {
+  std::vector<std::int64_t> shape;
+  std::string_view type;  ///< As in `<f2`.
+  bool is_transposed = false;
+  std::string_view data;
+};
 
-NpyArray parse_npy(std::span<const std::byte> file) {
+Layout layout_of_npy(std::span<const std::byte> file) {
   std::string_view rest(reinterpret_cast<const char*>(file.data()), file.size());
   if (rest.starts_with("PK\3\4"))
     throw InputError("this is an archive, such as .npz; save one array with numpy.save");
@@ -120,18 +125,39 @@ NpyArray parse_npy(std::span<const std::byte> file) {
         excerpt(type.size() > 2 && type.back() == type[0] ? type.substr(1, type.size() - 2)
                                                           : type)));
   }
-  const auto bytes = static_cast<std::size_t>(type[3] - '0');
-  NpyArray array{shape_of(header), {}};
-  const std::size_t count = count_of(array.shape, bytes, rest);
+  const std::vector<std::int64_t> shape = shape_of(header);
+  count_of(shape, static_cast<std::size_t>(type[3] - '0'), rest);
   const std::string_view order = after_key(header, "fortran_order");
   const bool is_transposed = order.starts_with("True");
   if (!is_transposed && !order.starts_with("False"))
     throw InputError("its 'fortran_order' is neither True nor False");
-  array.values.resize(count);
-  for (std::size_t index = 0; index < count; ++index) {
+  return {shape, type.substr(1, 3), is_transposed, rest};
+}
+
+}  // namespace
+
+std::span<const std::byte> without_npy_header(std::span<const std::byte> file) {
+  const std::string_view start(reinterpret_cast<const char*>(file.data()), file.size());
+  const bool is_archive =
+      start.starts_with("PK\3\4") && start.substr(0, 512).find(".npy") != std::string_view::npos;
+  if (!start.starts_with(kMagic) && !is_archive) return file;
+  const Layout layout = layout_of_npy(file);
+  if (layout.type == "<f8" || layout.type[0] == '>' || layout.is_transposed) {
+    throw InputError(
+        "the device would misread this array: save it as little-endian float16, float32 or "
+        "integers, in C order");
+  }
+  return file.last(layout.data.size());
+}
+
+NpyArray parse_npy(std::span<const std::byte> file) {
+  const auto [shape, type, is_transposed, rest] = layout_of_npy(file);
+  const auto bytes = static_cast<std::size_t>(type[2] - '0');
+  NpyArray array{shape, std::vector<double>(rest.size() / bytes)};
+  for (std::size_t index = 0; index < array.values.size(); ++index) {
     const std::size_t place = is_transposed ? transposed(index, array.shape) : index;
     array.values[index] =
-        value_of(type[2], bytes, integer_at(rest.substr(place * bytes, bytes), type[1] == '>'));
+        value_of(type[1], bytes, integer_at(rest.substr(place * bytes, bytes), type[0] == '>'));
   }
   return array;
 }

@@ -79,7 +79,8 @@ OutputFile::OutputFile(OutputFile&& other) noexcept
       target_(std::move(other.target_)),
       temporary_(std::exchange(other.temporary_, {})),
       descriptor_(std::exchange(other.descriptor_, -1)),
-      buffer_(std::move(other.buffer_)) {}
+      buffer_(std::move(other.buffer_)),
+      owner_(other.owner_) {}
 
 OutputFile::~OutputFile() { discard(); }
 
@@ -112,6 +113,7 @@ void OutputFile::name_temporary(const Create& create) {
 
 void OutputFile::commit() {
   check_open();
+  if (!owner_.is_here()) return discard();
   flush();
   // A link cannot replace a file, as a rename can.
   if (!target_.empty()) {
@@ -154,7 +156,7 @@ void OutputFile::flush() {
 }
 
 void OutputFile::write_through(std::string_view text) {
-  while (!text.empty()) {
+  while (!text.empty() && owner_.is_here()) {
     const ssize_t count = ::write(descriptor_, text.data(), text.size());
     if (count < 0 && errno != EINTR) fail(errno);
     if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
@@ -169,7 +171,7 @@ void OutputFile::fail(int error) {
 
 void OutputFile::discard() noexcept {
   if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (!temporary_.empty() && owner_.is_here()) ::unlink(temporary_.c_str());
   temporary_.clear();
 }
 

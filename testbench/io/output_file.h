@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "testbench/io/owner.h"
+
 namespace ktsim {
 
 /// The file that writing to `path` would make or replace. Unlike `canonical`, it follows a link to
@@ -16,7 +18,7 @@ std::filesystem::path output_target(std::filesystem::path path);
 /// Streams to a temporary file beside the target, which `commit` renames into place. Where the file
 /// system allows, that file has no name until then, so not even a killed process leaves it behind.
 /// Devices, pipes and the process's own standard streams are written directly. Every failure is an
-/// `InputError` that names the target.
+/// `InputError` that names the target. In a forked child it writes nothing.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -52,6 +54,7 @@ class OutputFile {
   std::filesystem::path temporary_;  ///< Empty while it has no name.
   int descriptor_ = -1;
   std::string buffer_;
+  Owner owner_;
 };
 
 }  // namespace ktsim

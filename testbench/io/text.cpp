@@ -122,6 +122,23 @@ std::string indented(std::string_view lines) {
   return text + "\n";
 }
 
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto c = static_cast<unsigned char>(text[at]);
+    // The second set of control characters, U+0080 to U+009F, takes two bytes.
+    const bool is_wide = c == 0xC2 && at + 1 < text.size() && (text[at + 1] & 0xE0) == 0x80;
+    shown += is_wide || c == 0x7F || (c < ' ' && c != '\t' && c != '\n') ? '?' : text[at];
+    at += is_wide ? 1 : 0;
+  }
+  return shown;
+}
+
+bool is_misspelt(std::string_view name, std::string_view known) {
+  return !same_name(name, known) && (same_name(name.substr(0, known.size()), known) ||
+                                     edit_distance(name.substr(0, kMaxShown), known) <= 2);
+}
+
 std::string excerpt(std::string_view text) {
   std::size_t size = std::min(text.size(), kMaxShown);
   // Never cut a UTF-8 sequence.

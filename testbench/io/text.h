@@ -54,6 +54,12 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// Each line two spaces in, and the last one ended.
 std::string indented(std::string_view lines);
 
+/// For a terminal: each control character but a tab or a line feed becomes `?`.
+std::string printable(std::string_view text);
+
+/// True if `name` is not `known`, but is a slip or two away from it, or goes on from it.
+bool is_misspelt(std::string_view name, std::string_view known);
+
 /// A user's text for a message: in quotes, cut short, and without control characters.
 std::string excerpt(std::string_view text);
 

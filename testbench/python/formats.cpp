@@ -5,6 +5,7 @@
 #include "isa/machine/context.h"
 #include "isa/numerics/entry_words.h"
 #include "isa/numerics/mxfp7.h"
+#include "isa/numerics/standard_rounding.h"
 #include "testbench/python/module.h"
 
 namespace ktsim::python {
@@ -118,20 +119,27 @@ void bind_formats(py::module_& module) {
       .value("LOG2", LaneOp::kLog2)
       .value("INV", LaneOp::kInv)
       .value("RSQRT", LaneOp::kRsqrt);
-  module.def("evaluate", evaluate)
-      .def("matmul", matmul)
-      .def("to_e8m15", [](const py::buffer& fp32) { return bytes_of(chunks(Context(), fp32)); })
-      .def("to_fp16",
-           [](const py::buffer& fp32) {
-             const Context context;
-             return converted(chunks(context, fp32), [&](const Chunk& chunk) {
-               Word word;
-               context.lanes().to_fp16(chunk, word);
-               return word;
-             });
-           })
-      .def("quantise",
-           [](const py::buffer& fp16) { return converted(entries(Context(), fp16), blocks_of); })
+  const py::call_guard<StandardRounding> rounding;
+  module.def("evaluate", evaluate, rounding)
+      .def("matmul", matmul, rounding)
+      .def(
+          "to_e8m15", [](const py::buffer& fp32) { return bytes_of(chunks(Context(), fp32)); },
+          rounding)
+      .def(
+          "to_fp16",
+          [](const py::buffer& fp32) {
+            const Context context;
+            return converted(chunks(context, fp32), [&](const Chunk& chunk) {
+              Word word;
+              context.lanes().to_fp16(chunk, word);
+              return word;
+            });
+          },
+          rounding)
+      .def(
+          "quantise",
+          [](const py::buffer& fp16) { return converted(entries(Context(), fp16), blocks_of); },
+          rounding)
       .def("pack_entries",
            [](const py::buffer& blocks, bool side_b) {
              return converted(items<Blocks>(blocks), [&](const Blocks& each) {

@@ -7,12 +7,15 @@
 #include "isa/base/error.h"
 #include "testbench/engine/host_bus.h"
 #include "testbench/engine/job.h"
+#include "testbench/engine/kernel_scope.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/hazards/catalogue.h"
 #include "testbench/input/artifact_reader.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/input/machine_keys.h"
+#include "testbench/io/owner.h"
+#include "testbench/io/text.h"
 #include "testbench/python/module.h"
 #include "testbench/python/tally.h"
 
@@ -24,7 +27,7 @@ using Strings = std::vector<std::string>;
 /// A card that one thread at a time can use, and that takes the GIL into none of its calls.
 class SharedCard {
  public:
-  SharedCard(const Machine& machine, const RunOptions& options, bool record) {
+  SharedCard(const Machine& machine, const RunOptions& options, const std::string& record) {
     without_gil([&] {
       card_.emplace(machine, CardOptions{options, record});
       tally_.watch(card_->context().events());
@@ -40,8 +43,14 @@ class SharedCard {
     without_gil([&] {
       std::unique_lock turn(mutex_, std::defer_lock);
       while (!turn.try_lock_for(std::chrono::milliseconds(5))) {
+        if (!user_.is_here()) {
+          throw InputError(
+              "another thread was using this machine when the process was forked: "
+              "make a new one");
+        }
         if (interrupted()) return;
       }
+      if (!user_.is_here()) user_ = {};
       if (std::exchange(in_use_, true))
         throw InputError("a signal handler cannot use the machine that it has interrupted");
       const std::unique_ptr<bool, void (*)(bool*)> done(&in_use_,
@@ -62,6 +71,7 @@ class SharedCard {
 
  private:
   std::recursive_timed_mutex mutex_;
+  Owner user_;  ///< The process that has last had the turn.
   bool in_use_ = false;
   Tally tally_;
   std::optional<Card> card_;
@@ -97,8 +107,17 @@ void check_outputs(const RunOptions& options, const Machine& machine, const Stri
 /// What `ktsim.Report` is made from.
 py::tuple describe(const Report& report) {
   const std::string problems = findings_text(report, HazardClass::kWarning) + problems_text(report);
-  return py::make_tuple(to_json_text(report), py::bytes(problems), py::bytes(summary_text(report)),
-                        report.program_is_wrong(), report.stopped);
+  return py::make_tuple(to_json_text(report), py::bytes(printable(problems)),
+                        py::bytes(printable(summary_text(report))),
+                        py::bytes(printable(cause_text(report))), ids_to_allow(report),
+                        report.stopped);
+}
+
+/// The faults, the failures and the saturation, or None if there is nothing to tell.
+py::object describe(const News& news) {
+  if (news.faults.empty() && news.failures.empty() && news.saturation.empty()) return py::none();
+  return py::make_tuple(py::bytes(printable(news.faults)), py::bytes(printable(news.failures)),
+                        py::bytes(printable(news.saturation)));
 }
 
 OutputSink append_to(std::string& output) {
@@ -133,6 +152,18 @@ void bind_inputs(py::module_& module) {
                     job.capture = path;
                     return load(job);
                   })
+      .def_property_readonly("manner",
+                             [](const Capture& capture) {
+                               return std::pair(capture.timing == Timing::kFast,
+                                                capture.numerics == Numerics::kReference);
+                             })
+      .def_property_readonly("clamped",
+                             [](const Capture& capture) {
+                               Strings texts(capture.clamped_inputs.size());
+                               std::ranges::transform(capture.clamped_inputs, texts.begin(),
+                                                      clamped_text);
+                               return texts;
+                             })
       .def_static("of_artifact",
                   [](const std::string& json, int mesh) {
                     Artifact artifact = read_artifact(parse_json(json));
@@ -147,7 +178,9 @@ void bind_inputs(py::module_& module) {
         options.output = append_to(output);
         Report report;
         without_gil([&] { report = run_capture(capture, options); });
-        return py::make_tuple(py::bytes(output), describe(report));
+        const News all{problems_text(report), findings_text(report, HazardClass::kError),
+                       saturation_text(report)};
+        return py::make_tuple(py::bytes(output), describe(report), describe(all));
       });
 
   py::class_<Windows>(module, "Windows")
@@ -179,7 +212,11 @@ void bind_accesses(py::class_<SharedCard>& type) {
       .def("read_bus",
            [](SharedCard& self, const Windows& windows, uint64_t address, const py::buffer& into) {
              const Buffer out(into, Buffer::kWrite);
-             self.use([&](Card& card) { HostBus(card, windows).read_block(address, out.bytes()); });
+             return self.get([&](Card& card) {
+               const std::uint64_t reads = card.reads();
+               HostBus(card, windows).read_block(address, out.bytes());
+               return card.reads() != reads;
+             });
            })
       .def("write_bus",
            [](SharedCard& self, const Windows& windows, uint64_t address, const py::buffer& data) {
@@ -191,6 +228,10 @@ void bind_accesses(py::class_<SharedCard>& type) {
 void bind_results(py::class_<SharedCard>& type) {
   type.def("report",
            [](SharedCard& self) { return describe(self.get(std::mem_fn(&Card::report))); })
+      .def("news",
+           [](SharedCard& self) {
+             return describe(self.get([](Card& card) { return card.take_news(true); }));
+           })
       .def("close", [](SharedCard& self) { self.use(&Card::close); })
       .def("save_recording",
            [](SharedCard& self, const std::string& directory) {
@@ -213,9 +254,11 @@ void bind_results(py::class_<SharedCard>& type) {
 }  // namespace
 
 void bind_machine(py::module_& module) {
+  module.def("prepare_fork", [] { without_gil(KernelScope::prepare_fork); })
+      .def("end_fork", KernelScope::end_fork);
   bind_inputs(module);
   py::class_<SharedCard> type(module, "Card");
-  type.def(py::init<const Machine&, const RunOptions&, bool>())
+  type.def(py::init<const Machine&, const RunOptions&, const std::string&>())
       .def("run", [](SharedCard& self, const Capture& capture) {
         std::string output;
         self.use([&](Card& card) { card.run(capture, append_to(output)); });

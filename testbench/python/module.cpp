@@ -2,13 +2,13 @@
 #include "testbench/python/module.h"
 
 #include <chrono>
-#include <cstring>
 #include <exception>
 #include <thread>
 #include <utility>
 
 #include "isa/base/error.h"
 #include "testbench/engine/card.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::python {
 namespace {
@@ -47,8 +47,9 @@ struct Trap {
 
 /// A message may quote a path, which need not be UTF-8.
 void raise(const char* kind, const char* message) {
+  const std::string shown = printable(message);
   const auto text = py::reinterpret_steal<py::object>(
-      PyUnicode_DecodeUTF8(message, static_cast<Py_ssize_t>(std::strlen(message)), "replace"));
+      PyUnicode_DecodeUTF8(shown.data(), std::ssize(shown), "replace"));
   PyErr_SetObject(py::module_::import("ktsim.errors").attr(kind).ptr(), text.ptr());
 }
 
@@ -125,6 +126,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate);
   module.attr("version") = KTSIM_VERSION;
   bind_machine(module);
+  bind_encodings(module);
   bind_formats(module);
   bind_ptx(module);
 }

@@ -10,32 +10,33 @@
 namespace ktsim {
 namespace {
 
-std::string place(const Report& report, const HazardSite& site) {
-  const bool is_router = site.hazard == Hazard::kLinkContention;
-  std::string text = fmt::format(
-      "{}, round {}",
-      is_router ? "router " + to_string(site.node) : node_text(report.machine.map, site.node),
-      site.round);
+std::string moment_text(const Report& report, const HazardSite& site) {
+  std::string text = fmt::format("{}, round {}", place_text(report, site), site.round);
   if (site.cycle) text += fmt::format(", cycle {}", *site.cycle);
   if (site.count > 1) text += fmt::format(" ({} times in all)", site.count);
   return text;
 }
 
+}  // namespace
+
+std::string place_text(const Report& report, const HazardSite& site) {
+  const std::string node = site.at_router() ? "router " + to_string(site.node)
+                                            : node_text(report.machine.map, site.node);
+  return site.mesh == 0 ? node : fmt::format("{} of mesh {}", node, site.mesh);
+}
+
 std::string finding_text(const Report& report, const Finding& finding) {
   std::string text =
       fmt::format("{}[{}]: {}{}\n", to_string(finding.hazard_class), entry_of(finding.hazard).id,
-                  place(report, finding), finding.certain ? "" : ", under some timing");
+                  moment_text(report, finding), finding.certain ? "" : ", under some timing");
   text += indented(finding.message);
-  if (const auto& results = finding.results) {
-    text += indented(fmt::format("{} elements that the host reads depend on it, from {} to {}.",
-                                 results->elements, to_string(results->first),
-                                 to_string(results->last)));
+  if (const auto& results = finding.changed ? finding.changed : finding.results) {
+    text += indented(fmt::format("{} elements that the host reads {} it, from {} to {}.",
+                                 results->elements, finding.changed ? "are spoilt by" : "depend on",
+                                 to_string(results->first), to_string(results->last)));
   }
-  return text +
-         indented(fmt::format("in {}: op {}", report.source, report.rounds[finding.round].op));
+  return text + indented(fmt::format("in {}: op {}", report.source, finding.op));
 }
-
-}  // namespace
 
 std::string findings_text(const Report& report, HazardClass least) {
   std::string text;
@@ -43,7 +44,6 @@ std::string findings_text(const Report& report, HazardClass least) {
     if (finding.fails || (!finding.allowed && finding.hazard_class <= least))
       text += finding_text(report, finding);
   }
-  for (const Report& mesh : report.other_meshes) text += findings_text(mesh, least);
   return text;
 }
 
@@ -73,7 +73,7 @@ std::string margins_text(const Report& report) {
                     margin.guarded     ? "guarded"
                     : margin.slack < 0 ? "overtaken"
                                        : "by timing alone",
-                    place(report, margin), indented(margin.message));
+                    moment_text(report, margin), indented(margin.message));
   }
   return text;
 }

@@ -33,6 +33,14 @@ std::string describe(const Blockage& blockage, const MeshMap& map) {
     case kStepLimit:
       return fmt::format("{} is at pc {} after {} steps with no VHALT, which is the step limit",
                          unit, blockage.pc, blockage.have);
+    case kNoHalt: return unit + " runs round and round its kernel's memory, which has no VHALT";
+    case kWriteSlots:
+      return fmt::format(
+          "{} is blocked: each of its {} write_slots waits for words that are queued behind "
+          "another "
+          "write. It needs a slot for each unit that writes through it at once",
+          unit, blockage.want);
+    case kStrayWord: return unit + " is blocked by a word to write that has no descriptor";
     case kUnclaimedWords:
       return fmt::format("{} holds {} flits of read data, and is in no FILL to take them", unit,
                          blockage.have);
@@ -61,6 +69,10 @@ HangReport describe(const Hang& hang, const MeshMap& map) {
   }
   for (const Blockage& blockage : hang.blockages) {
     report.waits.push_back({blockage.node, describe(blockage, map)});
+    if (blockage.full_queue != nullptr) {
+      report.waits.back().message +=
+          fmt::format(", and blocks the link into it, as its {} is used up", blockage.full_queue);
+    }
   }
   return report;
 }

@@ -18,6 +18,11 @@ std::string_view to_string(Outcome outcome) {
   return kNames[static_cast<std::size_t>(outcome)];
 }
 
+std::string_view to_string(Verdict verdict) {
+  static constexpr std::array kNames{"sound", "wrong", "unchecked"};
+  return kNames[static_cast<std::size_t>(verdict)];
+}
+
 std::vector<std::string> uncalibrated_parts(const Report& report) {
   const Machine& machine = report.machine;
   std::vector<std::string> parts;
@@ -43,9 +48,12 @@ Outcome Report::outcome() const {
   return worst;
 }
 
-bool Report::program_is_wrong() const {
-  return outcome() != Outcome::kOk || std::ranges::any_of(hazards, &Finding::fails) ||
-         std::ranges::any_of(other_meshes, &Report::program_is_wrong);
+Verdict Report::verdict() const {
+  const bool is_excused = outcome() == Outcome::kFault && faults_allowed &&
+                          (!firmware || firmware->outcome == Outcome::kOk);
+  if ((outcome() != Outcome::kOk && !is_excused) || std::ranges::any_of(hazards, &Finding::fails))
+    return Verdict::kWrong;
+  return checked && !stopped ? Verdict::kSound : Verdict::kUnchecked;
 }
 
 Cycles Report::cycles() const {

@@ -13,10 +13,17 @@
 #include "isa/machine/machine.h"
 #include "isa/numerics/arithmetic.h"
 #include "testbench/hazards/finding.h"
+#include "testbench/input/capture.h"
 
 namespace ktsim {
 
 enum class Outcome : std::uint8_t { kOk, kFault, kHang, kMismatch };
+
+enum class Verdict : std::uint8_t {
+  kSound,
+  kWrong,      ///< A fault, a hang, a mismatch, or a finding that fails the run.
+  kUnchecked,  ///< None of those, but the hazard checks were off or the run was stopped.
+};
 
 struct FaultReport {
   NodeId node;
@@ -34,6 +41,7 @@ struct RoundReport {
 struct SaturationReport {
   std::size_t round = 0;
   Saturated site;
+  int mesh = 0;
 };
 
 struct HangReport {
@@ -129,6 +137,8 @@ struct Report {
   std::optional<HangReport> hang;
   bool used_mover = false;
   bool checked = false;
+  bool faults_allowed = false;
+  std::vector<ClampedInput> clamped_inputs;
   std::vector<Finding> hazards;  ///< By class, the errors first, and then by time.
   std::vector<Margin> margins;   ///< The tightest first.
   std::int64_t saturated = 0;
@@ -136,15 +146,15 @@ struct Report {
   std::optional<Profile> profile;
   std::vector<ForeignReport> foreign;  ///< The profile and the saturations leave these out.
   std::optional<FirmwareReport> firmware;
-  /// With several meshes, all else here is the first one's. The rounds and their cycles are the
-  /// same in each, and `outcome` and `program_is_wrong` cover them all.
+  /// With several meshes, the hazards, the saturations, the outcome and the verdict cover them all,
+  /// and the rest is the first one's. The rounds and their cycles are the same in each.
   std::vector<Report> other_meshes;
 
   static constexpr std::size_t kListedSaturations = 1000;
 
   [[nodiscard]] Outcome outcome() const;
-  /// True for a fault, a hang, a mismatch or a finding that fails the run.
-  [[nodiscard]] bool program_is_wrong() const;
+  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] bool program_is_wrong() const { return verdict() == Verdict::kWrong; }
   /// Sums over the rounds; zero in the fast mode.
   [[nodiscard]] Cycles cycles() const;
   [[nodiscard]] Cycles settle_cycles() const;
@@ -158,6 +168,7 @@ struct Report {
 };
 
 std::string_view to_string(Outcome outcome);
+std::string_view to_string(Verdict verdict);
 /// The machine's parts whose timing no recording of the RTL checks.
 std::vector<std::string> uncalibrated_parts(const Report& report);
 
@@ -172,6 +183,17 @@ std::string summary_text(const Report& report);
 std::string bottleneck_text(const Report& report);
 /// The faults and the hang, each with its file, operation and cause.
 std::string problems_text(const Report& report);
+std::string fault_text(const Report& report, std::size_t round, const FaultReport& fault);
+/// Why the verdict is not `sound`, as one clause.
+std::string cause_text(const Report& report);
+/// What `--allow` would take for a wrong run to pass, as in `a,b`. Empty if no list would do.
+std::string ids_to_allow(const Report& report);
+/// A warning, or nothing if no element saturated.
+std::string saturation_text(const Report& report);
+std::string clamped_text(const ClampedInput& input);
+std::string finding_text(const Report& report, const Finding& finding);
+/// As in `cluster (1,1)` or `router (1,1) of mesh 2`.
+std::string place_text(const Report& report, const HazardSite& site);
 /// Each finding that fails the run, or is of class `least` or graver and not allowed.
 std::string findings_text(const Report& report, HazardClass least);
 /// As in `1 error, 3 performance`.

@@ -62,10 +62,28 @@ Json firmware_json(const FirmwareReport& core) {
           {"problem", core.problem.empty() ? Json() : Json(core.problem)}};
 }
 
+Json instance_json(const HazardInstance& instance) {
+  return {{"round", instance.round},          {"op", instance.op},
+          {"flit", or_null(instance.flit)},   {"pc", or_null(instance.pc)},
+          {"cycle", or_null(instance.cycle)}, {"count", instance.count},
+          {"line", or_null(instance.line)}};
+}
+
 Json site_json(const HazardSite& site) {
-  return {{"id", entry_of(site.hazard).id}, {"node", node_json(site.node)}, {"round", site.round},
-          {"flit", or_null(site.flit)},     {"cycle", or_null(site.cycle)}, {"count", site.count},
-          {"line", or_null(site.line)},     {"message", site.message}};
+  Json json{{"id", entry_of(site.hazard).id},
+            {"mesh", site.mesh},
+            {"node", node_json(site.node)},
+            {"router", site.at_router()}};
+  json.update(instance_json(site));
+  json["message"] = site.message;
+  return json;
+}
+
+Json results_json(const std::optional<AffectedResults>& results) {
+  if (!results) return nullptr;
+  return {{"elements", results->elements},
+          {"first", results->first.value},
+          {"last", results->last.value}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -74,12 +92,9 @@ Json finding_json(const Finding& finding) {
   json["certain"] = finding.certain;
   json["allowed"] = finding.allowed;
   json["fails"] = finding.fails;
-  json["results"] = nullptr;
-  if (const auto& results = finding.results) {
-    json["results"] = {{"elements", results->elements},
-                       {"first", results->first.value},
-                       {"last", results->last.value}};
-  }
+  json["results"] = results_json(finding.results);
+  json["changed"] = results_json(finding.changed);
+  json["instances"] = list(finding.instances, instance_json);
   return json;
 }
 
@@ -98,6 +113,7 @@ Json saturation_json(const SaturationReport& saturation) {
     if ((site.elements >> lane & 1) != 0) elements.push_back(lane);
   }
   return {{"round", saturation.round},
+          {"mesh", saturation.mesh},
           {"node", node_json(site.node)},
           {kNames[static_cast<std::size_t>(site.where)], site.index},
           {"address", site.address ? Json(site.address->value) : Json()},
@@ -141,11 +157,10 @@ Json profile_json(const Report& report, const Profile& profile) {
 }
 
 /// The keys that every report has, with the values of one in which nothing ran.
-Json skeleton(std::string_view outcome) {
-  return {{"format", "ktsim-report"}, {"version", kReportVersion},
-          {"outcome", outcome},       {"cycles", nullptr},
-          {"settle_cycles", nullptr}, {"rounds", Json::array()},
-          {"hazards", Json::array()}, {"saturated", 0}};
+Json skeleton(Verdict verdict, std::string_view outcome) {
+  return {{"format", "ktsim-report"}, {"version", kReportVersion}, {"verdict", to_string(verdict)},
+          {"outcome", outcome},       {"cycles", nullptr},         {"settle_cycles", nullptr},
+          {"rounds", Json::array()},  {"hazards", Json::array()},  {"saturated", 0}};
 }
 
 /// A path need not be UTF-8.
@@ -153,9 +168,9 @@ std::string text(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-Json report_json(const Report& report) {
+Json mesh_json(const Report& report, Verdict verdict) {
   const bool timed = report.timing == Timing::kTimed;
-  Json json = skeleton(to_string(report.outcome()));
+  Json json = skeleton(verdict, to_string(report.outcome()));
   if (timed) {
     json["cycles"] = report.cycles();
     json["settle_cycles"] = report.settle_cycles();
@@ -165,6 +180,9 @@ Json report_json(const Report& report) {
   json["saturated"] = report.saturated;
   json["margins"] = list(report.margins, margin_json);
   json["saturations"] = list(report.saturations, saturation_json);
+  json["clamped_inputs"] = list(report.clamped_inputs, [](const ClampedInput& input) {
+    return Json{{"tensor", input.tensor}, {"elements", input.elements}};
+  });
   json["hang"] = report.hang ? hang_json(*report.hang) : Json();
   json["seconds"] = timed ? Json(report.seconds()) : Json();
   json["profile"] = report.profile ? profile_json(report, *report.profile) : Json();
@@ -174,16 +192,17 @@ Json report_json(const Report& report) {
   json["numerics"] = report.numerics == Numerics::kRtl ? "rtl" : "reference";
   json["uncalibrated"] = uncalibrated_parts(report);
   json["machine"] = to_json(report.machine);
-  if (!report.other_meshes.empty()) json["other_meshes"] = list(report.other_meshes, report_json);
+  for (const Report& mesh : report.other_meshes)
+    json["other_meshes"].push_back(mesh_json(mesh, verdict));
   return json;
 }
 
 }  // namespace
 
-std::string to_json_text(const Report& report) { return text(report_json(report)); }
+std::string to_json_text(const Report& report) { return text(mesh_json(report, report.verdict())); }
 
 std::string refusal_json_text(std::string_view message) {
-  Json json = skeleton("refused");
+  Json json = skeleton(Verdict::kUnchecked, "refused");
   json["message"] = message;
   return text(json);
 }

@@ -12,7 +12,7 @@
 namespace ktsim {
 
 RoundRecorder::RoundRecorder(Context& context, Report& report)
-    : sources_(context.sources()), report_(report) {
+    : sources_(context.sources()), mesh_(context.mesh()), report_(report) {
   context.events()
       .attach<RoundBegan, RoundEnded, KernelStepBegan, InstructionEnded, MemoryAccessed, Saturated>(
           *this);
@@ -55,7 +55,7 @@ void RoundRecorder::on(const MemoryAccessed& event) {
 void RoundRecorder::on(const Saturated& event) {
   report_.saturated += std::popcount(event.elements);
   if (report_.saturations.size() < Report::kListedSaturations) {
-    report_.saturations.push_back({report_.rounds.size() - 1, event});
+    report_.saturations.push_back({report_.rounds.size() - 1, event, mesh_});
   }
 }
 

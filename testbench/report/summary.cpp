@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "isa/machine/instruction_text.h"
+#include "isa/machine/unit_kind.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/input/presets.h"
 #include "testbench/io/text.h"
 #include "testbench/report/report.h"
 
@@ -49,12 +52,34 @@ std::string unit_table(const Report& report) {
   return text + "\n";
 }
 
+/// As in `min, 1 cluster and 1 vector core, pumped`, and then each key that is not the default.
+std::string machine_line(const Report& report) {
+  const Machine& machine = report.machine;
+  std::vector<std::string> parts;
+  if (const auto name = preset_name(machine.map); !name.empty()) parts.emplace_back(name);
+  for (const UnitKind& kind : unit_kinds()) {
+    if (const auto count = std::ssize(machine.map.units(kind.id)); count != 0)
+      parts.push_back(counted(count, to_string(kind.id)));
+  }
+  parts.emplace_back(machine.pumped ? "pumped" : "not pumped");
+  Machine usual;
+  usual.map = machine.map;
+  usual.pumped = machine.pumped;
+  if (report.numerics == Numerics::kReference) {
+    parts.emplace_back("reference numerics");
+    usual.errata = machine.errata;
+  }
+  std::ranges::copy(changed_keys(machine, usual), std::back_inserter(parts));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 std::string saturation_line(const Report& report) {
   if (report.saturations.empty()) return "none";
   static constexpr std::array kPlaces{"sub-tile", "L1 word", "register chunk"};
-  const auto& [round, site] = report.saturations.front();
-  return fmt::format("{}, first in round {} on {}, {} {}{}", many(report.saturated, "element"),
+  const auto& [round, site, mesh] = report.saturations.front();
+  return fmt::format("{}, first in round {} on {}{}, {} {}{}", many(report.saturated, "element"),
                      round, node_text(report.machine.map, site.node),
+                     mesh == 0 ? "" : fmt::format(" of mesh {}", mesh),
                      kPlaces[static_cast<std::size_t>(site.where)], site.index,
                      site.address ? ", at " + to_string(*site.address) : "");
 }
@@ -99,14 +124,32 @@ std::string bottleneck_text(const Report& report) {
                      name, aspect, percent(all[worst], working), doing);
 }
 
+std::string clamped_text(const ClampedInput& input) {
+  return fmt::format("tensor {} is clamped as it is loaded: its format cannot hold {}",
+                     input.tensor, many(input.elements, "value"));
+}
+
+std::string saturation_text(const Report& report) {
+  if (report.saturated == 0) return {};
+  return fmt::format("warning: {}: saturated at 65504: {}\n", report.source,
+                     saturation_line(report));
+}
+
 std::string summary_text(const Report& report) {
   std::size_t faults = 0;
   for (const RoundReport& round : report.rounds) faults += round.faults.size();
-  std::string text = fmt::format("{}: {}, {}\n", report.source, to_string(report.outcome()),
-                                 many(std::ssize(report.rounds), "round"));
+  for (const Report& mesh : report.other_meshes) {
+    for (const RoundReport& round : mesh.rounds) faults += round.faults.size();
+  }
+  const Outcome outcome = report.outcome();
+  std::string text =
+      fmt::format("{}: {}{}, {}\n", report.source, to_string(report.verdict()),
+                  outcome == Outcome::kOk ? "" : fmt::format(" ({})", to_string(outcome)),
+                  many(std::ssize(report.rounds), "round"));
   const auto line = [&](std::string_view label, const std::string& value) {
     text += fmt::format("  {:<11}{}\n", label, value);
   };
+  line("machine", machine_line(report));
   if (report.profile) {
     const Profile& profile = *report.profile;
     line("cycles", fmt::format("{} ({} at {} MHz), and {} for writes to settle",
@@ -122,7 +165,10 @@ std::string summary_text(const Report& report) {
   if (const auto parts = uncalibrated_parts(report); !parts.empty())
     line("timing", fmt::format("uncalibrated for {}", fmt::join(parts, ", ")));
   line("saturated", saturation_line(report));
-  line("faults", faults == 0 ? "none" : std::to_string(faults));
+  for (const ClampedInput& input : report.clamped_inputs) line("inputs", clamped_text(input));
+  line("faults", faults == 0
+                     ? "none"
+                     : fmt::format("{}{}", faults, report.faults_allowed ? ", allowed" : ""));
   line("hazards", report.checked ? hazard_counts_text(report) : "not checked");
   if (const auto& core = report.firmware) {
     line("firmware",
@@ -144,39 +190,10 @@ std::string summary_text(const Report& report) {
          fmt::format("only timing prevents {} on {}, by {} cycles", entry_of(tightest.hazard).id,
                      node_text(report.machine.map, tightest.node), tightest.slack));
   }
-  if (report.profile)
-    text += fmt::format("\n{}\n{}\n", unit_table(report), bottleneck_text(report));
-  for (const Report& mesh : report.other_meshes) text += "\n" + summary_text(mesh);
-  return text;
-}
-
-std::string problems_text(const Report& report) {
-  std::string text;
-  const auto place = [&](std::size_t round) {
-    return fmt::format("{}: op {} (round {})", report.source, report.rounds[round].op, round);
-  };
-  for (std::size_t round = 0; round < report.rounds.size(); ++round) {
-    for (const FaultReport& fault : report.rounds[round].faults) {
-      text += fmt::format("fault: {}: {} signals code {}\n  {}\n", place(round),
-                          node_text(report.machine.map, fault.node), fault.code, fault.message);
-    }
-  }
-  for (const ForeignReport& unit : report.foreign) {
-    if (!unit.failure) continue;
-    text += fmt::format("mismatch: {}: {}\n",
-                        report.rounds.empty() ? report.source : place(report.rounds.size() - 1),
-                        *unit.failure);
-  }
-  if (const auto& core = report.firmware; core && core->outcome != Outcome::kOk) {
-    text += fmt::format("{}: {}: pc {:#010x}{}: {}\n  {}\n", to_string(core->outcome), core->source,
-                        core->pc, core->symbol.empty() ? "" : " in " + core->symbol,
-                        core->instruction, core->problem);
-  }
-  if (report.hang) {
-    text += fmt::format("hang: {}: {}\n", place(report.hang->round), report.hang->host);
-    for (const HangReport::Wait& wait : report.hang->waits) text += "  " + wait.message + "\n";
-  }
-  for (const Report& mesh : report.other_meshes) text += problems_text(mesh);
+  if (!report.profile) return text;
+  text += fmt::format("\n{}\n{}\n", unit_table(report), bottleneck_text(report));
+  for (const Report& mesh : report.other_meshes)
+    text += fmt::format("\n{}:\n{}\n{}\n", mesh.source, unit_table(mesh), bottleneck_text(mesh));
   return text;
 }
 

@@ -2,7 +2,7 @@
 
 /* verilator lint_off UNUSEDPARAM */
 package ktsim_pkg;
-  localparam int KTSIM_ABI_VERSION = 1;
+  localparam int KTSIM_ABI_VERSION = 2;
   localparam int KTSIM_OK = 0, KTSIM_MISMATCH = 1, KTSIM_BAD_INPUT = 2, KTSIM_BUG = 70;
   localparam int KTSIM_VECTOR = 0, KTSIM_SCALAR = 1, KTSIM_PREDICATE = 2, KTSIM_L1_WORD = 3;
   localparam int KTSIM_ENTRY_A = 4, KTSIM_ENTRY_B = 5, KTSIM_ACCUMULATOR = 6;
@@ -42,6 +42,9 @@ package ktsim_pkg;
   import "DPI-C" function int ktsim_machine_write64(
     input chandle card, input int unsigned offset, input longint unsigned value);
   import "DPI-C" function int ktsim_machine_cycles(input chandle card, output longint cycles);
+  localparam int KTSIM_VERDICT_SOUND = 0, KTSIM_VERDICT_WRONG = 1, KTSIM_VERDICT_UNCHECKED = 2;
+  import "DPI-C" function int ktsim_machine_verdict(input chandle card, output int verdict);
+  import "DPI-C" function int ktsim_machine_saturated(input chandle card, output longint elements);
 
   // DPI passes only vectors of a fixed width, so memory goes a word at a time.
   import "DPI-C" ktsim_machine_read_block = function int read_block(

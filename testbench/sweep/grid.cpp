@@ -74,7 +74,13 @@ std::string Grid::name(std::size_t point, std::size_t first) const {
 Machine Grid::machine(std::size_t point, Machine base) const {
   const std::vector<std::string> chosen = values(point);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    const bool is_map = same_name(axes_[axis].key, "map");
+    if (is_map && maps_.contains(chosen[axis])) {
+      base.map = maps_.at(chosen[axis]);
+      continue;
+    }
     set_key(base, axes_[axis].key, chosen[axis]);
+    if (is_map) maps_.emplace(chosen[axis], base.map);
   }
   return base;
 }

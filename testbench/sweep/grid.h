@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,8 @@ class Grid {
  private:
   std::vector<Axis> axes_;
   std::size_t size_ = 1;
+  /// By value. A file is read once, since it may change during a sweep.
+  mutable std::map<std::string, MeshMap> maps_;
 };
 
 }  // namespace ktsim

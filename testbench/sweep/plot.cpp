@@ -89,7 +89,7 @@ class Plot {
       top_cycles_ = std::max(top_cycles_, result.cycles.value_or(0) * 11 / 10);
       if (!result.cycles) axis_y_ = kBottom + kStripHeight;
     }
-    auto reference = std::ranges::find_if(results, &PointResult::clean);
+    auto reference = std::ranges::find(results, Verdict::kSound, &PointResult::verdict);
     if (reference == results.end()) {
       reference = std::ranges::find(results, PointOutcome::kOk, &PointResult::outcome);
     }

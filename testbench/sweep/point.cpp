@@ -29,16 +29,6 @@ std::optional<double> busy_share(const Report& report, NodeKind kind) {
   return static_cast<double>(busy) / static_cast<double>(all);
 }
 
-std::string first_problem(const Report& report) {
-  if (report.hang) return fmt::format("round {}: {}", report.hang->round, report.hang->host);
-  for (std::size_t round = 0; round < report.rounds.size(); ++round) {
-    const std::vector<FaultReport>& faults = report.rounds[round].faults;
-    if (faults.empty()) continue;
-    return fmt::format("round {}: {}: {}", round, to_string(faults[0].node), faults[0].message);
-  }
-  return {};
-}
-
 template <class Value>
 void store(Json& json, const char* name, const std::optional<Value>& value) {
   if (value) json[name] = *value;
@@ -99,15 +89,16 @@ PointResult run_point(const Capture& capture, RunOptions options) {
   PointResult result{.outcome = report.outcome() == Outcome::kHang    ? PointOutcome::kHang
                                 : report.outcome() == Outcome::kFault ? PointOutcome::kFault
                                                                       : PointOutcome::kOk,
-                     .error = first_problem(report),
-                     .clean = !report.program_is_wrong()};
+                     .error = report.program_is_wrong() ? cause_text(report) : "",
+                     .verdict = report.verdict(),
+                     .saturated = report.saturated};
   std::set<std::string_view> ids;
   for (const Finding& finding : report.hazards) {
     if (finding.hazard_class <= HazardClass::kErratum) ids.insert(entry_of(finding.hazard).id);
   }
   result.hazards = {ids.begin(), ids.end()};
   if (!report.margins.empty()) result.least_slack = report.margins.front().slack;
-  if (report.hang) return result;
+  if (report.outcome() == Outcome::kHang) return result;
   result.digest = digest.hex();
   if (report.profile) {
     result.cycles = report.cycles();
@@ -120,7 +111,8 @@ PointResult run_point(const Capture& capture, RunOptions options) {
 std::string to_text(const PointResult& result) {
   Json json{{"outcome", to_string(result.outcome)},
             {"error", result.error},
-            {"clean", result.clean},
+            {"verdict", result.verdict},
+            {"saturated", result.saturated},
             {"hazards", result.hazards},
             {"digest", result.digest}};
   store(json, "cycles", result.cycles);
@@ -137,7 +129,8 @@ std::optional<PointResult> point_from_text(std::string_view text) {
     if (outcome == kOutcomes.end()) return std::nullopt;
     PointResult result{.outcome = static_cast<PointOutcome>(outcome - kOutcomes.begin())};
     json.at("error").get_to(result.error);
-    json.at("clean").get_to(result.clean);
+    json.at("verdict").get_to(result.verdict);
+    json.at("saturated").get_to(result.saturated);
     json.at("hazards").get_to(result.hazards);
     json.at("digest").get_to(result.digest);
     fetch(json, "cycles", result.cycles);
@@ -161,6 +154,7 @@ std::string shared_key(const Capture& capture, const RunOptions& options, std::s
   for (const Hazard id : options.hazards.fatal) {
     digest.add(fmt::format("fatal {};", entry_of(id).id));
   }
+  for (const std::string& id : capture.allowed) digest.add(fmt::format("allow {};", id));
   for (const Op& op : capture.ops) std::visit(OpDigest{digest}, op);
   return digest.hex();
 }

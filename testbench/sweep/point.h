@@ -24,8 +24,9 @@ std::string_view to_string(PointOutcome outcome);
 
 struct PointResult {
   PointOutcome outcome = PointOutcome::kMissing;
-  std::string error{};  ///< One line. Empty if the outcome is `kOk`.
-  bool clean = false;   ///< `ktsim run` would exit with 0.
+  std::string error{};  ///< One line. Empty unless it is wrong, or has not run to an end.
+  Verdict verdict = Verdict::kUnchecked;
+  std::int64_t saturated = 0;
   std::optional<Cycles> cycles{};
   std::optional<double> cluster_busy{};  ///< The mean over the mesh's units of that kind.
   std::optional<double> vector_busy{};

@@ -112,6 +112,8 @@ ShakeReport shake(const Capture& capture, RunOptions run, const ShakeOptions& op
     lower(report.least_cycles, result.cycles);
     lower(report.least_slack, result.least_slack);
     report.most_cycles = std::max(report.most_cycles, result.cycles);
+    if (result.verdict == Verdict::kWrong && !report.first_wrong)
+      report.first_wrong = {options.first_seed + index, result, std::nullopt};
     if (result.outcome != report.unshaken.outcome || result.digest != report.unshaken.digest) {
       report.changes.push_back({options.first_seed + index, result, std::nullopt});
     }

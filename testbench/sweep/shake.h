@@ -44,6 +44,12 @@ struct ShakeReport {
   std::optional<Cycles> least_cycles;
   std::optional<Cycles> most_cycles;
   std::optional<Cycles> least_slack;
+  /// The first seed under which the run is wrong, whatever its bytes.
+  std::optional<ShakeChange> first_wrong;
+
+  [[nodiscard]] Verdict verdict() const {
+    return changes.empty() && !first_wrong ? unshaken.verdict : Verdict::kWrong;
+  }
 };
 
 /// Runs the timed mode with `shake_seed` 0, and then with each seed. Throws `InputError` for seeds

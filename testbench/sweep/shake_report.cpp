@@ -19,8 +19,9 @@ std::string replay_command(std::vector<std::string> words, int seed) {
 }
 
 std::string outcome_text(const PointResult& result) {
-  return fmt::format("{}{}{}", to_string(result.outcome), result.error.empty() ? "" : ": ",
-                     result.error);
+  const bool has_run = result.outcome <= PointOutcome::kHang;
+  return fmt::format("{}{}{}", has_run ? to_string(result.verdict) : to_string(result.outcome),
+                     result.error.empty() ? "" : ": ", result.error);
 }
 
 std::string hazards_line(const PointResult& result) {
@@ -45,7 +46,8 @@ std::string change_text(const ShakeReport& report, const ShakeChange& change) {
 Json or_null(std::optional<Cycles> value) { return value ? Json(*value) : Json(); }
 
 Json result_json(const PointResult& result) {
-  return {{"outcome", to_string(result.outcome)},
+  return {{"verdict", to_string(result.verdict)},
+          {"outcome", to_string(result.outcome)},
           {"cycles", or_null(result.cycles)},
           {"digest", result.digest.empty() ? Json() : Json(result.digest)},
           {"hazards", result.hazards},
@@ -56,7 +58,7 @@ Json result_json(const PointResult& result) {
 
 std::string shake_text(const ShakeReport& report, const std::vector<std::string>& run_command) {
   const auto [first, seeds] = report.options;
-  std::string text = fmt::format("{}: ", report.source);
+  std::string text = fmt::format("{}: {}: ", report.source, to_string(report.verdict()));
   const std::string tried = fmt::format("{} seed{}", seeds, seeds == 1 ? "" : "s");
   text += report.changes.empty()
               ? fmt::format("the result is the same under {}\n", tried)
@@ -69,6 +71,11 @@ std::string shake_text(const ShakeReport& report, const std::vector<std::string>
                         *report.least_cycles, *report.most_cycles);
     if (report.least_slack) text += fmt::format(", least slack {}", *report.least_slack);
     text += "\n";
+  }
+  if (const auto& wrong = report.first_wrong;
+      wrong && report.changes.empty() && report.unshaken.verdict != Verdict::kWrong) {
+    text += fmt::format("  seed {}: {}\n    replay: {}\n", wrong->seed, outcome_text(wrong->result),
+                        replay_command(run_command, wrong->seed));
   }
   const std::size_t shown = std::min(report.changes.size(), ShakeReport::kExplainedSeeds);
   for (const ShakeChange& change : std::span(report.changes).first(shown)) {
@@ -102,6 +109,7 @@ std::string shake_json_text(const ShakeReport& report,
   }
   const Json json{{"format", "ktsim-shake"},
                   {"version", 1},
+                  {"verdict", to_string(report.verdict())},
                   {"stable", report.changes.empty()},
                   {"first_seed", report.options.first_seed},
                   {"seeds", report.options.seeds},

@@ -41,15 +41,16 @@ std::string sweep_csv(const Grid& grid, std::span<const PointResult> results) {
   std::vector<std::string> keys;
   for (const Axis& axis : grid.axes()) keys.push_back(axis.key);
   std::string text = row(keys, {"cycles", "outcome", "cluster_busy", "vector_busy", "hazards",
-                                "least_slack", "result_digest", "error"});
+                                "least_slack", "result_digest", "error", "verdict", "saturated"});
   for (std::size_t point = 0; point < results.size(); ++point) {
     const PointResult& result = results[point];
     // With the hash's name before it, a spreadsheet never takes a digest for a number.
-    text += row(grid.values(point),
-                {count(result.cycles), std::string(to_string(result.outcome)),
-                 share(result.cluster_busy), share(result.vector_busy),
-                 fmt::format("{}", fmt::join(result.hazards, " ")), count(result.least_slack),
-                 result.digest.empty() ? "" : "fnv1a:" + result.digest, result.error});
+    text += row(
+        grid.values(point),
+        {count(result.cycles), std::string(to_string(result.outcome)), share(result.cluster_busy),
+         share(result.vector_busy), fmt::format("{}", fmt::join(result.hazards, " ")),
+         count(result.least_slack), result.digest.empty() ? "" : "fnv1a:" + result.digest,
+         result.error, std::string(to_string(result.verdict)), std::to_string(result.saturated)});
   }
   return text;
 }

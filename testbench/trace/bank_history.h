@@ -47,6 +47,7 @@ class BankHistory {
   void on(const BankCollision& event);
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const TraceFilter& filter() const { return scope_.filter(); }
   /// Only those that were used.
   [[nodiscard]] const std::map<BankId, Bank>& banks() const { return banks_; }
   [[nodiscard]] const std::vector<Round>& rounds() const { return rounds_; }

@@ -96,7 +96,9 @@ std::string cells_path(const Bank& bank, const Layer& layer, std::size_t entries
 class Picture {
  public:
   explicit Picture(const BankHistory& history)
-      : history_(history), length_(std::max<Cycles>(history.length(), 1)) {}
+      : history_(history),
+        filter_(to_string(history.filter())),
+        length_(std::max<Cycles>(history.length(), 1)) {}
 
   std::string draw() {
     heading();
@@ -107,7 +109,10 @@ class Picture {
         if (used) unit(node);
       }
     }
-    if (history_.banks().empty()) svg_.text(kMargin, y_ += 24, "No unit uses its L1.");
+    if (history_.banks().empty()) {
+      svg_.text(kMargin, y_ += 24,
+                filter_.empty() ? "No unit uses its L1." : "No use of an L1 passes the filter.");
+    }
     return svg_.document(kWidth, y_ + kMargin);
   }
 
@@ -132,6 +137,7 @@ class Picture {
     svg_.line(x + 6, 40, x + 6, 56, kRoundLine);
     svg_.text(x + 17, 52, "start of a round");
     y_ = 60;
+    if (!filter_.empty()) svg_.text(kLeft, y_ += 14, "Filtered by " + filter_);
   }
 
   void unit(NodeId node) {
@@ -144,6 +150,9 @@ class Picture {
       side(node, shape.side, shape.banks);
     y_ -= kPanelGap;
     round_starts(top);
+    // The page finds a unit's panels by this.
+    svg_.rectangle(kLeft, top, kPlotWidth, y_ - top,
+                   fmt::format(R"(class="unit" data-node="{},{}" fill="none")", node.x, node.y));
     time_axis();
   }
 
@@ -166,7 +175,10 @@ class Picture {
         continue;
       }
       svg_.rectangle(kLeft, y_, kPlotWidth, kUnusedHeight, R"(fill="#f2f2f2")");
-      svg_.text(kLeft + 8, y_ + 12, "unused", Svg::kFaint);
+      svg_.text(
+          kLeft + 8, y_ + 12,
+          history_.filter().limits_time() ? "not used in the cycles that are shown" : "unused",
+          Svg::kFaint);
       y_ += kUnusedHeight + kPanelGap;
     }
   }
@@ -176,8 +188,7 @@ class Picture {
     const auto height = static_cast<double>(std::clamp(4 * rows, kMostRows / 2, kMostRows));
     // Among many rounds' lines, a grid would only confuse.
     if (history_.rounds().size() <= kMostRoundsWithGrid) {
-      for (const Cycles tick : ticks())
-        svg_.line(x_of(tick), y_, x_of(tick), y_ + height, Svg::kGrid);
+      for (const Tick& tick : ticks()) svg_.line(tick.x, y_, tick.x, y_ + height, Svg::kGrid);
     }
     svg_.rectangle(kLeft, y_, kPlotWidth, height, Svg::kAxis);
     const double row_height = height / static_cast<double>(rows);
@@ -225,18 +236,44 @@ class Picture {
     }
   }
 
-  [[nodiscard]] std::vector<Cycles> ticks() const { return round_ticks(length_, 12); }
+  struct Tick {
+    double x = 0;
+    Cycles cycle = 0;
+  };
+
+  /// They count within each round, as findings do.
+  [[nodiscard]] std::vector<Tick> ticks() const {
+    constexpr double kLeastSpace = 56;
+    const std::vector<Cycles> even = round_ticks(length_, 12);
+    const Cycles step = even.size() > 1 ? even[1] : 1;
+    const std::vector<BankHistory::Round>& rounds = history_.rounds();
+    std::vector<Tick> all;
+    for (auto round = rounds.begin(); round != rounds.end(); ++round) {
+      const Cycles end = round + 1 == rounds.end() ? length_ + 1 : (round + 1)->start;
+      const Cycles zero = round->start - round->skipped;
+      for (Cycles cycle = (round->skipped + step - 1) / step * step; zero + cycle < end;
+           cycle += step) {
+        if (cycle == 0 && !all.empty() && x_of(zero) < all.back().x + kLeastSpace &&
+            all.back().cycle != 0)
+          all.pop_back();
+        if (all.empty() || x_of(zero + cycle) >= all.back().x + kLeastSpace)
+          all.push_back({x_of(zero + cycle), cycle});
+      }
+    }
+    return all;
+  }
 
   void time_axis() {
-    for (const Cycles tick : ticks()) {
-      svg_.line(x_of(tick), y_, x_of(tick), y_ + 4, Svg::kAxis);
-      svg_.text(x_of(tick), y_ + 17, with_commas(tick), Svg::kCentred);
+    for (const auto [x, cycle] : ticks()) {
+      svg_.line(x, y_, x, y_ + 4, Svg::kAxis);
+      svg_.text(x, y_ + 17, with_commas(cycle), Svg::kCentred);
     }
-    svg_.text(kMargin, y_ + 17, "cycle", Svg::kFaint);
+    svg_.text(kMargin, y_ + 17, "cycle within the round", Svg::kFaint);
     y_ += 26;
   }
 
   const BankHistory& history_;
+  std::string filter_;
   Cycles length_;
   Svg svg_;
   double y_ = 0;

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace ktsim {
 
 FlitLog::FlitLog(const std::filesystem::path& path, Context& context, const TraceScope& scope)
@@ -22,7 +24,12 @@ void FlitLog::on(const FlitMoved& event) {
 std::string FlitLog::prefix(const Line& line) const {
   constexpr Cycles kRoundStride = 1'000'000;
   const auto at = scope().in_round(line.cycle);
-  return std::to_string(static_cast<Cycles>(at.round) * kRoundStride + at.cycle);
+  if (at.round != round_) {
+    const auto rounds = static_cast<Cycles>(at.round - std::exchange(round_, at.round));
+    round_base_ = (time_ / kRoundStride + rounds) * kRoundStride;
+  }
+  time_ = round_base_ + at.cycle;
+  return std::to_string(time_);
 }
 
 }  // namespace ktsim

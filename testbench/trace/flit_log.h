@@ -5,7 +5,8 @@
 
 namespace ktsim {
 
-/// A line is `cycle x,y in|out hex`, where cycle `1000000 r + c` is cycle `c` of round `r`.
+/// A line is `cycle x,y in|out hex`, where cycle `1000000 r + c` is cycle `c` of round `r`. A
+/// round of more than a million cycles puts those after it off by whole millions.
 class FlitLog final : public OrderedLines {
  public:
   FlitLog(const std::filesystem::path& path, Context& context, const TraceScope& scope);
@@ -14,6 +15,11 @@ class FlitLog final : public OrderedLines {
 
  private:
   [[nodiscard]] std::string prefix(const Line& line) const override;
+
+  // Of the last line.
+  mutable std::size_t round_ = 0;
+  mutable Cycles round_base_ = 0;
+  mutable Cycles time_ = 0;
 };
 
 }  // namespace ktsim

@@ -1,10 +1,39 @@
 // Finds a cycle's round, and holds both against the filter.
 #include "testbench/trace/scope.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
 namespace ktsim {
+
+std::string to_string(const TraceFilter& filter) {
+  std::vector<std::string> flags;
+  flags.reserve(filter.nodes.size());
+  for (const NodeId node : filter.nodes)
+    flags.push_back(fmt::format("--trace-unit {},{}", node.x, node.y));
+  const auto add_span = [&](const char* flag, Span span) {
+    if (span == Span{}) return;
+    flags.push_back(fmt::format("{} {}:{}", flag,
+                                span.first == Span{}.first ? "" : std::to_string(span.first),
+                                span.last == Span{}.last ? "" : std::to_string(span.last)));
+  };
+  add_span("--trace-rounds", filter.rounds);
+  add_span("--trace-cycles", filter.cycles);
+  if (filter.absolute != Span{})
+    flags.push_back(
+        fmt::format("--flight-recorder {}", filter.absolute.last - filter.absolute.first + 1));
+  if ((~filter.groups & SignalFilter::kDefaultGroups) != 0) {
+    std::vector<std::string_view> groups;
+    for (std::size_t group = 0; group < kSignalGroupNames.size(); ++group) {
+      if (filter.has(static_cast<SignalGroup>(group))) groups.push_back(kSignalGroupNames[group]);
+    }
+    flags.push_back(fmt::format("--trace-signals {}", fmt::join(groups, ",")));
+  }
+  return fmt::format("{}", fmt::join(flags, " "));
+}
 
 TraceScope::TraceScope(Context& context, TraceFilter filter, bool has_core)
     : filter_(std::move(filter)), has_core_(has_core) {

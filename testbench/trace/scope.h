@@ -1,8 +1,11 @@
 // The part of a run that its traces show.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <limits>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "isa/events/filter.h"
@@ -23,7 +26,19 @@ struct TraceFilter : SignalFilter {
   Span rounds{};
   Span cycles{};    ///< Counted within each round.
   Span absolute{};  ///< Counted from reset.
+
+  [[nodiscard]] bool limits_time() const {
+    return rounds != Span{} || cycles != Span{} || absolute != Span{};
+  }
 };
+
+/// The names of the groups of signals, in their order.
+inline constexpr std::array<std::string_view, 10> kSignalGroupNames{
+    "clock",  "links",    "queues",  "units",    "banks",
+    "memory", "dispatch", "markers", "payloads", "values"};
+
+/// The flags that make the filter. Empty if it leaves nothing out.
+std::string to_string(const TraceFilter& filter);
 
 /// A round reaches up to the start of the next, so its settling time belongs to it. Cycles before
 /// the first round count as that round's, from below zero.

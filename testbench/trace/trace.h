@@ -17,7 +17,7 @@ namespace ktsim {
 class Trace {
  public:
   virtual ~Trace() = default;
-  /// The report is that of the run so far, if it was stopped.
+  /// The report is that of all meshes, and of the run so far if it was stopped.
   virtual void finish(const Report& report) = 0;
 };
 

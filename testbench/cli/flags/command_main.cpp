@@ -25,7 +25,7 @@ class CommandLine {
     app_.set_version_flag("--version", "ktsim " KTSIM_VERSION);
     app_.require_subcommand(1);
     app_.footer(
-        "Exit status: 0 clean, 1 the program is wrong, 2 bad input or usage, 70 a bug in ktsim.");
+        "Exit status: 0 sound, 1 the program is wrong, 2 bad input or usage, 70 a bug in ktsim.");
   }
 
   template <class Arguments, class Command>
@@ -40,7 +40,7 @@ class CommandLine {
       app_.parse(argc, argv);
       refuse_empty_paths(*app_.get_subcommands().front());
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? kClean : kBadInput;
+      return answer(app_, error);
     }
     return commands_.at(app_.get_subcommands().front())();
   }

@@ -24,6 +24,7 @@ inline CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
       ->required()
       ->type_name("DIR");
   add_step_limit(command, arguments.options);
+  add_verdict_options(command, arguments.options.hazards);
   command.footer("Example:\n  ktsim export examples/rtl/job --node 1,0 -o vectors");
   return &command;
 }
@@ -53,7 +54,8 @@ inline CLI::App* add_gen(CLI::App& app, GenArguments& arguments) {
   command.get_option("--opcodes")->delimiter(',');
   command.add_flag("--plain", options.plain,
                    "No chains, predicates, fp32 or transfers between units");
-  command.add_flag("--faults", options.faults, "Also provoke each fault, so that a run exits 1");
+  command.add_flag("--faults", options.faults, "Also provoke each fault");
+  command.add_flag("--force", arguments.force, "Replace another capture in the directory");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
   command.footer("Example:\n  ktsim gen --seed 7 --machine 2x2 -o random7");
   return &command;
@@ -87,6 +89,7 @@ inline CLI::App* add_serve(CLI::App& app, ServeArguments& arguments) {
       ->type_name("FILE");
   add_mode(command, arguments.options);
   add_numerics(command, arguments.options);
+  add_verdict_options(command, arguments.options.hazards);
   add_step_limit(command, arguments.options);
   command.add_option("--record", arguments.record, "Save what the clients do as a capture")
       ->type_name("DIR");

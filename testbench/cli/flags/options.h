@@ -3,6 +3,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include <iostream>
+#include <sstream>
+
 #include "testbench/cli/commands.h"
 
 namespace ktsim::cli {
@@ -16,27 +19,58 @@ void add_repeatable(CLI::App& app, const std::string& name, Values& values, cons
 
 /// The first choice is the default.
 template <class Enum>
-void add_choice(CLI::App& app, const std::string& name, Enum& value,
-                std::vector<std::string> choices, const std::string& help) {
-  app.add_option_function<std::string>(
-         name,
-         [&value, choices](const std::string& choice) {
-           value = static_cast<Enum>(std::ranges::find(choices, choice) - choices.begin());
-         },
-         help)
+CLI::Option* add_choice(CLI::App& app, const std::string& name, Enum& value,
+                        std::vector<std::string> choices, const std::string& help) {
+  return app
+      .add_option_function<std::string>(
+          name,
+          [&value, choices](const std::string& choice) {
+            value = static_cast<Enum>(std::ranges::find(choices, choice) - choices.begin());
+          },
+          help)
       ->transform(CLI::IsMember(choices, CLI::ignore_case))
       ->type_name("")
       ->default_str(choices.front());
 }
 
-inline void add_mode(CLI::App& app, RunOptions& options) {
-  add_choice(app, "--mode", options.timing, {"timed", "fast"},
-             "Cycle by cycle, or in program order");
+inline CLI::Option* add_mode(CLI::App& app, RunOptions& options) {
+  return add_choice(app, "--mode", options.timing, {"timed", "fast"},
+                    "Cycle by cycle, or in program order");
 }
 
-inline void add_numerics(CLI::App& app, RunOptions& options) {
-  add_choice(app, "--numerics", options.numerics, {"rtl", "reference"},
-             "The hardware's bits, or the Python model's values");
+inline CLI::Option* add_numerics(CLI::App& app, RunOptions& options) {
+  return add_choice(app, "--numerics", options.numerics, {"rtl", "reference"},
+                    "The hardware's bits, or the Python model's values");
+}
+
+inline void note_use(CLI::Option* option, bool& is_given) {
+  option->each([&is_given](const std::string& /*value*/) { is_given = true; });
+}
+
+inline void add_hazard_ids(CLI::App& app, const std::string& name, std::vector<Hazard>& hazards,
+                           const std::string& help) {
+  app.add_option_function<std::vector<std::string>>(
+         name,
+         [&hazards](const std::vector<std::string>& ids) {
+           for (const std::string& id : ids) hazards.push_back(find_hazard(id));
+         },
+         help)
+      ->type_name("ID")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+inline void add_verdict_options(CLI::App& app, HazardOptions& hazards) {
+  add_hazard_ids(app, "--allow", hazards.allowed, "Neither show this hazard nor fail on it");
+  add_hazard_ids(app, "--fatal", hazards.fatal, "Fail on this hazard, whatever its class");
+}
+
+/// Prints the parser's help or its error, and returns the exit status.
+inline int answer(const CLI::App& app, const CLI::ParseError& error) {
+  std::ostringstream complaint;
+  const int status = app.exit(error, std::cout, complaint);
+  print_error(complaint.str());
+  return status == 0 ? kClean : kBadInput;
 }
 
 inline void add_machine_options(CLI::App& app, MachineArguments& arguments) {
@@ -52,7 +86,8 @@ inline void add_capture_options(CLI::App& app, CaptureArguments& arguments) {
       ->required()
       ->type_name("PATH");
   add_machine_options(app, arguments);
-  add_repeatable(app, "--load", arguments.loads, "ADDRESS=FILE", "Put a file in memory first");
+  add_repeatable(app, "--load", arguments.loads, "ADDRESS=FILE",
+                 "Put a file or a .npy array in memory before the first round");
   add_repeatable(app, "--dump", arguments.dumps, "ADDRESS:SIZE", "Read this memory last");
   add_repeatable(app, "-D,--define", arguments.constants, "NAME=VALUE",
                  "Replace a constant of the assembly");

@@ -6,27 +6,12 @@
 
 namespace ktsim::cli {
 
-inline void add_hazard_ids(CLI::App& app, const std::string& name, std::vector<Hazard>& hazards,
-                           const std::string& help) {
-  app.add_option_function<std::vector<std::string>>(
-         name,
-         [&hazards](const std::vector<std::string>& ids) {
-           for (const std::string& id : ids) hazards.push_back(find_hazard(id));
-         },
-         help)
-      ->type_name("ID")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-}
-
 /// What `run` and `check` share.
 inline void add_check_options(CLI::App& app, RunArguments& arguments) {
   RunOptions& options = arguments.options;
   add_capture_options(app, arguments);
   add_report(app, arguments.report);
-  add_hazard_ids(app, "--allow", options.hazards.allowed,
-                 "Neither show this hazard nor fail on it");
-  add_hazard_ids(app, "--fatal", options.hazards.fatal, "Fail on this hazard, whatever its class");
+  add_verdict_options(app, options.hazards);
   app.add_flag("--performance", arguments.performance, "Show what only costs cycles, too");
   add_step_limit(app, options);
 }
@@ -34,9 +19,9 @@ inline void add_check_options(CLI::App& app, RunArguments& arguments) {
 inline CLI::App* add_check(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("check", "Find what could go wrong under some timing");
   arguments.options.timing = Timing::kFast;
-  arguments.check_only = true;
+  arguments.check_only = arguments.mode_is_given = true;
   add_check_options(command, arguments);
-  command.footer("Example:\n  ktsim check examples/transformer_block --fatal exp2-wraps");
+  command.footer("Example:\n  ktsim check examples/transformer_block --performance");
   return &command;
 }
 
@@ -63,8 +48,8 @@ inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Replay a capture");
   add_check_options(command, arguments);
   RunOptions& options = arguments.options;
-  add_mode(command, options);
-  add_numerics(command, options);
+  note_use(add_mode(command, options), arguments.mode_is_given);
+  note_use(add_numerics(command, options), arguments.numerics_are_given);
   add_out(command, arguments.out);
   command
       .add_option("--tensors-out", arguments.tensors_out,
@@ -86,7 +71,8 @@ inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
 /// What `sweep` and `shake` share.
 inline void add_batch_options(CLI::App& app, BatchArguments& arguments) {
   add_capture_options(app, arguments);
-  add_numerics(app, arguments.options);
+  note_use(add_numerics(app, arguments.options), arguments.numerics_are_given);
+  add_verdict_options(app, arguments.options.hazards);
   add_step_limit(app, arguments.options);
   app.add_option("-j,--jobs", arguments.jobs, "Runs at a time; by default one for each core")
       ->check(CLI::Range(1, kMaxJobs).description(""))

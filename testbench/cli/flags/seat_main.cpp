@@ -23,6 +23,7 @@ class Command {
     cli::add_report(app, arguments_.report);
     cli::add_out(app, arguments_.out);
     cli::add_step_limit(app, arguments_.options);
+    cli::add_verdict_options(app, arguments_.options.hazards);
     app.add_option("--silent-cycles", arguments_.options.silent_cycles,
                    "Report a hang once the models rest and no flit has moved for this long")
         ->check(CLI::Range(kLeastSilence, Cycles{1} << 40).description(""))
@@ -45,7 +46,7 @@ class Command {
       try {
         app.parse(flags);
       } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? cli::kClean : cli::kBadInput;
+        return cli::answer(app, error);
       }
       arguments_.options.seats = seats();
       return cli::run(arguments_);

@@ -12,6 +12,7 @@ inline CLI::App* add_asm(CLI::App& app, ConvertArguments& arguments) {
   command.add_option("-o,--out", arguments.out, "The capture's directory")
       ->required()
       ->type_name("DIR");
+  command.add_flag("--force", arguments.force, "Replace a capture that was not assembled");
   command.footer("Example:\n  ktsim asm firmware/softmax.kasm -o job");
   return &command;
 }
@@ -40,7 +41,7 @@ inline CLI::App* add_machine(CLI::App& app, DescribeArguments& arguments) {
   CLI::App& command = *app.add_subcommand("machine", "Print a machine description as JSON");
   add_machine_options(command, arguments);
   command.add_flag("--keys", arguments.list_keys, "List the keys and the presets instead");
-  command.footer("Example:\n  ktsim machine --machine 2x2 --set pumped=true > card.json");
+  command.footer("Example:\n  ktsim machine --machine 2x2 --set pumped=false > card.json");
   return &command;
 }
 

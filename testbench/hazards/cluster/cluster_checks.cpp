@@ -8,6 +8,7 @@ ClusterChecks::ClusterChecks(CheckHub& hub) : hub_(hub) {
   events.attach<TileAccessed>(*this);
   events.attach<RoundBegan, SweepComputed>(races_);
   events.attach<SweepComputed>(rules_);
+  events.attach<NonFiniteQuantised>(taint_);
 }
 
 void ClusterChecks::on(const InstructionBegan& event) {

@@ -15,6 +15,8 @@ namespace ktsim {
 
 using enum Hazard;
 
+constexpr int kAccumulatorFractionBits = 14;
+
 Labels ClusterRules::began(const ClusterInstruction& instruction, const Origin& origin,
                            Cycle cycle) {
   Cluster& cluster = clusters_[origin.node];
@@ -193,7 +195,10 @@ void ClusterRules::check_terms(const SweepComputed& event, int issue) {
       terms[element] = numerics::merge_pair(terms[element], partners[element], errata);
       const int shift =
           std::clamp(terms[element].exponent - exact.exponent, 0, numerics::kLongestMergeShift);
-      if (exact.value % (1 << shift) != 0) truncated |= 1U << element;
+      // The accumulator would round away what is lost up to its own last place.
+      const auto size = static_cast<unsigned>(std::abs(exact.value));
+      const unsigned last_place = std::bit_floor(size) >> kAccumulatorFractionBits;
+      if (size % (1U << shift) > last_place) truncated |= 1U << element;
     }
   }
   for (std::size_t element = 0; element < kLanes; ++element) {

@@ -38,7 +38,42 @@ void ClusterTaint::began(const ClusterInstruction& instruction, const Origin& or
                          Labels spoilt) {
   Cluster& cluster = clusters_[origin.node];
   cluster.running = {instruction, origin, spoilt};
-  if (instruction.op == ClusterOp::kFill) fill(cluster);
+  if (instruction.op != ClusterOp::kFill) return;
+  fill(cluster);
+  if (shared_round_ != program_.round() || FillAccess(instruction, origin.node).fetches()) return;
+  for (const auto& [entry, taint] : shared_non_finite_) spoil_filled(cluster, entry, taint);
+}
+
+void ClusterTaint::on(const NonFiniteQuantised& event) {
+  Cluster& leader = clusters_[event.origin.node];
+  if (is_from_outside(event.origin) || leader.running.origin != event.origin) return;
+  const auto first = static_cast<std::int64_t>(event.entry.value);
+  const Sighting sighting{.hazard = Hazard::kNonFiniteOperand,
+                          .blamed = event.origin,
+                          .extent = {first, first + std::int64_t{kFp16EntryBytes} - 1}};
+  const std::size_t finding = findings_.report(sighting, [](const Extent& extent) {
+    return fmt::format("It turns a NaN or an infinity within {} into a finite number.",
+                       extent.address_range());
+  });
+  const Taint taint{findings_.label(finding), event.lanes};
+  spoil_filled(leader, event.entry, taint);
+  const FillAccess access(leader.running.instruction, event.origin.node);
+  if (!access.is_shared()) return;
+  if (std::exchange(shared_round_, program_.round()) != program_.round())
+    shared_non_finite_.clear();
+  shared_non_finite_[event.entry] = taint;
+  for (const NodeId sharer : access.sharers(program_.machine().map))
+    spoil_filled(clusters_[sharer], event.entry, taint);
+}
+
+void ClusterTaint::spoil_filled(Cluster& cluster, Address entry, Taint taint) const {
+  const ClusterInstruction& fill = cluster.running.instruction;
+  const std::uint64_t index = (entry.value - fill.addr.word_aligned().value) / kFp16EntryBytes;
+  if (fill.op != ClusterOp::kFill || std::cmp_greater_equal(index, fill.count())) return;
+  const L1Place place = FillAccess(fill, cluster.running.origin.node)
+                            .place(program_.machine(), static_cast<int>(index));
+  if (!cluster.entries.empty()) taint |= cluster.entries[place.index(program_.machine())];
+  set_entry(cluster, place, taint);
 }
 
 void ClusterTaint::on(const BankAccessed& event) {
@@ -102,7 +137,7 @@ void ClusterTaint::fill(Cluster& cluster) {
   const int entries = std::min(fill.count(), program_.machine().l1_bank_entries);
   const std::size_t all_words = static_cast<std::size_t>(entries) * words;
   MemoryTaint& memory =
-      access.is_verbatim() ? memory_.serving(program_, origin.node, fill.addr, all_words) : memory_;
+      access.is_verbatim() ? memory_.serving(origin.node, fill.addr, all_words) : memory_;
   const bool clean = spoilt == 0 && memory.is_clean(fill.addr, all_words);
   if (clean && cluster.entries.empty()) return;
   const Origin* reader = access.fetches() ? &origin : nullptr;
@@ -201,7 +236,7 @@ void ClusterTaint::send(const Running& sender, int first, int end, const Cluster
   for (int index = first; index < end; ++index) {
     const Taint taint = sub_tile(cluster, index) | Taint::whole(sender.spoilt);
     if (const auto address = target.address(index))
-      memory_.serving(program_, sender.origin.node, *address).write(*address, taint);
+      memory_.serving(sender.origin.node, *address).write(*address, taint);
     for (int word = 0; outbound && word < words; ++word)
       hub_.deliver(*outbound, index * words + word, taint);
   }

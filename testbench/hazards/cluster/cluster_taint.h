@@ -26,6 +26,7 @@ class ClusterTaint {
   void began(const ClusterInstruction& instruction, const Origin& origin, Labels spoilt);
   void on(const BankAccessed& event);
   void on(const TileAccessed& event);
+  void on(const NonFiniteQuantised& event);
   void receive(const Outbound& outbound, int index, Taint taint);
   void write_clean(const BankAccessed& event);
   /// The word is unpacked for the wrong FILL's side, which matters if a sweep reads its entry.
@@ -53,6 +54,8 @@ class ClusterTaint {
   };
 
   void fill(Cluster& cluster);
+  /// Taints the entry that the cluster's FILL, if it runs one, takes from that address.
+  void spoil_filled(Cluster& cluster, Address entry, Taint taint) const;
   void sweep(Cluster& cluster, Cycle cycle);
   /// The taint of each row or each column of sub-tiles, or nothing if all are clean.
   std::vector<Taint> read_operand(Cluster& cluster, const Sweep& sweep, Side side, Cycle cycle);
@@ -69,6 +72,9 @@ class ClusterTaint {
   Findings& findings_;
   MemoryTaint& memory_;
   PerUnit<Cluster> clusters_;
+  /// The entries of shared fetches that are not finite, since a sharer's FILL may begin later.
+  std::map<Address, Taint> shared_non_finite_;
+  std::size_t shared_round_ = 0;
 };
 
 }  // namespace ktsim

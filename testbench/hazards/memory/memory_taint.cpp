@@ -20,15 +20,79 @@ LaneMask elements_within(std::uint64_t word, std::uint64_t from, std::uint64_t e
 }  // namespace
 
 void MemoryTaint::on(const HostAccessed& event) {
-  event.write ? write_clean(event.address, event.bytes)
-              : host_read(unaliased(context_, event.address), event.bytes);
+  if (event.bytes == 0) return;
+  if (event.write) {
+    if (!event.by_core) spoil_rest_of_words(event.address, event.bytes);
+    return write_clean(event.address, event.bytes);
+  }
+  host_read(unaliased(context_, event.address), event.bytes);
+  // Padding beside a result is no fault, and less than a word may be just that.
+  if (program_.has_begun() && event.bytes >= kWordBytes &&
+      !is_any_written(event.address, event.bytes))
+    read_nothing(event.address, event.bytes);
 }
 
-MemoryTaint& MemoryTaint::serving(const Program& program, NodeId unit, Address first,
-                                  std::size_t words) {
-  if (!program.l2_window(unit).holds(first, words)) return *this;
+Sighting MemoryTaint::by_host(Hazard hazard, Address from, std::uint64_t bytes) const {
+  const auto first = static_cast<std::int64_t>(from.value);
+  return {.hazard = hazard,
+          .blamed = {},
+          .extent = {first, first + static_cast<std::int64_t>(bytes) - 1},
+          .at = context_.machine().map.agent()};
+}
+
+bool MemoryTaint::is_any_written(Address from, std::uint64_t bytes) const {
+  for (std::uint64_t word = from.word_aligned().value; word < from.value + bytes;) {
+    const auto page = pages_.find(page_of({word}));
+    if (page == pages_.end()) {
+      word += kPageBytes - word % kPageBytes;
+    } else if (page->second.written[word_in_page({word})] != 0) {
+      return true;
+    } else {
+      word += kWordBytes;
+    }
+  }
+  return false;
+}
+
+void MemoryTaint::read_nothing(Address from, std::uint64_t bytes) {
+  const std::size_t finding =
+      findings_.report(by_host(Hazard::kUnwrittenRead, from, bytes), [](const Extent& extent) {
+        return fmt::format("The host reads {}, and nothing has written any of it.",
+                           extent.address_range());
+      });
+  findings_.reach_result(findings_.label(finding),
+                         {static_cast<std::int64_t>(bytes / 2), from, from + (bytes - 1)});
+}
+
+void MemoryTaint::spoil_rest_of_words(Address from, std::uint64_t bytes) {
+  for (const Address word : {from.word_aligned(), (from + (bytes - 1)).word_aligned()}) {
+    const auto page = pages_.find(page_of(word));
+    if (page == pages_.end()) continue;
+    const auto lost =
+        static_cast<LaneMask>(page->second.written[word_in_page(word)] &
+                              ~elements_within(word.value, from.value, from.value + bytes));
+    if (lost == 0) continue;
+    const std::size_t finding =
+        findings_.report(by_host(Hazard::kHostPartialWrite, from, bytes), [](const Extent& extent) {
+          return fmt::format("The host writes {}, which is not whole words, beside other data.\n{}",
+                             extent.address_range(), entry_of(Hazard::kHostPartialWrite).effect);
+        });
+    taint_at(page->second, word) |= {findings_.label(finding), lost};
+  }
+}
+
+Taint& MemoryTaint::taint_at(Page& page, Address word) {
+  if (!page.taints) {
+    page.taints = std::make_unique<std::array<Taint, kPageWords>>();
+    tainted_pages_.push_back(page_of(word));
+  }
+  return (*page.taints)[word_in_page(word)];
+}
+
+MemoryTaint& MemoryTaint::serving(NodeId unit, Address first, std::size_t words) {
+  if (!program_.l2_window(unit).holds(first, words)) return *this;
   std::unique_ptr<MemoryTaint>& store = l2_stores_[unit];
-  if (!store) store = std::make_unique<MemoryTaint>(context_, findings_, kL2Bytes);
+  if (!store) store = std::make_unique<MemoryTaint>(program_, findings_, kL2Bytes);
   return *store;
 }
 
@@ -68,11 +132,7 @@ Taint MemoryTaint::read(Address word, const Origin* reader) {
 void MemoryTaint::write(Address word, Taint taint) {
   Page& page = pages_[page_of(word)];
   page.written[word_in_page(word)] = kAllLanes;
-  if (taint && !page.taints) {
-    page.taints = std::make_unique<std::array<Taint, kPageWords>>();
-    tainted_pages_.push_back(page_of(word));
-  }
-  if (page.taints) (*page.taints)[word_in_page(word)] = taint;
+  if (taint || page.taints) taint_at(page, word) = taint;
 }
 
 void MemoryTaint::write_clean(Address from, std::uint64_t bytes) {
@@ -94,7 +154,8 @@ void MemoryTaint::host_read(Address from, std::uint64_t bytes) {
     if (word >= from.value + bytes || word + kPageBytes <= from.value) continue;
     for (const Taint& taint : *pages_[number].taints) {
       if (const Taint seen = taint.within(elements_within(word, from.value, from.value + bytes))) {
-        findings_.reach_result(seen.labels, {word}, std::popcount(seen.lanes));
+        findings_.reach_result(seen.labels,
+                               {std::popcount(seen.lanes), {word}, {word + kWordBytes - 1}});
       }
       word += kWordBytes;
     }

@@ -15,11 +15,14 @@ namespace ktsim {
 class MemoryTaint {
  public:
   /// Addresses alias from `bytes` on.
-  MemoryTaint(const Context& context, Findings& findings, std::uint64_t bytes = kAddressSpace)
-      : context_(context), findings_(findings), address_mask_(bytes - 1) {}
+  MemoryTaint(const Program& program, Findings& findings, std::uint64_t bytes = kAddressSpace)
+      : program_(program),
+        context_(program.context()),
+        findings_(findings),
+        address_mask_(bytes - 1) {}
 
   /// Where a unit's access of `words` goes: to its own L2 store if the window holds it, else here.
-  MemoryTaint& serving(const Program& program, NodeId unit, Address first, std::size_t words = 1);
+  MemoryTaint& serving(NodeId unit, Address first, std::size_t words = 1);
 
   void on(const HostAccessed& event);
 
@@ -46,7 +49,13 @@ class MemoryTaint {
     return (unaliased(context_, address).value & address_mask_) / kPageBytes;
   }
   void host_read(Address from, std::uint64_t bytes);
+  [[nodiscard]] Sighting by_host(Hazard hazard, Address from, std::uint64_t bytes) const;
+  [[nodiscard]] bool is_any_written(Address from, std::uint64_t bytes) const;
+  void read_nothing(Address from, std::uint64_t bytes);
+  void spoil_rest_of_words(Address from, std::uint64_t bytes);
+  Taint& taint_at(Page& page, Address word);
 
+  const Program& program_;
   const Context& context_;
   Findings& findings_;
   std::uint64_t address_mask_;

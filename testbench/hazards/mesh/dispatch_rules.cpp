@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "isa/machine/unit_kind.h"
 
@@ -62,6 +63,29 @@ void DispatchRules::on(const AwaitMet& event) {
     report_await(kAwaitOvershoot, event.node, event.signals, total, false);
 }
 
+void DispatchRules::on(const Mishap& event) {
+  struct Wording {
+    Hazard hazard;
+    const char* text;
+  };
+  // In the order of `Mishap::Kind`.
+  static constexpr std::array kWordings{
+      Wording{kKickWhileRunning,
+              "The host writes register {0:#x} during a dispatch, which ignores it."},
+      Wording{kDispatchStateOverwritten,
+              "The host writes register {0:#x} during a dispatch, whose last flits change."},
+      Wording{kStagingOverflow, "A kick sends slots {1}, which do not exist."},
+      Wording{kControlFlitDropped, "A flit finds the mailbox full, and is lost."},
+      Wording{kControlFlitDropped, "A request finds the last one's reply still owed, and is lost."},
+      Wording{kGatherIndexLags, "{2} rows within {1} start with a word of the wrong row."}};
+  const auto [hazard, text] = kWordings[static_cast<std::size_t>(event.kind)];
+  findings_.report(
+      {hazard, {}, {}, event.cycle, {event.index, event.index, 1}, event.certain, event.node},
+      [text = text](const Extent& extent) {
+        return fmt::format(fmt::runtime(text), extent.first, extent.range(), extent.spoilt);
+      });
+}
+
 void DispatchRules::round_over() {
   if (!std::exchange(round_open_, false)) return;
   units_.for_each([&](NodeId node, Unit& unit) {
@@ -89,6 +113,10 @@ void DispatchRules::hung(const Hang& hang) {
     // With a unit stuck as well, the credit that it holds is a symptom.
     if (blockage.reason == kCredit && hang.blockages.size() == 1) {
       findings_.report({.hazard = kCreditStarvation, .blamed = {}, .at = blockage.node});
+    } else if (blockage.reason == kNoHalt) {
+      findings_.report({kKernelNeverHalts, unit.running}, [](const Extent& /*extent*/) {
+        return std::string("The kernel goes round all of its memory, and meets no VHALT.");
+      });
     } else if (blockage.reason == kStepLimit) {
       findings_.report({kKernelNeverHalts, unit.running}, [blockage](const Extent& /*extent*/) {
         return fmt::format("The kernel is at pc {} after {} steps, which is the step limit.",

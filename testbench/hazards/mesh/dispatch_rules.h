@@ -17,6 +17,7 @@ class DispatchRules {
   void on(const InstructionBegan& event);
   void on(const InstructionEnded& event);
   void on(const AwaitMet& event);
+  void on(const Mishap& event);
   /// The host goes on after a round, or the capture ends.
   void round_over();
   void hung(const Hang& hang);

@@ -43,7 +43,18 @@ void VectorRules::on(const KernelStepBegan& event) {
       core.rehearsal.emplace(program_.context().errata(),
                              [this](const Collision& collision) { on(collision); });
     }
+    core.state = &event.state;
     core.rehearsal->play(step);
+    if (step.result.file == Flow::File::kPredicate) {
+      // No more steps than these fit in the lanes at once.
+      constexpr std::uint32_t kStepsInFlight = 4;
+      const int pr = step.result.target;
+      const Origin last = std::exchange(core.last_compare[pr], step.origin);
+      const bool overlaps = last.instruction == step.origin.instruction &&
+                            step.origin.step - last.step <= kStepsInFlight;
+      const Predicate& now = event.state.predicates[pr];
+      core.stale[pr] = {now, overlaps ? core.stale[pr][0] : now};
+    }
   }
   if (step.instruction.is_alu()) core.last_masked = step.origin;
   if (step.instruction.is_alu() || op == OpClass::kReduce) core.last_select = step.origin;
@@ -196,6 +207,17 @@ void VectorRules::on(const Exp2Wrapped& event) {
   taint_.spoil(event.origin, event.chunk, {findings_.label(finding), event.elements});
 }
 
+void VectorRules::spoil_by_stale_predicate(const Collision& event, std::size_t finding) {
+  const Core& core = cores_[event.node];
+  for (int chunk = 0; chunk < core.state->chunks(); ++chunk) {
+    const LaneMask fresh = core.state->predicates[event.index][chunk];
+    const auto& [last, before] = core.stale[event.index];
+    const auto lanes = static_cast<LaneMask>(((last[chunk] ^ fresh) | (before[chunk] ^ fresh)) &
+                                             core.state->live_lanes(chunk));
+    if (lanes != 0) taint_.spoil(event.later, chunk, {findings_.label(finding), lanes});
+  }
+}
+
 void VectorRules::on(const Collision& event) {
   using enum Collision::Kind;
   const auto describe = [kind = event.kind, index = event.index,
@@ -235,6 +257,8 @@ void VectorRules::on(const Collision& event) {
   if (event.slack >= 0) return;
   const std::size_t finding = findings_.report(sighting, describe);
   if (stalls || !sighting.certain) return;
+  if (event.kind == kPredicate && !program_.timed())
+    return spoil_by_stale_predicate(event, finding);
   taint_.spoil(event.kind == kChainStage ? event.earlier : event.later, std::nullopt,
                Taint::whole(findings_.label(finding)));
 }

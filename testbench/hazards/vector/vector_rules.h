@@ -37,6 +37,10 @@ class VectorRules {
     Origin last_elastic;  ///< The last step whose length depends on the mesh.
     std::optional<Draining> draining;
     std::optional<LaneRehearsal> rehearsal;
+    /// In program order: each predicate register before the last compare, and the one before that.
+    Indexed<std::array<Predicate, 2>, 4> stale{};
+    Indexed<Origin, 4> last_compare{};
+    const VectorState* state = nullptr;
   };
 
   void check_flow(const KernelStepBegan& event, Core& core);
@@ -47,6 +51,8 @@ class VectorRules {
   /// In the timed mode the core itself says whether a word has taken the wrong route.
   void check_route(const KernelStepBegan& event, Core& core);
   void check_own_words(const KernelStepBegan& event);
+  /// In program order: only where the old bits differ from the new is any harm done.
+  void spoil_by_stale_predicate(const Collision& event, std::size_t finding);
   void report_wrap(const KernelStepBegan& event, std::int64_t word);
 
   const Program& program_;

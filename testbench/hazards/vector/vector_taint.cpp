@@ -123,9 +123,7 @@ class VectorTaint::Step {
     });
   }
 
-  MemoryTaint& memory_at(Address word) {
-    return owner_.memory_.serving(owner_.program_, step_.origin.node, word);
-  }
+  MemoryTaint& memory_at(Address word) { return owner_.memory_.serving(step_.origin.node, word); }
 
   void fill() {
     WordMoves(step_, state_).for_each([&](const WordMove& move) {

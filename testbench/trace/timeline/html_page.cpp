@@ -46,7 +46,12 @@ std::string_view html_before(std::size_t slot) {
 
 HtmlPage::HtmlPage(const std::filesystem::path& path, Context& context, const TraceScope& scope,
                    std::size_t most_records)
-    : scope_(scope), file_(path), most_records_(most_records), recorder_(context, scope, *this) {
+    : scope_(scope),
+      mesh_(context.mesh()),
+      file_(path),
+      most_records_(most_records),
+      link_flits_(context, scope),
+      recorder_(context, scope, *this) {
   if (scope.filter().has(SignalGroup::kBanks)) banks_.emplace(context, scope);
   file_.write(fmt::format("{}<style>\n{}</style>{}[\n", html_before(0), kStyle, html_before(1)));
 }
@@ -66,10 +71,12 @@ void HtmlPage::write(const timeline::Track& track) {
 
 void HtmlPage::write(const timeline::Slice& slice) {
   if (slice.category != "round" && !admit(slice.begin)) return;
-  file_.write(fmt::format("[\"slice\",{},{},{},\"{}\",{},{},{},\"{}\",{}],\n", slice.track,
+  const bool is_cut = slice.cut_before != 0 || slice.cut_after != 0;
+  const std::string cut = is_cut ? fmt::format(",{},{}", slice.cut_before, slice.cut_after) : "";
+  file_.write(fmt::format("[\"slice\",{},{},{},\"{}\",{},{},{},\"{}\",{}{}],\n", slice.track,
                           slice.begin.count, slice.end - slice.begin, slice.category,
                           json_string(slice.name), json_string(slice.text), slice.flit,
-                          slice.counted, slice.count));
+                          slice.counted, slice.count, cut));
 }
 
 void HtmlPage::write(const timeline::Arrow& arrow) {
@@ -106,16 +113,19 @@ std::string HtmlPage::run_json(const Report& report) const {
   std::vector<std::int64_t> starts;
   starts.reserve(recorder_.round_starts().size());
   for (const Cycle start : recorder_.round_starts()) starts.push_back(start.count);
-  const TraceFilter& filter = scope_.filter();
-  const bool filtered = !filter.nodes.empty() || filter.rounds != Span{} ||
-                        filter.cycles != Span{} || filter.absolute != Span{} ||
-                        (~filter.groups & SignalFilter::kDefaultGroups) != 0;
-  return fmt::format(R"({{"source":{},"problems":{},"roundStarts":[{}],"filtered":{},)"
-                     R"("mostRecords":{},"detailEnd":{},"stopped":{},"report":{}}})",
-                     json_string(report.source), json_string(problems_text(report)),
-                     fmt::join(starts, ","), filtered, most_records_,
+  std::vector<std::string> bank_rounds;
+  for (const BankHistory::Round& round :
+       banks_ ? banks_->rounds() : std::vector<BankHistory::Round>())
+    bank_rounds.push_back(fmt::format("[{},{},{}]", round.number, round.start, round.skipped));
+  return fmt::format(R"({{"source":{},"mesh":{},"cause":{},"problems":{},"roundStarts":[{}],)"
+                     R"("filter":{},"mostRecords":{},"detailEnd":{},"stopped":{},"checked":{},)"
+                     R"("bankRounds":[{}],"bankLength":{},"linkFlits":{},"report":{}}})",
+                     json_string(report.source), mesh_, json_string(cause_text(report)),
+                     json_string(problems_text(report)), fmt::join(starts, ","),
+                     json_string(to_string(scope_.filter())), most_records_,
                      is_cut_ ? std::to_string(detail_end_.count) : "null", report.stopped,
-                     without_markup(to_json_text(report)));
+                     report.checked, fmt::join(bank_rounds, ","), banks_ ? banks_->length() : 0,
+                     link_flits_.json(), without_markup(to_json_text(report)));
 }
 
 }  // namespace ktsim

@@ -6,6 +6,7 @@
 
 #include "testbench/io/output_file.h"
 #include "testbench/trace/bank_history.h"
+#include "testbench/trace/timeline/link_flits.h"
 #include "testbench/trace/timeline/recorder.h"
 #include "testbench/trace/trace.h"
 
@@ -34,12 +35,14 @@ class HtmlPage final : public Trace, private timeline::Sink {
   [[nodiscard]] std::string run_json(const Report& report) const;
 
   const TraceScope& scope_;
+  int mesh_;
   OutputFile file_;
   std::size_t most_records_;
   std::size_t records_ = 0;
   Cycle detail_end_;  ///< No record that was admitted begins this late.
   bool is_cut_ = false;
   std::optional<BankHistory> banks_;
+  timeline::LinkFlits link_flits_;
   timeline::Recorder recorder_;
 };
 

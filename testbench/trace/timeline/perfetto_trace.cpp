@@ -47,14 +47,16 @@ void PerfettoTrace::write(const timeline::Track& track) {
 }
 
 void PerfettoTrace::write(const timeline::Slice& slice) {
-  std::string more = fmt::format(R"(,"cycles":{})", slice.end - slice.begin);
+  std::string more =
+      fmt::format(R"(,"cycles":{})", slice.end - slice.begin + slice.cut_before + slice.cut_after);
+  if (slice.cut_before != 0 || slice.cut_after != 0) more += R"(,"cut":true)";
   if (slice.flit >= 0) more += fmt::format(R"(,"flit":{})", slice.flit);
   if (!slice.counted.empty()) more += fmt::format(R"(,"{}":{})", slice.counted, slice.count);
   const std::int64_t begin = nanoseconds(slice.begin);
   write_event(fmt::format(R"("ph":"X",{},"dur":{},"cat":"{}","name":{},"args":{{{}{}}})",
                           where(slice.track, begin), microseconds(nanoseconds(slice.end) - begin),
                           slice.category, json_string(slice.name),
-                          arguments(slice.begin, slice.text), more));
+                          arguments(slice.begin - slice.cut_before, slice.text), more));
 }
 
 void PerfettoTrace::write(const timeline::Arrow& arrow) {

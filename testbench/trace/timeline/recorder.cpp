@@ -15,7 +15,8 @@ constexpr Cycles kMarkerSpacing = 64;
 }  // namespace
 
 Recorder::Recorder(Context& context, const TraceScope& scope, Sink& sink)
-    : tracks_(context.machine().map, scope, sink),
+    : mesh_(context.mesh()),
+      tracks_(context.machine().map, scope, sink),
       work_(context, tracks_),
       states_(context, tracks_),
       transfers_(context, tracks_),
@@ -55,12 +56,16 @@ void Recorder::finish(const Report& report) {
   transfers_.advance(kNever);
   loads_.finish(reached_);
   for (const Finding& finding : report.hazards) {
-    if (finding.round >= std::min(round_starts_.size(), report.rounds.size())) continue;
+    if (finding.mesh != mesh_ ||
+        finding.round >= std::min(round_starts_.size(), report.rounds.size()))
+      continue;
     // With no cycle and no instruction to blame, it is about how the round ends.
     const Cycles last = std::max<Cycles>(report.rounds[finding.round].cycles.value_or(0) - 1, 0);
     const Cycles cycle = finding.cycle.value_or(finding.flit ? 0 : last);
     tracks_.add(
-        Marker{{tracks_.engine(Place::node(finding.node), Engine::kMarkers),
+        Marker{{tracks_.engine(
+                    finding.at_router() ? Place::router(finding.node) : Place::node(finding.node),
+                    Engine::kMarkers),
                 round_starts_[finding.round] + cycle},
                "finding",
                fmt::format("{}[{}]", to_string(finding.hazard_class), entry_of(finding.hazard).id),

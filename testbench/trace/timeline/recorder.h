@@ -37,6 +37,7 @@ class Recorder {
   void close_round(Cycle end);
   void mark(NodeId node, Cycle cycle, std::string_view category, std::string_view name);
 
+  int mesh_;
   Tracks tracks_;
   Work work_;
   States states_;

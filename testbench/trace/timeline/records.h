@@ -33,6 +33,9 @@ struct Slice {
   int flit = -1;               ///< The staging slot of the instruction that it goes back to.
   std::string_view counted{};  ///< What `count` counts, if anything.
   std::int64_t count = 0;
+  /// The cycles of the work that a filter has cut off each end.
+  Cycles cut_before = 0;
+  Cycles cut_after = 0;
 };
 
 struct Point {

@@ -87,10 +87,8 @@ void States::account(Unit& unit, Cycle end, bool work_follows) {
 }
 
 void States::add(Unit& unit, Stretch stretch, Use use) {
-  // Clipped here already, so that a stall counts only the cycles that are shown.
-  const auto shown = tracks_.clip(stretch);
-  if (!shown) return;
-  const auto [begin, end] = *shown;
+  const auto [begin, end] = stretch;
+  if (end <= begin) return;
   const std::optional<Slice>& last = unit.busy ? unit.busy : unit.stall;
   if (last && last->end != begin) hand_over(unit);
   if (use == Use::kBusy) {

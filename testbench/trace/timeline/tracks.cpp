@@ -146,6 +146,8 @@ void Tracks::write_before(Cycle cycle) {
       [&](Slice slice) {
         const auto shown = clip({slice.begin, slice.end});
         if (!shown) return;
+        slice.cut_before = shown->begin - slice.begin;
+        slice.cut_after = slice.end - shown->end;
         slice.begin = shown->begin;
         slice.end = shown->end;
         announce(slice.track);

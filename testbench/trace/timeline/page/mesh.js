@@ -18,12 +18,10 @@ const heat = (share) => `hsl(${45 - 45 * share} 85% ${68 - 32 * share}%)`;
 class Mesh {
   constructor(run) {
     this.run = run;
-    const { links } = run.report.profile;
+    const { links } = run;
     const names = new Set(links.flatMap(({ from, to }) => [from, to]));
     this.nodes = new Map([...names].map((name) => [name, Mesh.place(name, names)]));
-    this.links = links.map((link) => ({
-      ...link, track: run.trackOf(link.from, `link to ${link.to}`),
-    }));
+    this.links = links;
     const xs = [...this.nodes.values()].map(({ x }) => x);
     const ys = [...this.nodes.values()].map(({ y }) => y);
     const [left, top] = [Math.min(...xs) - 46, Math.min(...ys) - 18];
@@ -45,17 +43,12 @@ class Mesh {
     };
   }
 
-  /** The load is the report's for the whole run, and the counters' mean for a part of it. */
+  /** The load is the report's for the whole run, and is counted flit by flit for a part of it. */
   draw(begin, end) {
     const { run } = this;
-    const counted = !run.filtered && end <= (run.detailEnd ?? Infinity);
+    const counted = !run.filter && end <= (run.linkFlits.end ?? Infinity);
     const whole = !counted || (begin <= run.begin && end >= run.end && !run.stopped);
-    const loads = this.links.map(({ load, track }) => {
-      if (whole) return load;
-      let sum = 0;
-      if (track) forEachStep(track, begin, end, (from, to, value) => sum += (to - from) * value);
-      return sum / (end - begin) / 100;
-    });
+    const loads = this.links.map(({ load, cycles }) => whole ? load : loadOf(cycles, begin, end));
     const peak = Math.max(...loads, 0.001);
     byId("mesh-span").textContent = whole ? "over the whole run" : "over the timeline's view";
     byId("mesh").replaceChildren(

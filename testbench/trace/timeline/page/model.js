@@ -42,6 +42,7 @@ function firstWhere(items, test) {
 class Run {
   constructor() {
     Object.assign(this, JSON.parse(byId("run").textContent));
+    this.profile = (this.mesh ? this.report.other_meshes[this.mesh - 1] : this.report).profile;
     this.tracks = new Map();
     this.arrows = [];
     this.begin = Infinity;
@@ -57,6 +58,14 @@ class Run {
       groups.get(track.group).tracks.push(track);
     }
     this.groups = [...groups.values()];
+
+    this.links = this.profile.links.map((link, index) => {
+      let cycle = 0;
+      const cycles = Float64Array.from(this.linkFlits.gaps[index], (gap) => cycle += gap);
+      const track = this.trackOf(link.from, `link to ${link.to}`);
+      if (track && this.linkFlits.end === null) Object.assign(track, { flits: cycles, peak: 100 });
+      return { ...link, cycles };
+    });
   }
 
   take([kind, id, ...fields]) {
@@ -65,10 +74,11 @@ class Run {
       const [group, name, unit] = fields;
       this.tracks.set(id, { id, group, name, unit, slices: [], markers: [], samples: [], peak: 0 });
     } else if (kind === "slice") {
-      const [begin, cycles, category, name, text, flit, counted, count] = fields;
+      const [begin, cycles, category, name, text, flit, counted, count, before = 0, after = 0] = fields;
       const end = begin + cycles;
       const colour = colourOf(category, name);
-      track.slices.push({ begin, end, category, name, text, flit, counted, count, colour });
+      track.slices.push(
+        { begin, end, before, after, category, name, text, flit, counted, count, colour });
       this.begin = Math.min(this.begin, begin);
       this.end = Math.max(this.end, end);
     } else if (kind === "arrow") {
@@ -95,8 +105,10 @@ class Run {
     return `round ${round}, cycle ${commas(cycle)}`;
   }
 
-  groupAt(node) {
-    return this.groups.find(({ name }) => name.endsWith(nodeText(node)));
+  /** A router shares its coordinates with a unit. */
+  groupOf({ node, router }) {
+    return this.groups.find(({ name }) =>
+      name.endsWith(nodeText(node)) && name.startsWith("router") === router);
   }
 
   trackOf(groupName, name) {
@@ -107,17 +119,34 @@ class Run {
   /** When a finding happened, and the instruction to blame if the timeline has it. */
   locate(finding) {
     const start = this.roundStarts[finding.round] ?? this.begin;
-    const blamed = this.groupAt(finding.node)?.tracks.find(({ name }) => name === "sequencer")
+    const blamed = this.groupOf(finding)?.tracks.find(({ name }) => name === "sequencer")
       ?.slices.find((slice) =>
-        slice.flit === finding.flit && this.inRound(slice.begin).round === finding.round);
+        slice.flit === finding.flit && this.inRound(slice.begin - slice.before).round === finding.round);
     if (finding.cycle !== null) return { cycle: start + finding.cycle, blamed };
     const last = start + (this.report.rounds[finding.round]?.cycles || 1) - 1;
     return { cycle: blamed?.begin ?? (finding.flit === null ? last : start), blamed };
   }
 }
 
+/** The share of the whole cycles from `begin` up to `end` in which a link moves a flit. */
+function loadOf(flits, begin, end) {
+  const [first, last] = [Math.floor(begin), Math.max(Math.ceil(end), Math.floor(begin) + 1)];
+  const before = (limit) => firstWhere(flits, (cycle) => cycle >= limit);
+  return (before(last) - before(first)) / (last - first);
+}
+
+/** A link's load is shown over this many cycles at a time, so that a view has some 300 steps. */
+const loadStep = (begin, end) => Math.ceil((end - begin) / 300);
+
 /** Calls `visit(begin, end, value)` for each step of a counter that reaches into the cycles. */
-function forEachStep({ samples }, begin, end, visit) {
+function forEachStep({ samples, flits }, begin, end, visit) {
+  if (flits) {
+    const step = loadStep(begin, end);
+    for (let at = Math.floor(begin / step) * step; at < end; at += step) {
+      visit(Math.max(at, begin), Math.min(at + step, end), 100 * loadOf(flits, at, at + step));
+    }
+    return;
+  }
   const first = Math.max(firstWhere(samples, ({ cycle }) => cycle > begin) - 1, 0);
   for (let at = first; at + 1 < samples.length && samples[at].cycle < end; ++at) {
     visit(Math.max(samples[at].cycle, begin), Math.min(samples[at + 1].cycle, end),

@@ -14,15 +14,22 @@ function swatch(colour, text) {
   return element("span", "", square, text);
 }
 
-function showFigures({ source, problems, stopped, report }) {
-  document.title = `${source} - ktsim`;
-  byId("source").textContent = source;
-  const wrong = report.outcome !== "ok" || report.hazards.some(({ fails }) => fails);
-  const verdict = wrong && report.outcome === "ok" ? "hazard" : report.outcome;
-  byId("outcome").textContent = stopped ? "interrupted" : verdict;
-  byId("outcome").classList.add(stopped ? "warning" : wrong ? "bad" : "good");
+const VERDICT_CLASSES = { sound: "good", wrong: "bad", unchecked: "warning" };
 
-  const { profile, seconds } = report;
+function showVerdict({ source, mesh, cause, problems, report: { verdict } }) {
+  const name = mesh ? `${source}, mesh ${mesh}` : source;
+  document.title = `${verdict}: ${name} - ktsim`;
+  byId("source").textContent = name;
+  byId("outcome").textContent = verdict;
+  byId("cause").textContent = cause;
+  byId("cause").hidden = !cause;
+  for (const id of ["outcome", "cause"]) byId(id).classList.add(VERDICT_CLASSES[verdict]);
+  byId("problems").textContent = problems;
+  byId("problems").hidden = !problems;
+}
+
+function showFigures({ stopped, report, profile }) {
+  const { seconds } = report;
   const time = seconds < 1e-3 ? `${(seconds * 1e6).toPrecision(4)} \u00b5s`
                               : `${(seconds * 1e3).toPrecision(4)} ms`;
   const figures = [
@@ -37,14 +44,12 @@ function showFigures({ source, problems, stopped, report }) {
   // An unfinished round has no cycles to take shares of.
   byId("figures").append(...figures.slice(0, stopped ? 3 : undefined).map(([name, value]) =>
     element("div", "", element("dt", "", name), element("dd", "", value))));
-  byId("bottleneck").textContent =
-    stopped ? "The run was interrupted, so its figures are incomplete." : profile.bottleneck;
-  byId("problems").textContent = problems;
-  byId("problems").hidden = !problems;
+  byId("bottleneck").textContent = stopped || report.outcome === "hang"
+    ? "The run did not come to its end, so its figures are incomplete." : profile.bottleneck;
 }
 
-function showUnits({ report }) {
-  for (const unit of report.profile.units) {
+function showUnits({ profile }) {
+  for (const unit of profile.units) {
     const cycles = { busy: unit.busy, idle: unit.idle, ...unit.stalled };
     const total = Math.max(Object.values(cycles).reduce((sum, each) => sum + each), 1);
     const parts = Object.entries(USE_COLOURS).map(([use, colour]) => {
@@ -60,29 +65,68 @@ function showUnits({ report }) {
   byId("uses").append(...Object.entries(USE_COLOURS).map(([use, colour]) => swatch(colour, use)));
 }
 
-function showHazards({ report: { hazards } }, timeline) {
-  byId("hazard-count").textContent = hazards.length ? "click one to go to its cycle" : "none";
-  for (const finding of hazards) {
-    const where = [
-      nodeText(finding.node), `round ${finding.round}`,
-      finding.cycle !== null && `cycle ${commas(finding.cycle)}`,
-      finding.count > 1 && `${commas(finding.count)} times`, finding.allowed && "allowed",
-    ];
-    const button = element("button", "hazard",
-      element("span", `badge ${finding.class}`, finding.class), element("b", "", finding.id),
-      element("small", "", where.filter(Boolean).join(", ")), element("pre", "", finding.message));
-    button.onclick = () => {
-      document.querySelector(".hazard.chosen")?.classList.remove("chosen");
-      button.classList.add("chosen");
-      timeline.jumpTo(finding);
-    };
-    byId("hazards").append(button);
-  }
+/** Draws a line across the panels of the finding's unit, if the bank map has that cycle. */
+function markInBankMap(run, finding, absolute) {
+  byId("bank-cursor")?.remove();
+  const panels = document.querySelector(`#banks .unit[data-node="${finding.node}"]`);
+  const index = run.bankRounds.findIndex(([number]) => number === finding.round);
+  if (!panels || finding.router || index < 0) return;
+  const [, start, skipped] = run.bankRounds[index];
+  const time = start + absolute - run.roundStarts[finding.round] - skipped;
+  if (time < start || time >= (run.bankRounds[index + 1]?.[1] ?? run.bankLength)) return;
+  const [left, top, width, height] =
+    ["x", "y", "width", "height"].map((name) => Number(panels.getAttribute(name)));
+  const x = left + width * (time + 0.5) / run.bankLength;
+  panels.after(shape("line", {
+    id: "bank-cursor", x1: x, x2: x, y1: top - 6, y2: top + height + 6, stroke: "#c81e1e",
+    "stroke-width": 2,
+  }));
+}
+
+/** A finding's first sighting, and a list from which to choose any other. */
+function hazardButton(run, finding, timeline) {
+  const isHere = finding.mesh === run.mesh;
+  const moment = ({ round, cycle, pc, count }) => [
+    `round ${round}`, cycle !== null && `cycle ${commas(cycle)}`, pc !== null && `pc ${pc}`,
+    count > 1 && `${commas(count)} times`,
+  ].filter(Boolean).join(", ");
+  const where = [
+    `${finding.router ? "router " : ""}${nodeText(finding.node)}`,
+    !isHere && `mesh ${finding.mesh}, which has a page of its own`, moment(finding),
+    finding.allowed && "allowed",
+  ];
+  const mild = finding.allowed || finding.class === "performance" ? "" : "warning";
+  const button = element("button", "hazard",
+    element("span", `badge ${finding.fails ? "bad" : mild}`, finding.class),
+    element("b", "", finding.id), element("small", "", where.filter(Boolean).join(", ")),
+    element("pre", "", finding.message));
+  const go = (instance) => {
+    document.querySelector(".hazard.chosen")?.classList.remove("chosen");
+    button.classList.add("chosen");
+    if (!isHere) return;
+    timeline.jumpTo({ ...finding, ...instance });
+    markInBankMap(run, { ...finding, ...instance }, timeline.cursor.cycle);
+  };
+  button.onclick = () => go(finding);
+  if (finding.instances.length < 2) return [button];
+  const choice = element("select", "instances");
+  choice.ariaLabel = `Each time that ${finding.id} was seen`;
+  for (const instance of finding.instances) choice.append(element("option", "", moment(instance)));
+  choice.onchange = () => go(finding.instances[choice.selectedIndex]);
+  return [button, choice];
+}
+
+function showHazards(run, timeline) {
+  const { hazards } = run.report;
+  const nothing = !run.checked ? "not checked" : run.stopped ? "none before the interruption" : "none";
+  byId("hazard-count").textContent = hazards.length ? "click one to go to its cycle" : nothing;
+  for (const finding of hazards) byId("hazards").append(...hazardButton(run, finding, timeline));
 }
 
 function showNotice(run) {
   const notices = [
-    run.filtered && "The timeline and the bank map are filtered. The rest covers the whole run.",
+    run.filter && `The timeline and the bank map are filtered by ${run.filter}. ` +
+      "The rest covers the whole run.",
     run.tracks.size === 0 && "Nothing happens in the part of the run that is shown.",
     run.detailEnd !== null &&
       `A page holds about ${commas(run.mostRecords)} records, so the detail stops at ` +
@@ -93,6 +137,7 @@ function showNotice(run) {
 }
 
 const run = new Run();
+showVerdict(run);
 showFigures(run);
 showUnits(run);
 showNotice(run);

@@ -78,7 +78,7 @@ class Timeline {
 
   jumpTo(finding) {
     this.cursor = this.run.locate(finding);
-    const group = this.run.groupAt(finding.node);
+    const group = this.run.groupOf(finding);
     if (group) group.unfolded = true;
     const round = this.run.report.rounds[finding.round]?.cycles ?? Infinity;
     const half = Math.min(JUMP_CYCLES, round / 2, (this.run.end - this.run.begin) / 2) / 2;
@@ -112,17 +112,25 @@ class Timeline {
     if (marker) return [marker.name, this.run.cycleText(marker.cycle), marker.text];
 
     const [track] = row.tracks;
+    if (track?.flits) {
+      const step = loadStep(this.begin, this.end);
+      const first = Math.floor(cycle / step) * step;
+      return [`${track.name}: ${percent(loadOf(track.flits, first, first + step))}`,
+              `from ${this.run.cycleText(first)}, for ${commas(step)}`];
+    }
     if (track?.unit) {
       const step = track.samples[firstWhere(track.samples, (each) => each.cycle > cycle) - 1];
       return [`${track.name}: ${step?.value ?? 0} ${track.unit} (peak ${track.peak})`,
-              this.run.cycleText(cycle)];
+              `a mean over up to 2,048 cycles around ${this.run.cycleText(cycle)}`];
     }
     const slice = this.sliceAt(row, cycle);
     if (!slice) return [];
     return [
       slice.category === "stall" ? `stall: ${slice.name}` : slice.name,
       slice.text !== slice.name && slice.text,
-      `from ${this.run.cycleText(slice.begin)}, for ${commas(slice.end - slice.begin)}`,
+      `from ${this.run.cycleText(slice.begin - slice.before)}, ` +
+        `for ${commas(slice.end + slice.after - slice.begin + slice.before)}`,
+      slice.before + slice.after > 0 && "the filter leaves a part of it out",
       slice.flit >= 0 && `flit ${slice.flit}`,
       slice.counted && `${slice.counted}: ${commas(slice.count)}`,
     ];
@@ -187,8 +195,9 @@ class Timeline {
       ArrowLeft: () => this.pan((this.begin - this.end) / 5),
       ArrowRight: () => this.pan((this.end - this.begin) / 5),
     };
-    on("keydown", (event) => {
+    addEventListener("keydown", (event) => {
       if (!actions[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.target instanceof HTMLSelectElement) return;
       event.preventDefault();
       actions[event.key]();
     });

@@ -1,0 +1,44 @@
+"""Turns what a run has found into an exception or a warning."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ktsim import _core
+from ktsim.errors import FaultError, HangError, HazardError, ProgramError, SaturationWarning
+from ktsim.report import Report
+
+
+class Errors(NamedTuple):
+    """The classes to raise."""
+
+    fault: type[ProgramError] = FaultError
+    hazard: type[ProgramError] = HazardError
+
+
+def warn_of_saturation(text: str) -> None:
+    """At the user's own line, which may be many calls up."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("ktsim", "kohaku")):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(text, SaturationWarning, stacklevel=level)
+
+
+def tell(
+    news: "_core.News", get_report: Callable[[], Report], output: bytes, errors: Errors | None
+) -> None:
+    """Without `errors` it only warns."""
+    if news is None:
+        return
+    faults, failures, saturation = (text.decode(errors="replace") for text in news)
+    if saturation:
+        warn_of_saturation(saturation.removeprefix("warning: ").rstrip())
+    if errors is None or not (faults or failures):
+        return
+    report = get_report()
+    kind = HangError if report.outcome == "hang" else errors.fault if faults else errors.hazard
+    allow = f"If the program means it, pass allow={list(report.to_allow)}. " * bool(report.to_allow)
+    error = kind(f"{failures}{faults}{allow}With strict=False only the report tells of it.")
+    error.report, error.output = report, output
+    raise error
