@@ -37,13 +37,13 @@ ExitStatus serve(const ServeArguments& arguments) {
       daemon,
       {.port = arguments.port,
        .listening = [](int port) { print(fmt::format("listening on 127.0.0.1:{}\n", port)); },
-       .answered = tell,
        .last_client_left =
            [&] {
              card.settle();
              tell();
            },
-       .should_stop = InterruptGuard::requested});
+       .should_stop = InterruptGuard::requested,
+       .answered = tell});
 
   const Report report = card.report();
   if (report_file) {

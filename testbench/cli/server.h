@@ -16,9 +16,9 @@ struct ServerOptions {
   /// How long a client may pause within a frame, or leave a reply unread.
   std::chrono::milliseconds patience{30'000};
   std::function<void(std::uint16_t port)> listening{};
-  std::function<void()> answered{};  ///< Before the reply is sent.
   std::function<void()> last_client_left{};
   std::function<bool()> should_stop{};
+  std::function<void()> answered{};  ///< Before the reply is sent.
 };
 
 /// Listens on 127.0.0.1, and performs one operation at a time, until a client asks for a shutdown

@@ -30,6 +30,8 @@ Program::Program(std::string_view map, std::uint64_t seed) : random_(seed) {
   const std::optional<Preset> preset = find_preset(map);
   capture_.machine.map = preset ? preset->map : map_from_rows(map);
   capture_.source = "program";
+  capture_.machine.pumped = false;
+  capture_.machine.errata.shuffle_not_predicated = true;
 }
 
 Program::Program(const Machine& machine, std::uint64_t seed) : random_(seed) {

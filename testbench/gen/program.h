@@ -21,7 +21,8 @@ inline constexpr int kFp16EntryWords = kFp16EntryBytes / kWordBytes;
 
 class Program {
  public:
-  /// `map` is a preset's name, or rows split by `/`. `seed` chooses the data.
+  /// `map` is a preset's name, or rows split by `/`. `seed` chooses the data. The machine is
+  /// a plain top: not pumped, and with every erratum.
   explicit Program(std::string_view map = "min", std::uint64_t seed = 1);
   Program(const Machine& machine, std::uint64_t seed);
 

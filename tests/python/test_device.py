@@ -1,5 +1,6 @@
 """The drop-in device, over mocks of the few names that it takes from KohakuTPU."""
 
+import itertools
 import sys
 from types import SimpleNamespace as Names
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import ktsim
+from ktsim import _core
 
 
 class Runtime:
@@ -24,6 +26,22 @@ class ModelError(RuntimeError):
     pass
 
 
+def instruction_formats(encodings):
+    """KohakuTPU's form of ktsim's own tables: the fields from the top bit down."""
+
+    def format_of(fields):
+        bits = {name: int.from_bytes(word, "little") for name, word in fields.items()}
+        names = [next((n for n in bits if n and bits[n] >> at & 1), "_") for at in range(252)]
+        parts = [Names(name="op", width=4, const=bits[""] >> 252)]
+        for name, run in itertools.groupby(reversed(names)):
+            name = {"dst": "dst_x", "dack": "dack_x"}.get(name, name)
+            is_high = any(part.name == name for part in parts)
+            parts.append(Names(name=name + "_hi" * is_high, width=len(list(run)), const=None))
+        return Names(width=256, fields=parts)
+
+    return Names(ISA=Names(**{name: format_of(fields) for name, fields in encodings.items()}))
+
+
 def forget_device():
     sys.modules.pop("ktsim.device", None)
     vars(ktsim).pop("device", None)
@@ -36,7 +54,12 @@ def model(monkeypatch):
     )
     mock.MG_COORDS = [(x, y) for x in (1, 2) for y in (1, 2, 3)]
     mock.VC_COORDS = [(x, y) for x in (1, 2) for y in (0, 4)]
+    mock.ENTRY_BYTES = 256
     modules = {
+        "kohakutpu.layout": Names(Entry=lambda *_: Names(nbytes=lambda _: 256)),
+        "kohakutpu.hw.vector": Names(OPS={n: code for code, n in enumerate(_core.kernel_opcodes())}),
+        "kohakutpu.isa.cluster": instruction_formats(_core.cluster_encodings()),
+        "kohakutpu.isa.vector": instruction_formats(_core.vector_encodings()),
         "kohakuaccel.machinespec": Names(MachineSpec=lambda **keys: Names(default=0, **keys)),
         "kohakuaccel.memory": Names(Arena=lambda base, size, **_: Names(used=0, size=size)),
         "kohakuaccel.rt": Names(Runtime=Runtime),
@@ -131,6 +154,28 @@ def test_banking_refuses_a_fill_under_a_sweep(mode):
     device = ktsim.SimDevice(mode=mode, banking=False)
     device.dispatch(flits)
     assert "fill-over-live-sweep" in [hazard.id for hazard in device.hazards]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m: m["kohakutpu.model"].__dict__.update(run_move=0), "run_move"),
+        (lambda m: m["kohakutpu.model"].__dict__.update(ENTRY_BYTES=128), "128 bytes"),
+        (lambda m: m["kohakutpu.hw.vector"].OPS.update(VHALT=63), "opcode for VHALT"),
+        (lambda m: m["kohakutpu.isa.cluster"].ISA.GEMM.fields.pop(1), "of GEMM in other bits"),
+    ],
+)
+def test_another_revision_is_refused_by_name(change, message):
+    change(sys.modules)
+    with pytest.raises(ktsim.InputError, match=message):
+        ktsim.SimDevice()
+
+
+def test_the_newest_revisions_are_refused_before_anything_is_imported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "kohakuaccel.driver", Names())
+    monkeypatch.setitem(sys.modules, "kohakuaccel.rt", None)
+    with pytest.raises(ktsim.InputError, match=r"kohakuaccel\.driver"):
+        ktsim.SimDevice()
 
 
 def test_install_replaces_the_class_with_defaults(model):

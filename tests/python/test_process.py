@@ -9,8 +9,8 @@ PRELUDE = """
 import signal, sys, threading
 import client, ktsim
 mode = sys.argv[1]
-# VSETI, and a VLOOP over one VMOV. With no VHALT the kernel wraps round for ever.
-endless = client.artifact(client.kernel(26 << 27, 1000, 27 << 27 | 1 << 9, 0), (1, 0))
+# A VSETI, and 60 of the longest VLOOPs over one VMOV: a billion steps.
+endless = client.artifact(client.kernel(26 << 27, 2**24 - 1, *[27 << 27 | 1 << 9, 0] * 60), (1, 0))
 
 def busy_machine(**options):
     return ktsim.Machine("min", mode=mode, step_limit=2**62, **options)

@@ -12,7 +12,7 @@ void try_input(std::string_view input) {
   machine.meshes = 2;
   machine.agent_l2 = true;
   machine.tile_capacity = 16;
-  Card card(machine, {{.timing = Timing::kFast, .step_limit = 100}, true});
+  Card card(machine, {{.timing = Timing::kFast, .step_limit = 100}});
   Daemon daemon(card, {}, "fuzz");
   const Daemon::Client client = daemon.connect();
   while (!input.empty()) {
@@ -30,7 +30,6 @@ void try_input(std::string_view input) {
       throw InternalError(reply);
   }
   daemon.disconnect(client);
-  card.recording();
   card.close();
 }
 

@@ -82,7 +82,9 @@ std::vector<std::uint16_t> written(const Capture& capture, std::size_t op) {
 TEST(CUnit, PassesEveryUnitOfABusyMesh) {
   const Capture capture = load_capture(example("recordings/all_units_at_once"));
   for (const NodeId node : capture.machine.map.units())
-    EXPECT_EQ(play(unit_at(node, " map = 3x2 ; "), port_of(capture, node)), KTSIM_OK)
+    EXPECT_EQ(play(unit_at(node, " map = 3x2 ; pumped=false; errata.shuffle-not-predicated=true"),
+                   port_of(capture, node)),
+              KTSIM_OK)
         << ktsim_message();
 }
 
@@ -130,7 +132,7 @@ TEST(CUnit, RefusesAFlitThatChangesWhileTheLinkIsBusy) {
 
 TEST(CDatapaths, GiveTheStateAndTheResultOfACluster) {
   const Capture capture = small_matmul();
-  const Unit unit = unit_at(kCluster);
+  const Unit unit = unit_at(kCluster, "pumped=false");
   ASSERT_EQ(play(unit, port_of(capture, kCluster)), KTSIM_OK);
   const auto a = written(capture, 0);
   const auto b = written(capture, 1);
@@ -285,8 +287,26 @@ std::pair<Bytes, std::int64_t> drive(const Capture& capture, int mode) {
   return result;
 }
 
+TEST(CMachine, GivesItsVerdictAndFailsTheReadOfASpoiltResult) {
+  for (const auto& [settings, status, wanted] :
+       {std::tuple{"", KTSIM_WRONG, KTSIM_VERDICT_WRONG},
+        {"allow=unwritten-read", KTSIM_OK, KTSIM_VERDICT_SOUND},
+        {"check=false", KTSIM_OK, KTSIM_VERDICT_UNCHECKED}}) {
+    ktsim_machine* machine = nullptr;
+    ASSERT_EQ(ktsim_machine_create("min", settings, KTSIM_FAST, &machine), KTSIM_OK);
+    ktsim_machine_write64(machine, static_cast<std::uint32_t>(Register::kProgCred), 512);
+    Word word;
+    EXPECT_EQ(ktsim_machine_read_block(machine, 0, &word, sizeof word), status) << settings;
+    int verdict = -1;
+    EXPECT_EQ(ktsim_machine_verdict(machine, &verdict), KTSIM_OK);
+    EXPECT_EQ(verdict, wanted);
+    ktsim_machine_destroy(machine);
+  }
+}
+
 TEST(CMachine, GivesAReplaysBytesAndCyclesOnSeveralThreadsAtOnce) {
-  const Capture capture = small_matmul();
+  Capture capture = small_matmul();
+  capture.machine.pumped = true;
   const Replay replay = run(capture);
   EXPECT_EQ(drive(capture, KTSIM_FAST), std::pair(replay.bytes, std::int64_t{-1}));
   std::array<std::future<std::pair<Bytes, std::int64_t>>, 8> threads;

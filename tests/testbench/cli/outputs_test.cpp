@@ -77,10 +77,14 @@ end
 read y
 )";
 
-/// Without a VHALT the kernel runs round and round its memory.
+/// It runs until the step limit.
 constexpr const char* kEndless = R"(machine min
 kernel spin
+  VSETI s0, 0xffffff
+  VLOOP s0, done
   VBAR
+done:
+  VHALT
 end
 round
   kick cores[0]

@@ -16,11 +16,13 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 struct Attached {
-  Attached(const Machine& machine, Timing timing) : card(machine, {{.timing = timing}, true}) {}
+  Attached(const Machine& machine, Timing timing)
+      : card(machine, {{.timing = timing}, sandbox.path("job")}) {}
 
   /// As it is read back from a file.
   Capture recording() {
-    save_capture(sandbox.path("job"), card.recording());
+    card.settle();
+    if (card.recording().ops.empty()) card.close();
     return load_capture(sandbox.path("job"));
   }
 
@@ -59,7 +61,7 @@ TEST_P(CardInBothModes, GivesTheBytesAndTheReportOfAReplayAndRecordsThem) {
     const Replay again = run(attached.recording(), {.timing = GetParam()});
     EXPECT_EQ(again.bytes, replay.bytes);
     EXPECT_EQ(again.report.cycles(), replay.report.cycles());
-    EXPECT_THAT(attached.sandbox.read("job/capture.json"), HasSubstr(R"("version":2)"));
+    EXPECT_THAT(attached.sandbox.read("job/capture.json"), HasSubstr(R"("version":3)"));
   }
 }
 
@@ -99,10 +101,29 @@ TEST_P(CardInBothModes, RecordsEveryAccessWhereArtifactsCannotSayWhatTheDriverDi
   bytes.insert(bytes.end(), drained.bytes().begin(), drained.bytes().end());
 
   const Capture recording = attached.recording();
-  EXPECT_THAT(attached.sandbox.read("job/capture.json"), HasSubstr(R"("version":2)"));
+  EXPECT_THAT(attached.sandbox.read("job/capture.json"), HasSubstr(R"("version":3)"));
   for (const Timing timing : kBothModes) EXPECT_EQ(run(recording, {.timing = timing}).bytes, bytes);
   EXPECT_EQ(run(recording, {.timing = GetParam()}).report.cycles(),
             attached.card.report().cycles());
+}
+
+TEST(CardRecording, IsWholeAfterEachAccessAndKeepsTheOneBefore) {
+  const Sandbox sandbox;
+  const Capture capture = swish();
+  sandbox.save("job", capture);
+  const std::string older = sandbox.read("job/capture.json");
+  Card(capture.machine, {{}, sandbox.path("job")}).close();
+  EXPECT_EQ(sandbox.read("job/capture.json"), older);
+
+  Card card(capture.machine, {{.timing = Timing::kFast}, sandbox.path("job")});
+  for (std::size_t runs = 1; runs <= 3; ++runs) {
+    card.run(capture);
+    const Capture so_far = load_capture(sandbox.path("job"));
+    EXPECT_EQ(so_far.ops.size(), runs * capture.ops.size());
+    EXPECT_EQ(so_far.timing, Timing::kFast);
+    EXPECT_EQ(run(so_far).bytes, run(card.recording()).bytes);
+  }
+  EXPECT_EQ(sandbox.read("job/previous/capture.json"), older);
 }
 
 TEST_P(CardInBothModes, EndsAHopelessPollAndRecordsTheHang) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "tests/support/same_bytes.h"
 #include "tests/testbench/hazards/cases.h"
@@ -36,7 +37,8 @@ TEST_P(EachHazard, IsFound) {
     if (finding == nullptr) continue;
     EXPECT_EQ(finding->hazard_class, each.hazard_class);
     EXPECT_EQ(finding->certain, wanted == Seen::kCertain);
-    EXPECT_EQ(finding->fails, finding->certain && each.hazard_class == HazardClass::kError);
+    EXPECT_EQ(finding->fails, each.hazard_class == HazardClass::kError ||
+                                  (each.hazard_class == HazardClass::kErratum && finding->certain));
     EXPECT_THAT(finding->message, HasSubstr(std::string(entry_of(finding->hazard).fix)));
   }
 }
@@ -79,14 +81,19 @@ INSTANTIATE_TEST_SUITE_P(Catalogue, EachHazard,
                            return name;
                          });
 
-TEST(Catalogue, HasACaseForEachEntryThatCanBeReported) {
+TEST(Catalogue, HasACaseForEachEntryThatARoundCanMeet) {
+  // A tie is never reported, and a fault is no finding. `verdict_test.cpp` has the rest.
+  using enum Hazard;
+  const std::set others{kMultiplyTieRoundsAway,    kUnitFault,        kKickWhileRunning,
+                        kDispatchStateOverwritten, kStagingOverflow,  kControlFlitDropped,
+                        kMalformedWriteBurst,      kHostPartialWrite, kGatherIndexLags,
+                        kNonFiniteOperand};
   for (const HazardEntry& entry : hazard_catalogue()) {
     const bool has_case = std::ranges::any_of(hazard_cases(), [&](const HazardCase& each) {
       return each.id == entry.id && each.hazard_class == entry.hazard_class &&
              each.timed == Seen::kCertain;
     });
-    EXPECT_EQ(has_case, entry.reachable && entry.hazard != Hazard::kMultiplyTieRoundsAway)
-        << entry.id;
+    EXPECT_EQ(has_case, !others.contains(entry.hazard)) << entry.id;
   }
 }
 

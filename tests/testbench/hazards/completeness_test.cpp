@@ -109,8 +109,13 @@ TEST(Soundness, HazardFreeProgramsAreAccusedOfNoErrorAndNoRace) {
     capture.machine.shake_seed = seed % 5 < 2 ? static_cast<int>(seed) : 0;
     for (const Timing timing : kBothModes) {
       const Report report = run(capture, {.timing = timing}).report;
-      EXPECT_FALSE(report.program_is_wrong() || names_a_race(report)) << "seed " << seed << "\n"
-                                                                      << text_of(report);
+      const bool is_accused = std::ranges::any_of(report.hazards, [](const Finding& finding) {
+        return finding.hazard_class == HazardClass::kError &&
+               finding.hazard != Hazard::kNonFiniteOperand;
+      });
+      EXPECT_EQ(report.outcome(), Outcome::kOk);
+      EXPECT_FALSE(is_accused || names_a_race(report)) << "seed " << seed << "\n"
+                                                       << text_of(report);
     }
   }
 }

@@ -44,8 +44,9 @@ TEST(Finding, NamesTheInstructionsThePlaceTheDamageAndTheFix) {
       findings_text(replay.report, HazardClass::kError),
       AllOf(HasSubstr("error[fill-over-live-sweep]: cluster (1,1), round 0, cycle " + cycle),
             HasSubstr("\n  flit 3  " + to_string(refill) + "\n  flit 2  GEMM gm=16 gn=16 nk=1"),
-            ContainsRegex("writes entries 14..15 of side A, bank 0 from cycle " + cycle +
+            ContainsRegex("writes entry 14 of side A, bank 0 in cycle " + cycle +
                           "; the second reads there as late as cycle [0-9]+"),
+            HasSubstr("In all they meet on entries 14..15 of side A, bank 0."),
             HasSubstr("32 sub-tiles are computed from the wrong operands."),
             HasSubstr("Fill one bank while the other is swept"),
             HasSubstr("512 elements that the host reads depend on it")));
@@ -67,7 +68,7 @@ TEST(Finding, NamesKernelWordsByTheirPlaceAndAnotherUnitByItsNode) {
       findings_text(report, HazardClass::kError),
       AllOf(HasSubstr("vector core (2,0), round 1"), HasSubstr("flit 1, pc 0  VDRAIN ad=2 l1=56\n"),
             HasSubstr("flit 0 on vector core (1,0), pc 0  VDRAIN ad=3 node=1"),
-            HasSubstr("reads L1 words 56..63")));
+            HasSubstr("meet on L1 words 56..63")));
 }
 
 TEST(Finding, ADrainToMemoryThatIsMarkedForTheInterlinkIsAnError) {
@@ -144,7 +145,7 @@ TEST(UnwrittenRead, StaysAWarningAmongManyOtherFindings) {
   const Report report = run(program, {.timing = Timing::kFast}).report;
   EXPECT_GT(std::ranges::count(report.hazards, Hazard::kUnwrittenRead, &Finding::hazard), 64);
   EXPECT_TRUE(finding_of(report, "fp16-convert-lags")->results);
-  EXPECT_FALSE(report.program_is_wrong());
+  EXPECT_EQ(ids_to_allow(report), "fp16-convert-lags");
 }
 
 TEST(CompletionBeforeData, IsNotRaisedForTheHostsReadOrTheNextRound) {
@@ -291,24 +292,26 @@ class HazardCommand : public testing::Test {
   const Sandbox sandbox_;
 };
 
-TEST_F(HazardCommand, FailsOnACertainErrorAndOnNothingElse) {
+TEST_F(HazardCommand, FailsOnAnErrorAndOnAnErratumThatDoesHarm) {
   const CommandResult timed = on(kOverSweep, "run");
   EXPECT_EQ(timed.status, 1);
   EXPECT_THAT(timed.err, HasSubstr("error[fill-over-live-sweep]: cluster (1,1), round 0, cycle"));
   EXPECT_EQ(hazards().at(0).at("certain"), true);
 
   const CommandResult checked = on(kOverSweep, "check");
-  EXPECT_EQ(checked.status, 0);
+  EXPECT_EQ(checked.status, 1);
   EXPECT_THAT(checked.out, HasSubstr("round 0, under some timing"));
+  EXPECT_THAT(checked.out, HasSubstr("Only a timed run can tell"));
   const nlohmann::json found = hazards();
   EXPECT_EQ(found.at(0).at("id"), kOverSweep);
   EXPECT_EQ(found.at(0).at("class"), "error");
   EXPECT_EQ(found.at(0).at("certain"), false);
-  EXPECT_EQ(on(kOverSweep, "run", {"--mode", "fast"}).status, 0);
+  EXPECT_EQ(on(kOverSweep, "run", {"--mode", "fast"}).status, 1);
   EXPECT_EQ(hazards(), found);
 
   EXPECT_EQ(on("unaligned-address", "check").status, 1);
-  for (const char* id : {"exp2-wraps", "walk-exhausted", "small-tile-pacing"}) {
+  EXPECT_THAT(on("exp2-wraps", "run", {"-q"}).err, HasSubstr("add --allow exp2-wraps"));
+  for (const char* id : {"walk-exhausted", "small-tile-pacing"}) {
     EXPECT_EQ(on(id, "run").status, 0) << id;
   }
 }
@@ -329,7 +332,7 @@ TEST_F(HazardCommand, FatalFailsOnAnyClassCertainOrNot) {
     EXPECT_EQ(result.status, 1) << id;
     EXPECT_THAT(result.out, HasSubstr(id));
   }
-  EXPECT_EQ(on("exp2-wraps", "run", {"--fatal", kOverSweep}).status, 0);
+  EXPECT_EQ(on("walk-exhausted", "run", {"--fatal", kOverSweep}).status, 0);
 }
 
 TEST_F(HazardCommand, ShowsCostsAndMarginsOnRequestAndChecksNothingOnRequest) {
@@ -350,7 +353,6 @@ TEST_F(HazardCommand, ExplainsAnIdOrListsThemAll) {
        {std::string_view("erratum[exp2-wraps]"), entry.trigger, entry.effect, entry.fix}) {
     EXPECT_THAT(one.out, HasSubstr(std::string(part)));
   }
-  EXPECT_THAT(sandbox_.ktsim({"explain", "staging-overflow"}).out, HasSubstr("never reported"));
   EXPECT_EQ(lines_of(sandbox_.ktsim({"explain"}).out).size(), hazard_catalogue().size());
 }
 

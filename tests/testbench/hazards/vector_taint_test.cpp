@@ -43,8 +43,8 @@ class TaintRig final : public CheckHub {
  private:
   Context context_;
   ktsim::Program program_{context_, false};
-  Findings findings_{program_};
-  MemoryTaint memory_{context_, findings_};
+  Findings findings_{program_, {}};
+  MemoryTaint memory_{program_, findings_};
   VectorTaint taint_{*this};
 };
 

@@ -231,8 +231,8 @@ TEST_F(CaptureTest, NamesTheFileTheOperationAndTheCause) {
 }
 
 TEST_F(CaptureTest, ANewerVersionIsBlamedBeforeItsNewOperations) {
-  EXPECT_THAT([&] { load(R"({"format": "ktsim-capture", "ops": [{"op": "new"}], "version": 3})"); },
-              refuses_with("ktsim-capture version 3 is newer"));
+  EXPECT_THAT([&] { load(R"({"format": "ktsim-capture", "ops": [{"op": "new"}], "version": 4})"); },
+              refuses_with("ktsim-capture version 4 is newer"));
 }
 
 TEST_F(CaptureTest, NamesAMissingOrForeignFile) {

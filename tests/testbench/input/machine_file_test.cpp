@@ -107,7 +107,7 @@ TEST_F(MachineFileTest, AMapIsAPresetAFileOrRows) {
       put("m.txt", "\xEF\xBB\xBF# A map.\r\nxxx vec xxx\r\nmag mat nul\r\nxxx nul xxx");
   EXPECT_EQ(with("map", file).map, min);
   EXPECT_EQ(load_machine(file).map, min);
-  EXPECT_FALSE(with("map", "ktpu_min_1m_pump").pumped);
+  EXPECT_TRUE(with("map", "ktpu_min_1m").pumped);
   EXPECT_THAT([] { with("map", "mini"); }, refuses_with("nearest preset is 'min'"));
   EXPECT_THAT([] { with("map", "maps/none.txt"); }, refuses_with("'maps/none.txt' is no file"));
   EXPECT_THAT([&] { load_machine(put("bad.txt", "\nxxx foo")); }, refuses_with("bad.txt: line 2"));
@@ -115,7 +115,7 @@ TEST_F(MachineFileTest, AMapIsAPresetAFileOrRows) {
 
 TEST(MachinePresets, ATopDecidesPumpingAndAShortNameDoesNot) {
   EXPECT_EQ(load_machine("3x2"), Machine{});
-  EXPECT_EQ(load_machine("ktpu_ship_3x2"), Machine{});
+  EXPECT_EQ(load_machine("ktpu_ship_3x2_pump"), Machine{});
   EXPECT_EQ(load_machine("ktpu_ship_2x2_pump").map, load_machine("2x2").map);
   const Machine pumped = load_machine("ktpu_min_1m_pump", with("write_slots", "3"));
   EXPECT_TRUE(pumped.pumped);

@@ -151,7 +151,10 @@ TEST(SweepStore, GivesBackOnlyWhatStillHolds) {
 
 TEST(SweepPlot, MarksFailuresAndResultsThatDifferFromACleanOne) {
   const auto ran = [](const char* digest, bool clean) {
-    return PointResult{.outcome = PointOutcome::kOk, .clean = clean, .cycles = 9, .digest = digest};
+    return PointResult{.outcome = PointOutcome::kOk,
+                       .verdict = clean ? Verdict::kSound : Verdict::kWrong,
+                       .cycles = 9,
+                       .digest = digest};
   };
   const std::vector results{ran("wrong", false), ran("right", true), ran("right", true),
                             PointResult{.outcome = PointOutcome::kHang}};
@@ -185,13 +188,13 @@ class SweepCommand : public ::testing::Test {
 
 TEST_F(SweepCommand, WritesARowAPointAndAPlot) {
   const CommandResult result = sweep();
-  EXPECT_EQ(result.status, 0) << result.err;
-  EXPECT_THAT(result.out, HasSubstr("6 points, 4 ok, 2 refused"));
+  EXPECT_EQ(result.status, 1) << result.err;
+  EXPECT_THAT(result.out, HasSubstr("6 points, 2 refused, 2 sound, 2 wrong"));
   const Words rows = lines_of(sandbox_.read("table.csv"));
   ASSERT_THAT(rows, SizeIs(7));
   EXPECT_EQ(rows[0],
             "dram_read_latency,l1_interlock,cycles,outcome,cluster_busy,vector_busy,hazards,"
-            "least_slack,result_digest,error");
+            "least_slack,result_digest,error,verdict,saturated");
 
   Capture capture = buffered_matmul(1);
   capture.machine.l1_interlock = true;
@@ -213,7 +216,7 @@ TEST_F(SweepCommand, AMachineThatCannotRunTheCaptureIsRefusedAndNoCrash) {
   sandbox_.save("far", capture);
   const CommandResult result =
       sandbox_.ktsim({"sweep", "far", "--vary", "meshes=1,2", "--out", "far.csv"});
-  EXPECT_THAT(result.out, HasSubstr("2 points, 1 ok, 1 refused"));
+  EXPECT_THAT(result.out, HasSubstr("2 points, 1 refused, 1 sound"));
   EXPECT_THAT(result.err, HasSubstr("there is no mesh 1"));
 }
 
@@ -223,7 +226,7 @@ TEST_F(SweepCommand, AHangIsARow) {
   sandbox_.save("hangs", program.capture());
   const CommandResult result =
       sandbox_.ktsim({"sweep", "hangs", "--vary", "pumped=on", "--out", "/dev/stdout"});
-  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(result.status, 1);
   EXPECT_THAT(
       lines_of(result.out),
       ElementsAre(StartsWith("pumped,"), AllOf(StartsWith("on,,hang,"), HasSubstr("round 0"))));

@@ -40,7 +40,7 @@ std::string picture_of(const Capture& capture, Timing timing = Timing::kTimed) {
 }
 
 TEST(BankHistory, ASweepReadsEachEntryInItsOwnCycles) {
-  Context context;
+  Context context({.pumped = false});
   const TraceScope scope(context, {});
   const BankHistory history(context, scope);
   context.emit(RoundBegan{{1000}});

@@ -72,6 +72,64 @@ TEST(HtmlPage, ShowsARunAndFollowsTheUser) {
   EXPECT_EQ(facts["reset"], facts["whole"]);
 }
 
+TEST(HtmlPage, ShowsTheVerdictOfTheWholeRun) {
+  const auto shown = [](const Capture& capture, RunOptions options = {}) {
+    const Sandbox sandbox;
+    options.traces = {sandbox.path("run.html")};
+    const Report report = run(capture, options).report;
+    Facts facts = browse(sandbox.read("run.html"), "readTheVerdict");
+    EXPECT_THAT(facts["verdict"], testing::StartsWith(std::string(to_string(report.verdict()))));
+    EXPECT_EQ(facts["cause"], cause_text(report));
+    EXPECT_EQ(facts["failing"],
+              std::to_string(std::ranges::count_if(report.hazards, &Finding::fails)));
+    return facts;
+  };
+  Capture elsewhere = Program().send(kCluster, Word{{0, 0, 0, 7ULL << 60}}).capture();
+  elsewhere.machine.meshes = 2;
+  std::get<Artifact>(elsewhere.ops[0]).mesh = 1;
+  EXPECT_EQ(shown(elsewhere)["verdict"], "wrong badge bad");
+  EXPECT_EQ(shown(elsewhere, {.hazards = {.check = false}})["hazards"], "not checked");
+  int asked = 0;
+  EXPECT_EQ(
+      shown(recording("linear_swish"), {.should_stop = [&] { return ++asked > 2; }})["verdict"],
+      "unchecked badge warning");
+  EXPECT_THAT(shown(recording("ack_to_non_agent"))["cause"], HasSubstr("after ack-to-non-agent"));
+}
+
+TEST(HtmlPage, CountsALinksLoadInTheViewAndOpensARoutersFindingAtTheRouter) {
+  const Sandbox sandbox;
+  int flits = 0;
+  Cycle start;
+  RunOptions options{.traces = {sandbox.path("run.html")}};
+  options.observe = [&](EventStream& events) {
+    events.subscribe<RoundBegan>([&](const RoundBegan& event) { start = event.cycle; });
+    events.subscribe<FlitMoved>([&](const FlitMoved& event) {
+      const Cycles cycle = event.cycle - start;
+      flits +=
+          event.link.to.is_unit() && event.link.to.at == kCluster && cycle >= 100 && cycle < 200;
+    });
+  };
+  run(recording("all_units_at_once"), options);
+  Facts facts = browse(sandbox.read("run.html"), "lookClosely");
+  EXPECT_GT(flits, 0);
+  EXPECT_THAT(facts["load"], HasSubstr(fmt::format(": {}.0% of cycles", flits)));
+  EXPECT_EQ(facts["unfolded"], "1");
+}
+
+TEST(HtmlPage, NamesItsFilterAndTellsTheTruthAboutWhatThatCuts) {
+  const Sandbox sandbox;
+  RunOptions options{.traces = {sandbox.path("run.html")}};
+  options.trace_filter.cycles = {7000, 8000};
+  const Report report = run(load_capture(example("single_buffered")), options).report;
+  Facts facts = browse(sandbox.read("run.html"), "lookThroughAFilter");
+  EXPECT_THAT(facts["notice"], HasSubstr("--trace-cycles 7000:8000"));
+  EXPECT_THAT(facts["banks"], HasSubstr("not used in the cycles that are shown"));
+  EXPECT_THAT(facts["banks"], HasSubstr("7,500"));
+  EXPECT_THAT(facts["tip"], HasSubstr("the filter leaves a part of it out"));
+  EXPECT_THAT(facts["tip"], Not(HasSubstr("cycle 7,000")));
+  EXPECT_EQ(facts["marked"], std::to_string(report.hazards.at(0).cycle.value() - 7000));
+}
+
 TEST(HtmlPage, KeepsTextAsTextAndSaysWhereItsDetailStops) {
   const std::string hostile =
       "</script><!--<script><!--run--><img src=x.png onerror=alert(1)>\"'\\&amp;\n\u2028";

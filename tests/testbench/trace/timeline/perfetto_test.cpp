@@ -237,8 +237,10 @@ TEST(Perfetto, SlicesAreCutToTheRoundsAndCyclesAskedFor) {
   ASSERT_EQ(trace.of("instruction").size(), 1U);
   const Event shown = trace.of("instruction").at(0);
   EXPECT_EQ(shown.args.at("round").get<int>(), 1);
-  EXPECT_EQ(shown.args.at("cycle").get<int>(), 100);
-  EXPECT_EQ(shown.args.at("cycles").get<int>(), 200);
+  const Event whole = traced(program.capture(), {}).of("instruction").at(1);
+  for (const char* key : {"cycle", "cycles"}) EXPECT_EQ(shown.args.at(key), whole.args.at(key));
+  EXPECT_EQ(shown.args.at("cut"), true);
+  EXPECT_LT(shown.end - shown.begin, whole.end - whole.begin);
   for (const Event& event : trace.events) {
     EXPECT_TRUE(shown.begin <= event.begin && event.end <= shown.end) << event.name;
   }

@@ -45,7 +45,7 @@ function useThePage(facts) {
   facts.tip = byId("tip").textContent.replaceAll("\n", " ");
   byId("zoom-in").click();
   facts.zoomed = view();
-  canvas.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" }));
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
   facts.panned = view();
   const before = timeline.end - timeline.begin;
   canvas.dispatchEvent(new WheelEvent("wheel", { ...over("state"), deltaY: -120 }));
@@ -64,4 +64,36 @@ function readTheText(facts) {
   facts.message = hex(document.querySelector(".hazard pre"));
   facts.instructions = run.trackOf("cluster (1,1)", "sequencer").slices.length;
   facts.notice = byId("notice").textContent;
+}
+
+function readTheVerdict(facts) {
+  facts.verdict = `${byId("outcome").textContent} ${byId("outcome").className}`;
+  facts.cause = byId("cause").textContent;
+  facts.hazards = byId("hazard-count").textContent;
+  facts.failing = document.querySelectorAll(".hazard .bad").length;
+}
+
+function lookClosely(facts) {
+  const buttons = [...document.querySelectorAll(".hazard")];
+  const show = (first, end) => {
+    timeline.show(run.roundStarts[0] + first, run.roundStarts[0] + end);
+    mesh.draw(timeline.begin, timeline.end);
+    return [...document.querySelectorAll("#mesh path title")].map(({ textContent }) => textContent)
+      .find((text) => text.startsWith("router (1,1) to cluster (1,1)")).split("\n")[0];
+  };
+  facts.load = show(100, 200);
+  buttons[run.report.hazards.findIndex(({ router }) => router)].click();
+  facts.unfolded = run.groups.filter(({ name, unfolded }) => unfolded && name.startsWith("router"))
+    .length;
+}
+
+function lookThroughAFilter(facts) {
+  facts.notice = byId("notice").textContent;
+  facts.banks = byId("banks").textContent.replaceAll("\n", " ");
+  const track = run.trackOf("cluster (1,1)", "sequencer");
+  facts.tip = timeline.describe({ tracks: [track] }, track.slices[0].begin).join(" ");
+  document.querySelector(".hazard").click();
+  const panels = document.querySelector("#banks .unit");
+  const x = byId("bank-cursor").getAttribute("x1") - panels.getAttribute("x");
+  facts.marked = Math.floor(x / panels.getAttribute("width") * run.bankLength);
 }
