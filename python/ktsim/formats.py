@@ -153,8 +153,13 @@ def unpack_entries(
     return _split(groups.reshape(-1, count, _BLOCK + 1).copy())
 
 
-def matmul(a: ArrayLike, b: ArrayLike, numerics: Numerics = "rtl") -> NDArray[np.float16]:
-    """`a @ b.T` as an unpumped cluster quantises, accumulates and drains it in one GEMM."""
+def matmul(
+    a: ArrayLike, b: ArrayLike, numerics: Numerics = "rtl", *, pumped: bool = True
+) -> NDArray[np.float16]:
+    """`a @ b.T` as a cluster quantises, accumulates and drains it in one GEMM.
+
+    A pumped cluster adds K blocks in pairs, which rounds differently. `pump-odd-nk` is left out.
+    """
     left, right = np.asarray(a, np.float16), np.asarray(b, np.float16)
     if left.ndim != 2 or right.ndim != 2 or left.shape[1] != right.shape[1] or not left.shape[1]:
         raise InputError(f"the shapes are {left.shape} and {right.shape}, not (m, k) and (n, k)")
@@ -167,6 +172,7 @@ def matmul(a: ArrayLike, b: ArrayLike, numerics: Numerics = "rtl") -> NDArray[np
         _entry_order(second.reshape(len(second), count, _BLOCK)),
         count,
         is_reference(numerics),
+        pumped,
     )
     groups = (len(first) // _ENTRY_LANES, len(second) // _ENTRY_LANES)
     tiles = _shaped(words, np.float16, (*groups, _ENTRY_LANES, _ENTRY_LANES))

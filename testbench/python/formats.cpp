@@ -90,7 +90,7 @@ py::bytes evaluate(LaneOp op, const py::buffer& a, const py::buffer& b, const py
 
 /// Each operand is rows of `blocks` entries. The result is a word for each pair of rows.
 py::bytes matmul(const py::buffer& a_fp16, const py::buffer& b_fp16, std::size_t blocks,
-                 bool reference) {
+                 bool reference, bool pumped) {
   const Context context = context_of(reference);
   const std::vector<Entry> a = entries(context, a_fp16);
   const std::vector<Entry> b = entries(context, b_fp16);
@@ -100,9 +100,14 @@ py::bytes matmul(const py::buffer& a_fp16, const py::buffer& b_fp16, std::size_t
   without_gil([&] {
     for (std::size_t i = 0; i < a.size() && !interrupted(); ++i) {
       const std::size_t k = i % blocks;
-      context.matrix().accumulate(
-          {&a[i], &b.at(k), blocks, row.data(), row.size(), numerics::kUnitAnchor, k == 0});
-      if (k + 1 != blocks) continue;
+      const BlockRow first{&a[i], &b.at(k), blocks, row.data(), row.size(), numerics::kUnitAnchor,
+                           k == 0};
+      if (pumped && k + 1 < blocks) {
+        context.matrix().accumulate_pair(first, {&a.at(++i), &b.at(k + 1)});
+      } else {
+        context.matrix().accumulate(first);
+      }
+      if ((i + 1) % blocks != 0) continue;
       for (const SubTile& tile : row) context.matrix().to_fp16(tile, drained.emplace_back());
     }
   });

@@ -178,8 +178,10 @@ void bind_inputs(py::module_& module) {
         options.output = append_to(output);
         Report report;
         without_gil([&] { report = run_capture(capture, options); });
-        const News all{problems_text(report), findings_text(report, HazardClass::kError),
-                       saturation_text(report)};
+        const News all{.faults = problems_text(report),
+                       .failures = findings_text(report, HazardClass::kError),
+                       .warnings = {},
+                       .saturation = saturation_text(report)};
         return py::make_tuple(py::bytes(output), describe(report), describe(all));
       });
 

@@ -57,7 +57,9 @@ def model(monkeypatch):
     mock.ENTRY_BYTES = 256
     modules = {
         "kohakutpu.layout": Names(Entry=lambda *_: Names(nbytes=lambda _: 256)),
-        "kohakutpu.hw.vector": Names(OPS={n: code for code, n in enumerate(_core.kernel_opcodes())}),
+        "kohakutpu.hw.vector": Names(
+            OPS={n: code for code, n in enumerate(_core.kernel_opcodes())}
+        ),
         "kohakutpu.isa.cluster": instruction_formats(_core.cluster_encodings()),
         "kohakutpu.isa.vector": instruction_formats(_core.vector_encodings()),
         "kohakuaccel.machinespec": Names(MachineSpec=lambda **keys: Names(default=0, **keys)),
@@ -126,20 +128,22 @@ def test_it_counts_records_and_traces(mode, tmp_path):
     a[5], b[6] = 200, 200
     with ktsim.SimDevice(mode=mode, record=tmp_path / "job", trace=tmp_path / "run.txt") as device:
         cluster = device.clusters[0]
-        assert np.array_equal(multiply(device, a, b), ktsim.formats.matmul(a, b))
+        with pytest.warns(ktsim.SaturationWarning):
+            assert np.array_equal(multiply(device, a, b), ktsim.formats.matmul(a, b))
     assert cluster.counts == {"FILL": 2, "GEMM": 1, "DRAIN": 1}
     assert device.cores[0].counts == {"IMEM": 0, "DESC": 0, "RUN": 0}
     # Row 1, column 2 of the fifth sub-tile.
     assert (device.saturated, device.clamped) == (1, [(client.C_AT + 4 * 32, 6)])
     assert "GEMM" in (tmp_path / "run.txt").read_text()
-    output, report = ktsim.run(tmp_path / "job", mode=mode)
+    with pytest.warns(ktsim.SaturationWarning):
+        output, report = ktsim.run(tmp_path / "job", mode=mode)
     assert (output, report.cycles) == (device.card.read_block(client.C_AT, 192), device.cycles)
 
 
 def test_a_fault_raises_once(mode):
     device = ktsim.SimDevice(mode=mode)
     # VSETVL from a register that holds zero.
-    with pytest.raises(ktsim.FaultError, match=r"\(1, 0\)") as raised:
+    with pytest.raises(ktsim.FaultError, match=r"\(1,0\)") as raised:
         device.dispatch(client.kernel(24 << 27, 31 << 27), (1, 0))
     assert isinstance(raised.value, ModelError)
     assert device.dispatch(client.kernel(31 << 27), (1, 0)) == 1

@@ -51,9 +51,11 @@ def test_quantising_is_within_half_a_step():
 
 
 @pytest.mark.parametrize("numerics", ["rtl", "reference"])
-def test_a_cluster_makes_the_same_product_of_packed_entries(numerics):
+@pytest.mark.parametrize("pumped", [False, True])
+def test_a_cluster_makes_the_same_product_of_packed_entries(numerics, pumped):
     a, b = client.operands(k=96)
-    machine = ktsim.Machine("min", mode="fast", numerics=numerics)
+    errata = {"errata.pump-odd-nk": False}
+    machine = ktsim.Machine("min", mode="fast", numerics=numerics, pumped=pumped, **errata)
 
     def run(flits):
         for at, x, side in (client.A_AT, a, "A"), (client.B_AT, b, "B"):
@@ -65,7 +67,7 @@ def test_a_cluster_makes_the_same_product_of_packed_entries(numerics):
         machine.run_artifact(client.artifact([f | 1 << 141 for f in flits[:2]] + flits[2:]))
 
     got = client.product(a, b, machine.write_memory, run, machine.read_memory)
-    assert np.array_equal(got, formats.matmul(a, b, numerics))
+    assert np.array_equal(got, formats.matmul(a, b, numerics, pumped=pumped))
 
 
 def test_a_product_of_any_shape_is_padded():

@@ -59,7 +59,7 @@ def test_machines_take_turns_and_share_nothing(mode):
 
 
 def test_a_fault_is_in_the_report(mode):
-    report = ktsim.run(client.RECORDINGS / "fault_4_opcode", mode=mode).report
+    report = ktsim.run(client.RECORDINGS / "fault_4_opcode", mode=mode, strict=False).report
     assert (report.outcome, report.program_is_wrong) == ("fault", True)
     assert [(fault.node, fault.code) for fault in report.faults] == [((1, 0), 4)]
     assert report.faults[0].message in str(report)
@@ -67,7 +67,7 @@ def test_a_fault_is_in_the_report(mode):
 
 def test_a_hang_is_an_outcome_of_a_replay_and_an_error_of_a_machine(mode):
     capture = client.RECORDINGS / "ack_to_non_agent"
-    report = ktsim.run(capture, mode=mode).report
+    report = ktsim.run(capture, mode=mode, strict=False).report
     assert report.outcome == "hang"
     assert ("ack-to-non-agent", "error") in [(h.id, h.hazard_class) for h in report.hazards]
     machine = ktsim.Machine("min", mode=mode)
@@ -78,9 +78,9 @@ def test_a_hang_is_an_outcome_of_a_replay_and_an_error_of_a_machine(mode):
 
 def test_hazards_can_be_allowed_or_left_unchecked():
     capture = client.RECORDINGS / "ack_to_non_agent"
-    hazards = ktsim.run(capture, allow="ack-to-non-agent").report.hazards
+    hazards = ktsim.run(capture, allow="ack-to-non-agent", strict=False).report.hazards
     assert [h.id for h in hazards if h.allowed] == ["ack-to-non-agent"]
-    assert ktsim.run(capture, check=False).report.hazards == ()
+    assert ktsim.run(capture, check=False, strict=False).report.hazards == ()
 
 
 def test_a_recording_replays_to_the_same_bytes_and_cycles(mode, tmp_path):

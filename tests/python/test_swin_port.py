@@ -64,12 +64,13 @@ def test_each_stage_is_within_its_tolerance(inputs, e4m3):
 
 def test_the_results_have_the_bits_of_plain_products(inputs, results):
     x, w, bias = inputs
+    # Each GEMM has one K block, so none is paired.
     for head in range(port.HEADS):
-        keys, values = (formats.matmul(x[0], each) for each in w[:, head])
+        keys, values = (formats.matmul(x[0], each, pumped=False) for each in w[:, head])
         np.testing.assert_array_equal(results["keys"][head], keys)
         np.testing.assert_array_equal(results["values"][head], values)
         queries = np.hstack([np.eye(port.QUERIES), keys[: port.QUERIES]])
-        scores = formats.matmul(queries, np.hstack([bias[head].T, keys]))
+        scores = formats.matmul(queries, np.hstack([bias[head].T, keys]), pumped=False)
         np.testing.assert_array_equal(results["scores"][head], scores)
 
 

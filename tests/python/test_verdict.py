@@ -50,7 +50,7 @@ def test_each_read_of_a_spoilt_result_raises_and_a_sound_one_does_not(mode):
 def test_saturation_warns_at_the_users_line():
     a, b = client.operands()
     with pytest.warns(ktsim.SaturationWarning, match="saturated at 65504") as caught:
-        multiply(ktsim.Machine(), a * 300, b * 300)
+        multiply(ktsim.Machine(), a * 200, b * 200)
     assert caught[0].filename == client.__file__
 
 

@@ -68,7 +68,7 @@ TEST(ClusterInstruction, PrintsOnlyWhatItsOpcodeUses) {
 }
 
 TEST(Sweep, LoopsOverKOutermostAndWrapsInsideItsBank) {
-  const Context context;
+  const Context context({.pumped = false});
   ClusterInstruction instruction = gemm(2, 2, 2, 1);
   instruction.aoff = 254;
   const Sweep sweep(context, instruction);

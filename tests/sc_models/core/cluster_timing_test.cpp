@@ -14,7 +14,7 @@ constexpr NodeId kNode{1, 1};
 constexpr ClusterInstruction kNothing{};
 
 struct ClusterRig : UnitRig {
-  explicit ClusterRig(const Machine& machine = {}) : UnitRig(machine) {}
+  explicit ClusterRig(const Machine& machine = {.pumped = false}) : UnitRig(machine) {}
 
   void run() { Rig::run(cluster); }
   void respond(std::uint8_t entry, Cycles cycle) {
@@ -32,7 +32,7 @@ struct ClusterRig : UnitRig {
 
 /// The value of a control register in one cycle, around an instruction that is taken in cycle 14.
 std::uint64_t control(int index, Cycles cycle, const ClusterInstruction& instruction = kNothing,
-                      const Machine& machine = {}) {
+                      const Machine& machine = {.pumped = false}) {
   ClusterRig rig(machine);
   rig.instruct(instruction);
   rig.ask(index, cycle);

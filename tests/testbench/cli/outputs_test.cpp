@@ -48,10 +48,10 @@ const std::vector<Writer> kWriters{
     {"sweep p.kasm --vary pumped=true --out /dev/null --plot", "o.svg"},
     {"sweep p.kasm --vary pumped=true --out o.csv --emit-jobs", "jobs"},
     {"shake p.kasm -j $jobs --seeds 3 --report", "o.json"},
-    {"asm p.kasm --out", "o", "o/data.bin"},
+    {"asm p.kasm --force --out", "o", "o/data.bin"},
     {"disasm p.kasm --out", "o.kasm"},
     {"export p.kasm --node 1,0 --out", "o", "o/counts.hex"},
-    {"gen --rounds 1 --out", "o", "o/capture.json"},
+    {"gen --rounds 1 --force --out", "o", "o/capture.json"},
     {"coverage p.kasm --report", "o.json"},
     {"serve --record", "o", "o/capture.json"},
     {"serve --report", "o.json"},
@@ -148,7 +148,8 @@ TEST_P(EveryWriter, GivesTheSameBytesInAnyDirectoryAndWithAnyCountOfJobs) {
 }
 
 TEST_P(EveryWriter, AFailedWriteIsAnErrorAndChangesNoFile) {
-  box_.write(writer_.file, "old");
+  // With nothing to record, a server leaves an older recording alone.
+  if (writer_.command != "serve --record") box_.write(writer_.file, "old");
   const auto before = box_.contents();
   // The limit makes writes fail as a full disk does. It spares a pipe.
   const CommandResult full = box_.shell(fmt::format(

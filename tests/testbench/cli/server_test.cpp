@@ -215,8 +215,8 @@ TEST(ServeCommand, RecordsARunThatReplaysToTheSameBytesAndCycles) {
   const Sandbox sandbox;
   auto command = std::async(std::launch::async, [&] {
     return sandbox.shell(
-        "timeout 100 \"$ktsim\" serve --port 0 --machine min --record job --report report.json "
-        ">banner");
+        "timeout 100 \"$ktsim\" serve --port 0 --machine min --set pumped=false --record job "
+        "--report report.json >banner");
   });
   for (int tries = 0; tries < 6000 && (!sandbox.has("banner") || sandbox.read("banner").empty());
        ++tries)

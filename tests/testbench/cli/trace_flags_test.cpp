@@ -85,12 +85,12 @@ INSTANTIATE_TEST_SUITE_P(All, EveryFormat, testing::Values("vcd", "txt", "log", 
 
 TEST_F(TraceFlags, AnInterruptLeavesValidTracesAndNoResult) {
   Program program;
-  // Without a VHALT the kernel runs round and round its memory.
-  sandbox_.save("capture", program.launch(kCore, {kVbar}).capture());
+  const Kernel endless = Kernel{}.repeat(0xFF'FFFF, Kernel{kVbar, kVbar}).add(kVhalt);
+  sandbox_.save("capture", program.launch(kCore, endless).capture());
   // The signal comes once the run is well under way. It is SIGTERM, since a command that is started
   // in the background has SIGINT ignored.
   const CommandResult result = sandbox_.shell(R"(mkfifo pipe.txt
-      "$ktsim" run -q capture --step-limit 300000 --trace a.vcd --trace a.fst --trace pipe.txt --out out.bin &
+      "$ktsim" run -q capture --trace a.vcd --trace a.fst --trace pipe.txt --out out.bin &
       { head -n 1000; kill $!; cat; } <pipe.txt >/dev/null
       rm pipe.txt; wait $!)");
   EXPECT_EQ(result.status, 128 + SIGTERM);

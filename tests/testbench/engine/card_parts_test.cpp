@@ -370,8 +370,8 @@ TEST_P(InterlinkTest, AClusterDrainsToTheStagingStoreOfAnotherMesh) {
   run_on(0, ones_times_ones(0, 20).send(kCluster, remote));
   run_on(1, through_core(staging_base(1), in_mesh(1, kTarget), 20));
   EXPECT_THAT(load(in_mesh(1, kTarget), 20), Each(kProduct));
-  EXPECT_THAT(load(staging_base(0), 20), Each(0U));
   EXPECT_THAT(findings(), testing::IsEmpty());
+  EXPECT_THAT(load(staging_base(0), 20), Each(0U));
 }
 
 TEST_P(InterlinkTest, ADoorbellIsCountedOnceTheMoversWritesHaveLanded) {
@@ -388,8 +388,8 @@ TEST_P(InterlinkTest, ADoorbellIsCountedOnceTheMoversWritesHaveLanded) {
   run_on(0, through_core(kTarget + 290 * kWordBytes, kSource, 10));
   EXPECT_EQ(load(kSource, 10), counting(10, 291));
   EXPECT_EQ(load(kTarget, 300), counting(300));
-  EXPECT_THAT(load(in_mesh(2, kTarget), 300), Each(0U));
   EXPECT_THAT(findings(), testing::IsEmpty());
+  EXPECT_THAT(load(in_mesh(2, kTarget), 300), Each(0U));
   set(kInterlinkControl, 3);
   EXPECT_EQ(get(kDoorbells + 2), 0x5AULL << 32);
 }
@@ -463,7 +463,10 @@ TEST_P(InterlinkTest, ADrainThatCannotArriveIsAnErrorAndRaisesItsFault) {
     remote.dmesh = each.to;
     remote.dfin = kCore;
     run_on(0, ones_times_ones(0, 20).send(kCluster, remote));
-    EXPECT_THAT(findings(), ElementsAre(each.finding));
+    // With no interlink the words pile up in the agent's own queue, which overflows.
+    std::vector<std::string> expected{each.finding};
+    if (each.meshes == 1) expected.emplace_back("control-flit-dropped");
+    EXPECT_THAT(findings(), testing::UnorderedElementsAreArray(expected));
     EXPECT_EQ(get(kInterlinkFaults), static_cast<std::uint64_t>(each.fault));
   }
 }

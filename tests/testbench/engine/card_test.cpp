@@ -38,6 +38,13 @@ std::string essence(Report report) {
   return to_json_text(report);
 }
 
+/// How often each hazard was met. Findings fold differently, since a driver's rounds have no names.
+std::map<Hazard, std::uint64_t> sightings(const Report& report) {
+  std::map<Hazard, std::uint64_t> counts;
+  for (const Finding& finding : report.hazards) counts[finding.hazard] += finding.count;
+  return counts;
+}
+
 Capture swish() { return load_capture(example("recordings/linear_swish")); }
 
 class CardInBothModes : public testing::TestWithParam<Timing> {};
@@ -56,7 +63,7 @@ TEST_P(CardInBothModes, GivesTheBytesAndTheReportOfAReplayAndRecordsThem) {
     const Report report = attached.card.report();
     EXPECT_EQ(report.cycles(), replay.report.cycles());
     EXPECT_EQ(report.outcome(), replay.report.outcome());
-    EXPECT_EQ(hazard_counts_text(report), hazard_counts_text(replay.report));
+    EXPECT_EQ(sightings(report), sightings(replay.report));
 
     const Replay again = run(attached.recording(), {.timing = GetParam()});
     EXPECT_EQ(again.bytes, replay.bytes);

@@ -211,9 +211,9 @@ constexpr auto kCases = std::to_array<HazardCase>({
     {"emit-target-overwritten", "", kError, kCertain, kPossible,
      [](Program& p, bool hit) {
        const Address to = p.output(16);
-       const Address other = p.output(16);
+       const Address drained = hit ? p.output(16) : to;
        multiply(p, kCluster, emitting(gemm(4, 4, 2), to));
-       p.send(kCluster, fused(hit ? other : to, 16));
+       p.send(kCluster, fused(drained, 16));
      }},
     {"emit-target-overwritten", "second_gemm", kError, kPossible, kPossible,
      [](Program& p, bool hit) {
@@ -228,8 +228,9 @@ constexpr auto kCases = std::to_array<HazardCase>({
        // The writes back up from a slow memory to the core.
        p.machine().router_queue_depth = 2;
        p.machine().dram_write_latency = 100;
-       set_up_core(p, kCore);
-       p.describe_memory(kCore, kOutput, p.output(128), 128)
+       p.describe_l1(kCore, kL1Walk, 8)
+           .describe_memory(kCore, kInput, p.random_fp16(16), 16)
+           .describe_memory(kCore, kOutput, p.output(128), 128)
            .describe_memory(kCore, 4, p.random_fp16(128), 128);
        Kernel kernel{vfill(4), kVbar, vdrain(kOutput)};
        if (!hit) kernel.add({vfill(kInput), kVbar});

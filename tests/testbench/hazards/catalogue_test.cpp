@@ -35,10 +35,14 @@ TEST_P(EachHazard, IsFound) {
     const Finding* finding = finding_of(report, each.id);
     EXPECT_EQ(finding != nullptr, wanted != Seen::kNot);
     if (finding == nullptr) continue;
-    EXPECT_EQ(finding->hazard_class, each.hazard_class);
+    // A race that this machine's timing saves has spoilt nothing.
+    const bool saved =
+        timing == Timing::kTimed && std::string_view(each.variant).starts_with("saved");
+    const HazardClass hazard_class = saved ? HazardClass::kWarning : each.hazard_class;
+    EXPECT_EQ(finding->hazard_class, hazard_class);
     EXPECT_EQ(finding->certain, wanted == Seen::kCertain);
-    EXPECT_EQ(finding->fails, each.hazard_class == HazardClass::kError ||
-                                  (each.hazard_class == HazardClass::kErratum && finding->certain));
+    EXPECT_EQ(finding->fails, hazard_class == HazardClass::kError ||
+                                  (hazard_class == HazardClass::kErratum && finding->certain));
     EXPECT_THAT(finding->message, HasSubstr(std::string(entry_of(finding->hazard).fix)));
   }
 }

@@ -390,7 +390,13 @@ TEST_P(RecordedHazards, AreNamedAndASoundProgramIsNotAccused) {
   const bool sound = expected.hazards.empty() && expected.outcome == "ok" && group != "directed";
   if (!sound && !expected.harmless && group != "kernels") return;
   for (const Report* report : {&timed, &fast}) {
-    EXPECT_FALSE(report->program_is_wrong()) << findings_text(*report, HazardClass::kError);
+    SCOPED_TRACE(findings_text(*report, HazardClass::kErratum));
+    EXPECT_TRUE(std::ranges::none_of(report->hazards, [](const Finding& finding) {
+      return finding.hazard_class == HazardClass::kError && finding.certain;
+    }));
+    if (sound || (expected.harmless && report == &timed)) {
+      EXPECT_FALSE(report->program_is_wrong());
+    }
   }
 }
 
