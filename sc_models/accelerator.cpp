@@ -40,6 +40,10 @@ struct Accelerator::Parts {
         throw InputError("no unit can be seated at " + to_string(seat.node) +
                          ": the machine's map has no cluster or vector core there");
       }
+      if (!context.clocks().same_rate(context.domain_of(seat.node), Domain::kMesh)) {
+        throw InputError("a foreign unit runs on the mesh's clock, so the one at " +
+                         to_string(seat.node) + " needs its kind's rate to equal clock_mhz");
+      }
       if (foreign.contains(seat.node))
         throw InputError("two units are seated at " + to_string(seat.node));
       foreign[seat.node] = seat.make(name_at(seat.node).c_str(), context, seat.node);

@@ -2,40 +2,60 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <systemc>
 
-#include "isa/base/cycle.h"
-#include "isa/machine/machine.h"
+#include "isa/base/clocks.h"
+#include "isa/machine/context.h"
 
 namespace ktsim {
 
+/// If all of a machine's clocks have one rate, a period is a whole number of SystemC's ticks.
+/// Otherwise each edge is on the tick at or before its exact time, so that none drifts from another.
 class Clock {
  public:
-  explicit Clock(const Machine& machine)
-      : period_(
-            std::max<Ticks>(sc_core::sc_time(1 / machine.clock_mhz, sc_core::SC_US).value(), 1)),
-        kernel_(*sc_core::sc_get_curr_simcontext()) {}
+  explicit Clock(const Machine& machine, Domain domain = Domain::kMesh)
+      : Clock(std::make_shared<Clocks>(machine.rates()), domain) {}
+  /// This one follows a change of the context's rates.
+  explicit Clock(const Context& context, Domain domain = Domain::kMesh)
+      : Clock(context.shared_clocks(), domain) {}
+
+  [[nodiscard]] const Clocks& clocks() const { return *clocks_; }
 
   /// The cycle that the present moment lies in.
-  [[nodiscard]] Cycle now() const { return {static_cast<Cycles>(ticks() / period_)}; }
+  [[nodiscard]] Cycle now() const { return at(ticks()); }
 
   /// The first cycle that starts no sooner than `delay` from now.
   [[nodiscard]] Cycle after(const sc_core::sc_time& delay) const {
-    return {static_cast<Cycles>((ticks() + delay.value() + period_ - 1) / period_)};
+    const Ticks time = ticks() + delay.value();
+    if (is_plain()) return {static_cast<Cycles>((time + period_ - 1) / period_)};
+    return time == clocks_->first_time() ? at(time) : at(time - 1) + 1;
   }
 
   /// The time until a cycle starts, or zero if it has.
   [[nodiscard]] sc_core::sc_time until(Cycle cycle) const {
-    const Ticks start = static_cast<Ticks>(cycle.count) * period_;
+    const Ticks start = is_plain() ? static_cast<Ticks>(cycle.count) * period_ : start_of(cycle);
     return sc_core::sc_time::from_value(start - std::min(start, ticks()));
   }
 
  private:
   using Ticks = sc_core::sc_time::value_type;
 
-  [[nodiscard]] Ticks ticks() const { return kernel_.time_stamp().value(); }
+  Clock(std::shared_ptr<const Clocks> clocks, Domain domain);
 
+  [[nodiscard]] Ticks ticks() const { return kernel_.time_stamp().value(); }
+  [[nodiscard]] bool is_plain() const { return clocks_->changes() == plain_until_; }
+  [[nodiscard]] Cycle at(Ticks time) const {
+    return is_plain() ? Cycle{static_cast<Cycles>(time / period_)} : exactly_at(time);
+  }
+  [[nodiscard]] Cycle exactly_at(Ticks time) const;
+  [[nodiscard]] Ticks start_of(Cycle cycle) const;
+
+  std::shared_ptr<const Clocks> clocks_;
+  Domain domain_;
+  int plain_until_;  ///< The count of changes under which `period_` holds.
   Ticks period_;
+  Ticks millisecond_;
   const sc_core::sc_simcontext& kernel_;
 };
 

@@ -32,7 +32,7 @@ void for_each_register(tlm::tlm_generic_payload& transaction, Access access) {
 
 DispatchAgent::DispatchAgent(const sc_core::sc_module_name& name, const Context& context,
                              AuxiliaryRegisters& auxiliary, sc_core::sc_event& status_changed)
-    : FlitModule(name, context.machine()),
+    : FlitModule(name, Clock(context, Domain::kAgent)),
       mesh(add_port("mesh", 0)),
       timing_(context, mesh),
       auxiliary_(auxiliary),

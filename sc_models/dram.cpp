@@ -1,6 +1,7 @@
 // Answers bursts, debug accesses and DMI requests.
 #include "sc_models/dram.h"
 
+#include "sc_models/dram_channel.h"
 #include "sc_models/escaped_exception.h"
 #include "sc_models/payload.h"
 
@@ -22,8 +23,8 @@ bool accepts(tlm::tlm_generic_payload& transaction, tlm::tlm_command command) {
 
 }  // namespace
 
-Dram::Dram(const sc_core::sc_module_name& name, const Machine& machine)
-    : sc_core::sc_module(name), clock_(machine), timing_(machine) {
+Dram::Dram(const sc_core::sc_module_name& name, const Machine& machine, Clock clock)
+    : sc_core::sc_module(name), clock_(std::move(clock)), timing_(machine, clock_.clocks()) {
   const auto serve = [this](auto& socket) {
     socket.register_b_transport(this, &Dram::b_transport);
     socket.register_transport_dbg(this, &Dram::transport_dbg);
@@ -60,8 +61,9 @@ tlm::tlm_sync_enum Dram::take_write(tlm::tlm_generic_payload& transaction,
                                     tlm::tlm_phase& /*phase*/, sc_core::sc_time& delay) {
   if (accepts(transaction, tlm::TLM_WRITE_COMMAND)) {
     timing_.memory_at(clock_.now());
-    delay = clock_.until(
-        timing_.accept_write(address_of(transaction), bytes_of(transaction), clock_.after(delay)));
+    const auto* pace = transaction.get_extension<WritePace>();
+    delay = clock_.until(timing_.accept_write(address_of(transaction), bytes_of(transaction),
+                                              clock_.after(delay), pace != nullptr ? pace->sent : kNever));
     if (lent_) schedule();
   }
   return tlm::TLM_COMPLETED;

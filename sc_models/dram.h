@@ -21,7 +21,9 @@ class Dram final : public sc_core::sc_module {
   tlm_utils::passthrough_target_socket<Dram, kDramBits> writes{"writes"};
   tlm_utils::passthrough_target_socket_optional<Dram, kDramBits> host{"host"};
 
-  Dram(const sc_core::sc_module_name& name, const Machine& machine);
+  Dram(const sc_core::sc_module_name& name, const Machine& machine)
+      : Dram(name, machine, Clock(machine, Domain::kDram)) {}
+  Dram(const sc_core::sc_module_name& name, const Machine& machine, Clock clock);
 
  private:
   SC_HAS_PROCESS(Dram);

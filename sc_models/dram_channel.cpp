@@ -10,10 +10,10 @@
 
 namespace ktsim {
 
-DramChannel::DramChannel(const char* name, const Machine& machine, tlm::tlm_command command,
+DramChannel::DramChannel(const char* name, const Context& context, tlm::tlm_command command,
                          Answered answered, sc_core::sc_event& release)
     : socket(name),
-      clock_(machine),
+      clock_(context, Domain::kDram),
       command_(command),
       answered_(std::move(answered)),
       release_(release) {
@@ -21,7 +21,7 @@ DramChannel::DramChannel(const char* name, const Machine& machine, tlm::tlm_comm
 }
 
 void DramChannel::request(std::size_t requester, Address address, std::span<const std::byte> bytes,
-                          Cycle cycle) {
+                          Cycle cycle, Cycle sent) {
   if (free_.empty()) {
     tlm::tlm_mm_interface* manager = this;
     free_.push_back(all_.emplace_back(std::make_unique<Burst>(manager)).get());
@@ -32,6 +32,7 @@ void DramChannel::request(std::size_t requester, Address address, std::span<cons
   burst.set_dmi_allowed(false);
   burst.requester = requester;
   burst.cycle = cycle;
+  burst.pace->sent = sent;
   burst.acquire();
   waiting_.push_back(&burst);
   send_waiting();

@@ -15,7 +15,17 @@
 
 namespace ktsim {
 
-/// A burst is one `nb_transport_fw`, annotated with the cycle in which DRAM gets a read's address
+/// A memory may ignore it. It tells when the beats before a write's last one arrive.
+struct WritePace : tlm::tlm_extension<WritePace> {
+  Cycle sent = kNever;  ///< The agent's cycle in which the last word left it, at a word a cycle.
+
+  [[nodiscard]] tlm::tlm_extension_base* clone() const override { return new WritePace(*this); }
+  void copy_from(const tlm::tlm_extension_base& other) override {
+    sent = static_cast<const WritePace&>(other).sent;
+  }
+};
+
+/// Its cycles are DRAM's. A burst is one `nb_transport_fw`, annotated with the cycle in which DRAM gets a read's address
 /// or a write's last beat. The response's time is that of a read's first beat or of a write's
 /// acknowledgement. Any of the protocol's ways of answering will do.
 class DramChannel final : private tlm::tlm_mm_interface {
@@ -25,17 +35,20 @@ class DramChannel final : private tlm::tlm_mm_interface {
   tlm_utils::simple_initiator_socket<DramChannel, kDramBits> socket;
 
   /// `release` is notified when a request that was held back may go: call `send_waiting` then.
-  DramChannel(const char* name, const Machine& machine, tlm::tlm_command command, Answered answered,
+  DramChannel(const char* name, const Context& context, tlm::tlm_command command, Answered answered,
               sc_core::sc_event& release);
 
   void request(std::size_t requester, Address address, std::span<const std::byte> bytes,
-               Cycle cycle);
+               Cycle cycle, Cycle sent = kNever);
   void send_waiting();
 
  private:
   struct Burst : tlm::tlm_generic_payload {
-    using tlm::tlm_generic_payload::tlm_generic_payload;
+    explicit Burst(tlm::tlm_mm_interface* pool) : tlm::tlm_generic_payload(pool) {
+      set_extension(pace);
+    }
 
+    WritePace* pace = new WritePace;  ///< Owned by the base class.
     std::size_t requester = 0;
     Cycle cycle;
   };

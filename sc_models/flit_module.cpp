@@ -58,8 +58,8 @@ tlm::tlm_sync_enum FlitPort::nb_transport_bw(tlm::tlm_generic_payload& transacti
   return tlm::TLM_COMPLETED;
 }
 
-FlitModule::FlitModule(const sc_core::sc_module_name& name, const Machine& machine)
-    : sc_core::sc_module(name), clock_(machine) {
+FlitModule::FlitModule(const sc_core::sc_module_name& name, Clock clock)
+    : sc_core::sc_module(name), clock_(std::move(clock)) {
   SC_METHOD(advance);
   sensitive << due_;
   dont_initialize();

@@ -43,7 +43,7 @@ class FlitModule : public sc_core::sc_module {
   [[nodiscard]] bool at_rest() const { return !is_known(wake_); }
 
  protected:
-  FlitModule(const sc_core::sc_module_name& name, const Machine& machine);
+  FlitModule(const sc_core::sc_module_name& name, Clock clock);
 
   /// `index` is the port's number in the part.
   FlitPort& add_port(const std::string& port_name, std::size_t index);

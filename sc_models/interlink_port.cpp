@@ -5,10 +5,10 @@
 
 namespace ktsim {
 
-InterlinkPort::InterlinkPort(const std::string& name, const Machine& machine, Received received)
+InterlinkPort::InterlinkPort(const std::string& name, const Context& context, Received received)
     : out_((name + "_out").c_str()),
       in_((name + "_in").c_str()),
-      clock_(machine),
+      clock_(context, Domain::kAgent),
       received_(std::move(received)) {
   in_.register_b_transport(this, &InterlinkPort::b_transport);
 }

@@ -32,7 +32,7 @@ class InterlinkPort {
  public:
   using Received = std::function<void(const InterlinkExtension& message, Cycle cycle)>;
 
-  InterlinkPort(const std::string& name, const Machine& machine, Received received);
+  InterlinkPort(const std::string& name, const Context& context, Received received);
 
   /// Binds both directions.
   void bind(InterlinkPort& other);

@@ -19,7 +19,7 @@ class MemoryAgent::Links final : public InterlinkWires {
     for (const LinkSide side : kLinkSides) {
       if (!neighbour(agent.context_, side)) continue;
       ports_[index_of(side)].emplace(side == LinkSide::kUp ? "link_up" : "link_down",
-                                     agent.context_.machine(),
+                                     agent.context_,
                                      [this, side](const InterlinkExtension& message, Cycle cycle) {
                                        receive(side, message, cycle);
                                      });
@@ -57,16 +57,16 @@ class MemoryAgent::Links final : public InterlinkWires {
 
 MemoryAgent::MemoryAgent(const sc_core::sc_module_name& name, const Context& context,
                          sc_core::sc_event& status_changed)
-    : FlitModule(name, context.machine()),
+    : FlitModule(name, Clock(context, Domain::kAgent)),
       dram_reads(
-          "dram_reads", context.machine(), tlm::TLM_READ_COMMAND,
+          "dram_reads", context, tlm::TLM_READ_COMMAND,
           [this](std::size_t requester, Cycle cycle) {
             timing_.dram_port().read_returned(requester, cycle);
             schedule();
           },
           dram_released_),
       dram_writes(
-          "dram_writes", context.machine(), tlm::TLM_WRITE_COMMAND,
+          "dram_writes", context, tlm::TLM_WRITE_COMMAND,
           [this](std::size_t requester, Cycle cycle) {
             timing_.dram_port().write_answered(requester, cycle);
             schedule();
@@ -119,8 +119,8 @@ void MemoryAgent::read(std::size_t requester, Address address, std::span<std::by
 }
 
 void MemoryAgent::write(std::size_t requester, Address address, std::span<const std::byte> bytes,
-                        Cycle cycle) {
-  dram_writes.request(requester, address, bytes, cycle);
+                        Cycle cycle, Cycle sent) {
+  dram_writes.request(requester, address, bytes, cycle, sent);
 }
 
 void MemoryAgent::send_waiting() {

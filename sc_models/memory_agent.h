@@ -48,7 +48,7 @@ class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private 
   void read(std::size_t requester, Address address, std::span<std::byte> into,
             Cycle cycle) override;
   void write(std::size_t requester, Address address, std::span<const std::byte> bytes,
-             Cycle cycle) override;
+             Cycle cycle, Cycle sent) override;
   void send_waiting();
   void after_advance() override;
 

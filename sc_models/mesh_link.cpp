@@ -7,7 +7,7 @@ MeshLink::MeshLink(const sc_core::sc_module_name& name, const Context& context, 
     : sc_core::sc_module(name),
       context_(context),
       link_(link),
-      clock_(context.machine()),
+      clock_(context),
       jitter_(context.machine(), link.index) {
   in.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
   out.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));

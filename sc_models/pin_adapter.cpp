@@ -6,7 +6,7 @@
 namespace ktsim {
 
 PinAdapter::PinAdapter(const sc_core::sc_module_name& name, const Machine& machine, Step step)
-    : FlitModule(name, machine), mesh(add_port("mesh", 0)), step_(std::move(step)) {
+    : FlitModule(name, Clock(machine)), mesh(add_port("mesh", 0)), step_(std::move(step)) {
   drive(*this);
   SC_METHOD(tick);
 }

@@ -12,38 +12,64 @@
 namespace ktsim {
 namespace {
 
-template <class Timing>
-class PortModule final : public FlitModule {
+class L2Module final : public FlitModule {
  public:
   FlitPort& mesh;
   FlitPort& node;
-  Timing timing;
+  L2Timing timing;
 
-  template <class Option>
-  PortModule(const sc_core::sc_module_name& name, const Machine& machine, Option option)
-      : FlitModule(name, machine),
-        mesh(add_port("mesh", PortPart::kMeshSide)),
-        node(add_port("node", PortPart::kNodeSide)),
-        timing(machine, option, mesh, node) {
+  L2Module(const sc_core::sc_module_name& name, const Context& context, NodeKind unit)
+      : FlitModule(name, Clock(context)),
+        mesh(add_port("mesh", L2Timing::kMeshSide)),
+        node(add_port("node", L2Timing::kNodeSide)),
+        timing(context.machine(), unit, mesh, node) {
+    drive(timing);
+  }
+};
+
+class CrossingSide final : public FlitModule {
+ public:
+  FlitPort& port;
+  CrossingTiming timing;
+
+  CrossingSide(const sc_core::sc_module_name& name, const Context& context, Domain domain,
+               bool drops_acks)
+      : FlitModule(name, Clock(context, domain)),
+        port(add_port("link", 0)),
+        timing(context, domain, port, drops_acks) {
     drive(timing);
   }
 
-  /// Binds `sender` to the part, and returns the socket by which its flits leave it.
-  FlitInitiatorSocket& after(FlitInitiatorSocket& sender, bool to_node) {
-    sender.bind((to_node ? mesh : node).in);
-    return (to_node ? node : mesh).out;
+  void face(CrossingSide& other) {
+    timing.face(other.timing, [&other] { other.schedule(); });
   }
+};
+
+struct Crossing {
+  CrossingSide mesh_side;
+  CrossingSide node_side;
+  FlitPort& mesh = mesh_side.port;
+  FlitPort& node = node_side.port;
+
+  Crossing(const std::string& name, const Context& context, Domain domain, bool drops_acks)
+      : mesh_side((name + "_mesh").c_str(), context, Domain::kMesh, drops_acks),
+        node_side((name + "_node").c_str(), context, domain, false) {
+    mesh_side.face(node_side);
+    node_side.face(mesh_side);
+  }
+
+  [[nodiscard]] bool at_rest() const { return mesh_side.at_rest() && node_side.at_rest(); }
 };
 
 }  // namespace
 
 struct PortParts::Parts {
-  std::optional<PortModule<L2Timing>> l2;
-  std::optional<PortModule<CrossingTiming>> crossing;
+  std::optional<L2Module> l2;
+  std::optional<Crossing> crossing;
   bool of_modelled_unit = false;
 };
 
-PortParts::PortParts(const Context& context) : machine_(context.machine()) {}
+PortParts::PortParts(const Context& context) : context_(context), machine_(context.machine()) {}
 
 PortParts::~PortParts() = default;
 
@@ -60,7 +86,9 @@ void PortParts::connect(const Link& link, bool foreign, FlitInitiatorSocket& sen
   }
   Parts& parts = parts_at(node, foreign);
   const auto through = [to_node](auto& part, FlitInitiatorSocket& from) -> FlitInitiatorSocket& {
-    return part ? part->after(from, to_node) : from;
+    if (!part) return from;
+    from.bind((to_node ? part->mesh : part->node).in);
+    return (to_node ? part->node : part->mesh).out;
   };
   (to_node ? through(parts.l2, sender) : through(parts.crossing, sender)).bind(wires.in);
   (to_node ? through(parts.crossing, wires.out) : through(parts.l2, wires.out)).bind(receiver);
@@ -73,12 +101,12 @@ PortParts::Parts& PortParts::parts_at(const LinkEnd& node, bool foreign) {
   parts->of_modelled_unit = node.is_unit() && !foreign;
   const std::string name = module_name(node);
   if (node.is_unit() && machine_.unit_l2)
-    parts->l2.emplace((name + "_l2").c_str(), machine_, node.kind);
+    parts->l2.emplace((name + "_l2").c_str(), context_, node.kind);
   if (!node.is_unit() || machine_.unit_crossings) {
     // With that erratum off a cluster counts its acknowledgements, and so may a foreign unit.
     const bool drops_acks = parts->of_modelled_unit && unit_kind(node.kind).drops_write_acks &&
                             machine_.errata.completion_before_data;
-    parts->crossing.emplace((name + "_crossing").c_str(), machine_, drops_acks);
+    parts->crossing.emplace(name + "_crossing", context_, context_.domain_of(node.at), drops_acks);
   }
   return *parts;
 }
@@ -93,7 +121,7 @@ bool PortParts::at_rest() const {
 void PortParts::add_blockages(std::vector<Blockage>& blockages) const {
   for (const auto& [node, parts] : parts_) {
     const bool stuck = (parts->l2 && parts->l2->timing.blocks_node()) ||
-                       (parts->crossing && parts->crossing->timing.blocks_node());
+                       (parts->crossing && parts->crossing->mesh_side.timing.is_blocked());
     if (stuck && parts->of_modelled_unit &&
         std::ranges::find(blockages, node, &Blockage::node) == blockages.end()) {
       blockages.push_back({node, Blockage::Reason::kLink});

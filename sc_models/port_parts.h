@@ -36,6 +36,7 @@ class PortParts {
 
   Parts& parts_at(const LinkEnd& node, bool foreign);
 
+  const Context& context_;
   const Machine& machine_;
   std::map<NodeId, std::unique_ptr<Parts>> parts_;
 };

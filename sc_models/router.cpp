@@ -5,7 +5,7 @@ namespace ktsim {
 
 Router::Router(const sc_core::sc_module_name& name, const Context& context, NodeId at,
                std::span<const Direction> attached)
-    : FlitModule(name, context.machine()) {
+    : FlitModule(name, Clock(context)) {
   std::array<Wire*, kRouterPorts> wires{};
   for (const Direction direction : attached) {
     const auto index = static_cast<std::size_t>(direction);

@@ -8,7 +8,7 @@ namespace ktsim {
 SignalProbe::SignalProbe(const sc_core::sc_module_name& name, const Context& context,
                          const SignalFilter& filter)
     : sc_core::sc_module(name),
-      clock_(context.machine()),
+      clock_(context),
       mesh_(context, filter, schedule_),
       units_(context, filter, schedule_),
       values_(schedule_.specs().size()) {

@@ -17,8 +17,8 @@ class UnitPort final : public FlitModule {
  public:
   FlitPort& mesh;
 
-  UnitPort(const sc_core::sc_module_name& name, const Machine& machine)
-      : FlitModule(name, machine), mesh(add_port("mesh", 0)) {}
+  UnitPort(const sc_core::sc_module_name& name, Clock clock)
+      : FlitModule(name, std::move(clock)), mesh(add_port("mesh", 0)) {}
 
   using FlitModule::drive;
 };
@@ -28,7 +28,7 @@ class UnitModule final : public sc_core::sc_module {
   UnitPort port;
 
   UnitModule(const sc_core::sc_module_name& name, const Context& context, NodeId node)
-      : sc_core::sc_module(name), port("port", context.machine()) {
+      : sc_core::sc_module(name), port("port", Clock(context, context.domain_of(node))) {
     std::vector<BankPort*> ports;
     for (const BankId id : banks_of(context.machine(), node)) {
       ports.push_back(

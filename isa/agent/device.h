@@ -37,9 +37,10 @@ class Device {
   /// accesses. False if nothing is left that could change them.
   virtual bool await_change(Register /*offset*/, std::uint64_t /*mask*/) { return false; }
 
-  /// The cycle in which the host's next access starts, or `kNever` if there is no time.
+  /// The first mesh cycle from the start of the host's next access on, or `kNever` if there is no time.
   [[nodiscard]] virtual Cycle now() const = 0;
-  /// Waits for the routers' arbiters to point north, which makes a round's timing repeatable.
+  /// Waits until all clocks rise together and the routers' arbiters point north, which makes a
+  /// round's timing repeatable.
   virtual void align() = 0;
   /// Waits until memory is at rest and no flit has crossed a unit's port for a while.
   virtual void settle() = 0;

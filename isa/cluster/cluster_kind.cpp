@@ -31,6 +31,7 @@ UnitKind cluster_kind() {
       .acknowledges_refused_bursts = true,
       .drops_write_acks = true,
       .peak_macs = [](const Machine& machine) { return kMacsAnIssue * (machine.pumped ? 2 : 1); },
+      .clock = Domain::kCluster,
       .l2_base = {0xF000'0000},
       .id = NodeKind::kCluster};
 }

@@ -1,4 +1,6 @@
-// What the models let an observer see. In the fast mode every `cycle` is `kNever`.
+// What the models let an observer see. In the fast mode every `cycle` is `kNever`. A part sends its
+// own cycles: those of the event's `clock` if it has one, or else of its node or bank, or else the
+// mesh's. `EventStream` converts them.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/base/cycle.h"
+#include "isa/base/clocks.h"
 #include "isa/events/decoded_instruction.h"
 #include "isa/flit/flit.h"
 #include "isa/flit/link.h"
@@ -78,6 +80,7 @@ struct Dispatched {
   int slot = 0;
   const Flit& flit;
   int credit = 0;  ///< Before this flit takes one.
+  Domain clock = Domain::kAgent;
 };
 
 /// A queue holds one flit more or one less from `cycle` on.
@@ -108,12 +111,14 @@ struct DispatchCounters {
   int flits_left = 0;
   int credit = 0;
   int signals = 0;
+  Domain clock = Domain::kAgent;
 };
 
 /// A dispatch stops for want of credit, or goes on.
 struct CreditChanged {
   Cycle cycle;
   bool starved = false;
+  Domain clock = Domain::kAgent;
 };
 
 /// A unit takes an instruction from its queue.
@@ -143,7 +148,9 @@ struct KernelStepBegan {
 
 /// A cluster does the arithmetic of a sweep's issues from `first` up to `end`.
 struct SweepComputed {
-  Cycle cycle;  ///< When the first of them reads L1. The others follow at the sweep's pace.
+  /// When the first of them reads L1. The others follow at the sweep's pace, so it is always in the
+  /// clusters' clock.
+  Cycle cycle;
   Origin origin;
   const Sweep& sweep;
   int first = 0;
@@ -184,6 +191,7 @@ struct WriteFlitTaken {
   Cycle cycle;
   NodeId port;
   const Flit& flit;
+  Domain clock = Domain::kAgent;
 };
 
 /// An agent or a unit's port loses or misreads something, and does not say so.
@@ -321,6 +329,7 @@ struct HazardSeen {
   Cycle cycle;
   NodeId node;
   std::string_view id;
+  Domain clock = Domain::kMesh;
 };
 
 /// A hazard check has found that an access does harm at this place of an L1.
@@ -337,6 +346,8 @@ struct MemoryAccessed {
   bool write = false;
   Address address;
   std::size_t bytes = 0;
+  Domain clock = Domain::kDram;  ///< The staging store is on the agent's.
+  Cycle sent = kNever;  ///< The agent's cycle in which a write's last word left for DRAM.
 };
 
 /// The control core has run an instruction, from `cycle` on.

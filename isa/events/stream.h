@@ -2,11 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "isa/events/events.h"
+#include "isa/events/mesh_time.h"
 
 namespace ktsim {
 
@@ -14,8 +15,19 @@ namespace ktsim {
 /// as the models run, and may not keep the references within an event.
 class EventStream {
  public:
+  /// For a machine with several clocks, before anything subscribes.
+  void convert_with(const MeshTime& time) { time_ = std::make_shared<MeshTime>(time); }
+
+  /// The subscriber gets mesh cycles: those in which the sender's own cycles start.
   template <class Event>
   void subscribe(std::function<void(const Event&)> subscriber) {
+    if (!time_ || !MeshTime::kConverts<Event>) return subscribe_unconverted(std::move(subscriber));
+    subscribe_unconverted<Event>([time = time_, subscriber = std::move(subscriber)](
+                                     const Event& event) { subscriber(time->of(event)); });
+  }
+  /// This one gets the sender's own cycles, and so can tell the order of any two of them.
+  template <class Event>
+  void subscribe_unconverted(std::function<void(const Event&)> subscriber) {
     std::get<Subscribers<Event>>(subscribers_).push_back(std::move(subscriber));
   }
 
@@ -23,6 +35,10 @@ class EventStream {
   template <class... Events, class Observer>
   void attach(Observer& observer) {
     (subscribe<Events>([&observer](const Events& event) { observer.on(event); }), ...);
+  }
+  template <class... Events, class Observer>
+  void attach_unconverted(Observer& observer) {
+    (subscribe_unconverted<Events>([&observer](const Events& event) { observer.on(event); }), ...);
   }
 
   /// Models report some work long after its cycle, since they do it lazily. From this call on they
@@ -53,6 +69,7 @@ class EventStream {
         Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision, MemoryAccessed,
         Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap>
       subscribers_;
+  std::shared_ptr<const MeshTime> time_;
   bool prompt_ = false;
 };
 

@@ -1,27 +1,56 @@
 // Chooses the datapaths for a run.
 #include "isa/machine/context.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "isa/base/error.h"
 #include "isa/machine/unit_kind.h"
 #include "isa/numerics/mxfp7.h"
 #include "isa/numerics/standard_rounding.h"
 
 namespace ktsim {
 
+void check_rates(const Machine& machine, const Rates& rates) {
+  const Clocks clocks(rates);
+  const auto check = [&](Domain domain, const char* key, bool crosses, const char* crossing) {
+    if (crosses || clocks.same_rate(domain, Domain::kMesh)) return;
+    throw InputError(fmt::format("{} is {} and clock_mhz is {}, which needs {}=true", key,
+                                 clocks.mhz(domain), clocks.mhz(Domain::kMesh), crossing));
+  };
+  check(Domain::kCluster, "cluster_clock_mhz", machine.unit_crossings, "unit_crossings");
+  check(Domain::kVector, "vector_clock_mhz", machine.unit_crossings, "unit_crossings");
+  check(Domain::kAgent, "agent_clock_mhz", machine.agent_crossings, "agent_crossings");
+}
+
 Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit, int mesh)
     : machine_(std::move(machine)),
       numerics_(numerics),
       step_limit_(step_limit),
       mesh_(mesh),
+      clocks_(std::make_shared<Clocks>(machine_.rates())),
       sources_([map = machine_.map](const Flit& flit) {
         return instruction_set(map.kind(flit.origin.node)).traits(flit.payload).kernel_word;
       }) {
   if (numerics == Numerics::kReference) machine_.errata = Errata::none();
   matrix_ = make_matrix_arithmetic(numerics, machine_.errata);
   lanes_ = make_lane_arithmetic(numerics, machine_.errata);
+  check_rates(machine_, clocks_->rates());
+  // With crossings, rates that are equal now may be changed later.
+  if (clocks_->all_same_rate() && !machine_.unit_crossings && !machine_.agent_crossings) return;
+  MeshTime time{clocks_.get()};
+  for (std::size_t node = 0; node < time.domains.size(); ++node)
+    time.domains[node] = domain_of(NodeId::unpack(node));
+  events_.convert_with(time);
+}
+
+Domain Context::domain_of(NodeId node) const {
+  const NodeKind kind = machine_.map.kind(node);
+  if (is_unit(kind)) return unit_kind(kind).clock;
+  return kind == NodeKind::kMemoryPort ? Domain::kAgent : Domain::kMesh;
 }
 
 void Context::quantise(const Origin& origin, Address from, std::span<const std::byte> fp16,

@@ -13,6 +13,9 @@ namespace ktsim {
 
 inline constexpr std::int64_t kDefaultStepLimit = 10'000'000;
 
+/// Throws `InputError` if a part would have a rate of its own without a crossing.
+void check_rates(const Machine& machine, const Rates& rates);
+
 /// It must outlive the models that are built on it.
 class Context {
  public:
@@ -23,6 +26,10 @@ class Context {
                    std::int64_t step_limit = kDefaultStepLimit, int mesh = 0);
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const Clocks& clocks() const { return *clocks_; }
+  [[nodiscard]] const std::shared_ptr<Clocks>& shared_clocks() const { return clocks_; }
+  /// The clock of the unit or the memory port at a node, or else the mesh's.
+  [[nodiscard]] Domain domain_of(NodeId node) const;
   [[nodiscard]] int mesh() const { return mesh_; }
   [[nodiscard]] const Errata& errata() const { return machine_.errata; }
   [[nodiscard]] Numerics numerics() const { return numerics_; }
@@ -59,6 +66,7 @@ class Context {
   Numerics numerics_;
   std::int64_t step_limit_;
   int mesh_;
+  std::shared_ptr<Clocks> clocks_;
   std::unique_ptr<MatrixArithmetic> matrix_;
   std::unique_ptr<LaneArithmetic> lanes_;
   mutable EventStream events_;

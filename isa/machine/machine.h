@@ -1,6 +1,7 @@
 // The machine description: everything about the hardware that a user can set.
 #pragma once
 
+#include "isa/base/clocks.h"
 #include "isa/machine/errata.h"
 #include "isa/machine/mesh_map.h"
 
@@ -17,7 +18,12 @@ inline constexpr int kMeshShift = 36;
 struct Machine {
   MeshMap map;
   bool pumped = true;      ///< The array runs at twice the clock, two K blocks an issue.
-  double clock_mhz = 300;  ///< Turns cycles into time. It changes no count.
+  double clock_mhz = 300;  ///< The mesh's.
+  // Zero stands for the mesh's rate.
+  double cluster_clock_mhz = 0;
+  double vector_clock_mhz = 0;
+  double agent_clock_mhz = 0;
+  double dram_clock_mhz = 0;
 
   // Latencies, in cycles.
   int dram_read_latency = 30;   ///< From a read's address to its first beat.
@@ -58,6 +64,12 @@ struct Machine {
   int shake_cycles = 64;  ///< The longest such stall.
 
   Errata errata;
+
+  [[nodiscard]] Rates rates() const {
+    Rates all{clock_mhz, cluster_clock_mhz, vector_clock_mhz, agent_clock_mhz, dram_clock_mhz};
+    for (double& rate : all) rate = rate != 0 ? rate : clock_mhz;
+    return all;
+  }
 
   friend bool operator==(const Machine&, const Machine&) = default;
 };

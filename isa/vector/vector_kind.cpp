@@ -25,7 +25,8 @@ UnitKind vector_core_kind() {
           .stores = [](const BurstDescriptor& burst,
                        const Machine& /*machine*/) { return fits_vector_core(burst); },
           .runs_kernels = true,
-          .l2_base = {0xF100'0000},
+          .clock = Domain::kVector,
+      .l2_base = {0xF100'0000},
           .id = NodeKind::kVectorCore};
 }
 

@@ -1,69 +1,66 @@
 // Two FIFOs whose slots come back late.
 #include "sc_models/core/crossing_timing.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace ktsim {
 namespace {
 
 /// An asynchronous FIFO holds one word more than its depth, in its output register.
 constexpr int kOutputStages = 1;
 
-constexpr std::size_t other(std::size_t port) { return 1 - port; }
-
 }  // namespace
 
-CrossingTiming::CrossingTiming(const Machine& machine, bool drops_acks, Wire& mesh, Wire& node)
-    : latency_(machine.async_fifo_latency),
+CrossingTiming::CrossingTiming(const Context& context, Domain domain, Wire& wire, bool drops_acks)
+    : clocks_(context.clocks()),
+      domain_(domain),
+      latency_(context.machine().async_fifo_latency),
       drops_acks_(drops_acks),
-      links_{LinkPort(&mesh), LinkPort(&node)},
-      fifos_{Fifo{TimedQueue<Flit>(latency_), machine.crossing_depth + kOutputStages},
-             Fifo{TimedQueue<Flit>(latency_), machine.crossing_depth + kOutputStages}} {}
+      link_(&wire),
+      unused_slots_(context.machine().crossing_depth + kOutputStages) {}
 
-Cycle CrossingTiming::Fifo::admit(const Flit& flit, Cycle cycle) {
-  if (unused_slots != 0) {
-    --unused_slots;
-  } else if (freed.empty()) {
+void CrossingTiming::face(CrossingTiming& other, std::function<void()> wake_other) {
+  other_ = &other;
+  wake_other_ = std::move(wake_other);
+}
+
+Cycle CrossingTiming::admit(const Flit& flit, Cycle cycle) {
+  if (unused_slots_ != 0) {
+    --unused_slots_;
+  } else if (freed_.empty()) {
     return kNever;
   } else {
-    cycle = std::max(cycle, freed.front());
-    freed.pop_front();
+    cycle = std::max(cycle, freed_.front());
+    freed_.pop_front();
   }
-  flits.push(flit, cycle);
+  const bool was_empty = other_->flits_.empty();
+  other_->flits_.push(flit, seen_at(cycle));
+  if (was_empty) wake_other_();
   return cycle;
 }
 
-Cycle CrossingTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) {
-  if (drops_acks_ && port == kMeshSide && flit.header.type == FlitType::kWriteAck) return cycle;
-  return links_[port].offer(
-      flit, cycle, [&](const Flit& offered, Cycle at) { return fifos_[port].admit(offered, at); });
+Cycle CrossingTiming::offer(std::size_t /*port*/, const Flit& flit, Cycle cycle) {
+  if (drops_acks_ && flit.header.type == FlitType::kWriteAck) return cycle;
+  return link_.offer(flit, cycle, [this](const Flit& offered, Cycle at) { return admit(offered, at); });
 }
 
-void CrossingTiming::accepted(std::size_t port, Cycle cycle) {
-  links_[port].accepted(cycle);
-  free_slot(other(port), cycle);
+void CrossingTiming::accepted(std::size_t /*port*/, Cycle cycle) {
+  link_.accepted(cycle);
+  free_slot(cycle);
 }
 
 void CrossingTiming::advance(Cycle now) {
-  for (const std::size_t port : {kMeshSide, kNodeSide}) {
-    const Cycle cycle = next_load(port);
-    if (cycle > now) continue;
-    LinkPort& link = links_[other(port)];
-    link.load(fifos_[port].flits.front(), cycle);
-    fifos_[port].flits.pop(cycle + 1);
-    if (is_known(link.free_at())) free_slot(port, link.free_at());
-  }
+  const Cycle cycle = next_wake();
+  if (cycle > now) return;
+  link_.load(flits_.front(), cycle);
+  flits_.pop(cycle + 1);
+  if (is_known(link_.free_at())) free_slot(link_.free_at());
 }
 
-Cycle CrossingTiming::next_wake() const {
-  return std::min(next_load(kMeshSide), next_load(kNodeSide));
-}
-
-Cycle CrossingTiming::next_load(std::size_t port) const {
-  return std::max(fifos_[port].flits.ready_at() - 1, links_[other(port)].free_at());
-}
-
-void CrossingTiming::free_slot(std::size_t port, Cycle read) {
-  fifos_[port].freed.push_back(read + latency_);
-  links_[port].retry([&](const Flit& held, Cycle at) { return fifos_[port].admit(held, at); });
+void CrossingTiming::free_slot(Cycle read) {
+  other_->freed_.push_back(seen_at(read));
+  other_->link_.retry([this](const Flit& held, Cycle at) { return other_->admit(held, at); });
 }
 
 }  // namespace ktsim

@@ -1,46 +1,56 @@
-// When a flit is through a clock crossing, with the same clock on both sides.
+// When a flit is through a clock crossing.
 #pragma once
 
-#include <array>
 #include <deque>
+#include <functional>
 
-#include "isa/machine/machine.h"
-#include "sc_models/core/port_part.h"
+#include "isa/machine/context.h"
+#include "sc_models/core/part.h"
 #include "sc_models/core/timed_queue.h"
 
 namespace ktsim {
 
-/// An asynchronous FIFO each way. Both pointers cross synchronisers, so the writer hears of a free
-/// slot as late as the reader hears of a flit, and a FIFO shorter than that round trip leaves gaps.
-class CrossingTiming final : public PortPart {
+/// A crossing is an asynchronous FIFO each way. This is one side of it, on that side's clock: it
+/// writes one FIFO and reads the other. Both pointers pass synchronisers, so the writer hears of a
+/// free slot as late as the reader hears of a flit, and a FIFO shorter than that round trip leaves
+/// gaps.
+class CrossingTiming final : public Part {
  public:
   /// A cluster drops write acknowledgements in front of its FIFO.
-  CrossingTiming(const Machine& machine, bool drops_acks, Wire& mesh, Wire& node);
+  CrossingTiming(const Context& context, Domain domain, Wire& wire, bool drops_acks = false);
+
+  /// Call it on both. `wake_other` is called when the other side may be due sooner.
+  void face(CrossingTiming& other, std::function<void()> wake_other);
 
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
   void advance(Cycle now) override;
-  [[nodiscard]] Cycle next_wake() const override;
-  [[nodiscard]] bool blocks_node() const override { return !is_known(links_[kMeshSide].free_at()); }
+  /// The cycle before the one in which its next flit is on the link.
+  [[nodiscard]] Cycle next_wake() const override {
+    return std::max(flits_.ready_at() - 1, link_.free_at());
+  }
+  /// True if nothing is due to take the flit that it offers.
+  [[nodiscard]] bool is_blocked() const { return !is_known(link_.free_at()); }
 
  private:
-  struct Fifo {
-    TimedQueue<Flit> flits;
-    int unused_slots;
-    std::deque<Cycle> freed{};  ///< When the writer sees each slot that has been read.
+  Cycle admit(const Flit& flit, Cycle cycle);
+  /// When the other side sees what this one does in `cycle`.
+  [[nodiscard]] Cycle seen_at(Cycle cycle) const {
+    return clocks_.crossed(domain_, cycle, other_->domain_, latency_);
+  }
+  void free_slot(Cycle read);
 
-    Cycle admit(const Flit& flit, Cycle cycle);
-  };
-
-  /// The cycle before the one in which the next flit from `port` is on the link at the other side.
-  [[nodiscard]] Cycle next_load(std::size_t port) const;
-  /// The other side has taken a flit from `port`.
-  void free_slot(std::size_t port, Cycle read);
-
+  const Clocks& clocks_;
+  Domain domain_;
   Cycles latency_;
   bool drops_acks_;
-  std::array<LinkPort, 2> links_;
-  std::array<Fifo, 2> fifos_;  ///< By the port that writes it.
+  LinkPort link_;
+  CrossingTiming* other_ = nullptr;
+  std::function<void()> wake_other_;
+  TimedQueue<Flit> flits_{0};  ///< Of the FIFO that it reads.
+  // Of the one that it writes.
+  int unused_slots_;
+  std::deque<Cycle> freed_;
 };
 
 }  // namespace ktsim

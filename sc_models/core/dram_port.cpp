@@ -105,7 +105,8 @@ DramPort::Requester* DramPort::arbitrate(Arbiter arbiter, Cycle cycle) {
 void DramPort::start_read(Requester& requester, Cycle cycle) {
   Request& read = requester.read;
   const std::span<std::byte> bytes = requester.buffer->bytes();
-  const Cycle at_dram = cycle + kGrantRegister + crossing_;
+  const Cycle at_dram = last_address_read_ =
+      std::max(to_dram(cycle + kGrantRegister), last_address_read_ + 1);
   read.from = kNever;
   requester.last_grant = cycle;
   ++unanswered_;
@@ -119,14 +120,19 @@ void DramPort::start_write(Requester& requester, Cycle cycle) {
   const Cycle chosen =
       std::max(cycle + kGrantRegister + context_.machine().fifo_latency, last_word_written_ + 1);
   last_word_written_ = chosen + kWriteSetUp + static_cast<Cycles>(bytes.size() / kWordBytes - 1);
-  const Cycle at_dram = last_word_written_ + crossing_;
+  const std::size_t end = write.address.value % kBeatBytes + bytes.size();
+  for (std::size_t beat_end = kBeatBytes; beat_end < end + kBeatBytes; beat_end += kBeatBytes) {
+    const auto words_after = static_cast<Cycles>((end - std::min(beat_end, end)) / kWordBytes);
+    last_beat_written_ = std::max(to_dram(last_word_written_ - words_after), last_beat_written_ + 1);
+  }
+  const Cycle at_dram = last_beat_written_;
   write.from = kNever;
   requester.last_grant = cycle;
   requester.write_sent_at = last_word_written_;
   ++requester.unanswered_writes;
   ++unanswered_;
-  context_.emit(MemoryAccessed{at_dram, write.origin, true, write.address, bytes.size()});
-  channels_.write(number(requester), write.address, bytes, at_dram);
+  context_.emit(MemoryAccessed{at_dram, write.origin, true, write.address, bytes.size(), Domain::kDram, last_word_written_});
+  channels_.write(number(requester), write.address, bytes, at_dram, last_word_written_);
 }
 
 void DramPort::start_staged(Requester& requester, Cycle cycle) {
@@ -138,13 +144,13 @@ void DramPort::start_staged(Requester& requester, Cycle cycle) {
     const std::span<const std::byte> bytes = requester.write_bytes;
     requester.write_sent_at = staging_.write(request.address, bytes, cycle);
     context_.emit(MemoryAccessed{requester.write_sent_at, request.origin, true, request.address,
-                                 bytes.size()});
+                                 bytes.size(), Domain::kAgent});
     requester.client->write_done(requester.write_sent_at + 1);
     return;
   }
   const std::span<std::byte> bytes = requester.buffer->bytes();
   const Cycle first_word = staging_.read(request.address, bytes, cycle);
-  context_.emit(MemoryAccessed{first_word, request.origin, false, request.address, bytes.size()});
+  context_.emit(MemoryAccessed{first_word, request.origin, false, request.address, bytes.size(), Domain::kAgent});
   staged_reader_ = number(requester);
   return_staged_words();
 }
@@ -177,7 +183,8 @@ void DramPort::write_answered(std::size_t requester, Cycle response) {
   --unanswered_;
   Requester& writer = requesters_[requester];
   --writer.unanswered_writes;
-  writer.write_answered_at = response + crossing_ + kResponseRegister;
+  last_response_ = std::max(from_dram(response), shares_clock() ? kLongAgo : last_response_ + 1);
+  writer.write_answered_at = last_response_ + kResponseRegister;
   if (writer.write.staged) arbitrate_at(writer.write_answered_at);
   writer.client->write_done(writer.write_answered_at);
 }
@@ -192,7 +199,7 @@ void DramPort::return_words() {
     if (!is_known(room)) return;
     const std::size_t offset = requester.read.address.value % kBeatBytes +
                                static_cast<std::size_t>(buffer.arrived()) * kWordBytes;
-    const Cycle crossed = burst.first_beat + static_cast<Cycles>(offset / kBeatBytes) + crossing_;
+    const Cycle crossed = from_dram(burst.first_beat + static_cast<Cycles>(offset / kBeatBytes));
     last_word_returned_ = std::max({crossed, room, last_word_returned_ + 1});
     buffer.put(last_word_returned_);
     if (buffer.all_arrived()) returns_.pop_front();

@@ -16,7 +16,7 @@
 
 namespace ktsim {
 
-/// The memory behind the port. Each call is answered by `DramPort::read_returned` or
+/// The memory behind the port, on its own clock. Each call is answered by `DramPort::read_returned` or
 /// `write_answered`, at once or later, and the bytes stay put until then.
 class DramChannels {
  public:
@@ -25,9 +25,9 @@ class DramChannels {
   /// DRAM gets the address in `cycle`.
   virtual void read(std::size_t requester, Address address, std::span<std::byte> into,
                     Cycle cycle) = 0;
-  /// DRAM gets the last beat in `cycle`.
+  /// DRAM gets the last beat in `cycle`. It left the agent in that one's cycle `sent`.
   virtual void write(std::size_t requester, Address address, std::span<const std::byte> bytes,
-                     Cycle cycle) = 0;
+                     Cycle cycle, Cycle sent) = 0;
 };
 
 /// The two registers through which a requester takes read data. When both hold a word, the shared
@@ -169,6 +169,16 @@ class DramPort {
     return static_cast<std::size_t>(&requester - requesters_.data());
   }
 
+  [[nodiscard]] Cycle to_dram(Cycle cycle) const {
+    return context_.clocks().crossed(Domain::kAgent, cycle, Domain::kDram, crossing_);
+  }
+  [[nodiscard]] Cycle from_dram(Cycle cycle) const {
+    return context_.clocks().crossed(Domain::kDram, cycle, Domain::kAgent, crossing_);
+  }
+  [[nodiscard]] bool shares_clock() const {
+    return context_.clocks().same_rate(Domain::kAgent, Domain::kDram);
+  }
+
   const Context& context_;
   Cycles crossing_;
   DramChannels& channels_;
@@ -180,6 +190,10 @@ class DramPort {
   std::deque<Return> returns_;
   Cycle last_word_returned_ = kLongAgo;
   Cycle last_word_written_ = kLongAgo;
+  // A channel moves one thing in each cycle of its reader's.
+  Cycle last_address_read_ = kLongAgo;
+  Cycle last_beat_written_ = kLongAgo;
+  Cycle last_response_ = kLongAgo;
   StagingTiming staging_;
   std::optional<std::size_t> staged_reader_;
 };

@@ -30,11 +30,12 @@ void DramTiming::sample(Address address, std::span<std::byte> out, Cycle first_b
   }
 }
 
-Cycle DramTiming::accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat) {
+Cycle DramTiming::accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat, Cycle sent) {
   while (!bytes.empty()) {
     const std::size_t size = beat_size(address, bytes.size());
     const auto words_after = static_cast<Cycles>((bytes.size() - size) / kWordBytes);
-    Beat& beat = landing_.emplace_back(Beat{last_beat - words_after, address, size, {}});
+    const Cycle lands = landing_of(clocks_, crossing_, last_beat, sent, words_after);
+    Beat& beat = landing_.emplace_back(Beat{lands, address, size, {}});
     std::ranges::copy(bytes.first(size), beat.bytes.begin());
     bytes = bytes.subspan(size);
     address = address + size;

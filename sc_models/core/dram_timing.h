@@ -16,8 +16,10 @@ namespace ktsim {
 /// other.
 class DramTiming {
  public:
-  explicit DramTiming(const Machine& machine)
-      : read_latency_(machine.dram_read_latency),
+  DramTiming(const Machine& machine, const Clocks& clocks)
+      : clocks_(clocks),
+        crossing_(machine.async_fifo_latency),
+        read_latency_(machine.dram_read_latency),
         write_latency_(machine.dram_write_latency),
         read_jitter_(machine, kReadSite),
         write_jitter_(machine, kReadSite + 1),
@@ -27,9 +29,9 @@ class DramTiming {
   Cycle accept_read(Address address, std::size_t size, Cycle cycle);
   /// Each beat holds the bytes as they are in the cycle in which it is offered.
   void sample(Address address, std::span<std::byte> out, Cycle first_beat);
-  /// Takes a write that streams in at a word a cycle, ending in `last_beat`. Each beat lands as it
-  /// arrives. Returns the cycle of the response.
-  Cycle accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat);
+  /// Takes a write that ends in `last_beat`. Each beat lands as it arrives, as `landing_of` says.
+  /// Returns the cycle of the response.
+  Cycle accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat, Cycle sent = kNever);
 
   /// The cycle in which the next beat that is on its way lands, or `kNever`.
   [[nodiscard]] Cycle next_landing() const {
@@ -49,6 +51,8 @@ class DramTiming {
     std::array<std::byte, kBeatBytes> bytes;
   };
 
+  const Clocks& clocks_;
+  Cycles crossing_;
   Cycles read_latency_;
   Cycles write_latency_;
   Jitter read_jitter_;

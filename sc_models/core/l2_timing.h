@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "isa/agent/l2_adapter.h"
-#include "sc_models/core/port_part.h"
+#include "sc_models/core/part.h"
 #include "sc_models/core/timed_queue.h"
 
 namespace ktsim {
@@ -14,15 +14,20 @@ namespace ktsim {
 /// Outbound there is one register. Inbound there is only a multiplexer, which prefers the adapter's
 /// own responses. So that it adds no cycle there, the adapter works a cycle ahead: at time `now` it
 /// settles cycle `now + 1`, and does so again for whatever it is told later within `now`.
-class L2Timing final : public PortPart {
+class L2Timing final : public Part {
  public:
+  /// Its two ports.
+  static constexpr std::size_t kMeshSide = 0;
+  static constexpr std::size_t kNodeSide = 1;
+
   L2Timing(const Machine& machine, NodeKind unit, Wire& mesh, Wire& node);
 
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
   void advance(Cycle now) override;
   [[nodiscard]] Cycle next_wake() const override;
-  [[nodiscard]] bool blocks_node() const override;
+  /// True if it holds a flit from its unit that nothing is due to move.
+  [[nodiscard]] bool blocks_node() const;
 
   [[nodiscard]] const L2Window& window() const { return adapter_.window(); }
 

@@ -11,8 +11,7 @@ MemoryAgentTiming::MemoryAgentTiming(const Context& context, std::span<Wire* con
                                      DramChannels& channels)
     : context_(context),
       // Every input crosses a FIFO first, and the dispatch agent writes its own in this very cycle.
-      lookahead_(
-          std::min(context.machine().fifo_latency - 1, context.machine().async_fifo_latency)),
+      lookahead_(std::min(context.machine().fifo_latency, context.machine().async_fifo_latency) - 1),
       dram_(context, channels, agenda_),
       dispatch_wire_(*wires.back()),
       dispatch_link_(wires.back()),

@@ -21,7 +21,7 @@ constexpr int kElementBits = 24;
 
 UnitSignals::UnitSignals(const Context& context, const SignalFilter& filter,
                          SignalSchedule& schedule)
-    : machine_(context.machine()), schedule_(schedule) {
+    : machine_(context.machine()), clocks_(context.clocks()), schedule_(schedule) {
   for (const NodeId node : machine_.map.units()) {
     declare_unit({schedule, filter, module_name({node, machine_.map.kind(node)}), filter.has(node)},
                  node);
@@ -113,7 +113,7 @@ void UnitSignals::on(const BankAccessed& event) {
 
 void UnitSignals::on(const SweepComputed& event) {
   for (int issue = event.first; issue < event.end; ++issue) {
-    const Cycle cycle = event.cycle + Cycles{issue - event.first} * event.sweep.pace();
+    const Cycle cycle = clocks_.in_mesh(Domain::kCluster, event.cycle + Cycles{issue - event.first} * event.sweep.pace());
     for (const Side side : {Side::kA, Side::kB}) {
       const L1Place place = event.sweep.operand(side, issue);
       access(banks_.at(bank_of(event.origin.node, place)).read, cycle, place.entry);

@@ -59,6 +59,7 @@ class UnitSignals {
   void access(const RamPort& port, Cycle cycle, int entry);
 
   const Machine& machine_;
+  const Clocks& clocks_;
   SignalSchedule& schedule_;
   std::map<NodeId, Unit> units_;
   std::map<BankId, Bank> banks_;

@@ -33,16 +33,16 @@ class Checker::Checks final : public CheckHub {
   Checks(Context& context, Timing timing, const HazardOptions& options)
       : program_(context, timing == Timing::kTimed), findings_(program_, options) {
     EventStream& events = context.events();
-    events.attach<RoundBegan, HostAccessed, InstructionBegan, BankAccessed, MemoryAccessed,
+    events.attach_unconverted<RoundBegan, HostAccessed, InstructionBegan, BankAccessed, MemoryAccessed,
                   Collision>(*this);
-    events.attach<RoundBegan, HostAccessed, Dispatched, AwaitMet>(program_);
-    events.attach<Dispatched, InstructionBegan, InstructionEnded, AwaitMet, Mishap>(
+    events.attach_unconverted<RoundBegan, HostAccessed, Dispatched, AwaitMet>(program_);
+    events.attach_unconverted<Dispatched, InstructionBegan, InstructionEnded, AwaitMet, Mishap>(
         dispatch_rules_);
-    events.attach<WriteFlitTaken>(write_bursts_);
-    events.attach<RoundBegan, KernelStepBegan>(landed_fills_);
-    events.attach<HostAccessed>(memory_taint_);
-    events.attach<RoundBegan>(memory_races_);
-    events.attach<FlitMoved>(burst_rules_);
+    events.attach_unconverted<WriteFlitTaken>(write_bursts_);
+    events.attach_unconverted<RoundBegan, KernelStepBegan>(landed_fills_);
+    events.attach_unconverted<HostAccessed>(memory_taint_);
+    events.attach_unconverted<RoundBegan>(memory_races_);
+    events.attach_unconverted<FlitMoved>(burst_rules_);
     const MeshMap& map = context.machine().map;
     for (const NodeId node : map.units()) {
       std::unique_ptr<UnitChecks>& checks = kinds_[map.kind(node)];
@@ -121,6 +121,7 @@ class Checker::Checks final : public CheckHub {
         report_wait(Hazard::kEmitBackpressure, "for room in the drain queue");
         break;
       case Collision::Kind::kRouterOutput:
+        sighting.clock = Domain::kMesh;
         report_wait(Hazard::kLinkContention, "for an output of the router");
         break;
       case Collision::Kind::kMemoryPort:

@@ -33,7 +33,7 @@ HostBridge::Sockets::Sockets(const Context& mesh)
 
 HostBridge::HostBridge(const sc_core::sc_module_name& name, std::span<const Mesh> meshes)
     : sc_core::sc_module(name),
-      clock_(meshes.front().context.machine()),
+      clock_(meshes.front().context, Domain::kAgent),
       next_report_{kSliceCycles} {
   SC_METHOD(check_watch);
   dont_initialize();
@@ -102,7 +102,8 @@ void HostBridge::run_slice(Cycle limit, sc_core::sc_starvation_policy policy) {
   sc_core::sc_start(clock_.until(end), idle ? sc_core::SC_RUN_TO_TIME : policy);
   if (now() >= next_report_) {
     next_report_ = now() + kSliceCycles;
-    for (const auto& mesh : meshes_) mesh->context.emit(TimeReached{now()});
+    for (const auto& mesh : meshes_) 
+      mesh->context.emit(TimeReached{clock_.clocks().in_mesh(Domain::kAgent, now())});
   }
 }
 

@@ -15,6 +15,7 @@
 namespace ktsim {
 
 /// The host's program runs outside the kernel, which it starts and stops. It needs no thread.
+/// Its cycles are the agent's.
 class HostBridge final : public sc_core::sc_module {
  public:
   struct Mesh {

@@ -25,7 +25,7 @@ struct Platform {
   struct Mesh {
     Mesh(const Context& context, const std::string& suffix, const std::vector<Seat>& seats)
         : accelerator(("accelerator" + suffix).c_str(), context, seats),
-          dram(("dram" + suffix).c_str(), context.machine()) {
+          dram(("dram" + suffix).c_str(), context.machine(), Clock(context, Domain::kDram)) {
       accelerator.dram_reads.bind(dram.reads);
       accelerator.dram_writes.bind(dram.writes);
     }
@@ -57,11 +57,11 @@ struct Platform {
   std::optional<HostBridge> host;
 };
 
-/// What the devices of a machine share: the kernel, and the host's time.
+/// What the devices of a machine share: the kernel, and the host's time, which is the agent's.
 class TimedMachine {
  public:
   TimedMachine(std::span<Context* const> meshes, const ForeignUnits* foreign)
-      : access_cycles_(meshes.front()->machine().host_access_cycles), foreign_(foreign) {
+      : clocks_(meshes.front()->clocks()), access_cycles_(meshes.front()->machine().host_access_cycles), foreign_(foreign) {
     const KernelScope::Active active(kernel_);
     blaming_foreign_units([&] {
       // If it fails it has to go while its kernel is still the active one.
@@ -120,17 +120,16 @@ class TimedMachine {
     return changed;
   }
 
-  [[nodiscard]] Cycle now() const { return now_; }
+  [[nodiscard]] Cycle now() const { return to_mesh(now_); }
 
   void align() {
-    constexpr Cycles kPeriod = kRouterPorts;
-    now_ = now_ + (kPeriod - now_.count % kPeriod) % kPeriod;
+    now_ = from_mesh(clocks_.next_together(now(), kRouterPorts));
     with_host([&](HostBridge& host) { host.run_until(now_); });
   }
 
   void idle_until(Cycle cycle) {
-    now_ = std::max(now_, cycle);
-    with_host([&](HostBridge& host) { host.run_until(cycle); });
+    now_ = std::max(now_, from_mesh(cycle));
+    with_host([&](HostBridge& host) { host.run_until(from_mesh(cycle)); });
   }
 
   [[nodiscard]] bool at_rest() const {
@@ -140,16 +139,22 @@ class TimedMachine {
 
   void settle() {
     with_host([&](HostBridge& host) {
-      Cycle quiet_from = now_;
+      Cycle quiet_from = now();
       do {
-        now_ = quiet_from + kQuietCycles;
+        now_ = from_mesh(quiet_from + kQuietCycles);
         host.run_until(now_);
-        quiet_from = platform_->memory_busy() ? now_ : *last_flit_ + 1;
-      } while (quiet_from + kQuietCycles > now_ && !foreign_failed());
+        quiet_from = platform_->memory_busy() ? now() : *last_flit_ + 1;
+      } while (quiet_from + kQuietCycles > now() && !foreign_failed());
     });
   }
 
  private:
+  [[nodiscard]] Cycle to_mesh(Cycle cycle) const {
+    return clocks_.not_before(Domain::kAgent, cycle, Domain::kMesh);
+  }
+  [[nodiscard]] Cycle from_mesh(Cycle cycle) const {
+    return clocks_.not_before(Domain::kMesh, cycle, Domain::kAgent);
+  }
   Cycle next_access() { return std::exchange(now_, now_ + access_cycles_); }
 
   [[nodiscard]] bool foreign_failed() const { return foreign_ != nullptr && foreign_->failed(); }
@@ -158,7 +163,7 @@ class TimedMachine {
   [[nodiscard]] Cycle deadline(Cycle now) const {
     if (foreign_ == nullptr) return kNever;
     if (foreign_->failed()) return now;
-    const Cycle silent_at = foreign_->silent_at();
+    const Cycle silent_at = from_mesh(foreign_->silent_at());
     return accelerator(0).at_rest() ? silent_at : std::max(silent_at, now + kQuietCycles);
   }
 
@@ -193,6 +198,7 @@ class TimedMachine {
     }
   }
 
+  const Clocks& clocks_;
   Cycles access_cycles_;
   const ForeignUnits* foreign_;
   KernelScope kernel_;

@@ -29,10 +29,16 @@ std::size_t Findings::report(const Sighting& sighting) {
   });
 }
 
+Cycle Findings::in_mesh(const Sighting& sighting, Cycle cycle) const {
+  if (!is_known(cycle)) return cycle;
+  const Context& context = program_.context();
+  return context.clocks().in_mesh(sighting.clock ? *sighting.clock : context.domain_of(sighting.node()), cycle);
+}
+
 void Findings::announce(const Sighting& sighting) const {
   const HazardEntry& entry = entry_of(sighting.hazard);
   if (entry.hazard_class == HazardClass::kPerformance) return;
-  program_.context().events().emit(HazardSeen{sighting.cycle, sighting.node(), entry.id});
+  program_.context().events().emit(HazardSeen{in_mesh(sighting, sighting.cycle), sighting.node(), entry.id});
 }
 
 /// Repeats are the same hazard on the same node, in the same kernel, from the same opcode. What
@@ -52,7 +58,7 @@ std::uint64_t Findings::finding_key(const Sighting& sighting) const {
 }
 
 std::size_t Findings::fold(Table& table, std::uint64_t key, const Sighting& sighting) {
-  const Seen seen{sighting.blamed, sighting.cycle, program_.round(), program_.op()};
+  const Seen seen{sighting.blamed, in_mesh(sighting, sighting.cycle), program_.round(), program_.op()};
   const bool lists =
       &table == &findings_ && entry_of(sighting.hazard).hazard_class != HazardClass::kPerformance;
   if (key != table.last_key) {
@@ -103,7 +109,7 @@ Findings::Record* Findings::fold_margin(const Sighting& sighting, Cycles slack, 
   Record& record = margins_.records[fold(margins_, key_of(sighting, guarded, site), sighting)];
   if (slack >= record.slack) return nullptr;
   record.first = sighting;
-  record.seen = {sighting.blamed, sighting.cycle, program_.round(), program_.op(),
+  record.seen = {sighting.blamed, in_mesh(sighting, sighting.cycle), program_.round(), program_.op(),
                  record.seen.count};
   record.slack = slack;
   record.guarded = guarded;

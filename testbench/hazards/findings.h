@@ -40,6 +40,7 @@ struct Sighting {
   Extent extent{};
   bool certain = true;
   std::optional<NodeId> at{};
+  std::optional<Domain> clock{};  ///< That `cycle` counts in, unless it is the node's.
 
   [[nodiscard]] NodeId node() const { return at.value_or(blamed.node); }
 };
@@ -94,9 +95,9 @@ class Findings {
   /// with `any` all of them. False if there are none.
   bool convict_unlabelled(const Change& change, bool any);
 
-  /// The cycle within the present round, for a message.
-  [[nodiscard]] Cycles in_round(Cycle cycle) const {
-    return program_.in_round(cycle, program_.round());
+  /// The mesh cycle within the present round of a cycle in a sighting's clock, for a message.
+  [[nodiscard]] Cycles in_round(const Sighting& sighting, Cycle cycle) const {
+    return program_.in_round(in_mesh(sighting, cycle), program_.round());
   }
 
   [[nodiscard]] std::vector<Finding> findings() const;
@@ -134,6 +135,7 @@ class Findings {
     std::size_t last_index = 0;
   };
 
+  [[nodiscard]] Cycle in_mesh(const Sighting& sighting, Cycle cycle) const;
   void announce(const Sighting& sighting) const;
   [[nodiscard]] std::uint64_t finding_key(const Sighting& sighting) const;
   std::size_t fold(Table& table, std::uint64_t key, const Sighting& sighting);

@@ -30,6 +30,7 @@ struct Race {
   bool ordered = false;  ///< The hardware or the host keeps them in order under any timing.
   /// How much sooner `later` could have come. Below zero it has overtaken. Unused in program order.
   Cycles slack = 0;
+  std::optional<Domain> clock{};  ///< That of its cycles, unless it is the place's unit's.
 };
 
 /// In program order a race that nothing orders is a finding under some timing. In the timed mode it

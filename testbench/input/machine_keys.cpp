@@ -23,6 +23,7 @@ using Kind = JsonValue::Kind;
 
 constexpr std::string_view kErrataGroup = "errata";
 constexpr int kMaxLatency = 100000;
+constexpr double kMaxMhz = 10000;
 constexpr int kMaxQueueDepth = 65536;
 
 struct Map {};
@@ -48,9 +49,14 @@ struct Real {
   double max;
 };
 
+/// Zero, which a file leaves out, stands for `clock_mhz`.
+struct Rate {
+  double Machine::*member;
+};
+
 struct Key {
   std::string_view name;
-  std::variant<Map, Switch, Erratum, IntegerKey, PowerOfTwo, Real> field;
+  std::variant<Map, Switch, Erratum, IntegerKey, PowerOfTwo, Real, Rate> field;
   std::string_view meaning;
 };
 
@@ -60,8 +66,16 @@ constexpr auto kKeys = std::to_array<Key>({
      "what sits at each coordinate of the mesh"},
     {"pumped", Switch{&Machine::pumped},
      "clusters run their array at twice the clock, two K blocks an issue"},
-    {"clock_mhz", Real{&Machine::clock_mhz, 1, 10000},
-     "turns cycles into time, and changes no count"},
+    {"clock_mhz", Real{&Machine::clock_mhz, 1, kMaxMhz},
+     "the mesh's rate, in whose cycles reports and traces count"},
+    {"cluster_clock_mhz", Rate{&Machine::cluster_clock_mhz},
+     "the clusters' rate; their array's is twice that if they are pumped"},
+    {"vector_clock_mhz", Rate{&Machine::vector_clock_mhz},
+     "the vector cores' rate"},
+    {"agent_clock_mhz", Rate{&Machine::agent_clock_mhz},
+     "the rate of the memory agent, its control registers, the mover and the interlink"},
+    {"dram_clock_mhz", Rate{&Machine::dram_clock_mhz},
+     "DRAM's rate, in which its latencies count"},
 
     {"dram_read_latency", IntegerKey{&Machine::dram_read_latency, 1, kMaxLatency},
      "cycles from a read's address to its first beat"},
@@ -189,6 +203,7 @@ std::string range_of(const Key& key) {
             return fmt::format("an integer from {} to {}", field.min, field.max);
           },
           [](PowerOfTwo field) { return fmt::format("a power of two up to {}", field.max); },
+          [](Rate) { return fmt::format("a number from 1 to {}, or 0 for clock_mhz", kMaxMhz); },
           [](Real field) { return fmt::format("a number from {} to {}", field.min, field.max); }},
       key.field);
 }
@@ -233,6 +248,10 @@ void set_from_text(Machine& machine, const Key& key, std::string_view text) {
                  [&](Erratum f) { machine.errata.*f.member = parse_switch(key, text); },
                  [&](IntegerKey f) { machine.*f.member = parse_between(key, text, f.min, f.max); },
                  [&](PowerOfTwo f) { machine.*f.member = parse_power_of_two(key, text, f); },
+                 [&](Rate f) {
+                   const bool follows = parse_number<double>(key, text) == 0;
+                   machine.*f.member = follows ? 0 : parse_between(key, text, 1.0, kMaxMhz);
+                 },
                  [&](Real f) { machine.*f.member = parse_between(key, text, f.min, f.max); }},
       key.field);
 }
@@ -311,6 +330,8 @@ void set_key(Machine& machine, std::string_view key, std::string_view value) {
 nlohmann::ordered_json to_json(const Machine& machine) {
   nlohmann::ordered_json json;
   for (const Key& key : kKeys) {
+    const auto* rate = std::get_if<Rate>(&key.field);
+    if (rate != nullptr && machine.*rate->member == 0) continue;
     auto& slot =
         std::holds_alternative<Erratum>(key.field)
             ? json[std::string(kErrataGroup)][std::string(key.name.substr(kErrataGroup.size() + 1))]

@@ -76,13 +76,20 @@ double Report::rate(std::int64_t count) const {
 }
 
 double Report::share_of_peak_macs() const {
-  std::int64_t peak = 0;
+  const Clocks clocks(machine.rates());
+  double peak = 0;
   for (const UnitProfile& unit : profile->units) {
-    if (const auto& macs = unit_kind(unit.kind).peak_macs) peak += macs(machine);
+    if (const UnitKind& kind = unit_kind(unit.kind); kind.peak_macs)
+      peak += static_cast<double>(kind.peak_macs(machine)) * (clocks.mhz(kind.clock) / machine.clock_mhz);
   }
-  return peak == 0 ? 0 : rate(profile->macs) / static_cast<double>(peak);
+  return peak == 0 ? 0 : rate(profile->macs) / peak;
 }
 
-double Report::share_of_bandwidth(std::int64_t bytes) const { return rate(bytes) / kWordBytes; }
+double Report::share_of_bandwidth(std::int64_t bytes) const {
+  // The agent moves a word a cycle, and DRAM two.
+  const Clocks clocks(machine.rates());
+  const double words = std::min(clocks.mhz(Domain::kAgent), 2 * clocks.mhz(Domain::kDram));
+  return rate(bytes) / kWordBytes / (words / machine.clock_mhz);
+}
 
 }  // namespace ktsim

@@ -8,7 +8,7 @@
 namespace ktsim {
 
 BankHistory::BankHistory(Context& context, const TraceScope& scope)
-    : machine_(context.machine()), scope_(scope) {
+    : machine_(context.machine()), clocks_(context.clocks()), scope_(scope) {
   context.events().attach<RoundBegan, RoundEnded, BankAccessed, SweepComputed, BankCollision>(
       *this);
 }
@@ -40,7 +40,7 @@ void BankHistory::on(const SweepComputed& event) {
   for (const Side side : {Side::kA, Side::kB}) {
     const BankId bank = bank_of(event.origin.node, sweep.first_operand(side));
     for (int issue = event.first; issue < event.end; ++issue) {
-      const Cycle cycle = event.cycle + Cycles{issue - event.first} * pace;
+      const Cycle cycle = clocks_.in_mesh(Domain::kCluster, event.cycle + Cycles{issue - event.first} * pace);
       const int entry = sweep.operand(side, issue).entry;
       mark(bank, entry, cycle, mark_of(BankUse::kSweep));
       if (sweep.is_pair(issue)) {

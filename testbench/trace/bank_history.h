@@ -63,6 +63,7 @@ class BankHistory {
   void mark(BankId id, int entry, Cycle cycle, Marks marks);
 
   const Machine& machine_;
+  const Clocks& clocks_;
   const TraceScope& scope_;
   std::map<BankId, Bank> banks_;
   std::vector<Round> rounds_;

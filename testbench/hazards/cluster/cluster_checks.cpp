@@ -5,10 +5,10 @@ namespace ktsim {
 
 ClusterChecks::ClusterChecks(CheckHub& hub) : hub_(hub) {
   EventStream& events = program_.context().events();
-  events.attach<TileAccessed>(*this);
-  events.attach<RoundBegan, SweepComputed>(races_);
-  events.attach<SweepComputed>(rules_);
-  events.attach<NonFiniteQuantised>(taint_);
+  events.attach_unconverted<TileAccessed>(*this);
+  events.attach_unconverted<RoundBegan, SweepComputed>(races_);
+  events.attach_unconverted<SweepComputed>(rules_);
+  events.attach_unconverted<NonFiniteQuantised>(taint_);
 }
 
 void ClusterChecks::on(const InstructionBegan& event) {

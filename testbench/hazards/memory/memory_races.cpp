@@ -13,14 +13,13 @@ constexpr std::uint64_t kPageBytes = SparseMemory::kPageBytes;
 
 std::uint64_t end_of(const MemoryAccessed& access) { return access.address.value + access.bytes; }
 
-/// A read's beats follow its first a cycle apart. A write's words come a cycle apart, and a beat
-/// lands with its last word.
-Cycle served_at(const MemoryAccessed& access, std::uint64_t word) {
+/// A read's beats follow its first a cycle apart. A write's beat lands with its last word.
+Cycle served_at(const Context& context, const MemoryAccessed& access, std::uint64_t word) {
   const std::uint64_t beat = word / kBeatBytes;
   if (!access.write)
     return access.cycle + static_cast<Cycles>(beat - access.address.value / kBeatBytes);
   const std::uint64_t beat_end = std::min((beat + 1) * kBeatBytes, end_of(access));
-  return access.cycle - static_cast<Cycles>((end_of(access) - beat_end) / kWordBytes);
+  return landing_of(context.clocks(), context.machine().async_fifo_latency, access.cycle, access.sent, static_cast<Cycles>((end_of(access) - beat_end) / kWordBytes));
 }
 
 }  // namespace
@@ -86,7 +85,8 @@ void MemoryRaces::compare(const MemoryAccessed& earlier, const MemoryAccessed& l
             .later = {later.origin, kNever, later.write},
             .place = {Race::Place::Kind::kMemory},
             .extent = {static_cast<std::int64_t>(first), static_cast<std::int64_t>(end - 1)},
-            .ordered = ordered(earlier, later)};
+            .ordered = ordered(earlier, later),
+.clock = later.clock};
   if (earlier.write &&
       program_.awaited_before(program_.order().finisher(earlier.origin), later.origin)) {
     race.hazard = Hazard::kCompletionBeforeData;
@@ -96,8 +96,8 @@ void MemoryRaces::compare(const MemoryAccessed& earlier, const MemoryAccessed& l
     return;
   }
   for (std::uint64_t word = first; word < end; word += kWordBytes) {
-    race.earlier.cycle = served_at(earlier, word);
-    race.later.cycle = served_at(later, word);
+    race.earlier.cycle = served_at(program_.context(), earlier, word);
+    race.later.cycle = served_at(program_.context(), later, word);
     // A read in the cycle of a write gets the old word.
     race.slack = race.later.cycle - race.earlier.cycle - (earlier.write ? 1 : 0);
     race.extent = {static_cast<std::int64_t>(word),

@@ -81,7 +81,7 @@ void BurstRules::on(const FlitMoved& event) {
                       event.cycle,
                       {},
                       true,
-                      event.link.to.at});
+                      event.link.to.at, Domain::kMesh});
   }
   hub_.checks_at(event.link.to.at).arrives(event, &receiver.burst);
   ++receiver.burst.offset;

@@ -19,7 +19,7 @@ void DispatchRules::on(const Dispatched& event) {
   round_open_ = true;
   if (!is_unit(kind)) {
     findings_.report(
-        {.hazard = kNoUnitAtDestination, .blamed = origin, .cycle = event.cycle, .at = addressed},
+        {.hazard = kNoUnitAtDestination, .blamed = origin, .cycle = event.cycle, .at = addressed, .clock = Domain::kAgent},
         [addressed](const Extent& /*extent*/) {
           return "The kick goes to " + to_string(addressed) + ", where no unit is.";
         });

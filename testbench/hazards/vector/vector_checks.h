@@ -9,8 +9,8 @@ namespace ktsim {
 class VectorChecks final : public UnitChecks {
  public:
   explicit VectorChecks(CheckHub& hub) : hub_(hub) {
-    hub.program().context().events().attach<KernelStepBegan>(*this);
-    hub.program().context().events().attach<Exp2Wrapped>(rules_);
+    hub.program().context().events().attach_unconverted<KernelStepBegan>(*this);
+    hub.program().context().events().attach_unconverted<Exp2Wrapped>(rules_);
   }
 
   using UnitChecks::on;

@@ -25,7 +25,7 @@ Slice assembly(TrackId track, Cycle begin, std::string_view category, std::strin
 }  // namespace
 
 Work::Work(Context& context, Tracks& tracks)
-    : map_(context.machine().map), sources_(context.sources()), tracks_(tracks) {
+    : map_(context.machine().map), clocks_(context.clocks()), sources_(context.sources()), tracks_(tracks) {
   context.events()
       .attach<Dispatched, InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed>(
           *this);
@@ -86,16 +86,17 @@ void Work::on(const SweepComputed& event) {
   if (track == kHidden) return;
   Open& sweep = units_[event.origin.node].sweep;
   if (!sweep) {
+    const Cycle begin = clocks_.in_mesh(Domain::kCluster, event.cycle);
     sweep = Slice{track,
-                  event.cycle,
-                  event.cycle,
+                  begin,
+                  begin,
                   "sweep",
                   "sweep",
                   to_string(event.sweep.instruction()) + sources_.note(event.origin),
                   tracks_.flit_of(event.origin),
                   "issues"};
   }
-  sweep->end = event.cycle + Cycles{event.end - event.first - 1} * event.sweep.pace() + 1;
+  sweep->end = clocks_.in_mesh(Domain::kCluster, event.cycle + Cycles{event.end - event.first - 1} * event.sweep.pace() + 1);
   sweep->count = event.end;
   if (event.end == event.sweep.issues()) close(sweep, sweep->end);
 }

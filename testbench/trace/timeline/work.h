@@ -32,6 +32,7 @@ class Work {
   void close(Open& open, Cycle end);
 
   const MeshMap& map_;
+  const Clocks& clocks_;
   const SourceLines& sources_;
   Tracks& tracks_;
   std::map<NodeId, Unit> units_;

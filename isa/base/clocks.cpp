@@ -1,0 +1,56 @@
+// Converts between clocks in integers.
+#include "isa/base/clocks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+namespace ktsim {
+
+void Clocks::set(const Rates& rates) {
+  rates_ = rates;
+  std::ranges::transform(rates, khz_.begin(), [](double mhz) { return std::llround(mhz * 1000); });
+}
+
+bool Clocks::all_same_rate() const {
+  return std::ranges::adjacent_find(khz_, std::not_equal_to()) == khz_.end();
+}
+
+Cycle Clocks::scaled(Domain from, Cycle cycle, Domain to, std::int64_t round_up) const {
+  const Cycles count = cycle - first(from);
+  // Below this a product with any rate fits in 63 bits.
+  constexpr Cycles kSmall = Cycles{1} << 38;
+  if (count >= 0 && count < kSmall) return first(to) + (count * khz(to) + round_up) / khz(from);
+  // Whole milliseconds, rounded down, and the cycles that are left.
+  const Cycles whole = count / khz(from) - (count < 0 ? 1 : 0);
+  return first(to) + whole * khz(to) +
+         ((count - whole * khz(from)) * khz(to) + round_up) / khz(from);
+}
+
+Cycle Clocks::next_together(Cycle cycle, Cycles multiple) const {
+  const std::int64_t common = std::reduce(khz_.begin(), khz_.end(), std::int64_t{0},
+                                          std::gcd<std::int64_t, std::int64_t>);
+  const Cycles period = std::lcm(multiple, khz(Domain::kMesh) / common);
+  return cycle + (period - (cycle - first(Domain::kMesh)) % period) % period;
+}
+
+void Clocks::change(const Rates& rates, Cycle cycle, std::uint64_t time) {
+  const Clocks before = *this;
+  for (const Domain domain : kDomains)
+    first_[index(domain)] = before.during(Domain::kMesh, cycle, domain);
+  set(rates);
+  first_time_ = time;
+  ++changes_;
+}
+
+Cycle landing_of(const Clocks& clocks, Cycles crossing, Cycle last_beat, Cycle sent,
+                 Cycles words_after) {
+  using enum Domain;
+  if (!is_known(sent) || clocks.same_rate(kAgent, kDram)) return last_beat - words_after;
+  const Cycle latest = last_beat - (words_after + 1) / 2;
+  if (2 * clocks.khz(kDram) < clocks.khz(kAgent)) return latest;
+  return std::min(latest, clocks.crossed(kAgent, sent - words_after, kDram, crossing));
+}
+
+}  // namespace ktsim

@@ -1,0 +1,37 @@
+// Places edges whose period is no whole number of ticks.
+#include "sc_models/clock.h"
+
+namespace ktsim {
+namespace {
+
+/// `count * factor / divisor`, rounded down, where only the product may pass 64 bits.
+std::uint64_t scaled(std::uint64_t count, std::uint64_t factor, std::uint64_t divisor,
+                     std::uint64_t less = 0) {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<std::uint64_t>((Wide{count} * factor - less) / divisor);
+}
+
+}  // namespace
+
+Clock::Clock(std::shared_ptr<const Clocks> clocks, Domain domain)
+    : clocks_(std::move(clocks)),
+      domain_(domain),
+      plain_until_(clocks_->all_same_rate() ? 0 : -1),
+      period_(std::max<Ticks>(
+          sc_core::sc_time(1 / clocks_->mhz(Domain::kMesh), sc_core::SC_US).value(), 1)),
+      millisecond_(sc_core::sc_time(1, sc_core::SC_MS).value()),
+      kernel_(*sc_core::sc_get_curr_simcontext()) {}
+
+Cycle Clock::exactly_at(Ticks time) const {
+  const auto khz = static_cast<std::uint64_t>(clocks_->khz(domain_));
+  return clocks_->first(domain_) +
+         static_cast<Cycles>(scaled(time - clocks_->first_time() + 1, khz, millisecond_, 1));
+}
+
+Clock::Ticks Clock::start_of(Cycle cycle) const {
+  const auto count = static_cast<std::uint64_t>(std::max<Cycles>(cycle - clocks_->first(domain_), 0));
+  return clocks_->first_time() +
+         scaled(count, millisecond_, static_cast<std::uint64_t>(clocks_->khz(domain_)));
+}
+
+}  // namespace ktsim
