@@ -113,8 +113,6 @@ void Accelerator::join(Accelerator& above) {
 
 AliasedMemory& Accelerator::staging_store() { return parts_->memory_agent.staging_store(); }
 
-bool Accelerator::used_mover() const { return parts_->memory_agent.used_mover(); }
-
 bool Accelerator::memory_busy() const { return parts_->memory_agent.busy(); }
 
 L2Window Accelerator::l2_window(NodeId unit) const { return parts_->port_parts.l2_window(unit); }

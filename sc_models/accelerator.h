@@ -35,7 +35,7 @@ class Accelerator final : public sc_core::sc_module {
               const std::vector<Seat>& seats = {});
   ~Accelerator() override;
 
-  /// In a machine of several meshes, binds the interlink to the next one in the line 0, 1, 3, 2.
+  /// In a machine of several meshes, binds the interlink to the next one in its `mesh_order`.
   /// Throws `InputError` for any other.
   void join(Accelerator& above);
   /// The host's way into the staging store, which takes no time.
@@ -44,8 +44,6 @@ class Accelerator final : public sc_core::sc_module {
   /// Notified when a signal, a mailbox flit or a doorbell arrives, or a dispatch or a move ends, so
   /// that a host can sleep where the real one polls.
   [[nodiscard]] const sc_core::sc_event& status_changed() const { return status_changed_; }
-  /// Internal.
-  [[nodiscard]] bool used_mover() const;
   /// True while a read, a write, a move or a packet is on its way through the memory agent.
   [[nodiscard]] bool memory_busy() const;
   /// True if no model has anything to do until a foreign unit or the host acts.

@@ -13,7 +13,7 @@ class AuxiliaryRegisters {
  public:
   virtual ~AuxiliaryRegisters() = default;
 
-  [[nodiscard]] virtual std::uint64_t status(Register offset) const = 0;
+  [[nodiscard]] virtual std::uint64_t status(Register offset) = 0;
   /// A write whose data beat is in `cycle`.
   virtual void command(Register offset, std::uint64_t value, Cycle cycle) = 0;
 };

@@ -31,21 +31,25 @@ class MemoryAgent::Links final : public InterlinkWires {
   void send(LinkSide side, const Packet& packet, Cycle cycle) override {
     InterlinkExtension message;
     message.packet = &packet;
-    port(side).send(message, cycle);
+    send(side, message, cycle);
   }
   void return_credit(LinkSide side, bool passing, int beats, Cycle cycle) override {
     InterlinkExtension message;
     message.passing = passing;
     message.credit = beats;
-    port(side).send(message, cycle);
+    send(side, message, cycle);
   }
 
  private:
+  /// The link at the end of the line may be wired to nothing.
+  void send(LinkSide side, const InterlinkExtension& message, Cycle cycle) {
+    if (auto& wired = ports_[index_of(side)]) wired->send(message, cycle);
+  }
   void receive(LinkSide side, const InterlinkExtension& message, Cycle cycle) {
     if (message.packet != nullptr) {
-      timing_.receive(side, *message.packet, cycle);
+      timing_.link(side).receive(*message.packet, cycle);
     } else {
-      timing_.receive_credit(side, message.passing, message.credit, cycle);
+      timing_.link(side).receive_credit(message.passing, message.credit, cycle);
     }
     agent_.schedule();
   }

@@ -24,11 +24,10 @@ class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private 
   /// Binds the links between it and the next mesh up the line. Throws `InputError` for any other.
   void join(MemoryAgent& above);
 
-  [[nodiscard]] std::uint64_t status(Register offset) const override {
-    return timing_.status(offset);
+  [[nodiscard]] std::uint64_t status(Register offset) override {
+    return timing_.status(offset, clock().now());
   }
   void command(Register offset, std::uint64_t value, Cycle cycle) override;
-  [[nodiscard]] bool used_mover() const { return timing_.used_mover(); }
   [[nodiscard]] AliasedMemory& staging_store() { return timing_.dram_port().staging_store(); }
 
   /// In the order of the map's memory ports.
@@ -47,8 +46,8 @@ class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private 
   std::vector<Wire*> add_ports(const MeshMap& map);
   void read(std::size_t requester, Address address, std::span<std::byte> into,
             Cycle cycle) override;
-  void write(std::size_t requester, Address address, std::span<const std::byte> bytes,
-             Cycle cycle, Cycle sent) override;
+  void write(std::size_t requester, Address address, std::span<const std::byte> bytes, Cycle cycle,
+             Cycle sent) override;
   void send_waiting();
   void after_advance() override;
 

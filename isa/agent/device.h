@@ -37,7 +37,8 @@ class Device {
   /// accesses. False if nothing is left that could change them.
   virtual bool await_change(Register /*offset*/, std::uint64_t /*mask*/) { return false; }
 
-  /// The first mesh cycle from the start of the host's next access on, or `kNever` if there is no time.
+  /// The first mesh cycle from the start of the host's next access on, or `kNever` if there is no
+  /// time.
   [[nodiscard]] virtual Cycle now() const = 0;
   /// Waits until all clocks rise together and the routers' arbiters point north, which makes a
   /// round's timing repeatable.
@@ -49,9 +50,6 @@ class Device {
   virtual void idle_until(Cycle /*cycle*/) {}
   /// True if nothing will happen in the machine until the host acts.
   [[nodiscard]] virtual bool at_rest() const { return true; }
-
-  /// True once a move has been started.
-  [[nodiscard]] virtual bool used_mover() const { return false; }
 
   /// What each part waits for, after an await has failed.
   [[nodiscard]] virtual std::vector<Blockage> blockages() const = 0;

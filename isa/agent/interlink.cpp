@@ -20,20 +20,25 @@ constexpr std::uint64_t capabilities(int mesh) {
   return 0x1402'494C | static_cast<std::uint64_t>(mesh) << 20;
 }
 
-/// Its origin would name an instruction of another mesh, so only the sender's node is kept.
-Flit as_injected(const Flit& flit) {
+/// Its origin would name an instruction of another mesh, so only the sender is kept.
+Flit as_injected(const Flit& flit, int mesh) {
   const Header& header = flit.header;
   return {{far_node(header), header.src, header.type, 0, header.last},
           flit.payload,
-          {.node = header.src}};
+          Origin::of_far_unit(mesh, header.src)};
 }
 
 }  // namespace
 
 std::optional<int> neighbour(const Context& context, LinkSide side) {
-  const int place = place_in_line(context.mesh()) + (side == LinkSide::kUp ? 1 : -1);
-  if (place < 0 || place >= context.machine().meshes) return std::nullopt;
-  return place_in_line(place);
+  const Machine& machine = context.machine();
+  const auto& order = machine.mesh_order;
+  const std::ptrdiff_t step = side == LinkSide::kUp ? 1 : -1;
+  for (auto place = std::ranges::find(order, context.mesh()) - order.begin() + step;
+       place >= 0 && place < kMostMeshes; place += step) {
+    if (const int mesh = order[static_cast<std::size_t>(place)]; mesh < machine.meshes) return mesh;
+  }
+  return std::nullopt;
 }
 
 std::uint64_t Interlink::read(Register offset) const {
@@ -109,18 +114,54 @@ std::optional<Packet> Interlink::encapsulate(const Flit& flit) {
         decode<BurstDescriptor>(flit.payload).ack == NodeId{})
       raise(InterlinkFault::kNoAckAddress);
   }
-  open_->flits.push_back(as_injected(flit));
+  open_->flits.push_back(as_injected(flit, context_.mesh()));
   if (!flit.header.last && open_->beats() < Packet::kMostBeats) return std::nullopt;
   return std::exchange(open_, std::nullopt);
 }
 
-std::optional<LinkSide> Interlink::route(const Packet& packet) {
+std::optional<LinkSide> Interlink::route(const Packet& packet, Cycle cycle) {
   if (packet.to == context_.mesh() || packet.to >= context_.machine().meshes) {
-    raise(InterlinkFault::kSwitch);
+    // The checks name a drain that goes astray where it is sent.
+    packet.kind == Packet::Kind::kFlits ? raise(InterlinkFault::kSwitch) : lose(packet, cycle);
     return std::nullopt;
   }
   return place_in_line(packet.to) > place_in_line(context_.mesh()) ? LinkSide::kUp
                                                                    : LinkSide::kDown;
+}
+
+bool Interlink::expects_link(LinkSide side) const {
+  return place_in_line(context_.mesh()) != (side == LinkSide::kUp ? kMostMeshes - 1 : 0);
+}
+
+bool Interlink::passes_through(LinkSide side, const Packet& packet) const {
+  return place_in_line(packet.to) !=
+         place_in_line(context_.mesh()) + (side == LinkSide::kUp ? 1 : -1);
+}
+
+bool Interlink::departs(LinkSide side, const Packet& packet, Cycle cycle) {
+  const std::optional<int> next = neighbour(context_, side);
+  int& strayed = strayed_credit_[index_of(side)];
+  const bool passing = passes_through(side, packet);
+  if (!next || Packet::kFifoBeats - (passing ? strayed : -strayed) < packet.beats()) {
+    context_.emit(Mishap{next ? Mishap::Kind::kNoCreditLeft : Mishap::Kind::kPacketLost,
+                         context_.machine().map.agent(), packet.to, cycle});
+    return false;
+  }
+  if (passing != (packet.to != next)) strayed += passing ? packet.beats() : -packet.beats();
+  return true;
+}
+
+void Interlink::lose(const Packet& packet, Cycle cycle) {
+  raise(InterlinkFault::kSwitch);
+  context_.emit(
+      Mishap{Mishap::Kind::kPacketLost, context_.machine().map.agent(), packet.to, cycle});
+}
+
+void Interlink::count_sent(LinkSide side, const Packet& packet, Cycle cycle) {
+  static constexpr std::array kKinds{"word", "flits", "doorbell"};
+  sent_[index_of(side)].add(packet);
+  context_.emit(PacketSent{cycle, side == LinkSide::kUp, packet.from, packet.to, packet.beats(),
+                           kKinds[static_cast<std::size_t>(packet.kind)]});
 }
 
 void Interlink::count_doorbell(const Packet& doorbell) {

@@ -13,7 +13,8 @@
 
 namespace ktsim {
 
-/// The meshes stand in a line, in the order 0, 1, 3, 2. Each has a link on either side.
+/// The meshes stand in a line, and each has a link on either side. Their switches route for the
+/// order 0, 1, 3, 2, however they are wired.
 enum class LinkSide : std::uint8_t { kDown, kUp };
 inline constexpr std::array kLinkSides{LinkSide::kDown, LinkSide::kUp};
 
@@ -48,6 +49,7 @@ enum class InterlinkFault : std::uint8_t {
 struct Packet {
   enum class Kind : std::uint8_t { kWrite, kFlits, kDoorbell };
   static constexpr int kMostBeats = 32;
+  static constexpr int kFifoBeats = 64;  ///< At the far end of a link, and so its credit.
 
   Kind kind{};
   int from = 0;
@@ -86,8 +88,16 @@ class Interlink {
   std::optional<Packet> encapsulate(const Flit& flit);
 
   /// The link by which a packet leaves. Where none leads to its mesh, it is lost with a fault.
-  std::optional<LinkSide> route(const Packet& packet);
-  void count_sent(LinkSide side, const Packet& packet) { sent_[index_of(side)].add(packet); }
+  std::optional<LinkSide> route(const Packet& packet, Cycle cycle = kNever);
+  /// What the switch takes for granted: that a mesh is on this side, and whether a packet is for
+  /// one beyond that.
+  [[nodiscard]] bool expects_link(LinkSide side) const;
+  [[nodiscard]] bool passes_through(LinkSide side, const Packet& packet) const;
+  /// A packet is handed to a link. False, with a `Mishap`, if the wiring will never let it arrive.
+  bool departs(LinkSide side, const Packet& packet, Cycle cycle = kNever);
+  /// The switch has nowhere to send a packet.
+  void lose(const Packet& packet, Cycle cycle = kNever);
+  void count_sent(LinkSide side, const Packet& packet, Cycle cycle = kNever);
   void count_received(LinkSide side, const Packet& packet) {
     received_[index_of(side)].add(packet);
   }
@@ -118,6 +128,9 @@ class Interlink {
   std::optional<Packet> open_;
   std::array<Doorbell, kMostMeshes> doorbells_;
   std::uint32_t rings_sent_ = 0;
+  /// By side: how much credit for passing beats has come back as the other kind. A neighbour
+  /// returns the kind that it sees, which differs from the sender's if it is not the expected one.
+  std::array<int, kLinkSides.size()> strayed_credit_{};
   std::array<Traffic, kLinkSides.size()> sent_;
   std::array<Traffic, kLinkSides.size()> received_;
 };

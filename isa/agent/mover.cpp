@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/agent/address_map.h"
 #include "isa/agent/philox.h"
 #include "isa/base/error.h"
 
@@ -92,7 +93,7 @@ void Mover::start() {
         context_.mesh(), context_.step_limit()));
   }
   status_.fault = fault;
-  status_.busy = used_ = true;
+  status_.busy = true;
   walking_ = fault == kNone;
   source_.restart();
   destination_.restart();
@@ -112,7 +113,7 @@ Address Mover::index_address(std::size_t word) const {
 
 void Mover::set_indices(std::size_t word, const Word& indices) { index_buffer_[word] = indices; }
 
-std::optional<Mover::Element> Mover::next() {
+std::optional<Mover::Element> Mover::next(bool linked) {
   using enum Element::Kind;
   if (!walking_) return std::nullopt;
   const bool gathers = control_.mode == MoverMode::kGather;
@@ -130,6 +131,13 @@ std::optional<Mover::Element> Mover::next() {
   }
   source_.advance();
   walking_ = destination_.advance();
+  if (element.kind != kSkip) {
+    const bool is_remote = linked && mesh_named_by(element.to) != context_.mesh();
+    context_.emit(
+        WordMoved{element.kind == kRead ? std::optional(element.from) : std::nullopt,
+                  is_remote ? Address{static_cast<std::uint32_t>(element.to.value)} : element.to,
+                  is_remote ? mesh_named_by(element.to) : context_.mesh()});
+  }
   return element;
 }
 
@@ -154,9 +162,9 @@ Address Mover::next_gathered() {
   return from;
 }
 
-Word Mover::made_word(Element::Kind kind, Address to) const {
-  return kind == Element::Kind::kGenerate ? generated_word(seed_, to)
-                                          : filled_word(fill_value_, control_.width);
+Word Mover::Pattern::word(Element::Kind kind, Address to) const {
+  return kind == Element::Kind::kGenerate ? generated_word(seed, to)
+                                          : filled_word(value, std::min(width, kWidestFill));
 }
 
 void Mover::finish() {

@@ -21,6 +21,16 @@ class Mover {
     Address to;
   };
 
+  /// What a filled or a generated word is made from.
+  struct Pattern {
+    std::uint64_t seed = 0;
+    std::uint32_t value = 0;
+    int width = 0;
+
+    [[nodiscard]] Word word(Element::Kind kind, Address to) const;
+    friend bool operator==(const Pattern&, const Pattern&) = default;
+  };
+
   explicit Mover(const Context& context) : context_(context) {}
 
   /// True if it starts a move. Throws `InputError` while one runs, and for one with more words than
@@ -29,16 +39,20 @@ class Mover {
   /// Without the ports' counts.
   [[nodiscard]] const MoverStatus& status() const { return status_; }
   [[nodiscard]] const MoverControl& control() const { return control_; }
-  [[nodiscard]] bool used() const { return used_; }
+  [[nodiscard]] Pattern pattern() const { return {seed_, fill_value_, control_.width}; }
+  [[nodiscard]] Origin origin() const {
+    return Origin::of_mover(context_.mesh(), context_.machine().map.agent());
+  }
 
   /// A gather first reads this many words of indices.
   [[nodiscard]] std::size_t index_words() const;
   [[nodiscard]] Address index_address(std::size_t word) const;
   void set_indices(std::size_t word, const Word& indices);
 
-  std::optional<Element> next();
-  /// The word for an element that is filled or generated.
-  [[nodiscard]] Word made_word(Element::Kind kind, Address to) const;
+  /// False once `next` has given the last element.
+  [[nodiscard]] bool walking() const { return walking_; }
+  /// `linked` says that an address in another mesh leads there.
+  std::optional<Element> next(bool linked);
   void finish();
 
  private:
@@ -58,7 +72,6 @@ class Mover {
   std::vector<Word> index_buffer_;  ///< It keeps what earlier gathers have left.
 
   MoverStatus status_;
-  bool used_ = false;
   bool walking_ = false;
   std::uint16_t row_ = 0;
   std::uint16_t word_in_row_ = 0;

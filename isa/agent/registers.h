@@ -45,6 +45,8 @@ enum class Register : std::uint16_t {
   kInterlinkCommands = 0x880,
   kNodeStatus = 0x1000,
   kStaging = 0x2000,
+  /// The model's stand-in for a card's clock generators: see `rates_after`.
+  kClockDividers = 0xFFF8,
 };
 
 /// The register `index` places after `first`.

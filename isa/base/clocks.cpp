@@ -29,16 +29,24 @@ Cycle Clocks::scaled(Domain from, Cycle cycle, Domain to, std::int64_t round_up)
 }
 
 Cycle Clocks::next_together(Cycle cycle, Cycles multiple) const {
-  const std::int64_t common = std::reduce(khz_.begin(), khz_.end(), std::int64_t{0},
-                                          std::gcd<std::int64_t, std::int64_t>);
+  const std::int64_t common =
+      std::reduce(khz_.begin(), khz_.end(), std::int64_t{0}, std::gcd<std::int64_t, std::int64_t>);
   const Cycles period = std::lcm(multiple, khz(Domain::kMesh) / common);
   return cycle + (period - (cycle - first(Domain::kMesh)) % period) % period;
 }
 
+double Clocks::picoseconds_at(Cycle cycle, double fraction) const {
+  const Era& era = *std::prev(
+      std::upper_bound(eras_.begin() + 1, eras_.end(), cycle,
+                       [](Cycle wanted, const Era& each) { return wanted < each.first; }));
+  return era.picoseconds + (static_cast<double>(cycle - era.first) + fraction) * 1e6 / era.mhz;
+}
+
 void Clocks::change(const Rates& rates, Cycle cycle, std::uint64_t time) {
-  const Clocks before = *this;
-  for (const Domain domain : kDomains)
-    first_[index(domain)] = before.during(Domain::kMesh, cycle, domain);
+  auto first = first_;
+  for (const Domain domain : kDomains) first[index(domain)] = during(Domain::kMesh, cycle, domain);
+  first_ = first;
+  eras_.push_back({cycle, picoseconds_at(cycle), rates.front()});
   set(rates);
   first_time_ = time;
   ++changes_;

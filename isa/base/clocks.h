@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "isa/base/cycle.h"
 
@@ -20,7 +21,7 @@ using Rates = std::array<double, kDomains.size()>;
 /// the rates in whole kHz, and are kept as fractions, so that they never drift.
 class Clocks {
  public:
-  explicit Clocks(const Rates& rates) { set(rates); }
+  explicit Clocks(const Rates& rates) : eras_{{{}, 0, rates.front()}} { set(rates); }
 
   [[nodiscard]] const Rates& rates() const { return rates_; }
   [[nodiscard]] double mhz(Domain domain) const { return rates_[index(domain)]; }
@@ -55,6 +56,8 @@ class Clocks {
   /// From such a mesh cycle on they run at other rates, and count on. `time` is when that cycle
   /// starts, in the caller's own unit.
   void change(const Rates& rates, Cycle cycle, std::uint64_t time);
+  /// The true time at which a mesh cycle starts, or a fraction of one later.
+  [[nodiscard]] double picoseconds_at(Cycle cycle, double fraction = 0) const;
   /// How often that has happened, and the cycle and the time of the last.
   [[nodiscard]] int changes() const { return changes_; }
   [[nodiscard]] Cycle first(Domain domain) const { return first_[index(domain)]; }
@@ -72,12 +75,18 @@ class Clocks {
   std::array<std::int64_t, kDomains.size()> khz_{};
   std::array<Cycle, kDomains.size()> first_{};
   std::uint64_t first_time_ = 0;
+  struct Era {
+    Cycle first;
+    double picoseconds = 0;
+    double mhz = 0;
+  };
+  std::vector<Era> eras_;  ///< Of the mesh's clock.
   int changes_ = 0;
 };
 
 /// When DRAM takes the beat of a write that has `words_after` words behind it. The agent sends a
-/// word a cycle up to its cycle `sent`, if that is known, and DRAM takes a beat of two a cycle up to
-/// `last_beat`.
+/// word a cycle up to its cycle `sent`, if that is known, and DRAM takes a beat of two a cycle up
+/// to `last_beat`.
 Cycle landing_of(const Clocks& clocks, Cycles crossing, Cycle last_beat, Cycle sent,
                  Cycles words_after);
 

@@ -45,6 +45,45 @@ struct AwaitMet {
   int signals = 0;
 };
 
+/// The host starts or learns something in `mesh`, by a register access of its own. Every mesh's
+/// observers hear of it.
+struct HostStepped {
+  enum class Kind : std::uint8_t { kKick, kMove, kRing, kSawSignals, kSawIdleMover, kSawDoorbell };
+
+  Kind kind{};
+  int mesh = 0;
+  int other = 0;  ///< The mesh that is rung, or that has rung.
+
+  friend constexpr bool operator==(const HostStepped&, const HostStepped&) = default;
+};
+
+/// The mover's status turns busy or idle.
+struct MoverChanged {
+  Cycle cycle;
+  bool busy = false;
+  std::string_view mode{};
+  Domain clock = Domain::kAgent;
+};
+
+/// The mover is to put a word at `to`, in the memory of `mesh`: a copy of that at `from`, or one
+/// that it makes.
+struct WordMoved {
+  std::optional<Address> from;
+  Address to;
+  int mesh = 0;
+};
+
+/// A packet's beats go on the link to another mesh, one in each cycle from `cycle` on.
+struct PacketSent {
+  Cycle cycle;
+  bool up = false;
+  int from = 0;
+  int to = 0;
+  int beats = 0;
+  std::string_view kind;
+  Domain clock = Domain::kAgent;
+};
+
 /// The host writes or reads device memory, between rounds.
 struct HostAccessed {
   std::size_t op = 0;
@@ -203,6 +242,10 @@ struct Mishap {
     kMailboxFull,
     kReplyOwed,
     kGatherLags,  ///< At row `index`.
+    kFillDoneEarly,
+    kPacketLost,    ///< It is for mesh `index`.
+    kNoCreditLeft,  ///< Likewise.
+    kRingLost,
   };
 
   Kind kind{};
@@ -347,7 +390,7 @@ struct MemoryAccessed {
   Address address;
   std::size_t bytes = 0;
   Domain clock = Domain::kDram;  ///< The staging store is on the agent's.
-  Cycle sent = kNever;  ///< The agent's cycle in which a write's last word left for DRAM.
+  Cycle sent = kNever;           ///< The agent's cycle in which a write's last word left for DRAM.
 };
 
 /// The control core has run an instruction, from `cycle` on.

@@ -67,7 +67,8 @@ class EventStream {
         QueueChanged, DispatchCounters, ValueWritten, HazardSeen, Dispatched, CreditChanged,
         InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed, TileAccessed,
         Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision, MemoryAccessed,
-        Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap>
+        Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap, HostStepped,
+        MoverChanged, WordMoved, PacketSent>
       subscribers_;
   std::shared_ptr<const MeshTime> time_;
   bool prompt_ = false;

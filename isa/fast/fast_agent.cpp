@@ -61,41 +61,46 @@ void FastAgent::move() {
   using enum Mover::Element::Kind;
   Word word;
   for (std::size_t index = 0; index < mover_.index_words(); ++index) {
-    read({}, mover_.index_address(index), word.bytes());
+    read(mover_.origin(), mover_.index_address(index), word.bytes());
     mover_.set_indices(index, word);
   }
-  while (const auto element = mover_.next()) {
+  while (const auto element = mover_.next(interlink_ && interlink_->enabled())) {
     if (element->kind == kSkip) continue;
     if (element->kind == kRead) {
-      read({}, element->from.word_aligned(), word.bytes());
+      read(mover_.origin(), element->from.word_aligned(), word.bytes());
     } else {
-      word = mover_.made_word(element->kind, element->to);
+      word = mover_.pattern().word(element->kind, element->to);
     }
     if (interlink_ && interlink_->is_remote(element->to)) {
       send(interlink_->write_packet(element->to, word));
     } else {
-      store(element->to, word);
+      store(mover_.origin(), element->to, word);
     }
   }
   mover_.finish();
 }
 
-void FastAgent::store(Address to, const Word& word) {
-  context_.emit(MemoryAccessed{kNever, {}, true, to, kWordBytes});
+void FastAgent::store(const Origin& origin, Address to, const Word& word) {
+  context_.emit(MemoryAccessed{kNever, origin, true, to, kWordBytes});
   memory_at(to).write(to, word.bytes());
 }
 
 void FastAgent::send(const Packet& packet) {
-  const std::optional<LinkSide> side = interlink_->route(packet);
-  if (!side) return;
-  interlink_->count_sent(*side, packet);
-  neighbours_[index_of(*side)]->receive(opposite(*side), packet);
+  if (const std::optional<LinkSide> side = interlink_->route(packet)) pass(*side, packet);
+}
+
+void FastAgent::pass(LinkSide side, const Packet& packet) {
+  if (!interlink_->expects_link(side)) return interlink_->lose(packet);
+  if (!interlink_->departs(side, packet)) return;
+  interlink_->count_sent(side, packet);
+  neighbours_[index_of(side)]->receive(opposite(side), packet);
 }
 
 void FastAgent::receive(LinkSide side, const Packet& packet) {
   interlink_->count_received(side, packet);
-  if (packet.to != context_.mesh()) return send(packet);
-  if (packet.kind == Packet::Kind::kWrite) store(packet.address, packet.word);
+  if (packet.to != context_.mesh()) return pass(opposite(side), packet);
+  if (packet.kind == Packet::Kind::kWrite)
+    store(Origin::of_mover(packet.from), packet.address, packet.word);
   if (packet.kind == Packet::Kind::kDoorbell) interlink_->count_doorbell(packet);
   for (const Flit& flit : packet.flits) inject_(flit);
 }

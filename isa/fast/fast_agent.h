@@ -29,7 +29,6 @@ class FastAgent {
 
   [[nodiscard]] std::uint64_t status(Register offset) const;
   void command(Register offset, std::uint64_t value);
-  [[nodiscard]] bool used_mover() const { return mover_.used(); }
 
   /// Sees each flit that reaches a memory port. True if it is for the interlink, which takes it.
   bool diverts(const Flit& flit) { return interlink_ && offer_to_interlink(flit); }
@@ -39,8 +38,9 @@ class FastAgent {
  private:
   bool offer_to_interlink(const Flit& flit);
   void move();
-  void store(Address to, const Word& word);
+  void store(const Origin& origin, Address to, const Word& word);
   void send(const Packet& packet);
+  void pass(LinkSide side, const Packet& packet);
   void receive(LinkSide side, const Packet& packet);
 
   const Context& context_;

@@ -40,7 +40,6 @@ class FastDevice final : public Device, private Fabric {
   [[nodiscard]] Cycle now() const override { return kNever; }
   void align() override { may_still_dispatch_ = false; }
   void settle() override { may_still_dispatch_ = false; }
-  [[nodiscard]] bool used_mover() const override { return agent_.used_mover(); }
   [[nodiscard]] std::vector<Blockage> blockages() const override;
   [[nodiscard]] L2Window l2_window(NodeId unit) const override {
     return units_[unit.packed()]->l2_window();

@@ -16,6 +16,20 @@ struct Origin {
   std::uint16_t pc = 0;
   NodeId node;
 
+  /// An outsider has no instruction in this mesh: it is a mover, or a unit of another mesh. Its
+  /// `pc` says which.
+  static constexpr Origin of_mover(int mesh, NodeId node = {}) {
+    return {.pc = static_cast<std::uint16_t>(2 * mesh + 3), .node = node};
+  }
+  static constexpr Origin of_far_unit(int mesh, NodeId node) {
+    return {.pc = static_cast<std::uint16_t>(2 * mesh + 2), .node = node};
+  }
+  [[nodiscard]] constexpr bool is_outsider() const {
+    return instruction == 0 && step == 0 && pc != 0;
+  }
+  [[nodiscard]] constexpr bool is_mover() const { return is_outsider() && pc % 2 != 0; }
+  [[nodiscard]] constexpr int mesh() const { return pc / 2 - 1; }
+
   /// Program order: the order of dispatch, and within a kernel that of its steps.
   friend constexpr auto operator<=>(const Origin& one, const Origin& other) {
     return std::tie(one.instruction, one.step) <=> std::tie(other.instruction, other.step);

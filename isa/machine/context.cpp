@@ -13,6 +13,20 @@
 #include "isa/numerics/standard_rounding.h"
 
 namespace ktsim {
+namespace {
+
+/// The same machine, with that mesh's map as its `map`.
+Machine seen_from(Machine machine, int mesh) {
+  const MeshMap own = machine.map_of(mesh);
+  if (own == machine.map) return machine;
+  for (std::optional<MeshMap>& each : machine.mesh_maps) {
+    if (!each) each = machine.map;
+  }
+  machine.map = own;
+  return machine;
+}
+
+}  // namespace
 
 void check_rates(const Machine& machine, const Rates& rates) {
   const Clocks clocks(rates);
@@ -27,7 +41,7 @@ void check_rates(const Machine& machine, const Rates& rates) {
 }
 
 Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit, int mesh)
-    : machine_(std::move(machine)),
+    : machine_(seen_from(std::move(machine), mesh)),
       numerics_(numerics),
       step_limit_(step_limit),
       mesh_(mesh),

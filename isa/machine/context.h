@@ -21,7 +21,7 @@ class Context {
  public:
   /// The `reference` profile turns every erratum off. `step_limit` bounds one RUN of a vector
   /// core: each kernel word is a step, and so is each word that a VFILL or VDRAIN moves. Each mesh
-  /// of a machine has a context of its own.
+  /// of a machine has a context of its own, whose machine's `map` is that mesh's.
   explicit Context(Machine machine = {}, Numerics numerics = Numerics::kRtl,
                    std::int64_t step_limit = kDefaultStepLimit, int mesh = 0);
 

@@ -15,6 +15,7 @@ struct Errata {
   bool d4_scoreboard_wraps = true;
   bool exp2_wraps = true;
   bool expsum_stale_mask = true;
+  bool fill_done_early = true;
   bool fp16_convert_lags = true;
   bool fp32_store_drops_low_half = true;
   bool gather_index_lags = true;
@@ -26,7 +27,7 @@ struct Errata {
   bool shuffle_not_predicated = false;
 
   static constexpr Errata none() {
-    return {false, false, false, false, false, false, false,
+    return {false, false, false, false, false, false, false, false,
             false, false, false, false, false, false, false};
   }
 

@@ -1,6 +1,9 @@
 // The machine description: everything about the hardware that a user can set.
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "isa/base/clocks.h"
 #include "isa/machine/errata.h"
 #include "isa/machine/mesh_map.h"
@@ -50,6 +53,10 @@ struct Machine {
 
   // The parts that only the card's builds have.
   int meshes = 1;  ///< Copies of the mesh, each with its own DRAM, joined by the interlink.
+  /// The meshes from one end of the line to the other, as they are wired.
+  std::array<int, kMostMeshes> mesh_order{0, 1, 3, 2};
+  /// Where a mesh differs from `map`.
+  std::array<std::optional<MeshMap>, kMostMeshes> mesh_maps{};
   int interlink_latency = 2;     ///< Register stages on the wires between two meshes.
   bool agent_l2 = false;         ///< A staging store in the memory agent.
   bool unit_l2 = false;          ///< An L2 adapter on each unit's link.
@@ -65,6 +72,10 @@ struct Machine {
 
   Errata errata;
 
+  [[nodiscard]] const MeshMap& map_of(int mesh) const {
+    const std::optional<MeshMap>& own = mesh_maps.at(static_cast<std::size_t>(mesh));
+    return own ? *own : map;
+  }
   [[nodiscard]] Rates rates() const {
     Rates all{clock_mhz, cluster_clock_mhz, vector_clock_mhz, agent_clock_mhz, dram_clock_mhz};
     for (double& rate : all) rate = rate != 0 ? rate : clock_mhz;

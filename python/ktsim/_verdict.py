@@ -6,7 +6,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ktsim import _core
-from ktsim.errors import FaultError, HangError, HazardError, ProgramError, SaturationWarning
+from ktsim.errors import (
+    FaultError,
+    HangError,
+    HazardError,
+    ProgramError,
+    SaturationWarning,
+)
 from ktsim.report import Report
 
 
@@ -37,7 +43,9 @@ def tell(
     if errors is None or not (faults or failures):
         return
     report = get_report()
-    kind = HangError if report.outcome == "hang" else errors.fault if faults else errors.hazard
+    kind = errors.fault if faults else errors.hazard
+    if report.outcome == "hang":
+        kind = HangError
     allow = f"If the program means it, pass allow={list(report.to_allow)}. " * bool(report.to_allow)
     error = kind(f"{failures}{faults}{allow}With strict=False only the report tells of it.")
     error.report, error.output = report, output

@@ -70,6 +70,7 @@ class _Card(Transport):
 
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
+        self._windows = _core.Windows()
         self._windows.control_base = _CONTROL.start
         self.units = {
             node: Unit(self._card, node, kind)
@@ -82,8 +83,6 @@ def _check_fit(
     description: dict[str, Any], agent: Iterable[int] | None, base: int, size: int
 ) -> Node:
     """Returns the agent's real address."""
-    if description["meshes"] != 1:
-        raise InputError("a SimDevice is one mesh: for more, give `Card` a ktsim.Transport")
     real = nodes_of(description["map"], "mag")[0]
     if agent is not None and as_node(agent) not in (real, _MODELS_AGENT):
         raise InputError(f"agent is {agent}, but this mesh's agent answers at {real}")
@@ -126,7 +125,10 @@ class SimDevice(Holder, Runtime):
             self.sim = Machine(mode=mode, numerics=numerics, **options)
         elif mg is None and vc is None:
             self.sim = Machine(machine, mode=mode, numerics=numerics, **options)
-            clusters, cores = (sorted(nodes_of(self.sim.description["map"], k)) for k in _OPCODES)
+            clusters, cores = (nodes_of(self.sim.description["map"], k) for k in _OPCODES)
+            # A card's driver finds its units row by row, and KohakuTPU's model lists them by column.
+            if self.sim.description["meshes"] == 1:
+                clusters, cores = sorted(clusters), sorted(cores)
         else:
             raise InputError("the mesh is given twice: by mg or vc, and by machine or map")
 

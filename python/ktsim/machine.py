@@ -24,7 +24,6 @@ from ktsim._verdict import Errors, tell, warn_of_saturation
 from ktsim.errors import HangError, InputError
 from ktsim.report import Report, make_report
 
-
 # A child that is forked while another thread is within SystemC's kernel could never enter it.
 os.register_at_fork(
     before=_core.prepare_fork,
@@ -73,6 +72,7 @@ class Machine:
         self._check_outputs(b"", [])
         self._card = _core.Card(description, chosen, directory)
         self._mode, self._numerics, self._description = mode, numerics, description.json()
+        self._hardware = description
         self._errors = Errors() if strict else None
         self._finalizer = weakref.finalize(self, _finish, self._card, os.getpid())
         self._finalizer.atexit = record is not None or bool(options.get("trace"))

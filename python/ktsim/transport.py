@@ -11,14 +11,22 @@ _WORD_BYTES = 8
 
 
 class Transport:
-    """The windows are those of a `multimesh` board file, or where `Card` looks without one."""
+    """The windows are those of a `multimesh` board file, or where `Card` looks without one.
+
+    A card answers in both places. Without a machine, the board file gives it.
+    """
 
     bulk = True
     beat_bytes = None
 
     def __init__(self, machine: Machine | None = None, board: Path | None = None) -> None:
-        self._windows = _core.Windows() if board is None else _core.Windows.load(os.fsencode(board))
-        self.machine = Machine() if machine is None else machine
+        self.machine = Machine(board) if machine is None else machine
+        real = self.machine._hardware
+        self._windows = (
+            _core.Windows.of(real)
+            if board is None
+            else _core.Windows.load(os.fsencode(board), real)
+        )
         self._card = self.machine._card
 
     def read64(self, addr: int) -> int:

@@ -58,6 +58,15 @@ void DramPort::request_write(std::size_t requester, const Origin& origin, Addres
   arbitrate_at(from + kRequestRegister);
 }
 
+void DramPort::amend_write(std::size_t requester, std::vector<Word> words) {
+  const Requester& writer = requesters_[requester];
+  const auto bytes = std::as_bytes(std::span(amendments_.emplace_back(std::move(words))));
+  const Address first = writer.write.address + (writer.write_bytes.size() - bytes.size());
+  if (writer.write.staged) return staging_.memory().write(first, bytes);
+  ++unanswered_;
+  channels_.write(kAmender, first, bytes, writer.write_lands_at, writer.write_sent_at);
+}
+
 void DramPort::arbitrate_at(Cycle cycle) {
   next_arbitration_ = std::min(next_arbitration_, cycle);
   agenda_.at(next_arbitration_);
@@ -123,15 +132,18 @@ void DramPort::start_write(Requester& requester, Cycle cycle) {
   const std::size_t end = write.address.value % kBeatBytes + bytes.size();
   for (std::size_t beat_end = kBeatBytes; beat_end < end + kBeatBytes; beat_end += kBeatBytes) {
     const auto words_after = static_cast<Cycles>((end - std::min(beat_end, end)) / kWordBytes);
-    last_beat_written_ = std::max(to_dram(last_word_written_ - words_after), last_beat_written_ + 1);
+    last_beat_written_ =
+        std::max(to_dram(last_word_written_ - words_after), last_beat_written_ + 1);
   }
   const Cycle at_dram = last_beat_written_;
   write.from = kNever;
   requester.last_grant = cycle;
   requester.write_sent_at = last_word_written_;
+  requester.write_lands_at = at_dram;
   ++requester.unanswered_writes;
   ++unanswered_;
-  context_.emit(MemoryAccessed{at_dram, write.origin, true, write.address, bytes.size(), Domain::kDram, last_word_written_});
+  context_.emit(MemoryAccessed{at_dram, write.origin, true, write.address, bytes.size(),
+                               Domain::kDram, last_word_written_});
   channels_.write(number(requester), write.address, bytes, at_dram, last_word_written_);
 }
 
@@ -150,7 +162,8 @@ void DramPort::start_staged(Requester& requester, Cycle cycle) {
   }
   const std::span<std::byte> bytes = requester.buffer->bytes();
   const Cycle first_word = staging_.read(request.address, bytes, cycle);
-  context_.emit(MemoryAccessed{first_word, request.origin, false, request.address, bytes.size(), Domain::kAgent});
+  context_.emit(MemoryAccessed{first_word, request.origin, false, request.address, bytes.size(),
+                               Domain::kAgent});
   staged_reader_ = number(requester);
   return_staged_words();
 }
@@ -181,6 +194,10 @@ void DramPort::read_returned(std::size_t requester, Cycle first_beat) {
 
 void DramPort::write_answered(std::size_t requester, Cycle response) {
   --unanswered_;
+  if (requester == kAmender) {
+    if (unanswered_ == 0) amendments_.clear();
+    return;
+  }
   Requester& writer = requesters_[requester];
   --writer.unanswered_writes;
   last_response_ = std::max(from_dram(response), shares_clock() ? kLongAgo : last_response_ + 1);

@@ -16,8 +16,8 @@
 
 namespace ktsim {
 
-/// The memory behind the port, on its own clock. Each call is answered by `DramPort::read_returned` or
-/// `write_answered`, at once or later, and the bytes stay put until then.
+/// The memory behind the port, on its own clock. Each call is answered by `DramPort::read_returned`
+/// or `write_answered`, at once or later, and the bytes stay put until then.
 class DramChannels {
  public:
   virtual ~DramChannels() = default;
@@ -91,6 +91,10 @@ class DramPort {
   void request_write(std::size_t requester, const Origin& origin, Address address,
                      std::span<const std::byte> bytes, Cycle from);
 
+  /// Replaces the last words of its latest write, which has been granted but has not sent them yet.
+  /// Memory already has the whole burst, so it gets them as another, with the same cycles.
+  void amend_write(std::size_t requester, std::vector<Word> words);
+
   /// True until the requester's request has been granted.
   [[nodiscard]] bool has_request(std::size_t requester) const {
     return is_known(requesters_[requester].presents_at());
@@ -120,6 +124,8 @@ class DramPort {
   void return_words();
 
  private:
+  static constexpr std::size_t kAmender = ~std::size_t{0};
+
   enum Arbiter : std::uint8_t { kReads, kWrites, kStaging, kArbiters };
 
   struct Request {
@@ -136,6 +142,7 @@ class DramPort {
     std::span<const std::byte> write_bytes;
     Cycle last_grant = kLongAgo;
     Cycle write_sent_at = kLongAgo;
+    Cycle write_lands_at = kLongAgo;
     int unanswered_writes = 0;
     Cycle write_answered_at = kLongAgo;
     std::size_t reads = 0;
@@ -194,6 +201,7 @@ class DramPort {
   Cycle last_address_read_ = kLongAgo;
   Cycle last_beat_written_ = kLongAgo;
   Cycle last_response_ = kLongAgo;
+  std::deque<std::vector<Word>> amendments_;  ///< Until DRAM's response.
   StagingTiming staging_;
   std::optional<std::size_t> staged_reader_;
 };

@@ -30,12 +30,16 @@ void DramTiming::sample(Address address, std::span<std::byte> out, Cycle first_b
   }
 }
 
-Cycle DramTiming::accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat, Cycle sent) {
+Cycle DramTiming::accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat,
+                               Cycle sent) {
   while (!bytes.empty()) {
     const std::size_t size = beat_size(address, bytes.size());
     const auto words_after = static_cast<Cycles>((bytes.size() - size) / kWordBytes);
     const Cycle lands = landing_of(clocks_, crossing_, last_beat, sent, words_after);
-    Beat& beat = landing_.emplace_back(Beat{lands, address, size, {}});
+    const auto place = landing_.empty() || landing_.back().cycle <= lands
+                           ? landing_.end()
+                           : std::ranges::upper_bound(landing_, lands, {}, &Beat::cycle);
+    Beat& beat = *landing_.insert(place, Beat{lands, address, size, {}});
     std::ranges::copy(bytes.first(size), beat.bytes.begin());
     bytes = bytes.subspan(size);
     address = address + size;

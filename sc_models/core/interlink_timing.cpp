@@ -1,28 +1,13 @@
-// Arbitrates for the links, keeps their credit, and takes inbound packets in order.
+// Arbitrates for the links, and takes inbound packets in order.
 #include "sc_models/core/interlink_timing.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ktsim {
 namespace {
 
-constexpr int kReceiveFifoBeats = 64;
-constexpr int kCreditBatch = 8;
 constexpr std::size_t kLandingWrites = 8;
-/// A header passes the arbiter's register and then the link's.
-constexpr Cycles kHeaderToLink = 2;
-/// From a link's grant to its first beat on the wires: the data state, and the output register.
-constexpr Cycles kGrantToWires = 2;
-/// A link samples its wires into a register.
-constexpr Cycles kInputRegister = 1;
-
-/// Moves the credits that are due into `total`.
-template <class Credits>
-void collect(Credits& credits, int& total, Cycle cycle, Agenda& agenda) {
-  for (; !credits.empty() && credits.front().cycle <= cycle; credits.pop_front())
-    total += credits.front().beats;
-  if (!credits.empty()) agenda.at(credits.front().cycle);
-}
 
 }  // namespace
 
@@ -32,63 +17,68 @@ InterlinkTiming::InterlinkTiming(const Context& context, DramPort& dram, Agenda&
       state_(context),
       dram_(dram),
       agenda_(agenda),
-      wires_(wires),
-      requester_(dram.attach(*this, nullptr)) {
-  for (Port& each : ports_) {
-    for (Channel& channel : each.channels) channel.credit = kReceiveFifoBeats;
-  }
-}
+      requester_(dram.attach(*this, nullptr)),
+      links_{LinkEndTiming(context, LinkSide::kDown, agenda, wires),
+             LinkEndTiming(context, LinkSide::kUp, agenda, wires)} {}
 
 void InterlinkTiming::write(Register offset, std::uint64_t value, Cycle cycle) {
+  publish(cycle - 1);
+  // One flag holds a ring from its write to its last beat, so a second within that time is lost.
+  if (offset == kInterlinkRing && (state_.wants_to_ring() || cycle < ring_cleared_at_)) {
+    context_.emit(Mishap{Mishap::Kind::kRingLost, context_.machine().map.agent(), 0, cycle});
+    if (!state_.wants_to_ring()) return;
+  }
   state_.write(offset, value);
   if (offset == kInterlinkRing) offered_at_[kDoorbell] = cycle + 1;
   agenda_.at(cycle + 1);
 }
 
-void InterlinkTiming::receive(LinkSide side, const Packet& packet, Cycle cycle) {
-  const Cycle ready = cycle + kInputRegister + context_.machine().fifo_latency;
-  port(side).channels[packet.to != context_.mesh() ? 1 : 0].received.push_back({packet, ready});
-  agenda_.at(ready);
-}
-
-void InterlinkTiming::receive_credit(LinkSide side, bool passing, int beats, Cycle cycle) {
-  const Cycle counted = cycle + kInputRegister + 1;
-  port(side).channels[passing ? 1 : 0].returned.push_back({counted, beats});
-  agenda_.at(counted);
+void InterlinkTiming::publish(Cycle cycle) {
+  if (!rung_ || cycle < rung_->ready) return;
+  state_.count_doorbell(rung_->packet);
+  rung_.reset();
+  ++changes_;
 }
 
 bool InterlinkTiming::take_flit(const Flit& flit, Cycle cycle) {
   if (state_.enabled()) {
-    agenda_.at(source_free_at_[kFlits]);
-    if (cycle < source_free_at_[kFlits] || !state_.accepts(flit)) return false;
+    agenda_.at(flits_free_at_);
+    if (cycle < flits_free_at_ || !state_.accepts(flit)) return false;
   }
   if (auto packet = state_.encapsulate(flit)) {
     offered_[kFlits] = std::move(packet);
     offered_at_[kFlits] = cycle + 1;
-    source_free_at_[kFlits] = kNever;
+    flits_free_at_ = kNever;
   }
   agenda_.again();
   return true;
 }
 
-bool InterlinkTiming::take_word(Address to, const Word& word, Cycle cycle) {
-  agenda_.at(source_free_at_[kWrite]);
-  if (cycle < source_free_at_[kWrite]) return false;
+void InterlinkTiming::take_word(Address to, const Word& word, Cycle cycle) {
   offered_[kWrite] = state_.write_packet(to, word);
   offered_at_[kWrite] = cycle + 1;
-  source_free_at_[kWrite] = kNever;
+  word_let_go_at_ = kNever;
   agenda_.again();
-  return true;
 }
 
 void InterlinkTiming::step(Cycle cycle) {
+  publish(cycle);
+  for (const LinkSide side : kLinkSides) {
+    const auto launch = link(side).transmit(cycle);
+    if (!launch) continue;
+    state_.count_sent(side, launch->packet, cycle + 1);
+    launch->forwarded ? forwarded_leaves(opposite(side), launch->packet, cycle)
+                      : own_leaves(launch->packet.beats(), cycle);
+  }
+  if (outbound_) agenda_.at(outbound_->ready);
+  for (const LinkSide side : kLinkSides) offer_headers(side, cycle);
+  drop_headers(cycle);
   pick_outbound(cycle);
   take_inbound(cycle);
-  for (const LinkSide side : kLinkSides) transmit(side, cycle);
 }
 
 void InterlinkTiming::pick_outbound(Cycle cycle) {
-  if (outbound_ || !state_.enabled()) return;
+  if (!state_.enabled()) return;
   for (int tried = 0; tried < kSources; ++tried) {
     const auto source = static_cast<Source>((last_source_ + tried) % kSources);
     if (source == kDoorbell ? !state_.wants_to_ring() : !offered_[source]) continue;
@@ -98,73 +88,82 @@ void InterlinkTiming::pick_outbound(Cycle cycle) {
     }
     Packet packet = source == kDoorbell ? state_.take_doorbell()
                                         : *std::exchange(offered_[source], std::nullopt);
+    if (source == kDoorbell) ring_cleared_at_ = kNever;
     last_source_ = source;
-    // The mover's word is let go with its header. A packet of flits holds its FIFO to the end.
-    if (source == kWrite) source_free_at_[source] = cycle + kHeaderToLink;
-    if (const auto side = state_.route(packet)) {
-      outbound_side_ = *side;
-      outbound_ = {std::move(packet), cycle + kHeaderToLink};
-    } else {
-      source_free_at_[source] = arbiter_free_at_ = cycle + kHeaderToLink + packet.beats();
-    }
+    outbound_side_ = state_.route(packet, cycle);
+    outbound_ = {std::move(packet), cycle + 1};
+    arbiter_free_at_ = kNever;
     agenda_.again();
     return;
   }
 }
 
-void InterlinkTiming::transmit(LinkSide side, Cycle cycle) {
-  Port& link = port(side);
-  for (Channel& channel : link.channels) {
-    collect(channel.freed, channel.owed, cycle, agenda_);
-    collect(channel.returned, channel.credit, cycle, agenda_);
-  }
-  Channel& passing = port(opposite(side)).channels[1];
-  const bool has_own = outbound_ && outbound_side_ == side;
-  const bool has_passing = !passing.received.empty();
-  if (has_own) agenda_.at(outbound_->ready);
-  if (has_passing) agenda_.at(passing.received.front().ready);
-  agenda_.at(link.free_at);
-  if (cycle < link.free_at) return;
+const Packet* InterlinkTiming::to_forward(LinkSide from, Cycle cycle) {
+  const auto& received = link(from).received(true);
+  if (received.empty()) return nullptr;
+  const Cycle ready = std::max(received.front().ready, forwards_at_[index_of(from)]);
+  agenda_.at(ready);
+  return ready <= cycle ? &received.front().packet : nullptr;
+}
 
-  for (Channel& channel : link.channels) {
-    if (channel.owed < (has_own || has_passing ? kCreditBatch : 1)) continue;
-    wires_.return_credit(side, &channel != link.channels.data(), std::exchange(channel.owed, 0),
-                         cycle + kGrantToWires + context_.machine().interlink_latency);
-    link.free_at = cycle + kGrantToWires;
-    agenda_.at(link.free_at);
-    return;
-  }
-  // The two take turns.
-  for (const bool forwards : {!link.forwarded_last, link.forwarded_last}) {
-    if (!(forwards ? has_passing : has_own) ||
-        !launch(side, forwards ? passing.received.front() : *outbound_, cycle)) {
-      continue;
+Packet InterlinkTiming::take_forwarded(LinkSide from) {
+  auto& received = link(from).received(true);
+  Packet packet = std::move(received.front().packet);
+  received.pop_front();
+  state_.count_received(from, packet);
+  forwards_at_[index_of(from)] = kNever;
+  return packet;
+}
+
+Packet InterlinkTiming::take_own(Cycle cycle) {
+  // The mover's word is let go with its header. A packet of flits holds its FIFO to the end.
+  if (last_source_ == kWrite) word_let_go_at_ = cycle;
+  agenda_.again();
+  return std::exchange(outbound_, std::nullopt).value_or(LinkEndTiming::Waiting{}).packet;
+}
+
+void InterlinkTiming::offer_headers(LinkSide side, Cycle cycle) {
+  const LinkSide from = opposite(side);
+  for (const bool passing : {false, true}) {
+    const auto wants = [&](const Packet* packet) {
+      return packet != nullptr && state_.passes_through(side, *packet) == passing;
+    };
+    const bool has_own = outbound_ && outbound_->ready <= cycle && outbound_side_ == side &&
+                         wants(&outbound_->packet);
+    const bool has_forwarded = state_.expects_link(side) && wants(to_forward(from, cycle));
+    for (const bool forwarded : {false, true}) {
+      if (!(forwarded ? has_forwarded : has_own) ||
+          !link(side).takes(passing, forwarded, has_own && has_forwarded, cycle)) {
+        continue;
+      }
+      Packet packet = forwarded ? take_forwarded(from) : take_own(cycle);
+      state_.departs(side, packet, cycle);
+      link(side).take(passing, {std::move(packet), forwarded}, cycle);
     }
-    link.forwarded_last = forwards;
-    if (forwards) {
-      const Packet& packet = passing.received.front().packet;
-      state_.count_received(opposite(side), packet);
-      passing.freed.push_back({link.free_at, packet.beats()});
-      passing.received.pop_front();
-    } else {
-      arbiter_free_at_ = link.free_at;
-      if (last_source_ == kFlits) source_free_at_[kFlits] = link.free_at;
-      outbound_.reset();
-    }
-    agenda_.at(link.free_at);
-    return;
   }
 }
 
-bool InterlinkTiming::launch(LinkSide side, const Waiting& waiting, Cycle cycle) {
-  const Packet& packet = waiting.packet;
-  int& credit = port(side).channels[packet.to != neighbour(context_, side) ? 1 : 0].credit;
-  if (cycle < waiting.ready || credit < packet.beats()) return false;
-  credit -= packet.beats();
-  state_.count_sent(side, packet);
-  wires_.send(side, packet, cycle + kGrantToWires + context_.machine().interlink_latency);
-  port(side).free_at = cycle + packet.beats() + 1;
-  return true;
+void InterlinkTiming::drop_headers(Cycle cycle) {
+  if (outbound_ && outbound_->ready <= cycle && !outbound_side_)
+    own_leaves(take_own(cycle).beats(), cycle);
+  for (const LinkSide from : kLinkSides) {
+    if (state_.expects_link(opposite(from)) || to_forward(from, cycle) == nullptr) continue;
+    const Packet packet = take_forwarded(from);
+    state_.lose(packet, cycle);
+    forwarded_leaves(from, packet, cycle);
+  }
+}
+
+void InterlinkTiming::own_leaves(int beats, Cycle cycle) {
+  arbiter_free_at_ = cycle + beats + 1;
+  if (last_source_ == kFlits) flits_free_at_ = arbiter_free_at_;
+  if (last_source_ == kDoorbell) ring_cleared_at_ = cycle + beats;
+  agenda_.at(arbiter_free_at_);
+}
+
+void InterlinkTiming::forwarded_leaves(LinkSide from, const Packet& packet, Cycle cycle) {
+  link(from).free_beats(true, packet.beats(), cycle + 1);
+  forwards_at_[index_of(from)] = cycle + packet.beats() + 1;
 }
 
 void InterlinkTiming::take_inbound(Cycle cycle) {
@@ -176,7 +175,7 @@ void InterlinkTiming::take_inbound(Cycle cycle) {
 
   if (!inbound_) {
     for (const LinkSide side : {opposite(inbound_side_), inbound_side_}) {
-      std::deque<Waiting>& received = port(side).channels[0].received;
+      auto& received = link(side).received(false);
       if (received.empty()) continue;
       agenda_.at(received.front().ready);
       if (cycle < received.front().ready) continue;
@@ -192,12 +191,11 @@ void InterlinkTiming::take_inbound(Cycle cycle) {
   } else if (inbound_->kind == Packet::Kind::kWrite) {
     agenda_.at(dram_.write_sent_at(requester_));
     if (cycle < dram_.write_sent_at(requester_) || landing_.size() == kLandingWrites) return;
-    dram_.request_write(requester_, {}, inbound_->address,
+    dram_.request_write(requester_, Origin::of_mover(inbound_->from), inbound_->address,
                         landing_.emplace_back(inbound_->word).bytes(), cycle + 1);
     consume_beat(cycle);
   } else if (inbound_->kind == Packet::Kind::kDoorbell && landing_.empty()) {
-    state_.count_doorbell(*inbound_);
-    ++changes_;
+    rung_ = {*inbound_, cycle + 1};
     consume_beat(cycle);
   }
 }
@@ -208,7 +206,7 @@ const Flit* InterlinkTiming::inbound_flit(Cycle cycle) const {
 }
 
 void InterlinkTiming::consume_beat(Cycle cycle) {
-  port(inbound_side_).channels[0].freed.push_back({cycle + 1, 1});
+  link(inbound_side_).free_beats(false, 1, cycle);
   if (++beats_taken_ == static_cast<std::size_t>(inbound_->beats())) inbound_.reset();
   inbound_at_ = cycle + 1;
   agenda_.again();

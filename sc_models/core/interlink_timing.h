@@ -5,40 +5,30 @@
 #include <deque>
 #include <optional>
 
-#include "isa/agent/interlink.h"
 #include "sc_models/core/dram_port.h"
+#include "sc_models/core/interlink_link.h"
 
 namespace ktsim {
 
-/// The wires to the neighbours. They never push back, since a packet is sent only under credit.
-/// `cycle` is that of the first beat at the far end.
-class InterlinkWires {
- public:
-  virtual ~InterlinkWires() = default;
-
-  virtual void send(LinkSide side, const Packet& packet, Cycle cycle) = 0;
-  /// Gives back room for beats that end in the receiver's mesh, or for those that pass through it.
-  virtual void return_credit(LinkSide side, bool passing, int beats, Cycle cycle) = 0;
-};
-
-/// Once a packet has its link, its beats follow a cycle apart, so it is timed as a whole.
 class InterlinkTiming final : private DramPort::Client {
  public:
   InterlinkTiming(const Context& context, DramPort& dram, Agenda& agenda, InterlinkWires& wires);
 
   [[nodiscard]] Interlink& state() { return state_; }
+  [[nodiscard]] LinkEndTiming& link(LinkSide side) { return links_[index_of(side)]; }
   /// A register write that acts in `cycle`.
   void write(Register offset, std::uint64_t value, Cycle cycle);
+  /// Brings the registers up to the start of `cycle`.
+  void publish(Cycle cycle);
   /// Goes up whenever a doorbell is counted.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
-  /// The counterparts of `InterlinkWires`.
-  void receive(LinkSide side, const Packet& packet, Cycle cycle);
-  void receive_credit(LinkSide side, bool passing, int beats, Cycle cycle);
-
-  /// These two are false if the flit or the mover's word has to wait.
+  /// False if the flit has to wait.
   bool take_flit(const Flit& flit, Cycle cycle);
-  bool take_word(Address to, const Word& word, Cycle cycle);
+  /// One of the mover's words, once the one before has been let go.
+  void take_word(Address to, const Word& word, Cycle cycle);
+  /// The cycle in which the switch takes that word's header, if that is known.
+  [[nodiscard]] Cycle word_let_go_at() const { return word_let_go_at_; }
   /// The flit from another mesh that can go into this one now, until `flit_injected`.
   [[nodiscard]] const Flit* inbound_flit(Cycle cycle) const;
   void flit_injected(Cycle cycle) { consume_beat(cycle); }
@@ -46,66 +36,55 @@ class InterlinkTiming final : private DramPort::Client {
   void step(Cycle cycle);
 
  private:
-  struct Waiting {
-    Packet packet;
-    Cycle ready;
-  };
   /// What the outbound arbiter picks from, in its order.
   enum Source : std::uint8_t { kWrite, kFlits, kDoorbell, kSources };
-  struct Credit {
-    Cycle cycle;
-    int beats = 0;
-  };
-  /// Beats that end at the far end of a link and beats that go on have a FIFO each, and so credit.
-  struct Channel {
-    std::deque<Waiting> received;
-    std::deque<Credit> freed;
-    int owed = 0;
-    std::deque<Credit> returned;
-    int credit = 0;
-  };
-  struct Port {
-    std::array<Channel, 2> channels;  ///< By whether they pass through.
-    Cycle free_at = kLongAgo;
-    bool forwarded_last = false;
-  };
 
   void word_arrived() override {}
   void write_done(Cycle cycle) override;
 
   void pick_outbound(Cycle cycle);
-  void transmit(LinkSide side, Cycle cycle);
-  /// Starts the packet across the link if it has the credit.
-  bool launch(LinkSide side, const Waiting& waiting, Cycle cycle);
+  /// Moves headers into the registers of the link on one side.
+  void offer_headers(LinkSide side, Cycle cycle);
+  /// A packet that no link takes is thrown away at a beat a cycle.
+  void drop_headers(Cycle cycle);
+  /// The arbiter's packet, or one from the link at `from`, leaves in the cycles after `cycle`.
+  void own_leaves(int beats, Cycle cycle);
+  void forwarded_leaves(LinkSide from, const Packet& packet, Cycle cycle);
+  /// The head of the FIFO of packets that pass through, if the switch can see it.
+  [[nodiscard]] const Packet* to_forward(LinkSide from, Cycle cycle);
+  Packet take_forwarded(LinkSide from);
+  Packet take_own(Cycle cycle);
   void take_inbound(Cycle cycle);
   void consume_beat(Cycle cycle);
-  Port& port(LinkSide side) { return ports_[index_of(side)]; }
 
   const Context& context_;
   Interlink state_;
   DramPort& dram_;
   Agenda& agenda_;
-  InterlinkWires& wires_;
   std::size_t requester_;
-  std::array<Port, kLinkSides.size()> ports_;
+  std::array<LinkEndTiming, kLinkSides.size()> links_;
+  std::array<Cycle, kLinkSides.size()> forwards_at_{};  ///< By the side that they come from.
   std::uint64_t changes_ = 0;
 
   // Outbound.
   std::array<std::optional<Packet>, kSources> offered_;
   std::array<Cycle, kSources> offered_at_{};
-  std::array<Cycle, kSources> source_free_at_{};
-  std::optional<Waiting> outbound_;
-  LinkSide outbound_side_{};
+  Cycle flits_free_at_ = kLongAgo;
+  Cycle word_let_go_at_ = kLongAgo;
+  std::optional<LinkEndTiming::Waiting> outbound_;
+  std::optional<LinkSide> outbound_side_;
   Source last_source_ = kWrite;
   Cycle arbiter_free_at_ = kLongAgo;
+  Cycle ring_cleared_at_ = kLongAgo;  ///< A ring that comes before then is lost.
 
   // Inbound.
   std::optional<Packet> inbound_;
-  LinkSide inbound_side_{};
+  LinkSide inbound_side_ = LinkSide::kUp;
   std::size_t beats_taken_ = 0;
   Cycle inbound_at_ = kLongAgo;
   std::deque<Word> landing_;  ///< Until DRAM's response.
   std::deque<Cycle> landed_at_;
+  std::optional<LinkEndTiming::Waiting> rung_;
 };
 
 }  // namespace ktsim

@@ -11,7 +11,8 @@ MemoryAgentTiming::MemoryAgentTiming(const Context& context, std::span<Wire* con
                                      DramChannels& channels)
     : context_(context),
       // Every input crosses a FIFO first, and the dispatch agent writes its own in this very cycle.
-      lookahead_(std::min(context.machine().fifo_latency, context.machine().async_fifo_latency) - 1),
+      lookahead_(std::min(context.machine().fifo_latency, context.machine().async_fifo_latency) -
+                 1),
       dram_(context, channels, agenda_),
       dispatch_wire_(*wires.back()),
       dispatch_link_(wires.back()),
@@ -41,7 +42,9 @@ InterlinkTiming& MemoryAgentTiming::add_interlink(InterlinkWires& wires) {
   return *interlink_;
 }
 
-std::uint64_t MemoryAgentTiming::status(Register offset) const {
+std::uint64_t MemoryAgentTiming::status(Register offset, Cycle now) {
+  if (mover_) mover_->publish(now);
+  if (interlink_) interlink_->publish(now);
   if (offset != Register::kMoverStatus) return interlink_ ? interlink_->state().read(offset) : 0;
   MoverStatus status = mover_ ? mover_->state().status() : MoverStatus{};
   for (std::size_t port = 0; port < stations_.size(); ++port)
@@ -58,8 +61,6 @@ void MemoryAgentTiming::command(Register offset, std::uint64_t value, Cycle cycl
     interlink_->write(offset, value, acts);
   }
 }
-
-bool MemoryAgentTiming::used_mover() const { return mover_ && mover_->state().used(); }
 
 Cycle MemoryAgentTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) {
   if (port == stations_.size()) {
@@ -132,7 +133,7 @@ void MemoryAgentTiming::step(Cycle cycle) {
 }
 
 void MemoryAgentTiming::step_mover_and_interlink(Cycle cycle) {
-  if (mover_->state().status().busy) mover_->step(cycle);
+  if (mover_->is_active()) mover_->step(cycle);
   if (interlink_) {
     pass_outward(cycle);
     interlink_->step(cycle);

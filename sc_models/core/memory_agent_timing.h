@@ -38,9 +38,8 @@ class MemoryAgentTiming final : public Part {
   void add_blockages(std::vector<Blockage>& all) const;
 
   /// As in `AuxiliaryRegisters`.
-  [[nodiscard]] std::uint64_t status(Register offset) const;
+  [[nodiscard]] std::uint64_t status(Register offset, Cycle now);
   void command(Register offset, std::uint64_t value, Cycle cycle);
-  [[nodiscard]] bool used_mover() const;
   /// Goes up whenever a move ends or a doorbell is counted: the changes that a host polls for.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
 

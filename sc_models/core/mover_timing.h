@@ -8,6 +8,7 @@
 #include "isa/agent/mover.h"
 #include "sc_models/core/dram_port.h"
 #include "sc_models/core/interlink_timing.h"
+#include "sc_models/core/jitter.h"
 #include "sc_models/core/timed_queue.h"
 
 namespace ktsim {
@@ -25,7 +26,14 @@ class MoverTiming final : private DramPort::Client {
   /// Goes up whenever a move ends.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
-  /// Call it only during a move.
+  /// Brings the status up to the start of `cycle`.
+  void publish(Cycle cycle);
+  /// Its last write can outlast a move.
+  [[nodiscard]] bool is_active() const {
+    return state_.status().busy || !commands_.empty() || stage_ != Stage::kIdle ||
+           writes_out_ != 0 || !unanswered_.empty();
+  }
+  /// Call it only while it is active.
   void step(Cycle cycle);
 
  private:
@@ -48,22 +56,41 @@ class MoverTiming final : private DramPort::Client {
   void write_done(Cycle cycle) override;
 
   void fetch_indices(Cycle cycle);
-  void issue(Cycle cycle);
+  /// `starved` says that the write engine was waiting for data in the cycle before.
+  void issue(Cycle cycle, bool starved);
   [[nodiscard]] bool extends(const Run& run, Address next) const;
-  [[nodiscard]] bool can_close_read() const;
-  [[nodiscard]] bool can_close_write() const;
+  bool can_close_read(Cycle cycle);
+  bool can_close_write(Cycle cycle);
   void close_read(Cycle cycle);
   void close_write(Cycle cycle);
 
   void run_write_engine(Cycle cycle);
-  void arm(Cycle cycle);
+  /// `follows` says that the burst before it ends in this cycle.
+  void arm(Cycle cycle, bool follows);
+  /// The interlink takes a burst only once it has let go of the one before.
+  bool has_passed_splitter(Cycle cycle);
   void send_to_link(Cycle cycle);
-  void end_burst();
   /// The DRAM port sees one request of the mover's at a time, until it takes that.
   void present(Cycle cycle);
   void finish(Cycle cycle);
+  void flush(Cycle cycle);
+  void count_responses(Cycle cycle);
+  void respond(Cycle cycle);
+  /// The words of the data FIFO that are spoken for at the start of `cycle`.
+  [[nodiscard]] int reserved_at(Cycle cycle) const;
+  /// Words leave that FIFO, one in each cycle up to `last`.
+  void release(int words, Cycle last);
+  [[nodiscard]] Mover::Pattern pattern_at(Cycle cycle) const {
+    return cycle < pattern_from_ ? old_pattern_ : state_.pattern();
+  }
+  /// Gives the words of a fill that have not left yet the pattern that has just been set.
+  void repaint();
 
+  const Context& context_;
   Mover state_;
+  Mover::Pattern old_pattern_;
+  Cycle pattern_from_ = kLongAgo;
+  Jitter jitter_;
   Cycles fifo_latency_;
   DramPort& dram_;
   Agenda& agenda_;
@@ -77,12 +104,15 @@ class MoverTiming final : private DramPort::Client {
   std::size_t index_words_ = 0;
   std::size_t indices_asked_ = 0;
   std::size_t indices_taken_ = 0;
-  bool walked_ = false;
+  /// After the last element it closes its runs, and then waits for all that it has issued.
+  enum class Phase : std::uint8_t { kOver, kWalking, kFlushing, kDraining } phase_{};
   std::optional<Mover::Element> element_;
   std::optional<Run> read_run_;
   std::optional<Run> write_run_;
   int reserved_words_ = 0;
-  Cycle ends_at_ = kNever;
+  int releasing_words_ = 0;
+  Cycle released_at_ = kLongAgo;
+  Cycle idle_at_ = kNever;
 
   // Between the two.
   TimedQueue<Run> reads_;
@@ -98,7 +128,13 @@ class MoverTiming final : private DramPort::Client {
   Cycle stage_at_ = kLongAgo;
   std::vector<Word> words_;
   std::size_t words_sent_ = 0;
-  std::deque<std::vector<Word>> unanswered_;
+  Cycle taken_at_ = kLongAgo;
+  Cycle starved_at_ = kLongAgo;
+  Cycle splitter_free_at_ = kLongAgo;
+  bool owes_remote_response_ = false;
+  int writes_out_ = 0;
+  std::deque<Cycle> responses_;               ///< When the write engine sees each.
+  std::deque<std::vector<Word>> unanswered_;  ///< The bytes that DRAM may still need.
   std::deque<Cycle> answered_at_;
 };
 

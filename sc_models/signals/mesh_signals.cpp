@@ -31,7 +31,8 @@ std::string_view port_name(const LinkEnd& end) {
 
 MeshSignals::MeshSignals(const Context& context, const SignalFilter& filter,
                          SignalSchedule& schedule)
-    : schedule_(schedule),
+    : clocks_(context.clocks()),
+      schedule_(schedule),
       payloads_(filter.has(kPayloads)),
       queues_(256 * kQueueKinds, SignalId::kNone) {
   const MeshMap& map = context.machine().map;
@@ -50,8 +51,19 @@ MeshSignals::MeshSignals(const Context& context, const SignalFilter& filter,
                agent(kDispatch, "prog_credit", kCountBits),
                agent(kDispatch, "sig_done_count", kCountBits)};
   starved_ = agent(kDispatch, "starved");
+  const Declarer mover{schedule, filter, "memory_agent.mover"};
+  mover_busy_ = mover(kMemory, "busy");
+  mover_mode_ = mover(kMemory, "mode", SignalSpec::kText);
+  for (std::size_t up = 0; up < interlink_.size(); ++up) {
+    const Declarer link{schedule, filter,
+                        up != 0 ? "memory_agent.link_up" : "memory_agent.link_down",
+                        context.machine().meshes != 1};
+    interlink_[up] = {link(kLinks, "valid"), link(kLinks, "kind", SignalSpec::kText),
+                      link(kLinks, "to_mesh", 2)};
+  }
+  context.events().attach_unconverted<PacketSent>(*this);
   context.events()
-      .attach<FlitOffered, FlitMoved, QueueChanged, MemoryAccessed, DispatchCounters,
+      .attach<MoverChanged, FlitOffered, FlitMoved, QueueChanged, MemoryAccessed, DispatchCounters,
               CreditChanged>(*this);
 }
 
@@ -122,6 +134,21 @@ void MeshSignals::on(const MemoryAccessed& event) {
   schedule_.pulse(channel.valid, event.cycle);
   schedule_.set(channel.address, event.cycle, event.address.value);
   schedule_.set(channel.bytes, event.cycle, event.bytes);
+}
+
+void MeshSignals::on(const MoverChanged& event) {
+  schedule_.set(mover_busy_, event.cycle, event.busy ? 1 : 0);
+  schedule_.set(mover_mode_, event.cycle, std::string(event.busy ? event.mode : "-"));
+}
+
+void MeshSignals::on(const PacketSent& event) {
+  const Interlink& link = interlink_[event.up ? 1 : 0];
+  const Cycle first = clocks_.in_mesh(event.clock, event.cycle);
+  schedule_.add(link.valid, first, 1);
+  schedule_.add(link.valid,
+                clocks_.not_before(event.clock, event.cycle + event.beats, Domain::kMesh), -1);
+  schedule_.set(link.kind, first, std::string(event.kind));
+  schedule_.set(link.to, first, static_cast<std::uint64_t>(event.to));
 }
 
 void MeshSignals::on(const DispatchCounters& event) {

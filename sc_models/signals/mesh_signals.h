@@ -19,6 +19,8 @@ class MeshSignals {
   void on(const QueueChanged& event);
   void on(const MemoryAccessed& event);
   void on(const DispatchCounters& event);
+  void on(const MoverChanged& event);
+  void on(const PacketSent& event);
   void on(const CreditChanged& event) {
     schedule_.set(starved_, event.cycle, event.starved ? 1 : 0);
   }
@@ -40,6 +42,7 @@ class MeshSignals {
   void declare_link(const Link& link, const MeshMap& map, const SignalFilter& filter);
   void declare_queues(const LinkEnd& end, const MeshMap& map, const SignalFilter& filter);
 
+  const Clocks& clocks_;
   SignalSchedule& schedule_;
   bool payloads_;
   std::vector<Wires> links_;
@@ -48,6 +51,14 @@ class MeshSignals {
   std::array<SignalId, 4> counters_{};
   std::array<int, 4> last_counters_{};
   SignalId starved_;
+  SignalId mover_busy_;
+  SignalId mover_mode_;
+  struct Interlink {
+    SignalId valid = SignalId::kNone;
+    SignalId kind = SignalId::kNone;
+    SignalId to = SignalId::kNone;
+  };
+  std::array<Interlink, 2> interlink_{};  ///< Down, then up.
 };
 
 }  // namespace ktsim

@@ -9,6 +9,7 @@ SignalId SignalSchedule::declare(SignalSpec spec) {
   State& state = states_.emplace_back();
   if (spec.bits == SignalSpec::kText) state.value.text = "-";
   if (spec.bits > 64) state.value.text.assign(static_cast<std::size_t>(spec.bits), '0');
+  spec.mesh = mesh_;
   touched_.push_back(specs_.size());
   specs_.push_back(std::move(spec));
   return static_cast<SignalId>(specs_.size() - 1);

@@ -24,6 +24,7 @@ struct SignalSpec {
   std::vector<Name> names;  ///< A link has one at each end.
   int bits = 1;             ///< Or `kText`.
   int low_bit = 0;
+  int mesh = 0;
 
   /// Text, and anything over 64 bits, is held as a string: the latter as binary digits.
   [[nodiscard]] bool is_number() const { return bits != kText && bits <= 64; }
@@ -38,6 +39,8 @@ class SignalSchedule {
     friend bool operator==(const Value&, const Value&) = default;
   };
 
+  /// The signals that are declared from now on are those of the next mesh.
+  void next_mesh() { ++mesh_; }
   SignalId declare(SignalSpec spec);
   [[nodiscard]] const std::vector<SignalSpec>& specs() const { return specs_; }
 
@@ -108,6 +111,7 @@ class SignalSchedule {
   std::vector<State> states_;
   std::vector<std::size_t> touched_;
   std::priority_queue<Change, std::vector<Change>, std::greater<>> changes_;
+  int mesh_ = 0;
   std::uint64_t pushed_ = 0;
   std::vector<std::string> texts_;
   std::vector<std::size_t> free_texts_;

@@ -38,7 +38,7 @@ std::optional<int> uploads_to(const Artifact::Slot& slot, std::uint32_t header) 
 
 class Disassembler {
  public:
-  Disassembler(const MeshMap& map, const Write& write) : map_(map), write_(write) {}
+  Disassembler(const Machine& machine, const Write& write) : machine_(machine), write_(write) {}
 
   void operator()(const WriteOp& op) {
     write_(fmt::format("\nwrite {}\n", to_string(op.address)));
@@ -61,6 +61,7 @@ class Disassembler {
   void operator()(const Artifact& round) {
     text_ = fmt::format("\nround{} exact{}\n", round.name.empty() ? "" : " " + quote(round.name),
                         mesh_text(round.mesh));
+    map_ = machine_.map_of(round.mesh);
     slots_ = round.slots;
     staged_ = 0;
     owed_.clear();
@@ -131,7 +132,8 @@ class Disassembler {
     return entry->second;
   }
 
-  const MeshMap& map_;
+  const Machine& machine_;
+  MeshMap map_;
   const Write& write_;
   std::map<std::pair<int, std::vector<std::uint32_t>>, std::string> kernels_;
 
@@ -153,7 +155,7 @@ void disassemble(const Capture& capture, const Write& write) {
     write(
         fmt::format("numerics {}\n", kNumericsNames[static_cast<std::size_t>(*capture.numerics)]));
   for (const std::string& id : capture.allowed) write("allow " + id + "\n");
-  Disassembler disassembler(capture.machine.map, write);
+  Disassembler disassembler(capture.machine, write);
   for (const Op& op : capture.ops) std::visit(disassembler, op);
 }
 

@@ -163,8 +163,8 @@ void RoundBuilder::flit(Reader& line, std::size_t column) {
   if (!target_) line.fail(column, "a `kick` must say which node this is for");
   const InstructionSet& set = instruction_set(kind());
   if (opcode_in(set) == nullptr)
-    line.fail(column,
-              fmt::format("{} cannot take this", node_text(machine_.map, target_->nodes.front())));
+    line.fail(column, fmt::format("{} cannot take this",
+                                  node_text(machine_.map_of(round_.mesh), target_->nodes.front())));
   add(read_flit(line, set, *opcode_in(set), target_->header), line, line.line());
 }
 
@@ -216,7 +216,8 @@ std::vector<NodeId> RoundBuilder::nodes_of(const Value& value) const {
 }
 
 NodeKind RoundBuilder::kind_at(NodeId node) const {
-  return machine_.map.kind(exit_node(machine_.map, node));
+  const MeshMap& map = machine_.map_of(round_.mesh);
+  return map.kind(exit_node(map, node));
 }
 
 void RoundBuilder::require_core(const Reader& line) const {

@@ -36,10 +36,13 @@ std::string text_of(const Json& reply) {
 
 }  // namespace
 
-Daemon::Client Daemon::connect() { return *clients_.insert(++last_client_).first; }
+Daemon::Client Daemon::connect() {
+  return clients_.try_emplace(++last_client_, card_, windows_).first->first;
+}
 
 void Daemon::disconnect(Client client) {
   clients_.erase(client);
+  governor_.end_runs_of(client, std::chrono::steady_clock::now());
   std::erase_if(leases_, [client](const auto& lease) { return lease.second.client == client; });
 }
 
@@ -71,33 +74,39 @@ std::string Daemon::answer(Client client, std::string_view request) {
 
 Json Daemon::perform(Client client, const JsonValue& request) {
   const std::string& op = request.at("op").as_string("'op'");
-  if (op == "read64") return bus_.read64(number(request, "addr"));
+  HostBus& bus = clients_.at(client);
+  const Governor::Time now = std::chrono::steady_clock::now();
+  governor_.tick(now);
+  if (op.starts_with("write") && request.find("addr") != nullptr) {
+    if (const auto mesh = bus.controls(number(request, "addr"))) governor_.prepare(*mesh);
+  }
+  if (op == "read64") return bus.read64(number(request, "addr"));
   if (op == "read_block") {
     std::vector<std::byte> bytes(number(request, "nbytes", kMaxBlockBytes));
-    bus_.read_block(number(request, "addr"), bytes);
+    bus.read_block(number(request, "addr"), bytes);
     return hex_from_bytes(bytes);
   }
   if (op == "write64") {
-    bus_.write64(number(request, "addr"), number(request, "data"));
+    bus.write64(number(request, "addr"), number(request, "data"));
   } else if (op == "write_block") {
-    bus_.write_block(number(request, "addr"),
-                     bytes_from_hex(request.at("data").as_string("'data'")));
+    bus.write_block(number(request, "addr"),
+                    bytes_from_hex(request.at("data").as_string("'data'")));
   } else if (op == "read32" || op == "write32") {
     const std::uint64_t address = number(request, "addr");
     if (address % 4 != 0) throw InputError(fmt::format("{:#x} is not a multiple of 4", address));
     const int low = address % 8 == 0 ? 0 : 32;
     const std::uint64_t data = op == "read32" ? 0 : number(request, "data", UINT32_MAX);
-    Word word{{bus_.read64(address & ~7ULL)}};
+    Word word{{bus.read64(address & ~7ULL)}};
     if (op == "read32") return word.get({low + 31, low});
     word.set({low + 31, low}, data);
-    bus_.write64(address & ~7ULL, word.limbs[0]);
+    bus.write64(address & ~7ULL, word.limbs[0]);
   } else if (op == "hello") {
     // With a number for `beat_bytes`, the driver would ask for what only JTAG has.
     return {{"board", board_},
             {"meshes", card_.context().machine().meshes},
             {"backend", "ktsim"},
             {"beat_bytes", nullptr},
-            {"governor", false}};
+            {"governor", governor_.exists()}};
   } else if (op == "claim") {
     const std::uint64_t base = number(request, "base", kAddressSpace);
     return claim({client, number(request, "mesh", card_.context().machine().meshes - 1), base,
@@ -108,11 +117,16 @@ Json Daemon::perform(Client client, const JsonValue& request) {
   } else if (op == "status") {
     return status();
   } else if (op == "clocks") {
-    return clocks();
+    return governor_.clocks();
   } else if (op == "shutdown") {
     shut_down_ = true;
-  } else if (op == "run_begin" || op == "run_end") {
-    throw InputError(op + " is not modelled: the clocks are fixed, and there is no governor");
+  } else if (op == "run_begin") {
+    std::vector<std::uint64_t> meshes;
+    for (const JsonValue& mesh : request.at("meshes").as_array("'meshes'"))
+      meshes.push_back(mesh.as_unsigned("a mesh", card_.context().machine().meshes - 1));
+    return governor_.begin(client, meshes, request.at("level").as_string("'level'"));
+  } else if (op == "run_end") {
+    governor_.end(number(request, "token"), now);
   } else if (op == "program" || op == "reset_core") {
     throw InputError(op + " is not modelled: there is no bitstream and no JTAG core");
   } else {
@@ -140,16 +154,7 @@ Json Daemon::status() const {
     leases[std::to_string(id)] = {
         {"client", held.client}, {"mesh", held.mesh}, {"base", held.base}, {"end", held.end}};
   }
-  return {{"clients", clients_.size()}, {"leases", leases}, {"governor", nullptr}};
-}
-
-Json Daemon::clocks() const {
-  const Machine& machine = card_.context().machine();
-  const double mhz = machine.clock_mhz;
-  Json meshes = Json::object();
-  for (int mesh = 0; mesh < machine.meshes; ++mesh)
-    meshes[std::to_string(mesh)] = {{"noc", mhz}, {"mat2x", 2 * mhz}, {"vec", mhz}, {"mag", mhz}};
-  return meshes;
+  return {{"clients", clients_.size()}, {"leases", leases}, {"governor", governor_.status()}};
 }
 
 }  // namespace ktsim

@@ -3,8 +3,8 @@
 
 #include <map>
 #include <nlohmann/json_fwd.hpp>
-#include <set>
 
+#include "testbench/cli/governor.h"
 #include "testbench/engine/host_bus.h"
 #include "testbench/io/json.h"
 
@@ -18,10 +18,10 @@ class Daemon {
 
   /// `board` is the name that `hello` gives.
   Daemon(Card& card, const Windows& windows, std::string board)
-      : card_(card), bus_(card, windows), board_(std::move(board)) {}
+      : card_(card), windows_(windows), governor_(card), board_(std::move(board)) {}
 
   Client connect();
-  /// Ends the client's leases.
+  /// Ends the client's leases and runs.
   void disconnect(Client client);
   [[nodiscard]] std::size_t clients() const { return clients_.size(); }
   [[nodiscard]] bool shut_down() const { return shut_down_; }
@@ -44,12 +44,12 @@ class Daemon {
   Json perform(Client client, const JsonValue& request);
   std::uint64_t claim(const Lease& wanted);
   [[nodiscard]] Json status() const;
-  [[nodiscard]] Json clocks() const;
 
   Card& card_;
-  HostBus bus_;
+  Windows windows_;
+  Governor governor_;
   std::string board_;
-  std::set<Client> clients_;
+  std::map<Client, HostBus> clients_;
   std::map<std::uint64_t, Lease> leases_;
   Client last_client_ = 0;
   std::uint64_t last_lease_ = 0;

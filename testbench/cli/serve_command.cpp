@@ -9,12 +9,23 @@
 #include "testbench/cli/server.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/input/capture_writer.h"
+#include "testbench/input/machine_file.h"
+#include "testbench/input/presets.h"
 
 namespace ktsim::cli {
 
 ExitStatus serve(const ServeArguments& arguments) {
-  const Machine machine = configured({}, arguments);
-  const Windows windows = arguments.board.empty() ? Windows{} : load_windows(arguments.board);
+  const bool has_board = !arguments.board.empty();
+  const Machine machine =
+      configured(has_board && arguments.machine.empty() ? load_machine(arguments.board.string(), {})
+                                                        : Machine(),
+                 arguments);
+  const Windows windows = has_board ? load_windows(arguments.board, machine) : windows_of(machine);
+  std::string board(card_name(machine));
+  std::erase(board, '.');
+  board = has_board       ? arguments.board.stem().string()
+          : board.empty() ? "ktsim"
+                          : "multimesh_" + board;
   std::vector<std::filesystem::path> outputs =
       trace_files(arguments.options.traces, machine.meshes);
   outputs.insert(outputs.end(), {arguments.report, arguments.record});
@@ -32,7 +43,7 @@ ExitStatus serve(const ServeArguments& arguments) {
     const News news = card.take_news(false);
     print_error(news.warnings + news.failures + news.faults + news.saturation);
   };
-  Daemon daemon(card, windows, arguments.board.empty() ? "ktsim" : arguments.board.stem().string());
+  Daemon daemon(card, windows, board);
   ktsim::serve(
       daemon,
       {.port = arguments.port,

@@ -31,6 +31,8 @@ class Card {
 
   [[nodiscard]] const Context& context() const { return simulation_.context(); }
 
+  [[nodiscard]] bool in_round() const { return driver_.in_round(); }
+
   /// A driver that reads one register over and over sleeps until it changes, which costs the same
   /// cycles. If it never can, a later read throws `HangError`.
   std::uint64_t read_register(std::uint64_t offset, int mesh = 0);

@@ -33,11 +33,12 @@ class Checker::Checks final : public CheckHub {
   Checks(Context& context, Timing timing, const HazardOptions& options)
       : program_(context, timing == Timing::kTimed), findings_(program_, options) {
     EventStream& events = context.events();
-    events.attach_unconverted<RoundBegan, HostAccessed, InstructionBegan, BankAccessed, MemoryAccessed,
-                  Collision>(*this);
+    events.attach_unconverted<RoundBegan, HostAccessed, InstructionBegan, BankAccessed,
+                              MemoryAccessed, Collision, WordMoved>(*this);
     events.attach_unconverted<RoundBegan, HostAccessed, Dispatched, AwaitMet>(program_);
     events.attach_unconverted<Dispatched, InstructionBegan, InstructionEnded, AwaitMet, Mishap>(
         dispatch_rules_);
+    events.attach_unconverted<RoundBegan, HostStepped, AwaitMet>(host_order_);
     events.attach_unconverted<WriteFlitTaken>(write_bursts_);
     events.attach_unconverted<RoundBegan, KernelStepBegan>(landed_fills_);
     events.attach_unconverted<HostAccessed>(memory_taint_);
@@ -81,15 +82,33 @@ class Checker::Checks final : public CheckHub {
   void on(const InstructionBegan& event) { checks_at(event.node).on(event); }
 
   void on(const MemoryAccessed& event) {
+    MemoryAccessed access = event;
+    access.address = unaliased(program_.context(), event.address);
+    if (event.origin.is_outsider()) {
+      access.origin = host_order_.stamped(event.origin);
+      memory_races_.on(access);
+    }
     if (!is_from_outside(event.origin)) {
-      MemoryAccessed access = event;
-      access.address = unaliased(program_.context(), event.address);
       memory_races_.on(access);
       // An instruction may have been kicked at a node that is no unit.
       if (UnitChecks* checks = units_[event.origin.node.packed()]) checks->on(access);
-    } else if (event.write) {
+    } else if (event.write && !event.origin.is_mover()) {
       memory_taint_.write_clean(event.address, event.bytes);
     }
+  }
+
+  void on(const WordMoved& event) {
+    const Origin mover =
+        Origin::of_mover(program_.context().mesh(), program_.machine().map.agent());
+    Taint taint = event.from ? memory_taint_.read(*event.from, &mover) : Taint{};
+    if (event.mesh == program_.context().mesh()) return memory_taint_.write(event.to, taint);
+    Checks* far = meshes_[static_cast<std::size_t>(event.mesh)];
+    if (far == nullptr) return;
+    taint.labels = far->findings_.adopt(findings_, taint.labels);
+    far->memory_taint_.write(event.to, taint);
+  }
+  void meet(Checks& other) {
+    meshes_[static_cast<std::size_t>(other.program_.context().mesh())] = &other;
   }
 
   void on(const BankAccessed& event) {
@@ -140,14 +159,16 @@ class Checker::Checks final : public CheckHub {
  private:
   Program program_;
   Findings findings_;
+  HostOrder host_order_{program_};
   LandedFills landed_fills_;
   MemoryTaint memory_taint_{program_, findings_};
   WriteBursts write_bursts_{findings_};
-  MemoryRaces memory_races_{program_, landed_fills_, findings_};
+  MemoryRaces memory_races_{program_, host_order_, landed_fills_, findings_};
   BurstRules burst_rules_{*this};
   DispatchRules dispatch_rules_{program_, findings_};
   std::map<NodeKind, std::unique_ptr<UnitChecks>> kinds_;
   std::array<UnitChecks*, 256> units_{};
+  std::array<Checks*, kMostMeshes> meshes_{};
 };
 
 Checker::Checker(Context& context, Timing timing, const HazardOptions& options)
@@ -156,6 +177,8 @@ Checker::Checker(Context& context, Timing timing, const HazardOptions& options)
 Checker::~Checker() = default;
 
 void Checker::follow(const Device& device) { checks_->follow(device); }
+
+void Checker::meet(Checker& other) { checks_->meet(*other.checks_); }
 
 void Checker::finish(const std::optional<Hang>& hang) { checks_->finish(hang); }
 

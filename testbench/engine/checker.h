@@ -19,6 +19,8 @@ class Checker {
 
   /// The checks ask the device where its units' L2 windows are.
   void follow(const Device& device);
+  /// Lets it follow what its mover writes into the mesh that `other` checks.
+  void meet(Checker& other);
   /// Makes the checks that need the machine at rest, or hung.
   void finish(const std::optional<Hang>& hang);
 

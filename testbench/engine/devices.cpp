@@ -20,9 +20,9 @@ std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Conte
   std::vector<std::unique_ptr<FastDevice>> fast(meshes.size());
   for (std::size_t mesh = 0; mesh < fast.size(); ++mesh)
     fast[mesh] = std::make_unique<FastDevice>(*meshes[mesh]);
-  int mesh = 0;
-  while (const auto above = neighbour(*meshes[mesh], LinkSide::kUp))
-    fast[std::exchange(mesh, *above)]->join(*fast[*above]);
+  for (std::size_t mesh = 0; mesh < fast.size(); ++mesh) {
+    if (const auto above = neighbour(*meshes[mesh], LinkSide::kUp)) fast[mesh]->join(*fast[*above]);
+  }
   return {std::move_iterator(fast.begin()), std::move_iterator(fast.end())};
 }
 

@@ -8,6 +8,7 @@
 #include "isa/base/error.h"
 #include "isa/numerics/entry_words.h"
 #include "testbench/input/board.h"
+#include "testbench/input/presets.h"
 #include "testbench/io/json.h"
 #include "testbench/io/text.h"
 
@@ -34,12 +35,17 @@ std::uint64_t hex_key(const JsonValue& board, std::string_view key) {
 
 }  // namespace
 
-Windows load_windows(const std::filesystem::path& board) {
+Windows windows_of(const Machine& machine) {
+  return card_name(machine).empty() ? Windows{} : Windows{0x80'0000, kControlBytes, 40, 1, true};
+}
+
+Windows load_windows(const std::filesystem::path& board, const Machine& machine) {
   const TextView file = view_text(board, 1 << 20);
   return within(board.string(), [&] {
     const JsonValue root = parse_json(file.text);
     root.require(JsonValue::Kind::kObject, "a board");
     refuse_later_board(root);
+    refuse_other_card(machine, root);
     const JsonValue* offset = root.find("mem_window_offset");
     const Windows windows{
         hex_key(root, "ctrl_base"), hex_key(root, "ctrl_stride"),
@@ -51,7 +57,14 @@ Windows load_windows(const std::filesystem::path& board) {
   });
 }
 
-HostBus::Target HostBus::decode(std::uint64_t address, std::size_t size) const {
+std::optional<int> HostBus::controls(std::uint64_t address) const {
+  const std::uint64_t mesh = (address - windows_.control_base) / windows_.control_stride;
+  return mesh < kMostMeshes ? std::optional(static_cast<int>(mesh)) : std::nullopt;
+}
+
+HostBus::Target HostBus::decode(std::uint64_t address, std::size_t size) {
+  if (windows_.yields_to_default && address - Windows().control_base < kMostMeshes * kControlBytes)
+    windows_ = {};
   const Machine& machine = card_.context().machine();
   const auto refuse = [&](std::string_view why) {
     return InputError(fmt::format("{} bytes at {:#x} {}", size, address, why));

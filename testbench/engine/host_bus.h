@@ -14,10 +14,17 @@ struct Windows {
   /// Mesh `i`'s memory is at `(i + memory_offset) << memory_shift`.
   int memory_shift = kMeshShift;
   int memory_offset = 0;
+  /// A driver with no board file looks at the default control windows first, and from then on gets
+  /// the default layout.
+  bool yields_to_default = false;
 };
 
-/// From one of KohakuTPU's `multimesh` board files. Throws `InputError`.
-Windows load_windows(const std::filesystem::path& board);
+/// For a host that names no board: a card's own, or else the default.
+Windows windows_of(const Machine& machine);
+
+/// From one of KohakuTPU's `multimesh` board files. Throws `InputError`, also if it contradicts the
+/// machine.
+Windows load_windows(const std::filesystem::path& board, const Machine& machine);
 
 /// A block is ascending 64-bit accesses. The control window of a mesh that the machine lacks reads
 /// as zero, which is how the driver finds that out. Any other address outside the windows is an
@@ -25,6 +32,10 @@ Windows load_windows(const std::filesystem::path& board);
 class HostBus {
  public:
   HostBus(Card& card, const Windows& windows) : card_(card), windows_(windows) {}
+
+  [[nodiscard]] const Windows& windows() const { return windows_; }
+  /// The mesh whose control window holds an address.
+  [[nodiscard]] std::optional<int> controls(std::uint64_t address) const;
 
   std::uint64_t read64(std::uint64_t address);
   void write64(std::uint64_t address, std::uint64_t value);
@@ -38,7 +49,7 @@ class HostBus {
     std::uint64_t address = 0;  ///< A register's offset, or the address that instructions use.
   };
 
-  [[nodiscard]] Target decode(std::uint64_t address, std::size_t size) const;
+  Target decode(std::uint64_t address, std::size_t size);
   void upload_quantised(const Target& target, std::span<const std::byte> fp16);
 
   Card& card_;

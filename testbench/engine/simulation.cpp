@@ -44,7 +44,8 @@ void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
 }  // namespace
 
 struct Simulation::Observed {
-  Observed(const Machine& machine, int mesh, const RunOptions& options, const std::string& source)
+  Observed(const Machine& machine, int mesh, const RunOptions& options, const std::string& source,
+           const Observed* first)
       : context(machine, options.numerics, options.step_limit, mesh) {
     report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
     report.machine = context.machine();
@@ -63,8 +64,14 @@ struct Simulation::Observed {
     report.checked = checker.has_value();
     report.faults_allowed = options.hazards.allows(Hazard::kUnitFault);
     scope.emplace(context, options.trace_filter, options.firmware.image && mesh == 0);
-    for (const auto& path : options.traces)
-      traces.push_back(open_trace(trace_of_mesh(mesh, path), context, *scope, options.timing));
+    for (std::size_t index = 0; index < options.traces.size(); ++index) {
+      const std::filesystem::path& path = options.traces[index];
+      if (first != nullptr && holds_card(path)) {
+        first->traces[index]->add_mesh(context, *scope);
+      } else {
+        traces.push_back(open_trace(trace_of_mesh(mesh, path), context, *scope, options.timing));
+      }
+    }
     if (options.observe && mesh == 0) options.observe(context.events());
   }
 
@@ -91,13 +98,19 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
     throw InputError("a foreign unit needs a machine of one mesh");
   std::vector<Context*> contexts;
   for (int mesh = 0; mesh < machine.meshes; ++mesh) {
-    meshes_.push_back(std::make_unique<Observed>(machine, mesh, options_, source));
+    meshes_.push_back(std::make_unique<Observed>(machine, mesh, options_, source,
+                                                 mesh == 0 ? nullptr : meshes_.front().get()));
     contexts.push_back(&meshes_.back()->context);
   }
   const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
   devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr);
   for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
-    if (auto& checker = meshes_[mesh]->checker) checker->follow(*devices_[mesh]);
+    auto& checker = meshes_[mesh]->checker;
+    if (!checker) continue;
+    checker->follow(*devices_[mesh]);
+    for (const auto& other : meshes_) {
+      if (auto& far = other->checker) checker->meet(*far);
+    }
   }
   if (meshes_.front()->checker && context().errata() != Errata::none())
     twin_ = std::make_unique<Twin>(machine, options_.hazards, options_.step_limit, writes_last);
@@ -167,7 +180,6 @@ Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
   for (const auto& mesh : meshes_) {
     const bool hangs = hang && hang->mesh == mesh->context.mesh();
     mesh->report.stopped = stopped;
-    mesh->report.used_mover = std::ranges::any_of(devices_, &Device::used_mover);
     if (hangs) mesh->report.hang = describe(*hang, mesh->context.machine().map);
     if (mesh->foreign) mesh->foreign->finish();
     Report& report = reports.emplace_back(mesh->report);

@@ -6,6 +6,7 @@
 #include <new>
 #include <string>
 
+#include "isa/agent/clock_dividers.h"
 #include "isa/agent/interlink.h"
 #include "isa/base/error.h"
 #include "sc_models/escaped_exception.h"
@@ -61,7 +62,10 @@ struct Platform {
 class TimedMachine {
  public:
   TimedMachine(std::span<Context* const> meshes, const ForeignUnits* foreign)
-      : clocks_(meshes.front()->clocks()), access_cycles_(meshes.front()->machine().host_access_cycles), foreign_(foreign) {
+      : contexts_(meshes.begin(), meshes.end()),
+        clocks_(meshes.front()->clocks()),
+        access_cycles_(meshes.front()->machine().host_access_cycles),
+        foreign_(foreign) {
     const KernelScope::Active active(kernel_);
     blaming_foreign_units([&] {
       // If it fails it has to go while its kernel is still the active one.
@@ -106,6 +110,7 @@ class TimedMachine {
   }
 
   void write(std::size_t mesh, Register offset, std::uint64_t value) {
+    if (offset == Register::kClockDividers) return change_rates(value);
     with_host(
         [&](HostBridge& host) { host.write(mesh, offset, value, next_access() + kDataCycle); });
   }
@@ -155,6 +160,16 @@ class TimedMachine {
   [[nodiscard]] Cycle from_mesh(Cycle cycle) const {
     return clocks_.not_before(Domain::kMesh, cycle, Domain::kAgent);
   }
+  /// The host has let the machine settle.
+  void change_rates(std::uint64_t dividers) {
+    align();
+    const Rates rates = rates_after(contexts_.front()->machine(), dividers);
+    const Cycle cycle = now();
+    with_host([&](HostBridge& /*host*/) {
+      for (const Context* context : contexts_)
+        context->shared_clocks()->change(rates, cycle, sc_core::sc_time_stamp().value());
+    });
+  }
   Cycle next_access() { return std::exchange(now_, now_ + access_cycles_); }
 
   [[nodiscard]] bool foreign_failed() const { return foreign_ != nullptr && foreign_->failed(); }
@@ -198,6 +213,7 @@ class TimedMachine {
     }
   }
 
+  std::vector<const Context*> contexts_;
   const Clocks& clocks_;
   Cycles access_cycles_;
   const ForeignUnits* foreign_;
@@ -248,7 +264,6 @@ class TimedDevice final : public Device {
   void idle_until(Cycle cycle) override { machine_->idle_until(cycle); }
   [[nodiscard]] bool at_rest() const override { return machine_->at_rest(); }
 
-  [[nodiscard]] bool used_mover() const override { return accelerator_.used_mover(); }
   [[nodiscard]] std::vector<Blockage> blockages() const override {
     return accelerator_.blockages();
   }

@@ -22,6 +22,7 @@ struct Format {
   std::string_view extension;
   std::string_view content;
   bool needs_cycles;
+  bool holds_card;
   std::unique_ptr<Trace> (*open)(const std::filesystem::path&, Context&, const TraceScope&);
   std::string_view companion{};  ///< What the name of a second file adds, if there is one.
 };
@@ -39,13 +40,13 @@ std::unique_ptr<Trace> open_waves(const std::filesystem::path& path, Context& co
 }
 
 constexpr std::array kFormats{
-    Format{".vcd", "waveforms", true, open_waves<open_vcd>, Waveform::kSaveFileSuffix},
-    Format{".fst", "waveforms", true, open_waves<open_fst>, Waveform::kSaveFileSuffix},
-    Format{".json", "Perfetto events", true, open<PerfettoTrace>},
-    Format{".html", "everything on one page", true, open<HtmlPage>},
-    Format{".log", "flits", true, open<FlitLog>},
-    Format{".svg", "L1 banks", true, open<BankMap>},
-    Format{".txt", "instructions", false, open<InstructionLog>},
+    Format{".vcd", "waveforms", true, true, open_waves<open_vcd>, Waveform::kSaveFileSuffix},
+    Format{".fst", "waveforms", true, true, open_waves<open_fst>, Waveform::kSaveFileSuffix},
+    Format{".json", "Perfetto events", true, true, open<PerfettoTrace>},
+    Format{".html", "everything on one page", true, true, open<HtmlPage>},
+    Format{".log", "flits", true, false, open<FlitLog>},
+    Format{".svg", "L1 banks", true, false, open<BankMap>},
+    Format{".txt", "instructions", false, false, open<InstructionLog>},
 };
 
 /// The table's end if there is none.
@@ -57,6 +58,11 @@ const Format* format_of(const std::filesystem::path& path) {
 
 }  // namespace
 
+bool holds_card(const std::filesystem::path& path) {
+  const Format* format = format_of(path);
+  return format != kFormats.end() && format->holds_card;
+}
+
 std::filesystem::path trace_of_mesh(int mesh, std::filesystem::path path) {
   if (mesh == 0) return path;
   return path.replace_extension("mesh" + std::to_string(mesh) + path.extension().string());
@@ -67,7 +73,7 @@ std::vector<std::filesystem::path> trace_files(const std::vector<std::filesystem
   std::vector<std::filesystem::path> files;
   for (const std::filesystem::path& trace : traces) {
     const Format* format = format_of(trace);
-    for (int mesh = 0; mesh < meshes; ++mesh) {
+    for (int mesh = 0; mesh < (holds_card(trace) ? 1 : meshes); ++mesh) {
       files.push_back(trace_of_mesh(mesh, trace));
       if (format != kFormats.end() && !format->companion.empty())
         files.push_back(trace_of_mesh(mesh, trace) += format->companion);

@@ -9,7 +9,9 @@
 
 namespace ktsim {
 
-/// `run.vcd` for the first mesh, then `run.mesh1.vcd`.
+/// Whether one file of this format holds all meshes.
+bool holds_card(const std::filesystem::path& path);
+/// For the other formats: `run.log` for the first mesh, then `run.mesh1.log`.
 std::filesystem::path trace_of_mesh(int mesh, std::filesystem::path path);
 
 /// Every file that these traces of so many meshes write.

@@ -177,7 +177,7 @@ class Snippets {
     std::vector<VectorOp> ops =
         options_.allowed([](const VectorOpcode& row) { return row.op_class == OpClass::kMove; });
     // Their order decides which program a seed stands for.
-    std::ranges::stable_partition(ops, [](VectorOp op) { return op != kCvt; });
+    std::stable_partition(ops.begin(), ops.end(), [](VectorOp op) { return op != kCvt; });
     return ops;
   }
 

@@ -95,6 +95,8 @@ enum class Hazard : std::uint8_t {
   kL2WindowBypass,
   kCompletionBeforeData,
   kGatherIndexLags,
+  kFillDoneEarly,
+  kPacketNeverArrives,
   kMemoryPortContention,
 };
 

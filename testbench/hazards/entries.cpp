@@ -305,6 +305,17 @@ constexpr auto kEntries = std::to_array<HazardEntry>({
     {kGatherIndexLags, "gather-index-lags", kErratum, "The mover gathers more than eight rows.",
      "The first word of rows 8, 16, 24 and so on comes by the index of the row eight before.",
      "Gather eight rows at a time, or start each row with a word of padding."},
+    {kFillDoneEarly, "fill-done-early", kErratum,
+     "The mover fills one burst, or generates one word.",
+     "Its status is idle before it writes, and the write takes the next command's width, value or "
+     "seed.",
+     "Split the fill into two bursts, or access memory before the next command.", kRace},
+    {kPacketNeverArrives, "packet-never-arrives", kError,
+     "A doorbell, a mover's word or a drain is for a mesh that the switches cannot reach as they "
+     "are wired, or a doorbell is rung while the last has not left.",
+     "It is lost, or blocks the link for good.",
+     "On a card wired 0, 1, 2, 3 only meshes 0 and 1 can exchange any amount: go through the host "
+     "for the others. Await a doorbell before the next."},
     {kMemoryPortContention, "memory-port-contention", kPerformance,
      "A read waits at a memory port for another unit's.",
      "A port serves one request at a time, to its end.",

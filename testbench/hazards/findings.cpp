@@ -32,13 +32,15 @@ std::size_t Findings::report(const Sighting& sighting) {
 Cycle Findings::in_mesh(const Sighting& sighting, Cycle cycle) const {
   if (!is_known(cycle)) return cycle;
   const Context& context = program_.context();
-  return context.clocks().in_mesh(sighting.clock ? *sighting.clock : context.domain_of(sighting.node()), cycle);
+  return context.clocks().in_mesh(
+      sighting.clock ? *sighting.clock : context.domain_of(sighting.node()), cycle);
 }
 
 void Findings::announce(const Sighting& sighting) const {
   const HazardEntry& entry = entry_of(sighting.hazard);
   if (entry.hazard_class == HazardClass::kPerformance) return;
-  program_.context().events().emit(HazardSeen{in_mesh(sighting, sighting.cycle), sighting.node(), entry.id});
+  program_.context().events().emit(
+      HazardSeen{in_mesh(sighting, sighting.cycle), sighting.node(), entry.id});
 }
 
 /// Repeats are the same hazard on the same node, in the same kernel, from the same opcode. What
@@ -58,7 +60,8 @@ std::uint64_t Findings::finding_key(const Sighting& sighting) const {
 }
 
 std::size_t Findings::fold(Table& table, std::uint64_t key, const Sighting& sighting) {
-  const Seen seen{sighting.blamed, in_mesh(sighting, sighting.cycle), program_.round(), program_.op()};
+  const Seen seen{sighting.blamed, in_mesh(sighting, sighting.cycle), program_.round(),
+                  program_.op()};
   const bool lists =
       &table == &findings_ && entry_of(sighting.hazard).hazard_class != HazardClass::kPerformance;
   if (key != table.last_key) {
@@ -109,8 +112,8 @@ Findings::Record* Findings::fold_margin(const Sighting& sighting, Cycles slack, 
   Record& record = margins_.records[fold(margins_, key_of(sighting, guarded, site), sighting)];
   if (slack >= record.slack) return nullptr;
   record.first = sighting;
-  record.seen = {sighting.blamed, in_mesh(sighting, sighting.cycle), program_.round(), program_.op(),
-                 record.seen.count};
+  record.seen = {sighting.blamed, in_mesh(sighting, sighting.cycle), program_.round(),
+                 program_.op(), record.seen.count};
   record.slack = slack;
   record.guarded = guarded;
   return &record;
@@ -137,7 +140,23 @@ Labels Findings::label(std::size_t finding) {
   return record.label = shared;
 }
 
+Labels Findings::adopt(Findings& other, Labels labels) {
+  if (labels == 0) return 0;
+  for (const Adopted& each : adopted_) {
+    if (each.from == &other && each.theirs == labels) return each.ours;
+  }
+  const Labels ours =
+      Labels{1} << std::min(labels_used_++, std::numeric_limits<Labels>::digits - 1);
+  return adopted_.emplace_back(Adopted{&other, labels, ours}).ours;
+}
+
 void Findings::reach_result(Labels labels, const AffectedResults& results) {
+  if (!std::exchange(forwarding_, true)) {
+    for (const Adopted& each : adopted_) {
+      if ((each.ours & labels) != 0) each.from->reach_result(each.theirs, results);
+    }
+    forwarding_ = false;
+  }
   for (; labels != 0; labels &= labels - 1)
     results_[static_cast<std::size_t>(std::countr_zero(labels))].add(results);
 }

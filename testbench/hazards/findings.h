@@ -80,6 +80,8 @@ class Findings {
 
   /// The label for values that a finding has spoilt.
   Labels label(std::size_t finding);
+  /// This mesh's label for values that carry another mesh's `labels`.
+  Labels adopt(Findings& other, Labels labels);
   /// The host reads these spoilt elements.
   void reach_result(Labels labels, const AffectedResults& results);
 
@@ -158,6 +160,13 @@ class Findings {
   Table findings_;
   Table margins_;
   int labels_used_ = 0;
+  struct Adopted {
+    Findings* from;
+    Labels theirs;
+    Labels ours;
+  };
+  std::vector<Adopted> adopted_;
+  bool forwarding_ = false;  ///< Words may have gone to another mesh and back.
   std::map<Hazard, Labels> shared_labels_;
   std::array<AffectedResults, 64> results_;
 };

@@ -13,8 +13,9 @@ Outbound Outbound::opened_by(const Flit& descriptor, const Machine& machine, int
   const bool crosses = machine.meshes != 1 && ktsim::far_mesh(header) &&
                        map.kind(exit_node(map, header.dst)) == NodeKind::kMemoryPort;
   const NodeId addressed = crosses ? far_node(header) : header.dst;
-  const NodeId receiver = exit_node(map, addressed);
-  Outbound outbound{descriptor.origin, addressed, receiver, map.kind(receiver),
+  const MeshMap& there = crosses ? machine.map_of(ktsim::far_mesh(header).value_or(0)) : map;
+  const NodeId receiver = exit_node(there, addressed);
+  Outbound outbound{descriptor.origin, addressed, receiver, there.kind(receiver),
                     decode<BurstDescriptor>(descriptor.payload)};
   outbound.whole.len = words - 1;
   if (crosses) outbound.far_mesh = ktsim::far_mesh(header);

@@ -98,6 +98,12 @@ const Program::Instruction* Program::find(const Origin& origin) const {
 
 std::string Program::text(const Origin& origin, NodeId here, std::size_t round) const {
   const Instruction* instruction = find(origin);
+  if (origin.is_outsider()) {
+    const std::string who =
+        origin.is_mover() ? "the mover" : "a drain from " + to_string(origin.node);
+    return origin.mesh() == context_.mesh() ? who
+                                            : fmt::format("{} of mesh {}", who, origin.mesh());
+  }
   if (instruction == nullptr) return "a flit from the host";
   const NodeKind kind = machine().map.kind(instruction->node);
   std::string text = fmt::format("flit {}", instruction->slot);
@@ -115,6 +121,11 @@ const Program::Signals& Program::signals(NodeId node) const {
   static const Signals kNone;
   const Node* state = nodes_.find(node);
   return state != nullptr ? state->signals : kNone;
+}
+
+std::uint32_t Program::last_awaited(NodeId node) const {
+  const Node* state = nodes_.find(node);
+  return state == nullptr || state->retired.empty() ? 0 : state->retired.back().through.instruction;
 }
 
 bool Program::retired_before(const Origin& earlier, const Origin& later) const {

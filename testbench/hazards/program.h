@@ -17,8 +17,7 @@
 
 namespace ktsim {
 
-/// The mover, another mesh and the host's own flits have no place in this mesh's program order. So
-/// what they write counts as written and clean, and they race with nothing.
+/// The mover, another mesh and the host's own flits have no place in this mesh's order of dispatch.
 inline bool is_from_outside(const Origin& origin) { return origin.instruction == 0; }
 
 /// Units wait for nothing in one another, so an order between two of them holds under every timing
@@ -84,6 +83,11 @@ class Program {
   /// As in `flit 7  FILL addr=0x1000 n=4`. The unit and the round are named where they differ.
   [[nodiscard]] std::string text(const Origin& origin, NodeId here, std::size_t round) const;
 
+  [[nodiscard]] std::uint32_t next_number() const {
+    return static_cast<std::uint32_t>(instructions_.size()) + 1;
+  }
+  /// The last of a node's instructions that the host has seen complete in this round, or zero.
+  [[nodiscard]] std::uint32_t last_awaited(NodeId node) const;
   [[nodiscard]] const Signals& signals(NodeId node) const;
   [[nodiscard]] bool in_this_round(const Origin& origin) const {
     return origin.instruction >= first_of_round_;
@@ -117,9 +121,6 @@ class Program {
 
   static bool holds(const std::vector<Guarantee>& guarantees, const Origin& earlier,
                     const Origin& later);
-  [[nodiscard]] std::uint32_t next_number() const {
-    return static_cast<std::uint32_t>(instructions_.size()) + 1;
-  }
 
   const Context& context_;
   bool timed_;

@@ -141,8 +141,9 @@ void Findings::fill_in(HazardSite& site, const Record& record) const {
     return program_.text(origin, site.node, site.round) +
            program_.context().sources().note(origin) + "\n";
   };
-  if (site.flit) site.message = text(sighting.blamed);
-  if (sighting.other != Origin{} && sighting.other != sighting.blamed)
+  if (site.flit || sighting.blamed.is_outsider()) site.message = text(sighting.blamed);
+  if (sighting.other.is_outsider() ||
+      (sighting.other != Origin{} && sighting.other != sighting.blamed))
     site.message += text(sighting.other);
   site.message += record.describe(sighting.extent);
 }

@@ -1,6 +1,10 @@
 // Tells rounds from register accesses, and lets time pass where a real host would.
 #include "testbench/host/driver.h"
 
+#include "isa/agent/clock_dividers.h"
+#include "isa/agent/interlink.h"
+#include "isa/agent/mover_registers.h"
+
 #include <utility>
 
 #include "testbench/host/staged_lines.h"
@@ -67,6 +71,10 @@ std::uint64_t Driver::read(int mesh, Register offset) {
   if (node && in_round_)
     logs_[mesh].saw(NodeId::unpack(*node), decode_register<NodeStatus>(value).count);
   const bool has_grown = std::exchange(known_[{mesh, offset}], ended->value) != ended->value;
+  using enum HostStepped::Kind;
+  if (offset == Register::kMoverStatus) announce({kSawIdleMover, mesh});
+  if (const auto from = index_in(offset, Register::kDoorbells, kMostMeshes); from && has_grown)
+    announce({kSawDoorbell, mesh, static_cast<int>(*from)});
   if (has_grown || (in_round_ && offset == Register::kMoverStatus))
     stepped(mesh, node && in_round_);
   return value;
@@ -86,6 +94,15 @@ void Driver::write(const SetOp& set) {
     watched_.set(set.mesh);
     flush_awaits();
   }
+  using enum HostStepped::Kind;
+  if (offset == Register::kProgKick) announce({kKick, set.mesh});
+  if (offset == kMoverControl && decode_register<MoverControl>(set.value).go)
+    announce({kMove, set.mesh});
+  if (offset == kInterlinkRing)
+    announce({kRing, set.mesh, static_cast<int>(set.value % kMostMeshes)});
+  // Both modes refuse the same rates.
+  if (offset == Register::kClockDividers)
+    rates_after(host_.mesh(set.mesh).context->machine(), set.value);
   log.wrote(offset, set.value);
   device.write(offset, set.value);
   if (effect >= Effect::kDispatches) stepped(set.mesh, effect == Effect::kDispatches);
@@ -149,6 +166,10 @@ void Driver::end_round() {
     round.mesh = mesh;
     if (recorder_ != nullptr && mesh == round_mesh_) recorder_->add_round(std::move(round));
   }
+}
+
+void Driver::announce(const HostStepped& step) const {
+  for (const HostedMesh& each : host_.meshes()) each.context->emit(step);
 }
 
 void Driver::flush_awaits() {

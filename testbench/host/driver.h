@@ -39,6 +39,7 @@ class Driver {
   std::optional<Hang> poll(const PollOp& poll);
   void begin_round();
   void end_round();
+  void announce(const HostStepped& step) const;
   void flush_awaits();
   void stepped(int mesh, bool fits_an_artifact);
 

@@ -1,6 +1,8 @@
 // Keeps both forms side by side, since only the end shows which is needed.
 #include "testbench/host/recorder.h"
 
+#include "isa/agent/registers.h"
+
 namespace ktsim {
 
 void CaptureRecorder::performed(const Op& op) {
@@ -11,7 +13,10 @@ void CaptureRecorder::performed(const Op& op) {
     return;
   }
   const auto* poll = std::get_if<PollOp>(&op);
-  if (poll == nullptr && !std::holds_alternative<SetOp>(op)) rounds_.ops.push_back(op);
+  const auto* set = std::get_if<SetOp>(&op);
+  const bool is_in_round =
+      set != nullptr && static_cast<Register>(set->offset) != Register::kClockDividers;
+  if (poll == nullptr && !is_in_round) rounds_.ops.push_back(op);
   // Only the last value of a run of reads matters.
   const auto* last = accesses_.ops.empty() ? nullptr : std::get_if<PollOp>(&accesses_.ops.back());
   if (poll != nullptr && last != nullptr && last->mesh == poll->mesh &&

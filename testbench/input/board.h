@@ -16,5 +16,7 @@ void refuse_later_board(const JsonValue& board);
 /// A board that lists its units gives the map. A multimesh board lists none, and gives its clocks.
 /// Returns a line for each thing that the user might expect from the file and does not get.
 std::vector<std::string> apply_board(Machine& machine, const JsonValue& board);
+/// Throws `InputError` if a `multimesh` board is that of a card with other meshes.
+void refuse_other_card(const Machine& machine, const JsonValue& board);
 
 }  // namespace ktsim

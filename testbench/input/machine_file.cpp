@@ -44,8 +44,7 @@ std::vector<std::string> apply_file(Machine& machine, std::string_view text) {
 Machine load_machine(const std::string& preset_or_path, Machine base,
                      std::vector<std::string>& notes) {
   if (const std::optional<Preset> preset = find_preset(preset_or_path)) {
-    base.map = preset->map;
-    base.pumped = preset->pumped.value_or(base.pumped);
+    apply_preset(base, *preset);
     return base;
   }
   const std::filesystem::path path = preset_or_path;

@@ -2,6 +2,7 @@
 #include "testbench/input/machine_keys.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -27,6 +28,11 @@ constexpr double kMaxMhz = 10000;
 constexpr int kMaxQueueDepth = 65536;
 
 struct Map {};
+/// A file leaves it out unless it is set.
+struct MapOfMesh {
+  std::size_t mesh;
+};
+struct Order {};
 struct Switch {
   bool Machine::*member;
 };
@@ -56,7 +62,7 @@ struct Rate {
 
 struct Key {
   std::string_view name;
-  std::variant<Map, Switch, Erratum, IntegerKey, PowerOfTwo, Real, Rate> field;
+  std::variant<Map, MapOfMesh, Order, Switch, Erratum, IntegerKey, PowerOfTwo, Real, Rate> field;
   std::string_view meaning;
 };
 
@@ -117,6 +123,12 @@ constexpr auto kKeys = std::to_array<Key>({
 
     {"meshes", PowerOfTwo{&Machine::meshes, kMostMeshes, "an address names a mesh with two bits"},
      "copies of the mesh, each with its own DRAM, joined by the interlink"},
+    {"mesh_order", Order{},
+     "the meshes from one end of the line to the other, as they are wired"},
+    {"mesh0_map", MapOfMesh{0}, "the map of mesh 0, if it is not `map`"},
+    {"mesh1_map", MapOfMesh{1}, "the same for mesh 1"},
+    {"mesh2_map", MapOfMesh{2}, "the same for mesh 2"},
+    {"mesh3_map", MapOfMesh{3}, "the same for mesh 3"},
     {"interlink_latency", IntegerKey{&Machine::interlink_latency, 0, 64},
      "register stages on the wires between two meshes"},
     {"agent_l2", Switch{&Machine::agent_l2},
@@ -149,6 +161,8 @@ constexpr auto kKeys = std::to_array<Key>({
      "exp2's exponent wraps for arguments between 128 and 256 in magnitude"},
     {"errata.expsum-stale-mask", Erratum{&Errata::expsum_stale_mask},
      "EXPSUM masks its vector result with the previous ALU word's predicate mode"},
+    {"errata.fill-done-early", Erratum{&Errata::fill_done_early},
+     "the mover reports a fill of one burst, or one generated word, done before it writes"},
     {"errata.fp16-convert-lags", Erratum{&Errata::fp16_convert_lags},
      "an fp16 VCVT takes each chunk from the one before it"},
     {"errata.fp32-store-drops-low-half", Erratum{&Errata::fp32_store_drops_low_half},
@@ -197,6 +211,8 @@ std::string range_of(const Key& key) {
   return std::visit(
       Overloaded{
           [](Map) { return Text("a preset, a map file or rows"); },
+          [](MapOfMesh) { return Text("a preset or rows, or `map`"); },
+          [](Order) { return Text("0 to 3 in any order, joined by dashes"); },
           [](Switch) { return Text("true or false"); },
           [](Erratum) { return Text("true or false"); },
           [](IntegerKey field) {
@@ -241,9 +257,24 @@ bool parse_switch(const Key& key, std::string_view text) {
   refuse(key, excerpt(text));
 }
 
+std::array<int, kMostMeshes> parse_order(const Key& key, std::string_view text) {
+  std::array<int, kMostMeshes> order{0, 1, 2, 3};
+  do {
+    if (fmt::format("{}", fmt::join(order, "-")) == text) return order;
+  } while (std::next_permutation(order.begin(), order.end()));
+  refuse(key, excerpt(text));
+}
+
 void set_from_text(Machine& machine, const Key& key, std::string_view text) {
   std::visit(
       Overloaded{[&](Map) { machine.map = within(key.name, [&] { return map_from_text(text); }); },
+                 [&](MapOfMesh f) {
+                   machine.mesh_maps[f.mesh].reset();
+                   if (text != "map")
+                     machine.mesh_maps[f.mesh] =
+                         within(key.name, [&] { return map_from_text(text); });
+                 },
+                 [&](Order) { machine.mesh_order = parse_order(key, text); },
                  [&](Switch f) { machine.*f.member = parse_switch(key, text); },
                  [&](Erratum f) { machine.errata.*f.member = parse_switch(key, text); },
                  [&](IntegerKey f) { machine.*f.member = parse_between(key, text, f.min, f.max); },
@@ -258,23 +289,35 @@ void set_from_text(Machine& machine, const Key& key, std::string_view text) {
 
 nlohmann::ordered_json value_of(const Machine& machine, const Key& key) {
   using Json = nlohmann::ordered_json;
-  return std::visit(Overloaded{[&](Map) { return Json(machine.map.rows()); },
-                               [&](Erratum field) { return Json(machine.errata.*field.member); },
-                               [&](auto field) { return Json(machine.*field.member); }},
-                    key.field);
+  return std::visit(
+      Overloaded{[&](Map) { return Json(machine.map.rows()); },
+                 [&](MapOfMesh field) {
+                   const auto& own = machine.mesh_maps[field.mesh];
+                   return Json(own ? fmt::format("{}", fmt::join(own->rows(), "/")) : "map");
+                 },
+                 [&](Order) { return Json(fmt::format("{}", fmt::join(machine.mesh_order, "-"))); },
+                 [&](Erratum field) { return Json(machine.errata.*field.member); },
+                 [&](auto field) { return Json(machine.*field.member); }},
+      key.field);
 }
 
 void set_from_json(Machine& machine, const Key& key, const JsonValue& value) {
-  const bool is_map = std::holds_alternative<Map>(key.field);
+  const bool is_map =
+      std::holds_alternative<Map>(key.field) || std::holds_alternative<MapOfMesh>(key.field);
   if (is_map && value.kind == Kind::kArray) {
     std::string rows;
     for (const JsonValue& row : value.children) rows += row.as_string("a row of the map") + '\n';
-    machine.map = within(key.name, [&] { return MeshMap::parse(rows); });
+    const MeshMap map = within(key.name, [&] { return MeshMap::parse(rows); });
+    const auto* own = std::get_if<MapOfMesh>(&key.field);
+    own != nullptr ? static_cast<void>(machine.mesh_maps[own->mesh] = map)
+                   : static_cast<void>(machine.map = map);
     return;
   }
   const bool is_switch =
       std::holds_alternative<Switch>(key.field) || std::holds_alternative<Erratum>(key.field);
-  const Kind wanted = is_map ? Kind::kString : is_switch ? Kind::kBoolean : Kind::kNumber;
+  const Kind wanted = is_map || std::holds_alternative<Order>(key.field) ? Kind::kString
+                      : is_switch                                        ? Kind::kBoolean
+                                                                         : Kind::kNumber;
   if (value.kind != wanted) refuse(key, value.describe());
   std::string_view text = value.text;
   if (value.kind == Kind::kNumber && text.ends_with(".0")) text.remove_suffix(2);
@@ -332,6 +375,8 @@ nlohmann::ordered_json to_json(const Machine& machine) {
   for (const Key& key : kKeys) {
     const auto* rate = std::get_if<Rate>(&key.field);
     if (rate != nullptr && machine.*rate->member == 0) continue;
+    const auto* own = std::get_if<MapOfMesh>(&key.field);
+    if (own != nullptr && !machine.mesh_maps[own->mesh]) continue;
     auto& slot =
         std::holds_alternative<Erratum>(key.field)
             ? json[std::string(kErrataGroup)][std::string(key.name.substr(kErrataGroup.size() + 1))]
@@ -358,6 +403,8 @@ std::vector<MachineKey> machine_keys() {
   for (const Key& key : kKeys) {
     const std::string value = std::visit(
         Overloaded{[](Map) { return std::string(kDefaultPreset); },
+                   [](MapOfMesh) { return std::string("map"); },
+                   [&](Order) { return value_of(defaults, key).get<std::string>(); },
                    [&](Erratum field) { return fmt::format("{}", defaults.errata.*field.member); },
                    [&](auto field) { return fmt::format("{}", defaults.*field.member); }},
         key.field);

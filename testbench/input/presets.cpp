@@ -17,7 +17,7 @@ constexpr std::string_view kPumpedSuffix = "_pump";
 struct ShippedMesh {
   std::string_view name;
   std::string_view rows;
-  /// Each has a pumped twin. They differ from each other only in what is not modelled.
+  /// Each has a pumped twin, which alone has crossings.
   std::array<std::string_view, 2> tops;
 };
 
@@ -80,7 +80,26 @@ constexpr auto kMeshes = std::to_array<ShippedMesh>({
      {}},
 });
 
+struct ShippedCard {
+  std::string_view name;
+  std::string_view mesh;
+  std::string_view second_mesh;
+};
+
+constexpr auto kCards = std::to_array<ShippedCard>(
+    {{"v6.5", "1x1_2c2v", {}}, {"v6.7", "2x2_6c2v", {}}, {"v7", "2x2_8c2v", "2x2_6c2v"}});
+
+/// A card rests at its `low` profile, and its memory controller never changes.
+constexpr double kRestingMhz = 100;
+constexpr double kCardDramMhz = 300;
+/// An asynchronous FIFO and an output register.
+constexpr int kCardLinkCycles = 4;
+
 std::string pumped_twin(std::string_view top) { return std::string(top).append(kPumpedSuffix); }
+
+MeshMap map_named(std::string_view name) {
+  return map_from_rows(std::ranges::find(kMeshes, name, &ShippedMesh::name)->rows);
+}
 
 }  // namespace
 
@@ -92,14 +111,55 @@ MeshMap map_from_rows(std::string_view rows) {
 
 std::optional<Preset> find_preset(std::string_view name) {
   for (const ShippedMesh& mesh : kMeshes) {
-    if (same_name(name, mesh.name)) return Preset{map_from_rows(mesh.rows), std::nullopt};
+    if (same_name(name, mesh.name)) return Preset{map_from_rows(mesh.rows)};
     for (const std::string_view top : mesh.tops) {
       if (top.empty()) continue;
       const bool pumped = same_name(name, pumped_twin(top));
-      if (pumped || same_name(name, top)) return Preset{map_from_rows(mesh.rows), pumped};
+      if (!pumped && !same_name(name, top)) continue;
+      const bool unit_l2 = top.starts_with("ktpu_ship") && top.ends_with("_1m");
+      return Preset{map_from_rows(mesh.rows), Preset::Scope::kTop, pumped,
+                    unit_l2 || top.ends_with("_l2"), unit_l2};
     }
   }
+  for (const ShippedCard& card : kCards) {
+    if (!same_name(name, card.name)) continue;
+    Preset preset{map_named(card.mesh), Preset::Scope::kCard, true, true, true};
+    if (!card.second_mesh.empty()) preset.second_map = map_named(card.second_mesh);
+    return preset;
+  }
   return std::nullopt;
+}
+
+void apply_preset(Machine& machine, const Preset& preset) {
+  machine.map = preset.map;
+  machine.mesh_maps = {std::nullopt, preset.second_map, std::nullopt, std::nullopt};
+  if (preset.scope == Preset::Scope::kMesh) return;
+  machine.pumped = machine.unit_crossings = machine.agent_crossings = preset.pumped;
+  machine.agent_l2 = preset.agent_l2;
+  machine.unit_l2 = preset.unit_l2;
+  if (preset.scope == Preset::Scope::kTop) return;
+  machine.meshes = kMostMeshes;
+  machine.mesh_order = {0, 1, 2, 3};
+  machine.interlink_latency = kCardLinkCycles;
+  machine.clock_mhz = kRestingMhz;
+  machine.cluster_clock_mhz = machine.vector_clock_mhz = machine.agent_clock_mhz = 0;
+  machine.dram_clock_mhz = kCardDramMhz;
+}
+
+std::string_view card_name(const Machine& machine) {
+  if (machine.meshes != kMostMeshes || !machine.pumped || !machine.unit_crossings ||
+      !machine.agent_crossings || !machine.unit_l2 || !machine.agent_l2) {
+    return {};
+  }
+  for (const ShippedCard& card : kCards) {
+    bool fits = true;
+    for (int mesh = 0; mesh < kMostMeshes; ++mesh)
+      fits = fits &&
+             machine.map_of(mesh) ==
+                 map_named(mesh == 1 && !card.second_mesh.empty() ? card.second_mesh : card.mesh);
+    if (fits) return card.name;
+  }
+  return {};
 }
 
 std::string_view preset_name(const MeshMap& map) {
@@ -117,6 +177,7 @@ std::vector<std::string> machine_presets() {
       if (!top.empty()) tops.insert(tops.end(), {std::string(top), pumped_twin(top)});
     }
   }
+  for (const ShippedCard& card : kCards) names.emplace_back(card.name);
   names.insert(names.end(), tops.begin(), tops.end());
   return names;
 }

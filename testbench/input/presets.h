@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "isa/machine/mesh_map.h"
+#include "isa/machine/machine.h"
 
 namespace ktsim {
 
@@ -13,8 +13,18 @@ inline constexpr std::string_view kDefaultPreset = "3x2";
 
 struct Preset {
   MeshMap map;
-  std::optional<bool> pumped;  ///< A top decides it; a short name is a mesh alone.
+  /// A short name is a mesh alone. A top also says which parts it has, and a card adds its meshes
+  /// and clocks.
+  enum class Scope : std::uint8_t { kMesh, kTop, kCard } scope = Scope::kMesh;
+  bool pumped = false;
+  bool agent_l2 = false;
+  bool unit_l2 = false;
+  std::optional<MeshMap> second_map{};
 };
+
+void apply_preset(Machine& machine, const Preset& preset);
+/// The card whose meshes and parts a machine has, or nothing.
+std::string_view card_name(const Machine& machine);
 
 std::optional<Preset> find_preset(std::string_view name);
 

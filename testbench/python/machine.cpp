@@ -187,7 +187,9 @@ void bind_inputs(py::module_& module) {
 
   py::class_<Windows>(module, "Windows")
       .def(py::init<>())
-      .def_static("load", [](const std::string& path) { return load_windows(path); })
+      .def_static("of", windows_of)
+      .def_static("load", [](const std::string& path,
+                             const Machine& machine) { return load_windows(path, machine); })
       .def_readwrite("control_base", &Windows::control_base);
 }
 
@@ -212,18 +214,24 @@ void bind_accesses(py::class_<SharedCard>& type) {
              self.use([&](Card& card) { card.write_memory(address, in.bytes()); });
            })
       .def("read_bus",
-           [](SharedCard& self, const Windows& windows, uint64_t address, const py::buffer& into) {
+           [](SharedCard& self, Windows& windows, uint64_t address, const py::buffer& into) {
              const Buffer out(into, Buffer::kWrite);
              return self.get([&](Card& card) {
                const std::uint64_t reads = card.reads();
-               HostBus(card, windows).read_block(address, out.bytes());
+               HostBus bus(card, windows);
+               bus.read_block(address, out.bytes());
+               windows = bus.windows();
                return card.reads() != reads;
              });
            })
       .def("write_bus",
-           [](SharedCard& self, const Windows& windows, uint64_t address, const py::buffer& data) {
+           [](SharedCard& self, Windows& windows, uint64_t address, const py::buffer& data) {
              const Buffer in(data, Buffer::kRead);
-             self.use([&](Card& card) { HostBus(card, windows).write_block(address, in.bytes()); });
+             self.use([&](Card& card) {
+               HostBus bus(card, windows);
+               bus.write_block(address, in.bytes());
+               windows = bus.windows();
+             });
            });
 }
 

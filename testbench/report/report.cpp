@@ -2,6 +2,7 @@
 #include "testbench/report/report.h"
 
 #include <algorithm>
+#include <map>
 
 #include "isa/machine/unit_kind.h"
 
@@ -24,16 +25,12 @@ std::string_view to_string(Verdict verdict) {
 }
 
 std::vector<std::string> uncalibrated_parts(const Report& report) {
-  const Machine& machine = report.machine;
-  std::vector<std::string> parts;
-  if (report.timing != Timing::kTimed) return parts;
-  if (report.used_mover) parts.emplace_back("mover");
-  if (machine.meshes != 1) parts.emplace_back("interlink");
-  if (machine.agent_l2) parts.emplace_back("agent_l2");
-  if (machine.unit_l2) parts.emplace_back("unit_l2");
-  if (machine.unit_crossings) parts.emplace_back("unit_crossings");
-  if (machine.agent_crossings) parts.emplace_back("agent_crossings");
-  return parts;
+  const bool used_links =
+      report.used_links || std::ranges::any_of(report.other_meshes, &Report::used_links);
+  if (report.timing == Timing::kTimed && used_links &&
+      report.machine.mesh_order != Machine().mesh_order)
+    return {"mesh_order"};
+  return {};
 }
 
 Outcome Report::outcome() const {
@@ -68,7 +65,14 @@ Cycles Report::settle_cycles() const {
   return sum;
 }
 
-double Report::seconds() const { return static_cast<double>(cycles()) / (machine.clock_mhz * 1e6); }
+double Report::seconds() const {
+  std::map<double, Cycles> by_rate;
+  for (const RoundReport& round : rounds)
+    by_rate[round.clock_mhz != 0 ? round.clock_mhz : machine.clock_mhz] += round.cycles.value_or(0);
+  double sum = 0;
+  for (const auto& [mhz, count] : by_rate) sum += static_cast<double>(count) / (mhz * 1e6);
+  return sum;
+}
 
 double Report::rate(std::int64_t count) const {
   return static_cast<double>(count) /
@@ -80,7 +84,8 @@ double Report::share_of_peak_macs() const {
   double peak = 0;
   for (const UnitProfile& unit : profile->units) {
     if (const UnitKind& kind = unit_kind(unit.kind); kind.peak_macs)
-      peak += static_cast<double>(kind.peak_macs(machine)) * (clocks.mhz(kind.clock) / machine.clock_mhz);
+      peak += static_cast<double>(kind.peak_macs(machine)) *
+              (clocks.mhz(kind.clock) / machine.clock_mhz);
   }
   return peak == 0 ? 0 : rate(profile->macs) / peak;
 }

@@ -36,6 +36,7 @@ struct RoundReport {
   std::optional<Cycles> cycles;
   Cycles settle_cycles = 0;
   std::vector<FaultReport> faults;
+  double clock_mhz = 0;  ///< The mesh's, which a host can change between rounds.
 };
 
 struct SaturationReport {
@@ -135,7 +136,7 @@ struct Report {
   bool traced = false;   ///< Traces were written.
   std::vector<RoundReport> rounds;
   std::optional<HangReport> hang;
-  bool used_mover = false;
+  bool used_links = false;  ///< This mesh has sent or passed on a packet.
   bool checked = false;
   bool faults_allowed = false;
   std::vector<ClampedInput> clamped_inputs;

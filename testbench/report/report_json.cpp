@@ -33,6 +33,7 @@ Json round_json(const RoundReport& round) {
   return {{"op", round.op},
           {"cycles", or_null(round.cycles)},
           {"settle_cycles", round.cycles ? Json(round.settle_cycles) : Json()},
+          {"clock_mhz", round.clock_mhz},
           {"faults", list(round.faults, fault_json)}};
 }
 

@@ -12,14 +12,20 @@
 namespace ktsim {
 
 RoundRecorder::RoundRecorder(Context& context, Report& report)
-    : sources_(context.sources()), mesh_(context.mesh()), report_(report) {
+    : sources_(context.sources()),
+      clocks_(context.clocks()),
+      mesh_(context.mesh()),
+      report_(report) {
   context.events()
       .attach<RoundBegan, RoundEnded, KernelStepBegan, InstructionEnded, MemoryAccessed, Saturated>(
           *this);
+  context.events().subscribe<PacketSent>(
+      [&report](const PacketSent& /*event*/) { report.used_links = true; });
 }
 
 void RoundRecorder::on(const RoundBegan& event) {
   report_.rounds.emplace_back().op = event.op;
+  report_.rounds.back().clock_mhz = clocks_.mhz(Domain::kMesh);
   began_ = event.cycle;
   ended_ = kNever;
 }
@@ -48,7 +54,7 @@ void RoundRecorder::on(const InstructionEnded& event) {
 
 void RoundRecorder::on(const MemoryAccessed& event) {
   if (!event.write) return;
-  last_write_ = event.cycle;
+  last_write_ = std::max(last_write_, event.cycle);
   update_settle_cycles();
 }
 

@@ -24,6 +24,7 @@ class RoundRecorder {
   void update_settle_cycles();
 
   const SourceLines& sources_;
+  const Clocks& clocks_;
   int mesh_;
   Report& report_;
   Cycle began_ = kNever;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "isa/machine/instruction_text.h"
 #include "isa/machine/unit_kind.h"
@@ -56,13 +57,18 @@ std::string unit_table(const Report& report) {
 std::string machine_line(const Report& report) {
   const Machine& machine = report.machine;
   std::vector<std::string> parts;
+  const std::string card(card_name(machine));
+  if (!card.empty())
+    parts.push_back(
+        fmt::format("{} at {} MHz, {} meshes", card, machine.clock_mhz, machine.meshes));
   if (const auto name = preset_name(machine.map); !name.empty()) parts.emplace_back(name);
   for (const UnitKind& kind : unit_kinds()) {
     if (const auto count = std::ssize(machine.map.units(kind.id)); count != 0)
       parts.push_back(counted(count, to_string(kind.id)));
   }
   parts.emplace_back(machine.pumped ? "pumped" : "not pumped");
-  Machine usual;
+  Machine usual = card.empty() ? Machine() : load_machine(card, {});
+  usual.clock_mhz = card.empty() ? usual.clock_mhz : machine.clock_mhz;
   usual.map = machine.map;
   usual.pumped = machine.pumped;
   if (report.numerics == Numerics::kReference) {
@@ -152,9 +158,16 @@ std::string summary_text(const Report& report) {
   line("machine", machine_line(report));
   if (report.profile) {
     const Profile& profile = *report.profile;
-    line("cycles", fmt::format("{} ({} at {} MHz), and {} for writes to settle",
-                               with_commas(report.cycles()), duration(report.seconds()),
-                               report.machine.clock_mhz, with_commas(report.settle_cycles())));
+    std::set<double> rates;
+    for (const RoundReport& round : report.rounds) rates.insert(round.clock_mhz);
+    rates.erase(0);
+    if (rates.empty()) rates.insert(report.machine.clock_mhz);
+    line("cycles",
+         fmt::format("{}{} ({} at {} MHz), and {} for writes to settle",
+                     with_commas(report.cycles()),
+                     Clocks(report.machine.rates()).all_same_rate() ? "" : " of the mesh's clock",
+                     duration(report.seconds()), fmt::join(rates, " and "),
+                     with_commas(report.settle_cycles())));
     line("of peak", fmt::format("{} of MACs, {} of read and {} of write bandwidth",
                                 percent(report.share_of_peak_macs()),
                                 percent(report.share_of_bandwidth(profile.bytes_read)),

@@ -17,6 +17,8 @@ namespace ktsim {
 class Trace {
  public:
   virtual ~Trace() = default;
+  /// A format that holds a whole card is given each mesh after the first, before the run.
+  virtual void add_mesh(Context& /*context*/, const TraceScope& /*scope*/) {}
   /// The report is that of all meshes, and of the run so far if it was stopped.
   virtual void finish(const Report& report) = 0;
 };

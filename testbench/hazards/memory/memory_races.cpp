@@ -13,13 +13,20 @@ constexpr std::uint64_t kPageBytes = SparseMemory::kPageBytes;
 
 std::uint64_t end_of(const MemoryAccessed& access) { return access.address.value + access.bytes; }
 
+/// The unit or the mover.
+int maker_of(const MemoryAccessed& access) {
+  const Origin& origin = access.origin;
+  return (origin.is_outsider() ? origin.pc << 8 : 0) | origin.node.packed();
+}
+
 /// A read's beats follow its first a cycle apart. A write's beat lands with its last word.
 Cycle served_at(const Context& context, const MemoryAccessed& access, std::uint64_t word) {
   const std::uint64_t beat = word / kBeatBytes;
   if (!access.write)
     return access.cycle + static_cast<Cycles>(beat - access.address.value / kBeatBytes);
   const std::uint64_t beat_end = std::min((beat + 1) * kBeatBytes, end_of(access));
-  return landing_of(context.clocks(), context.machine().async_fifo_latency, access.cycle, access.sent, static_cast<Cycles>((end_of(access) - beat_end) / kWordBytes));
+  return landing_of(context.clocks(), context.machine().async_fifo_latency, access.cycle,
+                    access.sent, static_cast<Cycles>((end_of(access) - beat_end) / kWordBytes));
 }
 
 }  // namespace
@@ -36,9 +43,11 @@ void MemoryRaces::visit(Page& page, const MemoryAccessed& access) {
   const auto hold_against = [&](const Log& log) {
     for (const MemoryAccessed& other : log.accesses) {
       if (other.address.value >= end_of(access) || access.address.value >= end_of(other)) continue;
-      if (other.origin == access.origin) continue;
-      program_.order().precedes(other.origin, access.origin) ? compare(other, access)
-                                                             : compare(access, other);
+      const bool outside = other.origin.is_outsider() || access.origin.is_outsider();
+      if (outside ? maker_of(other) == maker_of(access) : other.origin == access.origin) continue;
+      const bool precedes = outside ? host_.precedes(other.origin, access.origin)
+                                    : program_.order().precedes(other.origin, access.origin);
+      precedes ? compare(other, access) : compare(access, other);
     }
   };
   if (!access.write) {
@@ -48,7 +57,7 @@ void MemoryRaces::visit(Page& page, const MemoryAccessed& access) {
   }
   hold_against(page.reads);
   const std::vector<MemoryAccessed>& writes = page.writes.accesses;
-  page.several_writers |= !writes.empty() && writes.back().origin.node != access.origin.node;
+  page.several_writers |= !writes.empty() && maker_of(writes.back()) != maker_of(access);
   if (page.several_writers) hold_against(page.writes);
   append(page.writes, access);
 }
@@ -56,6 +65,8 @@ void MemoryRaces::visit(Page& page, const MemoryAccessed& access) {
 void MemoryRaces::append(Log& log, const MemoryAccessed& access) const {
   std::vector<MemoryAccessed>& accesses = log.accesses;
   if (!program_.timed() && !accesses.empty() && accesses.back().origin == access.origin &&
+      maker_of(accesses.back()) == maker_of(access) &&
+      accesses.back().origin.word == access.origin.word &&
       end_of(accesses.back()) == access.address.value) {
     accesses.back().bytes += access.bytes;
     return;
@@ -64,7 +75,7 @@ void MemoryRaces::append(Log& log, const MemoryAccessed& access) const {
   if (accesses.size() < log.compact_at) return;
   // A loop goes over the same words again and again. Each unit's last access of them will do.
   const auto place = [](const MemoryAccessed& each) {
-    return std::tie(each.origin.node, each.address, each.bytes);
+    return std::tuple(maker_of(each), each.address, each.bytes);
   };
   std::ranges::reverse(accesses);
   std::ranges::stable_sort(accesses, {}, place);
@@ -86,10 +97,12 @@ void MemoryRaces::compare(const MemoryAccessed& earlier, const MemoryAccessed& l
             .place = {Race::Place::Kind::kMemory},
             .extent = {static_cast<std::int64_t>(first), static_cast<std::int64_t>(end - 1)},
             .ordered = ordered(earlier, later),
-.clock = later.clock};
-  if (earlier.write &&
-      program_.awaited_before(program_.order().finisher(earlier.origin), later.origin)) {
-    race.hazard = Hazard::kCompletionBeforeData;
+            .clock = later.clock};
+  if (earlier.write && !earlier.origin.is_outsider()) {
+    const Origin last = program_.order().finisher(earlier.origin);
+    if (later.origin.is_outsider() ? host_.awaited_before(last, later.origin)
+                                   : program_.awaited_before(last, later.origin))
+      race.hazard = Hazard::kCompletionBeforeData;
   }
   if (!program_.timed()) {
     judge(race, program_, findings_);
@@ -109,6 +122,12 @@ void MemoryRaces::compare(const MemoryAccessed& earlier, const MemoryAccessed& l
 bool MemoryRaces::ordered(const MemoryAccessed& earlier, const MemoryAccessed& later) const {
   const Origin& first = earlier.origin;
   const Origin& second = later.origin;
+  if (first.is_outsider()) return host_.awaited_before(first, second);
+  if (second.is_outsider()) {
+    return earlier.write ? !program_.context().errata().completion_before_data &&
+                               host_.awaited_before(program_.order().finisher(first), second)
+                         : host_.awaited_before(first, second);
+  }
   if (earlier.write) {
     // One unit's writes stay in order. Nothing else waits for a write, unless the erratum is off.
     return (later.write && first.node == second.node) ||

@@ -1,9 +1,10 @@
-// Races between units, and within one, through memory.
+// Races through memory: within a unit, between units, and with the movers and other meshes.
 #pragma once
 
 #include <unordered_map>
 #include <vector>
 
+#include "testbench/hazards/memory/host_order.h"
 #include "testbench/hazards/memory/landed_fills.h"
 #include "testbench/hazards/race.h"
 
@@ -12,10 +13,12 @@ namespace ktsim {
 /// It keeps one round's accesses by page, and holds each new one against those that it overlaps.
 class MemoryRaces {
  public:
-  MemoryRaces(const Program& program, const LandedFills& fills, Findings& findings)
-      : program_(program), fills_(fills), findings_(findings) {}
+  MemoryRaces(const Program& program, const HostOrder& host, const LandedFills& fills,
+              Findings& findings)
+      : program_(program), host_(host), fills_(fills), findings_(findings) {}
 
   void on(const RoundBegan& event);
+  /// An outsider's origin must be stamped.
   void on(const MemoryAccessed& event);
 
  private:
@@ -35,6 +38,7 @@ class MemoryRaces {
   [[nodiscard]] bool ordered(const MemoryAccessed& earlier, const MemoryAccessed& later) const;
 
   const Program& program_;
+  const HostOrder& host_;
   const LandedFills& fills_;
   Findings& findings_;
   std::unordered_map<std::uint64_t, Page> pages_;

@@ -17,7 +17,8 @@ void BurstRules::sends(const Outbound& outbound, Cycle cycle) {
 }
 
 void BurstRules::check_destination(const Outbound& outbound, Cycle cycle) {
-  const MeshMap& map = program_.machine().map;
+  const MeshMap& map =
+      program_.machine().map_of(outbound.far_mesh.value_or(program_.context().mesh()));
   const BurstDescriptor& burst = outbound.whole;
   const auto report = [&](Hazard hazard, auto describe) {
     findings_.report({hazard, outbound.origin, {}, cycle},
@@ -81,7 +82,8 @@ void BurstRules::on(const FlitMoved& event) {
                       event.cycle,
                       {},
                       true,
-                      event.link.to.at, Domain::kMesh});
+                      event.link.to.at,
+                      Domain::kMesh});
   }
   hub_.checks_at(event.link.to.at).arrives(event, &receiver.burst);
   ++receiver.burst.offset;

@@ -18,11 +18,14 @@ void DispatchRules::on(const Dispatched& event) {
   const NodeKind kind = program_.machine().map.kind(addressed);
   round_open_ = true;
   if (!is_unit(kind)) {
-    findings_.report(
-        {.hazard = kNoUnitAtDestination, .blamed = origin, .cycle = event.cycle, .at = addressed, .clock = Domain::kAgent},
-        [addressed](const Extent& /*extent*/) {
-          return "The kick goes to " + to_string(addressed) + ", where no unit is.";
-        });
+    findings_.report({.hazard = kNoUnitAtDestination,
+                      .blamed = origin,
+                      .cycle = event.cycle,
+                      .at = addressed,
+                      .clock = Domain::kAgent},
+                     [addressed](const Extent& /*extent*/) {
+                       return "The kick goes to " + to_string(addressed) + ", where no unit is.";
+                     });
     if (origin.node == addressed) return;
   }
   Unit& unit = units_[origin.node];
@@ -77,7 +80,15 @@ void DispatchRules::on(const Mishap& event) {
       Wording{kStagingOverflow, "A kick sends slots {1}, which do not exist."},
       Wording{kControlFlitDropped, "A flit finds the mailbox full, and is lost."},
       Wording{kControlFlitDropped, "A request finds the last one's reply still owed, and is lost."},
-      Wording{kGatherIndexLags, "{2} rows within {1} start with a word of the wrong row."}};
+      Wording{kGatherIndexLags, "{2} rows within {1} start with a word of the wrong row."},
+      Wording{kFillDoneEarly,
+              "The mover reports a move of one burst done before it has written anything."},
+      Wording{kPacketNeverArrives, "A packet for mesh {0} has no link to go on by, and is lost."},
+      Wording{kPacketNeverArrives,
+              "A packet for mesh {0} waits for ever: the neighbour is not the one that the switch "
+              "expects, and has returned its credit as the other kind."},
+      Wording{kPacketNeverArrives,
+              "The host rings a doorbell while the last has not left, and one of them is lost."}};
   const auto [hazard, text] = kWordings[static_cast<std::size_t>(event.kind)];
   findings_.report(
       {hazard, {}, {}, event.cycle, {event.index, event.index, 1}, event.certain, event.node},

@@ -46,21 +46,38 @@ std::string_view html_before(std::size_t slot) {
 
 HtmlPage::HtmlPage(const std::filesystem::path& path, Context& context, const TraceScope& scope,
                    std::size_t most_records)
-    : scope_(scope),
-      mesh_(context.mesh()),
-      file_(path),
-      most_records_(most_records),
-      link_flits_(context, scope),
-      recorder_(context, scope, *this) {
-  if (scope.filter().has(SignalGroup::kBanks)) banks_.emplace(context, scope);
+    : scope_(scope), file_(path), most_records_(most_records) {
+  HtmlPage::add_mesh(context, scope);
   file_.write(fmt::format("{}<style>\n{}</style>{}[\n", html_before(0), kStyle, html_before(1)));
 }
 
+HtmlPage::Mesh::Mesh(Context& context, const TraceScope& scope, timeline::Sink& sink)
+    : link_flits(context, scope), recorder(context, scope, sink) {
+  if (scope.filter().has(SignalGroup::kBanks)) banks.emplace(context, scope);
+}
+
+std::string HtmlPage::Mesh::json() const {
+  std::vector<std::string> rounds;
+  for (const BankHistory::Round& round :
+       banks ? banks->rounds() : std::vector<BankHistory::Round>())
+    rounds.push_back(fmt::format("[{},{},{}]", round.number, round.start, round.skipped));
+  return fmt::format(R"({{"bankRounds":[{}],"bankLength":{},"linkFlits":{}}})",
+                     fmt::join(rounds, ","), banks ? banks->length() : 0, link_flits.json());
+}
+
+void HtmlPage::add_mesh(Context& context, const TraceScope& scope) {
+  meshes_.emplace_back(context, scope, static_cast<timeline::Sink&>(*this));
+}
+
 void HtmlPage::finish(const Report& report) {
-  recorder_.finish(report);
-  file_.write(fmt::format("[\"end\"]]{}{}{}{}{}<script>\n{}</script>{}", html_before(2),
-                          banks_ ? bank_map_svg(*banks_) : "", html_before(3), run_json(report),
-                          html_before(4), kScripts, html_before(5)));
+  std::string banks;
+  for (Mesh& mesh : meshes_) {
+    mesh.recorder.finish(report);
+    if (mesh.banks) banks += fmt::format("<div>{}</div>", bank_map_svg(*mesh.banks));
+  }
+  file_.write(fmt::format("[\"end\"]]{}{}{}{}{}<script>\n{}</script>{}", html_before(2), banks,
+                          html_before(3), run_json(report), html_before(4), kScripts,
+                          html_before(5)));
   file_.commit();
 }
 
@@ -110,22 +127,19 @@ bool HtmlPage::admit(Cycle begin) {
 }
 
 std::string HtmlPage::run_json(const Report& report) const {
-  std::vector<std::int64_t> starts;
-  starts.reserve(recorder_.round_starts().size());
-  for (const Cycle start : recorder_.round_starts()) starts.push_back(start.count);
-  std::vector<std::string> bank_rounds;
-  for (const BankHistory::Round& round :
-       banks_ ? banks_->rounds() : std::vector<BankHistory::Round>())
-    bank_rounds.push_back(fmt::format("[{},{},{}]", round.number, round.start, round.skipped));
-  return fmt::format(R"({{"source":{},"mesh":{},"cause":{},"problems":{},"roundStarts":[{}],)"
+  const std::vector<Cycle>& round_starts = meshes_.front().recorder.round_starts();
+  std::vector<std::int64_t> starts(round_starts.size());
+  std::ranges::transform(round_starts, starts.begin(), &Cycle::count);
+  std::vector<std::string> meshes(meshes_.size());
+  std::ranges::transform(meshes_, meshes.begin(), &Mesh::json);
+  return fmt::format(R"({{"source":{},"cause":{},"problems":{},"roundStarts":[{}],)"
                      R"("filter":{},"mostRecords":{},"detailEnd":{},"stopped":{},"checked":{},)"
-                     R"("bankRounds":[{}],"bankLength":{},"linkFlits":{},"report":{}}})",
-                     json_string(report.source), mesh_, json_string(cause_text(report)),
+                     R"("meshes":[{}],"report":{}}})",
+                     json_string(report.source), json_string(cause_text(report)),
                      json_string(problems_text(report)), fmt::join(starts, ","),
                      json_string(to_string(scope_.filter())), most_records_,
                      is_cut_ ? std::to_string(detail_end_.count) : "null", report.stopped,
-                     report.checked, fmt::join(bank_rounds, ","), banks_ ? banks_->length() : 0,
-                     link_flits_.json(), without_markup(to_json_text(report)));
+                     report.checked, fmt::join(meshes, ","), without_markup(to_json_text(report)));
 }
 
 }  // namespace ktsim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <optional>
 
 #include "testbench/io/output_file.h"
@@ -21,9 +22,19 @@ class HtmlPage final : public Trace, private timeline::Sink {
   HtmlPage(const std::filesystem::path& path, Context& context, const TraceScope& scope,
            std::size_t most_records = kMostRecords);
 
+  void add_mesh(Context& context, const TraceScope& scope) override;
   void finish(const Report& report) override;
 
  private:
+  struct Mesh {
+    Mesh(Context& context, const TraceScope& scope, timeline::Sink& sink);
+    [[nodiscard]] std::string json() const;
+
+    timeline::LinkFlits link_flits;
+    timeline::Recorder recorder;
+    std::optional<BankHistory> banks;
+  };
+
   void write(const timeline::Track& track) override;
   void write(const timeline::Slice& slice) override;
   void write(const timeline::Arrow& arrow) override;
@@ -35,15 +46,12 @@ class HtmlPage final : public Trace, private timeline::Sink {
   [[nodiscard]] std::string run_json(const Report& report) const;
 
   const TraceScope& scope_;
-  int mesh_;
   OutputFile file_;
   std::size_t most_records_;
   std::size_t records_ = 0;
   Cycle detail_end_;  ///< No record that was admitted begins this late.
   bool is_cut_ = false;
-  std::optional<BankHistory> banks_;
-  timeline::LinkFlits link_flits_;
-  timeline::Recorder recorder_;
+  std::deque<Mesh> meshes_;
 };
 
 }  // namespace ktsim

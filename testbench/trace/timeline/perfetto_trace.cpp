@@ -19,17 +19,19 @@ std::string microseconds(std::int64_t nanoseconds) {
 
 PerfettoTrace::PerfettoTrace(const std::filesystem::path& path, Context& context,
                              const TraceScope& scope)
-    : scope_(scope),
-      clock_mhz_(context.machine().clock_mhz),
-      file_(path),
-      recorder_(context, scope, *this) {
+    : scope_(scope), clocks_(context.clocks()), file_(path) {
+  PerfettoTrace::add_mesh(context, scope);
   file_.write(R"({"displayTimeUnit":"ns","traceEvents":[)");
 }
 
+void PerfettoTrace::add_mesh(Context& context, const TraceScope& scope) {
+  recorders_.emplace_back(context, scope, static_cast<timeline::Sink&>(*this));
+}
+
 void PerfettoTrace::finish(const Report& report) {
-  recorder_.finish(report);
+  for (timeline::Recorder& recorder : recorders_) recorder.finish(report);
   file_.write(fmt::format("\n],\"otherData\":{{\"source\":{},\"clock_mhz\":{}}}}}\n",
-                          json_string(report.source), clock_mhz_));
+                          json_string(report.source), report.machine.clock_mhz));
   file_.commit();
 }
 
@@ -92,7 +94,7 @@ void PerfettoTrace::write_event(std::string_view members) {
 
 std::int64_t PerfettoTrace::nanoseconds(Cycle cycle) const {
   // Perfetto keeps whole nanoseconds. If it did the rounding, slices that touch could overlap.
-  return std::llround(static_cast<double>(cycle.count) * 1000 / clock_mhz_);
+  return std::llround(clocks_.picoseconds_at(cycle) / 1000);
 }
 
 std::string PerfettoTrace::where(timeline::TrackId track, std::int64_t time) const {

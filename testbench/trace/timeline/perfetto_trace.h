@@ -14,6 +14,7 @@ class PerfettoTrace final : public Trace, private timeline::Sink {
  public:
   PerfettoTrace(const std::filesystem::path& path, Context& context, const TraceScope& scope);
 
+  void add_mesh(Context& context, const TraceScope& scope) override;
   void finish(const Report& report) override;
 
  private:
@@ -29,13 +30,13 @@ class PerfettoTrace final : public Trace, private timeline::Sink {
   [[nodiscard]] std::string arguments(Cycle cycle, std::string_view text) const;
 
   const TraceScope& scope_;
-  double clock_mhz_;
+  const Clocks& clocks_;
   OutputFile file_;
   std::map<timeline::TrackId, timeline::Track> tracks_;
   std::set<int> groups_;
   std::int64_t arrows_ = 0;
   bool has_events_ = false;
-  timeline::Recorder recorder_;
+  std::deque<timeline::Recorder> recorders_;
 };
 
 }  // namespace ktsim

@@ -16,8 +16,9 @@ constexpr Cycles kMarkerSpacing = 64;
 
 Recorder::Recorder(Context& context, const TraceScope& scope, Sink& sink)
     : mesh_(context.mesh()),
-      tracks_(context.machine().map, scope, sink),
+      tracks_(context, scope, sink),
       work_(context, tracks_),
+      agent_work_(context, tracks_),
       states_(context, tracks_),
       transfers_(context, tracks_),
       loads_(context, tracks_) {
@@ -27,7 +28,7 @@ Recorder::Recorder(Context& context, const TraceScope& scope, Sink& sink)
 
 void Recorder::on(const RoundBegan& event) {
   round_starts_.push_back(event.cycle);
-  round_ = Slice{tracks_.engine({}, Engine::kRounds),
+  round_ = Slice{mesh_ == 0 ? tracks_.engine({}, Engine::kRounds) : kHidden,
                  event.cycle,
                  event.cycle,
                  "round",
@@ -52,6 +53,7 @@ void Recorder::on(const Saturated& event) {
 void Recorder::finish(const Report& report) {
   close_round(reached_);
   work_.finish(reached_);
+  agent_work_.finish(reached_);
   states_.finish(reached_);
   transfers_.advance(kNever);
   loads_.finish(reached_);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "testbench/trace/timeline/agent_work.h"
 #include "testbench/trace/timeline/loads.h"
 #include "testbench/trace/timeline/states.h"
 #include "testbench/trace/timeline/transfers.h"
@@ -40,6 +41,7 @@ class Recorder {
   int mesh_;
   Tracks tracks_;
   Work work_;
+  AgentWork agent_work_;
   States states_;
   Transfers transfers_;
   Loads loads_;

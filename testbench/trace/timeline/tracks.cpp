@@ -23,6 +23,9 @@ constexpr std::array kEngines{
     EngineInfo{"control core", SignalGroup::kUnits},
     EngineInfo{"dispatch", SignalGroup::kDispatch},
     EngineInfo{"credit", SignalGroup::kDispatch},
+    EngineInfo{"mover", SignalGroup::kMemory},
+    EngineInfo{"link down", SignalGroup::kLinks},
+    EngineInfo{"link up", SignalGroup::kLinks},
     EngineInfo{"markers", SignalGroup::kMarkers},
     EngineInfo{"sequencer", SignalGroup::kUnits},
     EngineInfo{"kernel", SignalGroup::kUnits},
@@ -36,7 +39,7 @@ constexpr std::array kEngines{
 };
 
 constexpr TrackId first_track(int group, Engine engine) {
-  return group << 12 | static_cast<int>(engine) << 8;
+  return group << 13 | static_cast<int>(engine) << 8;
 }
 
 /// The first cycle from `low` up to `high` for which a test that turns true only once is true.
@@ -65,11 +68,11 @@ void take_due(std::vector<Record>& records, Due due, Take take) {
 }  // namespace
 
 int Tracks::group_of(Place place) const {
-  if (place.kind == Place::Kind::kMachine) return 1;
+  if (place.kind == Place::Kind::kMachine) return mesh_ << 10 | 1;
   const int band = place.kind == Place::Kind::kRouter             ? 3
                    : map_.kind(place.at) == NodeKind::kMemoryPort ? 2
                                                                   : 1;
-  return band << 8 | place.at.packed();
+  return mesh_ << 10 | band << 8 | place.at.packed();
 }
 
 TrackId Tracks::engine(Place place, Engine engine, std::optional<NodeId> peer) {
@@ -97,6 +100,7 @@ void Tracks::define(TrackId id, Place place, std::string name, std::string_view 
   std::string group = "machine";
   if (place.kind == Place::Kind::kNode) group = node_text(map_, place.at);
   if (place.kind == Place::Kind::kRouter) group = fmt::format("router {}", to_string(place.at));
+  if (names_mesh_) group = fmt::format("mesh {}: {}", mesh_, group);
   known_[id].track = {id, group_of(place), std::move(group), std::move(name), unit};
 }
 

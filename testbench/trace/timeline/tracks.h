@@ -16,6 +16,9 @@ enum class Engine : std::uint8_t {
   kCore,
   kDispatch,
   kCredit,
+  kMover,
+  kLinkDown,
+  kLinkUp,
   kMarkers,
   kSequencer,
   kKernel,
@@ -48,8 +51,12 @@ struct Stretch {
 
 class Tracks {
  public:
-  Tracks(const MeshMap& map, const TraceScope& scope, Sink& sink)
-      : map_(map), scope_(scope), sink_(sink) {}
+  Tracks(const Context& context, const TraceScope& scope, Sink& sink)
+      : map_(context.machine().map),
+        mesh_(context.mesh()),
+        names_mesh_(context.machine().meshes != 1),
+        scope_(scope),
+        sink_(sink) {}
 
   [[nodiscard]] const TraceFilter& filter() const { return scope_.filter(); }
   [[nodiscard]] bool shows_core() const { return scope_.shows_core(); }
@@ -90,6 +97,8 @@ class Tracks {
   void announce(TrackId id);
 
   const MeshMap& map_;
+  int mesh_;
+  bool names_mesh_;
   const TraceScope& scope_;
   Sink& sink_;
   std::map<TrackId, Known> known_;

@@ -51,8 +51,10 @@ void append_group(std::string& text, const WaveScope& scope, const std::string& 
 WaveScope hierarchy_of(const std::vector<SignalSpec>& specs) {
   WaveScope top{"ktsim"};
   for (std::size_t signal = 0; signal < specs.size(); ++signal) {
+    const int mesh = specs[signal].mesh;
+    const std::string accelerator = mesh == 0 ? "accelerator" : fmt::format("accelerator{}", mesh);
     for (const auto& [scope, name] : specs[signal].names) {
-      (scope.empty() ? top : descend(descend(top, "accelerator"), scope))
+      (scope.empty() ? top : descend(descend(top, accelerator), scope))
           .members.push_back({signal, name});
     }
   }

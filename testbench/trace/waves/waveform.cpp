@@ -29,14 +29,17 @@ Waveform::Waveform(std::unique_ptr<WaveFormat> format, const std::filesystem::pa
       save_file_(path.string().append(kSaveFileSuffix)),
       dump_name_(path.filename().string()),
       scope_(scope),
-      period_(static_cast<std::uint64_t>(std::llround(1e6 / context.machine().clock_mhz))),
-      host_(declare_host()),
-      units_(context, scope.filter(), schedule_),
-      mesh_(context, scope.filter(), schedule_) {
-  declare_scope(*format_, hierarchy_of(schedule_.specs()), schedule_.specs());
-  format_->end_declarations();
+      clocks_(context.clocks()),
+      host_(declare_host()) {
+  Waveform::add_mesh(context, scope);
   context.events().attach<RoundBegan, RoundEnded, TimeReached>(*this);
   if (host_.pc != SignalId::kNone) context.events().attach<FirmwareStepped>(*this);
+}
+
+void Waveform::add_mesh(Context& context, const TraceScope& scope) {
+  units_.emplace_back(context, scope.filter(), schedule_);
+  meshes_.emplace_back(context, scope.filter(), schedule_);
+  schedule_.next_mesh();
 }
 
 Waveform::HostSignals Waveform::declare_host() {
@@ -73,14 +76,13 @@ void Waveform::finish(const Report& /*report*/) {
     write_before(std::max(schedule_.next_change(), written_until_) + 1);
   // A file with no time in it is not valid, so an empty window gets the final values.
   if (!first_shown_) write_cycle(written_until_);
-  stamp(static_cast<std::uint64_t>(last_shown_.count + 1) * period_);
+  stamp(time_of(last_shown_ + 1));
   format_->commit();
   constexpr Cycles kMostCyclesInView = 2000;
   const Cycle first = first_in_round_.value_or(*first_shown_);
   const Cycles in_view = std::min(last_shown_ + 1 - first, kMostCyclesInView);
-  save_file_.write(gtkwave_save_text(schedule_.specs(), dump_name_,
-                                     static_cast<std::uint64_t>(first.count) * period_,
-                                     static_cast<std::uint64_t>(in_view) * period_));
+  save_file_.write(gtkwave_save_text(schedule_.specs(), dump_name_, time_of(first),
+                                     time_of(first + in_view) - time_of(first)));
   save_file_.commit();
 }
 
@@ -93,10 +95,13 @@ void Waveform::write_before(Cycle end) {
 
 void Waveform::write_cycle(Cycle cycle) {
   const Cycles in_round = scope_.in_round(cycle).cycle;
-  if (!first_shown_) first_shown_ = cycle;
+  if (!first_shown_) {
+    first_shown_ = cycle;
+    declare_scope(*format_, hierarchy_of(schedule_.specs()), schedule_.specs());
+    format_->end_declarations();
+  }
   if (!first_in_round_ && in_round >= 0) first_in_round_ = cycle;
   last_shown_ = cycle;
-  const std::uint64_t time = static_cast<std::uint64_t>(cycle.count) * period_;
   const auto write_changes = [&](std::uint64_t at) {
     schedule_.for_each_changed([&](std::size_t signal, const SignalSchedule::Value& value) {
       stamp(at);
@@ -105,9 +110,13 @@ void Waveform::write_cycle(Cycle cycle) {
   };
   schedule_.set_now(host_.clock, 1);
   schedule_.set_now(host_.cycle, static_cast<std::uint32_t>(std::max<Cycles>(in_round, 0)));
-  write_changes(time);
+  write_changes(time_of(cycle));
   schedule_.set_now(host_.clock, 0);
-  write_changes(time + period_ / 2);
+  write_changes(time_of(cycle, 0.5));
+}
+
+std::uint64_t Waveform::time_of(Cycle cycle, double fraction) const {
+  return static_cast<std::uint64_t>(std::llround(clocks_.picoseconds_at(cycle, fraction)));
 }
 
 void Waveform::stamp(std::uint64_t time) {

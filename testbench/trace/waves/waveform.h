@@ -1,6 +1,7 @@
 // The `.vcd` and `.fst` traces: every signal in the module hierarchy, and a save file for GTKWave.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 
@@ -20,6 +21,7 @@ class Waveform final : public Trace {
   Waveform(std::unique_ptr<WaveFormat> format, const std::filesystem::path& path, Context& context,
            const TraceScope& scope);
 
+  void add_mesh(Context& context, const TraceScope& scope) override;
   void on(const RoundBegan& event);
   void on(const RoundEnded& event);
   void on(const TimeReached& event);
@@ -39,17 +41,18 @@ class Waveform final : public Trace {
   HostSignals declare_host();
   void write_before(Cycle end);
   void write_cycle(Cycle cycle);
+  [[nodiscard]] std::uint64_t time_of(Cycle cycle, double fraction = 0) const;
   void stamp(std::uint64_t time);
 
   std::unique_ptr<WaveFormat> format_;
   OutputFile save_file_;
   std::string dump_name_;
   const TraceScope& scope_;
-  std::uint64_t period_;
+  const Clocks& clocks_;
   SignalSchedule schedule_;
   HostSignals host_;
-  UnitSignals units_;
-  MeshSignals mesh_;
+  std::deque<UnitSignals> units_;
+  std::deque<MeshSignals> meshes_;
 
   /// The control core tells of an instruction when it is over, which can be long after its start.
   Cycle core_reached_ = kNever;

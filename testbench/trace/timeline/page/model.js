@@ -42,7 +42,6 @@ function firstWhere(items, test) {
 class Run {
   constructor() {
     Object.assign(this, JSON.parse(byId("run").textContent));
-    this.profile = (this.mesh ? this.report.other_meshes[this.mesh - 1] : this.report).profile;
     this.tracks = new Map();
     this.arrows = [];
     this.begin = Infinity;
@@ -59,14 +58,25 @@ class Run {
     }
     this.groups = [...groups.values()];
 
-    this.links = this.profile.links.map((link, index) => {
-      let cycle = 0;
-      const cycles = Float64Array.from(this.linkFlits.gaps[index], (gap) => cycle += gap);
-      const track = this.trackOf(link.from, `link to ${link.to}`);
-      if (track && this.linkFlits.end === null) Object.assign(track, { flits: cycles, peak: 100 });
-      return { ...link, cycles };
+    this.meshes.forEach((mesh, number) => {
+      const { linkFlits } = mesh;
+      mesh.profile = (number ? this.report.other_meshes[number - 1] : this.report).profile;
+      mesh.links = mesh.profile.links.map((link, index) => {
+        let cycle = 0;
+        const cycles = Float64Array.from(linkFlits.gaps[index], (gap) => cycle += gap);
+        const track = this.trackOf(this.prefix(number) + link.from, `link to ${link.to}`);
+        if (track && linkFlits.end === null) Object.assign(track, { flits: cycles, peak: 100 });
+        return { ...link, cycles };
+      });
     });
+    this.choose(0);
   }
+
+  /** The timeline holds all meshes. The profile, the links and the banks are the chosen one's. */
+  choose(mesh) { Object.assign(this, { mesh }, this.meshes[mesh]); }
+
+  /** What the names of a mesh's groups start with. */
+  prefix(mesh) { return this.meshes.length > 1 ? `mesh ${mesh}: ` : ""; }
 
   take([kind, id, ...fields]) {
     const track = this.tracks.get(id);
@@ -106,9 +116,10 @@ class Run {
   }
 
   /** A router shares its coordinates with a unit. */
-  groupOf({ node, router }) {
-    return this.groups.find(({ name }) =>
-      name.endsWith(nodeText(node)) && name.startsWith("router") === router);
+  groupOf({ mesh, node, router }) {
+    const prefix = this.prefix(mesh);
+    return this.groups.find(({ name }) => name.startsWith(prefix) &&
+      name.endsWith(nodeText(node)) && name.startsWith(`${prefix}router`) === router);
   }
 
   trackOf(groupName, name) {

@@ -16,10 +16,9 @@ function swatch(colour, text) {
 
 const VERDICT_CLASSES = { sound: "good", wrong: "bad", unchecked: "warning" };
 
-function showVerdict({ source, mesh, cause, problems, report: { verdict } }) {
-  const name = mesh ? `${source}, mesh ${mesh}` : source;
-  document.title = `${verdict}: ${name} - ktsim`;
-  byId("source").textContent = name;
+function showVerdict({ source, cause, problems, report: { verdict } }) {
+  document.title = `${verdict}: ${source} - ktsim`;
+  byId("source").textContent = source;
   byId("outcome").textContent = verdict;
   byId("cause").textContent = cause;
   byId("cause").hidden = !cause;
@@ -32,9 +31,10 @@ function showFigures({ stopped, report, profile }) {
   const { seconds } = report;
   const time = seconds < 1e-3 ? `${(seconds * 1e6).toPrecision(4)} \u00b5s`
                               : `${(seconds * 1e3).toPrecision(4)} ms`;
+  const rates = new Set(report.rounds.map((round) => round.clock_mhz));
   const figures = [
     ["cycles", commas(report.cycles)],
-    [`at ${report.machine.clock_mhz} MHz`, time],
+    [`at ${[...rates].join(" and ") || report.machine.clock_mhz} MHz`, time],
     ["rounds", commas(report.rounds.length)],
     ["of peak MACs", percent(profile.share_of_peak_macs)],
     ["of read bandwidth", percent(profile.share_of_read_bandwidth)],
@@ -42,13 +42,14 @@ function showFigures({ stopped, report, profile }) {
     ["saturated", commas(report.saturated)],
   ];
   // An unfinished round has no cycles to take shares of.
-  byId("figures").append(...figures.slice(0, stopped ? 3 : undefined).map(([name, value]) =>
+  byId("figures").replaceChildren(...figures.slice(0, stopped ? 3 : undefined).map(([name, value]) =>
     element("div", "", element("dt", "", name), element("dd", "", value))));
   byId("bottleneck").textContent = stopped || report.outcome === "hang"
     ? "The run did not come to its end, so its figures are incomplete." : profile.bottleneck;
 }
 
 function showUnits({ profile }) {
+  byId("units").replaceChildren();
   for (const unit of profile.units) {
     const cycles = { busy: unit.busy, idle: unit.idle, ...unit.stalled };
     const total = Math.max(Object.values(cycles).reduce((sum, each) => sum + each), 1);
@@ -62,13 +63,14 @@ function showUnits({ profile }) {
                          element("div", "shares", ...parts),
                          element("small", "", `${percent(unit.busy / total)} busy`));
   }
-  byId("uses").append(...Object.entries(USE_COLOURS).map(([use, colour]) => swatch(colour, use)));
+  byId("uses").replaceChildren(
+    ...Object.entries(USE_COLOURS).map(([use, colour]) => swatch(colour, use)));
 }
 
 /** Draws a line across the panels of the finding's unit, if the bank map has that cycle. */
 function markInBankMap(run, finding, absolute) {
   byId("bank-cursor")?.remove();
-  const panels = document.querySelector(`#banks .unit[data-node="${finding.node}"]`);
+  const panels = document.querySelector(`#banks > :not([hidden]) .unit[data-node="${finding.node}"]`);
   const index = run.bankRounds.findIndex(([number]) => number === finding.round);
   if (!panels || finding.router || index < 0) return;
   const [, start, skipped] = run.bankRounds[index];
@@ -85,14 +87,13 @@ function markInBankMap(run, finding, absolute) {
 
 /** A finding's first sighting, and a list from which to choose any other. */
 function hazardButton(run, finding, timeline) {
-  const isHere = finding.mesh === run.mesh;
   const moment = ({ round, cycle, pc, count }) => [
     `round ${round}`, cycle !== null && `cycle ${commas(cycle)}`, pc !== null && `pc ${pc}`,
     count > 1 && `${commas(count)} times`,
   ].filter(Boolean).join(", ");
   const where = [
     `${finding.router ? "router " : ""}${nodeText(finding.node)}`,
-    !isHere && `mesh ${finding.mesh}, which has a page of its own`, moment(finding),
+    run.meshes.length > 1 && `mesh ${finding.mesh}`, moment(finding),
     finding.allowed && "allowed",
   ];
   const mild = finding.allowed || finding.class === "performance" ? "" : "warning";
@@ -103,7 +104,7 @@ function hazardButton(run, finding, timeline) {
   const go = (instance) => {
     document.querySelector(".hazard.chosen")?.classList.remove("chosen");
     button.classList.add("chosen");
-    if (!isHere) return;
+    showMesh(finding.mesh);
     timeline.jumpTo({ ...finding, ...instance });
     markInBankMap(run, { ...finding, ...instance }, timeline.cursor.cycle);
   };
@@ -136,13 +137,25 @@ function showNotice(run) {
   byId("notice").hidden = !byId("notice").textContent;
 }
 
+function showMesh(number) {
+  run.choose(number);
+  byId("mesh-choice").selectedIndex = number;
+  [...byId("banks").children].forEach((map, index) => { map.hidden = index !== number; });
+  showFigures(run);
+  showUnits(run);
+  mesh = new Mesh(run);
+  mesh.draw(...view);
+}
+
 const run = new Run();
+let mesh;
+let view = [run.begin, run.end];
 showVerdict(run);
-showFigures(run);
-showUnits(run);
 showNotice(run);
-const mesh = new Mesh(run);
-const timeline = new Timeline(run, (begin, end) => mesh.draw(begin, end));
+byId("mesh-choice").append(...run.meshes.map((_, number) => element("option", "", `mesh ${number}`)));
+byId("mesh-choice").hidden = run.meshes.length === 1;
+byId("mesh-choice").onchange = ({ target }) => showMesh(target.selectedIndex);
+showMesh(0);
+const timeline = new Timeline(run, (...span) => mesh.draw(...(view = span)));
 showHazards(run, timeline);
-mesh.draw(run.begin, run.end);
 timeline.paint();

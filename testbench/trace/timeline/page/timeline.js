@@ -13,7 +13,7 @@ class Timeline {
     const working = run.groups.filter(({ tracks }) => tracks.some((t) => t.name === "sequencer"));
     for (const group of run.groups) {
       group.unfolded =
-        group.name === "machine" || (working.length <= MOST_UNFOLDED && working.includes(group));
+        group.name.endsWith("machine") || (working.length <= MOST_UNFOLDED && working.includes(group));
     }
     this.listen();
     this.layOut();
