@@ -103,6 +103,8 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
   parts_->add_routers(links);
   parts_->add_units(seats);
   for (const Link& link : links) parts_->add_link(link);
+  for (std::size_t index = 0; const NodeId node : context.machine().map.memory_ports())
+    parts_->port_parts.show_crossing(node, memory.port(index++));
 }
 
 Accelerator::~Accelerator() = default;

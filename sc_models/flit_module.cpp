@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "sc_models/core/crossing_timing.h"
 #include "sc_models/escaped_exception.h"
 
 namespace ktsim {
@@ -25,6 +26,18 @@ Cycle FlitPort::send(const Flit& flit, Cycle cycle) {
   }
   transaction.release();
   return owner_.clock_.after(delay);
+}
+
+Cycle FlitPort::room_at(const Flit& flit) const {
+  return crossing_ != nullptr ? crossing_->room_at(flit) : kLongAgo;
+}
+
+void FlitPort::watch(CrossingTiming& crossing) {
+  crossing_ = &crossing;
+  crossing.tell_of_room([this](Cycle cycle) {
+    owner_.part_->room_changed(cycle);
+    owner_.schedule();
+  });
 }
 
 void FlitPort::take(Cycle cycle) {

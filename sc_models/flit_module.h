@@ -11,6 +11,7 @@
 
 namespace ktsim {
 
+class CrossingTiming;
 class FlitModule;
 
 /// The two sockets at one of a module's ports.
@@ -23,6 +24,9 @@ class FlitPort final : public Wire, private FlitTransport {
 
   Cycle send(const Flit& flit, Cycle cycle) override;
   void take(Cycle cycle) override;
+  [[nodiscard]] Cycle room_at(const Flit& flit) const override;
+  /// Its flits go straight into that crossing, whose full flag it can therefore see.
+  void watch(CrossingTiming& crossing);
 
  private:
   tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
@@ -32,6 +36,7 @@ class FlitPort final : public Wire, private FlitTransport {
 
   FlitModule& owner_;
   std::size_t index_;
+  const CrossingTiming* crossing_ = nullptr;
   FlitPool pool_;
   tlm::tlm_generic_payload* held_ = nullptr;  ///< The inbound flit that is not taken yet.
 };

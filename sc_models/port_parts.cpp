@@ -107,8 +107,15 @@ PortParts::Parts& PortParts::parts_at(const LinkEnd& node, bool foreign) {
     const bool drops_acks = parts->of_modelled_unit && unit_kind(node.kind).drops_write_acks &&
                             machine_.errata.completion_before_data;
     parts->crossing.emplace(name + "_crossing", context_, context_.domain_of(node.at), drops_acks);
+    if (parts->l2) parts->l2->node.watch(parts->crossing->mesh_side.timing);
   }
   return *parts;
+}
+
+void PortParts::show_crossing(NodeId memory_port, FlitPort& port) {
+  const auto found = parts_.find(memory_port);
+  if (found == parts_.end()) return;
+  if (auto& crossing = found->second->crossing) port.watch(crossing->node_side.timing);
 }
 
 bool PortParts::at_rest() const {

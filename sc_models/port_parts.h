@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class FlitPort;
+
 /// router - L2 adapter - `MeshLink` - crossing - node. The hardware's units have their crossings
 /// inside them, so that is where a monitor on a unit's pins would sit. A machine without these
 /// parts gets no module from here.
@@ -24,6 +26,9 @@ class PortParts {
   /// `foreign` says that the link's node is no model of ktsim's.
   void connect(const Link& link, bool foreign, FlitInitiatorSocket& sender, MeshLink& wires,
                FlitTargetSocket& receiver);
+
+  /// Lets a memory port see whether its crossing is full, if it has one.
+  void show_crossing(NodeId memory_port, FlitPort& port);
 
   [[nodiscard]] bool at_rest() const;
   /// Adds each unit that is not listed, though flits that it has sent are stuck here.

@@ -40,9 +40,16 @@ Cycle CrossingTiming::admit(const Flit& flit, Cycle cycle) {
   return cycle;
 }
 
+Cycle CrossingTiming::room_at(const Flit& flit) const {
+  if (unused_slots_ != 0 || (drops_acks_ && flit.header.type == FlitType::kWriteAck))
+    return kLongAgo;
+  return freed_.empty() ? kNever : freed_.front();
+}
+
 Cycle CrossingTiming::offer(std::size_t /*port*/, const Flit& flit, Cycle cycle) {
   if (drops_acks_ && flit.header.type == FlitType::kWriteAck) return cycle;
-  return link_.offer(flit, cycle, [this](const Flit& offered, Cycle at) { return admit(offered, at); });
+  return link_.offer(flit, cycle,
+                     [this](const Flit& offered, Cycle at) { return admit(offered, at); });
 }
 
 void CrossingTiming::accepted(std::size_t /*port*/, Cycle cycle) {
@@ -61,6 +68,8 @@ void CrossingTiming::advance(Cycle now) {
 void CrossingTiming::free_slot(Cycle read) {
   other_->freed_.push_back(seen_at(read));
   other_->link_.retry([this](const Flit& held, Cycle at) { return other_->admit(held, at); });
+  if (other_->room_changed_ && other_->unused_slots_ == 0 && other_->freed_.size() == 1)
+    other_->room_changed_(other_->freed_.front());
 }
 
 }  // namespace ktsim

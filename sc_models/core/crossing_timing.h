@@ -22,6 +22,10 @@ class CrossingTiming final : public Part {
   /// Call it on both. `wake_other` is called when the other side may be due sooner.
   void face(CrossingTiming& other, std::function<void()> wake_other);
 
+  /// As in `Wire`, for the part that writes this side. `changed` is called when that becomes known.
+  [[nodiscard]] Cycle room_at(const Flit& flit) const;
+  void tell_of_room(std::function<void(Cycle)> changed) { room_changed_ = std::move(changed); }
+
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
   void advance(Cycle now) override;
@@ -47,6 +51,7 @@ class CrossingTiming final : public Part {
   LinkPort link_;
   CrossingTiming* other_ = nullptr;
   std::function<void()> wake_other_;
+  std::function<void(Cycle)> room_changed_;
   TimedQueue<Flit> flits_{0};  ///< Of the FIFO that it reads.
   // Of the one that it writes.
   int unused_slots_;

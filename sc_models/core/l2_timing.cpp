@@ -106,13 +106,18 @@ Cycle L2Timing::next_release() const {
 Cycle L2Timing::next_reply() const { return reply_ ? links_[kMeshSide].free_at() + 1 : kNever; }
 
 Cycle L2Timing::next_response() const {
-  return std::max(responses_.ready_at(), links_[kNodeSide].free_at() + 1);
+  if (responses_.empty()) return kNever;
+  return std::max({responses_.ready_at(), links_[kNodeSide].free_at() + 1,
+                   wires_[kNodeSide]->room_at(responses_.front())});
 }
 
 Cycle L2Timing::next_inbound() const {
   if (!inbound_) return kNever;
-  const bool claimed = L2Adapter::claims(inbound_->flit);
-  return std::max(inbound_->from, (claimed ? replied_at_ : links_[kNodeSide].free_at()) + 1);
+  if (L2Adapter::claims(inbound_->flit)) return std::max(inbound_->from, replied_at_ + 1);
+  const Cycle next = std::max({inbound_->from, links_[kNodeSide].free_at() + 1,
+                               wires_[kNodeSide]->room_at(inbound_->flit)});
+  // A response goes first, even if it has to wait for room and this flit would not.
+  return responses_.ready_at() <= next ? std::max(next, next_response() + 1) : next;
 }
 
 Cycle L2Timing::capture(const Flit& flit, Cycle cycle) {

@@ -96,7 +96,9 @@ void MemoryAgentTiming::accepted(std::size_t port, Cycle cycle) {
 
 void MemoryAgentTiming::advance(Cycle now) {
   if (next_upward_ <= now) pass_upward(now);
-  const auto is_unsure = [](const Station& station) { return !is_known(station.link.free_at()); };
+  const auto is_unsure = [](const Station& station) {
+    return !is_known(station.link.free_at()) || !is_known(station.wire->room_at({}));
+  };
   while (agenda_.next() <= now ||
          (agenda_.next() <= now + lookahead_ && std::ranges::none_of(stations_, is_unsure))) {
     step(agenda_.begin_step());
@@ -115,20 +117,46 @@ void MemoryAgentTiming::step(Cycle cycle) {
   stepped_ = cycle;
   dram_.step(cycle);
   for (Station& station : stations_) {
-    const bool is_free = !station.reply && (station.dispatching || station.link.is_free(cycle));
+    const bool is_free =
+        !station.reply && (station.sender != nullptr || station.link.is_free(cycle));
     if (auto flit = station.port->step(cycle, is_free)) station.reply = flit;
     station.link.retry([&](const Flit& held, Cycle at) { return station.port->admit(held, at); });
   }
-  if (dispatched_.ready(cycle)) send_dispatched(cycle);
+  if (!dispatch_.flit && dispatched_.ready(cycle) && has_left(dispatch_, cycle)) {
+    hold(dispatch_, dispatched_.front());
+    dispatched_.pop(cycle);
+    dispatch_link_.retry([this](const Flit& held, Cycle at) { return admit_dispatched(held, at); });
+  }
   agenda_.at(dispatched_.ready_at());
   if (mover_) step_mover_and_interlink(cycle);
   for (Station& station : stations_) {
-    if (station.reply && station.link.is_free(cycle)) {
-      station.link.load(*station.reply, cycle);
-      station.reply.reset();
-      station.dispatching = false;
-    }
+    if (station.link.is_free(cycle)) serve_link(station, cycle);
     agenda_.at(station.link.free_at());
+  }
+}
+
+void MemoryAgentTiming::serve_link(Station& station, Cycle cycle) {
+  Outbound* shared = dispatch_.flit && dispatch_.station == &station   ? &dispatch_
+                     : injected_.flit && injected_.station == &station ? &injected_
+                                                                       : nullptr;
+  std::optional<Flit>& flit = shared != nullptr ? shared->flit : station.reply;
+  if (!flit) return;
+  if (const Cycle room = station.wire->room_at(*flit); room > cycle + 1)
+    return agenda_.at(room - 1);
+  station.link.load(*flit, cycle);
+  flit.reset();
+  station.sender = shared;
+}
+
+bool MemoryAgentTiming::has_left(const Outbound& outbound, Cycle cycle) {
+  const Station* last = outbound.station;
+  return last == nullptr || last->sender != &outbound || last->link.is_free(cycle);
+}
+
+void MemoryAgentTiming::hold(Outbound& outbound, const Flit& flit) {
+  outbound = {flit, &stations_.front()};
+  for (Station& station : stations_) {
+    if (station.port->node().y == flit.header.dst.y) outbound.station = &station;
   }
 }
 
@@ -138,9 +166,8 @@ void MemoryAgentTiming::step_mover_and_interlink(Cycle cycle) {
     pass_outward(cycle);
     interlink_->step(cycle);
     const Flit* flit = interlink_->inbound_flit(cycle);
-    if (flit != nullptr && station_for(*flit).link.is_free(cycle)) {
-      station_for(*flit).dispatching = true;
-      station_for(*flit).link.load(*flit, cycle);
+    if (flit != nullptr && !injected_.flit && has_left(injected_, cycle)) {
+      hold(injected_, *flit);
       interlink_->flit_injected(cycle);
     }
   }
@@ -159,27 +186,6 @@ void MemoryAgentTiming::pass_outward(Cycle cycle) {
     station.wire->take(cycle);
     return;
   }
-}
-
-MemoryAgentTiming::Station& MemoryAgentTiming::station_for(const Flit& flit) {
-  Station* chosen = &stations_.front();
-  for (Station& station : stations_) {
-    if (station.port->node().y == flit.header.dst.y) chosen = &station;
-  }
-  return *chosen;
-}
-
-void MemoryAgentTiming::send_dispatched(Cycle cycle) {
-  // The dispatch agent has one outbound register, whichever port its flit waits at.
-  const bool waiting = last_dispatch_ != nullptr && last_dispatch_->dispatching &&
-                       !last_dispatch_->link.is_free(cycle);
-  Station& station = station_for(dispatched_.front());
-  if (waiting || !station.link.is_free(cycle)) return;
-  station.link.load(dispatched_.front(), cycle);
-  station.dispatching = true;
-  last_dispatch_ = &station;
-  dispatched_.pop(cycle);
-  dispatch_link_.retry([this](const Flit& held, Cycle at) { return admit_dispatched(held, at); });
 }
 
 Cycle MemoryAgentTiming::admit_dispatched(const Flit& flit, Cycle cycle) {

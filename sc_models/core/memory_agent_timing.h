@@ -29,6 +29,7 @@ class MemoryAgentTiming final : public Part {
 
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
+  void room_changed(Cycle cycle) override { agenda_.at(std::max(cycle - 1, stepped_ + 1)); }
   void advance(Cycle now) override;
   [[nodiscard]] Cycle next_wake() const override { return std::min(agenda_.next(), next_upward_); }
 
@@ -44,13 +45,20 @@ class MemoryAgentTiming final : public Part {
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
  private:
+  struct Station;
+  /// The one outbound register of the dispatch agent, or of the interlink. Its flit leaves by the
+  /// port on its destination's row, or else by the first.
+  struct Outbound {
+    std::optional<Flit> flit;
+    Station* station = nullptr;
+  };
   struct Station {
     std::unique_ptr<MemoryPort> port;
     Wire* wire;
     LinkPort link;
-    std::optional<Flit> reply{};   ///< In the port's register, and not yet offered to the link.
-    bool dispatching = false;      ///< The link's last flit was not the port's own.
-    std::optional<Flit> upward{};  ///< Offered by the mesh, for the dispatch agent.
+    std::optional<Flit> reply{};       ///< In the port's register, and not yet offered to the link.
+    const Outbound* sender = nullptr;  ///< Of the link's last flit, unless that was the port's own.
+    std::optional<Flit> upward{};      ///< Offered by the mesh, for the dispatch agent.
     Cycle upward_from = kNever;
     std::optional<Flit> outward{};  ///< The same, for the interlink.
     Cycle outward_from = kNever;
@@ -62,10 +70,10 @@ class MemoryAgentTiming final : public Part {
   void step_mover_and_interlink(Cycle cycle);
   /// One flit a cycle goes to the interlink, and the ports take turns.
   void pass_outward(Cycle cycle);
-  /// The dispatch agent's or the interlink's flit leaves by the port on its destination's row, or
-  /// else by the first.
-  Station& station_for(const Flit& flit);
-  void send_dispatched(Cycle cycle);
+  void hold(Outbound& outbound, const Flit& flit);
+  static bool has_left(const Outbound& outbound, Cycle cycle);
+  /// The dispatch agent goes first, then the interlink, and then the port.
+  void serve_link(Station& station, Cycle cycle);
   Cycle admit_dispatched(const Flit& flit, Cycle cycle);
   /// One flit a cycle goes up to the dispatch agent, and the ports take turns.
   void pass_upward(Cycle cycle);
@@ -80,7 +88,8 @@ class MemoryAgentTiming final : public Part {
   Wire& dispatch_wire_;
   LinkPort dispatch_link_;
   TimedQueue<Flit> dispatched_;
-  Station* last_dispatch_ = nullptr;
+  Outbound dispatch_;
+  Outbound injected_;
   std::size_t upward_turn_ = 0;
   Cycle next_upward_ = kNever;
 

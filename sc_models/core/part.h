@@ -20,6 +20,9 @@ class Wire {
   virtual Cycle send(const Flit& flit, Cycle cycle) = 0;
   /// Says when the inbound flit for which `Part::offer` returned `kNever` is taken.
   virtual void take(Cycle cycle) = 0;
+  /// The first cycle in which the far end would take the flit, for a part that may yet send another
+  /// in its place. If that is `kNever`, `Part::room_changed` follows. Only a crossing can tell.
+  [[nodiscard]] virtual Cycle room_at(const Flit& /*flit*/) const { return kLongAgo; }
 };
 
 /// Every link starts at a register, so at time `now` a part speaks only of cycles after `now`.
@@ -32,6 +35,8 @@ class Part {
   virtual Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) = 0;
   /// The counterpart of `Wire::take`.
   virtual void accepted(std::size_t port, Cycle cycle) = 0;
+  /// `Wire::room_at` has become known.
+  virtual void room_changed(Cycle /*cycle*/) {}
 
   /// Does all that is due by `now`, and what follows it as far as no new offer can change it.
   virtual void advance(Cycle now) = 0;

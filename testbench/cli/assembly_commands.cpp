@@ -1,9 +1,9 @@
 // `ktsim asm` and `ktsim disasm`.
+#include "isa/base/error.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/io/output_file.h"
-#include "isa/base/error.h"
 
 namespace ktsim::cli {
 

@@ -149,7 +149,9 @@ Report Card::close() {
 void Card::hung(Hang hang) {
   hang_ = std::move(hang);
   save_recording();
-  throw HangError(std::string(trim(problems_text(simulation_.report(hang_)))));
+  const Report report = simulation_.report(hang_);
+  throw HangError(
+      std::string(trim(findings_text(report, HazardClass::kError) + problems_text(report))));
 }
 
 }  // namespace ktsim

@@ -28,7 +28,6 @@ constexpr double kMaxMhz = 10000;
 constexpr int kMaxQueueDepth = 65536;
 
 struct Map {};
-/// A file leaves it out unless it is set.
 struct MapOfMesh {
   std::size_t mesh;
 };
@@ -55,7 +54,7 @@ struct Real {
   double max;
 };
 
-/// Zero, which a file leaves out, stands for `clock_mhz`.
+/// Zero stands for `clock_mhz`.
 struct Rate {
   double Machine::*member;
 };
@@ -373,10 +372,6 @@ void set_key(Machine& machine, std::string_view key, std::string_view value) {
 nlohmann::ordered_json to_json(const Machine& machine) {
   nlohmann::ordered_json json;
   for (const Key& key : kKeys) {
-    const auto* rate = std::get_if<Rate>(&key.field);
-    if (rate != nullptr && machine.*rate->member == 0) continue;
-    const auto* own = std::get_if<MapOfMesh>(&key.field);
-    if (own != nullptr && !machine.mesh_maps[own->mesh]) continue;
     auto& slot =
         std::holds_alternative<Erratum>(key.field)
             ? json[std::string(kErrataGroup)][std::string(key.name.substr(kErrataGroup.size() + 1))]

@@ -113,7 +113,6 @@ def test_the_map_is_the_smallest_that_holds_the_units(mg, vc, rows, agent):
         ({"mg": [], "vc": []}, "there are none"),
         ({"mg": [(1, 1)], "machine": "min"}, "twice"),
         ({"agent": (0, 2)}, r"answers at \(0, 1\)"),
-        ({"meshes": 2}, "one mesh"),
         ({"size": 1 << 32}, "outside"),
         ({"base": 0, "size": 1 << 30}, "registers"),
     ],
@@ -138,6 +137,12 @@ def test_it_counts_records_and_traces(mode, tmp_path):
     with pytest.warns(ktsim.SaturationWarning):
         output, report = ktsim.run(tmp_path / "job", mode=mode)
     assert (output, report.cycles) == (device.card.read_block(client.C_AT, 192), device.cycles)
+
+
+def test_on_a_card_the_units_are_in_the_drivers_order():
+    rows_first = ((1, 0), (1, 1), (2, 1), (1, 2), (2, 2), (1, 3))
+    assert ktsim.SimDevice(machine="v6.7").machine.units["MG"] == rows_first
+    assert ktsim.SimDevice(machine="2x2_6c2v").machine.units["MG"] == tuple(sorted(rows_first))
 
 
 def test_a_fault_raises_once(mode):

@@ -30,6 +30,16 @@ void add_recordings(const fs::path& root, const std::string& prefix, std::vector
   if (all.size() == before) throw std::runtime_error(root.string() + " holds no recordings");
 }
 
+std::vector<Recording> find_recordings(const std::string& bundled, const char* variable) {
+  std::vector<Recording> all;
+  add_recordings(example(bundled), "", all);
+  if (const char* corpus = std::getenv(variable); corpus != nullptr && *corpus != '\0') {
+    add_recordings(corpus, "corpus_", all);
+  }
+  std::ranges::sort(all, {}, &Recording::name);
+  return all;
+}
+
 }  // namespace
 
 Expectation Recording::expectation() const {
@@ -50,8 +60,8 @@ Expectation Recording::expectation() const {
   return all;
 }
 
-std::vector<std::string> Recording::flit_log() const {
-  const fs::path path = expected("ports.log.gz");
+std::vector<std::string> Recording::flit_log(const std::string& name) const {
+  const fs::path path = expected(name.c_str());
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
   std::string text;
   std::array<char, 1 << 16> piece{};
@@ -69,14 +79,8 @@ std::ostream& operator<<(std::ostream& stream, const Recording& recording) {
 
 fs::path example(const std::string& name) { return fs::path(KTSIM_SOURCE_DIR) / "examples" / name; }
 
-std::vector<Recording> recordings() {
-  std::vector<Recording> all;
-  add_recordings(example("recordings"), "", all);
-  if (const char* corpus = std::getenv("KTSIM_CORPUS"); corpus != nullptr && *corpus != '\0') {
-    add_recordings(corpus, "corpus_", all);
-  }
-  std::ranges::sort(all, {}, &Recording::name);
-  return all;
-}
+std::vector<Recording> recordings() { return find_recordings("recordings", "KTSIM_CORPUS"); }
+
+std::vector<Recording> card_recordings() { return find_recordings("card", "KTSIM_CARD_CASES"); }
 
 }  // namespace ktsim::test

@@ -43,7 +43,7 @@ struct Recording {
   }
   [[nodiscard]] Expectation expectation() const;
   /// A line has only the flit's header where the log is long.
-  [[nodiscard]] std::vector<std::string> flit_log() const;
+  [[nodiscard]] std::vector<std::string> flit_log(const std::string& name = "ports.log.gz") const;
 };
 
 std::ostream& operator<<(std::ostream& stream, const Recording& recording);
@@ -58,5 +58,7 @@ inline Capture recording(const std::string& name) {
 
 /// Those in `examples/recordings`, and every one under `$KTSIM_CORPUS` if that is set.
 std::vector<Recording> recordings();
+/// The same for `examples/card` and `$KTSIM_CARD_CASES`.
+std::vector<Recording> card_recordings();
 
 }  // namespace ktsim::test

@@ -1,6 +1,7 @@
 // The `.json` trace: Chrome trace events, which Perfetto opens.
 #pragma once
 
+#include <deque>
 #include <set>
 
 #include "testbench/io/output_file.h"

@@ -44,7 +44,7 @@ void try_input(std::string_view input) {
   switch (input.front()) {
     case 'a': try_axes(text); break;
     case 'p': point_from_text(text); break;
-    case 'w': load_windows(scratch_file("board", text)); break;
+    case 'w': load_windows(scratch_file("board", text), {}); break;
     default: expect_to_load_back(load_machine(scratch_file("machine", text)));
   }
 }

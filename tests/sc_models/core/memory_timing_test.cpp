@@ -28,8 +28,8 @@ struct MemoryRig : Rig, DramChannels {
     reads.push_back(cycle.count);
     agent.dram_port().read_returned(requester, dram.accept_read(address, into.size(), cycle));
   }
-  void write(std::size_t requester, Address address, std::span<const std::byte> bytes,
-             Cycle cycle) override {
+  void write(std::size_t requester, Address address, std::span<const std::byte> bytes, Cycle cycle,
+             Cycle /*sent*/) override {
     writes.push_back(cycle.count);
     agent.dram_port().write_answered(requester, dram.accept_write(address, bytes, cycle));
   }
@@ -44,7 +44,7 @@ struct MemoryRig : Rig, DramChannels {
   void run() { Rig::run(agent, 6000); }
 
   FarEnd& mesh = ends[0];
-  DramTiming dram{context.machine()};
+  DramTiming dram{context.machine(), context.clocks()};
   MemoryAgentTiming agent{context, std::array<Wire*, 4>{&ends[0], &ends[1], &ends[2], &ends[3]},
                           *this};
   CycleList reads;
@@ -127,14 +127,16 @@ TEST(MemoryPort, IsBusyWithSixtyRequestsQueued) {
 }
 
 TEST(DramTiming, AnswersReadsInOrderAtABeatACycle) {
-  DramTiming dram({.dram_read_latency = 30});
+  const Clocks clocks(Machine().rates());
+  DramTiming dram({.dram_read_latency = 30}, clocks);
   EXPECT_EQ(dram.accept_read({32}, 256, {100}).count, 130);
   // The first burst starts in the middle of a beat, so it takes five.
   EXPECT_EQ(dram.accept_read({0}, 32, {101}).count, 135);
 }
 
 TEST(DramTiming, ABeatSeesTheWritesOfEarlierCyclesOnly) {
-  DramTiming dram({.dram_write_latency = 10});
+  const Clocks clocks(Machine().rates());
+  DramTiming dram({.dram_write_latency = 10}, clocks);
   const Word value{{7}};
   EXPECT_EQ(dram.accept_write({0}, value.bytes(), {100}).count, 110);
   Word seen;

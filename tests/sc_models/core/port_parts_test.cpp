@@ -21,14 +21,37 @@ Flit outbound(FlitType type, const Word& payload = {}) { return {{kPort, kUnit, 
 struct PortRig : Rig {
   using Rig::Rig;
 
-  FarEnd& mesh = ends[PortPart::kMeshSide];
-  FarEnd& node = ends[PortPart::kNodeSide];
+  FarEnd& mesh = ends[L2Timing::kMeshSide];
+  FarEnd& node = ends[L2Timing::kNodeSide];
+};
+
+/// A crossing on one clock, as one part with the rig's two ports.
+struct BothSides final : Part {
+  BothSides(PortRig& rig, bool drops_acks)
+      : sides{CrossingTiming(rig.context, Domain::kMesh, rig.mesh, drops_acks),
+              CrossingTiming(rig.context, Domain::kCluster, rig.node)} {
+    sides[0].face(sides[1], [] {});
+    sides[1].face(sides[0], [] {});
+  }
+
+  Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override {
+    return sides[port].offer(0, flit, cycle);
+  }
+  void accepted(std::size_t port, Cycle cycle) override { sides[port].accepted(0, cycle); }
+  void advance(Cycle now) override {
+    for (CrossingTiming& side : sides) side.advance(now);
+  }
+  [[nodiscard]] Cycle next_wake() const override {
+    return std::min(sides[0].next_wake(), sides[1].next_wake());
+  }
+
+  std::array<CrossingTiming, 2> sides;
 };
 
 TEST(Crossing, TakesItsFifosLatencyEachWay) {
   for (const int latency : {1, 3, 6}) {
     PortRig rig({.async_fifo_latency = latency});
-    CrossingTiming crossing(rig.context.machine(), false, rig.mesh, rig.node);
+    BothSides crossing(rig, false);
     for (int flit = 0; flit < 40; ++flit) rig.mesh.put(inbound(kData), 10);
     rig.node.put(outbound(kSignal), 20);
     rig.run(crossing);
@@ -40,20 +63,20 @@ TEST(Crossing, TakesItsFifosLatencyEachWay) {
 
 TEST(Crossing, HoldsOneMoreThanItsDepthAndTellsOfRoomLate) {
   PortRig rig({.crossing_depth = 4});
-  CrossingTiming crossing(rig.context.machine(), false, rig.mesh, rig.node);
+  BothSides crossing(rig, false);
   rig.mesh.busy_until = 100;
   for (int flit = 0; flit < 7; ++flit) rig.node.put(outbound(kData), 10);
   rig.run(crossing, 50);
-  EXPECT_TRUE(crossing.blocks_node());
+  EXPECT_TRUE(crossing.sides[0].is_blocked());
   rig.run(crossing);
-  EXPECT_FALSE(crossing.blocks_node());
+  EXPECT_FALSE(crossing.sides[0].is_blocked());
   EXPECT_THAT(rig.node.given, ElementsAre(10, 11, 12, 13, 14, 103, 104));
   EXPECT_THAT(rig.mesh.cycles_of(kData), ElementsAre(100, 101, 102, 103, 104, 106, 107));
 }
 
 TEST(Crossing, LeavesGapsIfShorterThanItsPointersRoundTrip) {
   PortRig rig({.crossing_depth = 2});
-  CrossingTiming crossing(rig.context.machine(), false, rig.mesh, rig.node);
+  BothSides crossing(rig, false);
   for (int flit = 0; flit < 7; ++flit) rig.mesh.put(inbound(kData), 10);
   rig.run(crossing);
   EXPECT_THAT(rig.node.cycles_of(kData), ElementsAre(13, 14, 15, 19, 20, 21, 25));
@@ -61,7 +84,7 @@ TEST(Crossing, LeavesGapsIfShorterThanItsPointersRoundTrip) {
 
 TEST(Crossing, AClustersDropsAcknowledgementsEvenWhenFull) {
   PortRig rig({.crossing_depth = 2});
-  CrossingTiming crossing(rig.context.machine(), true, rig.mesh, rig.node);
+  BothSides crossing(rig, true);
   rig.node.busy_until = 100;
   for (const FlitType type : {kData, kData, kData, kWriteAck}) rig.mesh.put(inbound(type), 10);
   rig.run(crossing);

@@ -137,7 +137,10 @@ TEST_F(Server, SpeaksEachOperation) {
   EXPECT_EQ(good_.call("read32", {{"addr", 0x104}}), 0x1234'5678);
   EXPECT_EQ(good_.call("read_block", {{"addr", 0x100}, {"nbytes", 8}}), "ffffffff78563412");
   EXPECT_EQ(good_.call("clocks")["0"]["noc"], 300);
-  EXPECT_THAT([&] { good_.call("run_begin"); }, fails_with("run_begin is not modelled"));
+  EXPECT_THAT(([&] {
+                good_.call("run_begin", {{"meshes", {0}}, {"level", "mid"}});
+              }),
+              fails_with("clocks are fixed"));
   EXPECT_THAT([&] { good_.call("program"); }, fails_with("program is not modelled"));
 }
 

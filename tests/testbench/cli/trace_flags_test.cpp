@@ -38,7 +38,8 @@ TEST_F(TraceFlags, ChooseUnitsGroupsRoundsAndCycles) {
                 .status,
             0);
   const Dump dump = Dump::parse(sandbox_.read("a.vcd"));
-  EXPECT_EQ(dump.last_time - dump.first_time, 10 * 3333);
+  // Ten cycles of 3,333.3 ps.
+  EXPECT_EQ(dump.last_time - dump.first_time, 33333);
   EXPECT_TRUE(dump.signals.contains("ktsim.accelerator.vector_1_0.pc"));
   EXPECT_FALSE(dump.signals.contains("ktsim.accelerator.vector_1_0.noc_in_valid"));
   EXPECT_FALSE(dump.signals.contains("ktsim.accelerator.cluster_1_1.busy"));

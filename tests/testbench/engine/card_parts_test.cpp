@@ -133,23 +133,38 @@ class CardParts : public testing::TestWithParam<Timing> {
     program.launch(kCore, {vfill(0), kVbar, vdrain(1), kVhalt});
     return program;
   }
+  /// Runs a kernel that reads ten words, and leaves its RUN in the last slot that it uses.
+  void prepare_core(int mesh, Address from) {
+    const Program program = through_core(from, in_mesh(mesh, {0x20'0000}), 10);
+    run_on(mesh, program);
+    for (const Op& op : program.capture().ops) {
+      if (const auto* round = std::get_if<Artifact>(&op)) run_slot_ = round->slots.size() - 1;
+    }
+  }
+  /// Kicks that RUN again, within the round that is open.
+  void rerun_core(int mesh) {
+    set(kProgCred, 512, mesh);
+    const std::uint64_t before = get(node_status_register(kCore), mesh);
+    set(kProgDst, kCore.packed(), mesh);
+    set(kProgBase, run_slot_, mesh);
+    set(kProgLen, 1, mesh);
+    set(kProgKick, 1, mesh);
+    while (get(node_status_register(kCore), mesh) == before) continue;
+  }
   /// The ids of all findings in all meshes, but for those that only cost cycles.
   std::vector<std::string> findings() {
     Report report = card_->report();
     std::vector<std::string> ids;
-    const auto add = [&](const Report& mesh) {
-      for (const Finding& finding : mesh.hazards) {
-        if (finding.hazard_class != HazardClass::kPerformance)
-          ids.emplace_back(entry_of(finding.hazard).id);
-      }
-    };
-    add(report);
-    for (const Report& mesh : report.other_meshes) add(mesh);
+    for (const Finding& finding : report.hazards) {
+      if (finding.hazard_class != HazardClass::kPerformance)
+        ids.emplace_back(entry_of(finding.hazard).id);
+    }
     return ids;
   }
 
   std::optional<Card> card_;
   int mover_mesh_ = 0;
+  std::size_t run_slot_ = 0;
 };
 
 using MoverTest = CardParts;
@@ -157,7 +172,6 @@ using StagingTest = CardParts;
 using InterlinkTest = CardParts;
 
 TEST_P(MoverTest, CopiesAcrossPagesWithEveryBurstSetting) {
-  EXPECT_FALSE(card_->report().used_mover);
   store(kSource + 96, counting(700));
   std::uint32_t moves = 0;
   for (const bool merge : {false, true}) {
@@ -170,8 +184,89 @@ TEST_P(MoverTest, CopiesAcrossPagesWithEveryBurstSetting) {
       EXPECT_THAT(load(to + 700 * kWordBytes, 1), ElementsAre(0));
     }
   }
-  EXPECT_THAT(uncalibrated_parts(card_->report()), testing::SizeIs(timed() ? 1 : 0));
-  EXPECT_TRUE(card_->report().used_mover);
+  EXPECT_THAT(uncalibrated_parts(card_->report()), testing::IsEmpty());
+}
+
+TEST_P(MoverTest, AFillOfOneBurstIsDoneEarlyAndTakesTheNextValue) {
+  for (const bool has_erratum : {true, false}) {
+    make({.errata = {.fill_done_early = has_erratum}});
+    set(kMoverFillValue, 0x11);
+    walk(true, kTarget, {{60}});
+    move({.mode = MoverMode::kFill, .width = 0, .merge_writes = true});
+    set(kMoverFillValue, 0x22);
+    const Numbers words = load(kTarget, 60);
+    const bool spoilt = has_erratum && timed();
+    EXPECT_EQ(words.front(), 0x1111'1111'1111'1111U);
+    EXPECT_EQ(words.back() != words.front(), spoilt);
+    EXPECT_EQ(card_->report().verdict(), spoilt ? Verdict::kWrong : Verdict::kSound);
+    EXPECT_EQ(findings(), std::vector<std::string>(spoilt ? 1 : 0, "fill-done-early"));
+  }
+}
+
+TEST_P(MoverTest, AUnitThatDoesNotWaitForAMoveRacesWithIt) {
+  for (const bool waits : {false, true}) {
+    make({});
+    store(kSource, counting(200));
+    store(kTarget, counting(200, 1000));
+    prepare_core(0, kTarget + 190 * kWordBytes);
+    walk(false, kSource, {{200}});
+    walk(true, kTarget, {{200}});
+    waits ? static_cast<void>(move()) : put(kMoverControl, MoverControl{.go = true});
+    rerun_core(0);
+    EXPECT_EQ(findings(), std::vector<std::string>(waits ? 0 : 1, "read-overtakes-write"));
+    if (waits) continue;
+    EXPECT_THAT(card_->report().hazards[0].message, HasSubstr("the mover"));
+  }
+}
+
+TEST_P(InterlinkTest, AFarMoversWordsNeedADoorbellBehindThem) {
+  for (const bool rings : {false, true}) {
+    make({.meshes = 2});
+    store(kSource, counting(10));
+    store(in_mesh(1, kTarget), counting(10, 1000));
+    prepare_core(1, in_mesh(1, kTarget));
+    copy(kSource, in_mesh(1, kTarget), 10);
+    if (rings) set(kInterlinkRing, 1);
+    while (rings && get(kDoorbells, 1) == 0) continue;
+    rerun_core(1);
+    // The core's fill is slow enough for the words to land, so a timed run shows only a margin.
+    const bool races = !rings && !timed();
+    EXPECT_EQ(findings(), std::vector<std::string>(races ? 1 : 0, "read-overtakes-write"));
+    EXPECT_EQ(card_->report().other_meshes[0].margins.empty(), rings || !timed());
+  }
+}
+
+TEST_P(InterlinkTest, WhatNothingWroteIsFollowedThroughTheMoverIntoAnotherMesh) {
+  make({.meshes = 2});
+  copy(kSource, in_mesh(1, kTarget), 4);
+  EXPECT_EQ(card_->report().verdict(), Verdict::kSound);
+  load(in_mesh(1, kTarget), 4);
+  EXPECT_EQ(card_->report().verdict(), Verdict::kWrong);
+  EXPECT_THAT(findings(), ElementsAre("unwritten-read"));
+}
+
+TEST_P(InterlinkTest, TheCardsWiringLosesFourOfTheTwelveDoorbells) {
+  for (int from = 0; from < 4; ++from) {
+    for (int to = 0; to < 4; ++to) {
+      if (from == to) continue;
+      make({.meshes = 4, .mesh_order = {0, 1, 2, 3}});
+      set(kInterlinkRing, static_cast<std::uint64_t>(to), from);
+      card_->settle();
+      const bool is_lost = to == 3 || (from == 3 && to == 2);
+      EXPECT_EQ(get(kDoorbells + from, to), is_lost ? 0U : 1U) << from << " to " << to;
+      EXPECT_EQ(findings(), std::vector<std::string>(is_lost ? 1 : 0, "packet-never-arrives"));
+    }
+  }
+}
+
+TEST_P(InterlinkTest, CreditThatComesBackAsTheOtherKindRunsOut) {
+  make({.meshes = 4, .mesh_order = {0, 1, 2, 3}});
+  for (int ring = 0; ring < 65; ++ring) {
+    EXPECT_THAT(findings(), testing::IsEmpty());
+    set(kInterlinkRing, 2, 1);
+  }
+  EXPECT_THAT(findings(), ElementsAre("packet-never-arrives"));
+  EXPECT_EQ(get(kDoorbells + 1, 2), 64U);
 }
 
 TEST_P(MoverTest, WalksTheLastDimensionFastestAndEndsWithTheDestination) {

@@ -232,7 +232,7 @@ TEST(HostBus, FindsEachWindowAndRefusesWhatIsInNone) {
 
   attached.sandbox.write("board.json", R"({"ctrl_base": "0x800000", "ctrl_stride": "0x10000",
                                            "mem_window_shift": 40, "mem_window_offset": 1})");
-  HostBus board(attached.card, load_windows(attached.sandbox.path("board.json")));
+  HostBus board(attached.card, load_windows(attached.sandbox.path("board.json"), {}));
   EXPECT_EQ(board.read64(0x80'0010) & 0xFFFF, 288);
   EXPECT_EQ(board.read64(0x100'FFF0'0000), 7);
 
@@ -247,7 +247,7 @@ TEST(HostBus, FindsEachWindowAndRefusesWhatIsInNone) {
   EXPECT_THAT([&] { bus.read64(1ULL << 39); }, refuses("aperture 0"));
   EXPECT_THAT([&] { bus.write64(0x84ULL << 32, 0); }, refuses("whole entries"));
   attached.sandbox.write("old.json", R"({"clusters": []})");
-  EXPECT_THAT([&] { load_windows(attached.sandbox.path("old.json")); }, refuses("ctrl_base"));
+  EXPECT_THAT([&] { load_windows(attached.sandbox.path("old.json"), {}); }, refuses("ctrl_base"));
 }
 
 }  // namespace

@@ -194,7 +194,7 @@ TEST(Errata, CompletionBeforeData) {
   }
 }
 
-static_assert(sizeof(Errata) == 14, "each erratum has a test here, or for the mover in its own");
+static_assert(sizeof(Errata) == 15, "each erratum has a test here, or for the mover in its own");
 
 }  // namespace
 }  // namespace ktsim::test

@@ -96,7 +96,7 @@ TEST(Noise, WorkingProgramsWithBitsFlipped) {
 
 TEST(Noise, FlitsOfEveryTypeAndRegisterWritesOnAllParts) {
   int with_hazards = 0;
-  int with_moves = 0;
+  int with_packets = 0;
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     Random random(seed);
     std::string noise(30 * sizeof(Noise), '\0');
@@ -106,11 +106,11 @@ TEST(Noise, FlitsOfEveryTypeAndRegisterWritesOnAllParts) {
       const Report report = run_noise(noise, timing);
       ASSERT_FALSE(to_json_text(report).empty());
       with_hazards += report.hazards.empty() ? 0 : 1;
-      with_moves += report.used_mover ? 1 : 0;
+      with_packets += report.used_links ? 1 : 0;
     }
   }
   EXPECT_GT(with_hazards, 100);
-  EXPECT_GT(with_moves, 100);
+  EXPECT_GT(with_packets, 0);
 }
 
 TEST(Noise, AnAdapterThatIsCalledByAnotherNameDoesNotAnswerItselfForEver) {

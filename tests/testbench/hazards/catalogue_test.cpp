@@ -86,12 +86,13 @@ INSTANTIATE_TEST_SUITE_P(Catalogue, EachHazard,
                          });
 
 TEST(Catalogue, HasACaseForEachEntryThatARoundCanMeet) {
-  // A tie is never reported, and a fault is no finding. `verdict_test.cpp` has the rest.
+  // A tie is never reported, and a fault is no finding. `verdict_test.cpp` and
+  // `card_parts_test.cpp` have the rest.
   using enum Hazard;
   const std::set others{kMultiplyTieRoundsAway,    kUnitFault,        kKickWhileRunning,
                         kDispatchStateOverwritten, kStagingOverflow,  kControlFlitDropped,
                         kMalformedWriteBurst,      kHostPartialWrite, kGatherIndexLags,
-                        kNonFiniteOperand};
+                        kNonFiniteOperand,         kFillDoneEarly,    kPacketNeverArrives};
   for (const HazardEntry& entry : hazard_catalogue()) {
     const bool has_case = std::ranges::any_of(hazard_cases(), [&](const HazardCase& each) {
       return each.id == entry.id && each.hazard_class == entry.hazard_class &&

@@ -87,7 +87,9 @@ TEST(HtmlPage, ShowsTheVerdictOfTheWholeRun) {
   Capture elsewhere = Program().send(kCluster, Word{{0, 0, 0, 7ULL << 60}}).capture();
   elsewhere.machine.meshes = 2;
   std::get<Artifact>(elsewhere.ops[0]).mesh = 1;
-  EXPECT_EQ(shown(elsewhere)["verdict"], "wrong badge bad");
+  Facts facts = shown(elsewhere);
+  EXPECT_EQ(facts["verdict"], "wrong badge bad");
+  EXPECT_THAT(facts["mesh"], testing::StartsWith("mesh 1, mesh 1: "));
   EXPECT_EQ(shown(elsewhere, {.hazards = {.check = false}})["hazards"], "not checked");
   int asked = 0;
   EXPECT_EQ(

@@ -70,6 +70,8 @@ function readTheVerdict(facts) {
   facts.verdict = `${byId("outcome").textContent} ${byId("outcome").className}`;
   facts.cause = byId("cause").textContent;
   facts.hazards = byId("hazard-count").textContent;
+  document.querySelector(".hazard")?.click();
+  facts.mesh = `${byId("mesh-choice").value}, ${run.groups.at(-1)?.name}`;
   facts.failing = document.querySelectorAll(".hazard .bad").length;
 }
 

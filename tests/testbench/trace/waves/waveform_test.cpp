@@ -26,7 +26,7 @@ using testing::Not;
 using testing::Pair;
 using testing::StartsWith;
 
-constexpr std::int64_t kPeriod = 3333;  ///< Picoseconds, at the default 300 MHz.
+constexpr std::int64_t kPeriod = 4000;  ///< Picoseconds, at 250 MHz.
 constexpr unsigned kAllGroups = ~0U;
 
 std::string signal(std::string_view module, std::string_view name) {
@@ -34,7 +34,8 @@ std::string signal(std::string_view module, std::string_view name) {
 }
 
 struct Waves : Dump {
-  explicit Waves(const Capture& capture, RunOptions options = {}) {
+  explicit Waves(Capture capture, RunOptions options = {}) {
+    capture.machine.clock_mhz = 250;
     const Sandbox sandbox;
     options.traces = {sandbox.path("run.vcd")};
     report = run(capture, std::move(options)).report;
