@@ -35,7 +35,7 @@ target_link_libraries(ktsim_isa PUBLIC ktsim::ptx)
 
 ktsim_library(models)
 ktsim_part(ktsim_models timing -O3 sc_models/core)
-ktsim_part(ktsim_models modules -O2 sc_models/signals sc_models)
+ktsim_part(ktsim_models modules -O3 sc_models/signals sc_models)
 target_link_libraries(ktsim_models PUBLIC ktsim::isa ${KTSIM_SYSTEMC})
 
 ktsim_library(testbench)

@@ -7,6 +7,8 @@ namespace {
 /// `count * factor / divisor`, rounded down, where only the product may pass 64 bits.
 std::uint64_t scaled(std::uint64_t count, std::uint64_t factor, std::uint64_t divisor,
                      std::uint64_t less = 0) {
+  std::uint64_t product = 0;
+  if (!__builtin_mul_overflow(count, factor, &product)) return (product - less) / divisor;
   __extension__ using Wide = unsigned __int128;
   return static_cast<std::uint64_t>((Wide{count} * factor - less) / divisor);
 }
@@ -28,8 +30,13 @@ Cycle Clock::exactly_at(Ticks time) const {
          static_cast<Cycles>(scaled(time - clocks_->first_time() + 1, khz, millisecond_, 1));
 }
 
+Cycle Clock::exactly_after(Ticks time) const {
+  return time == clocks_->first_time() ? exactly_at(time) : exactly_at(time - 1) + 1;
+}
+
 Clock::Ticks Clock::start_of(Cycle cycle) const {
-  const auto count = static_cast<std::uint64_t>(std::max<Cycles>(cycle - clocks_->first(domain_), 0));
+  const auto count =
+      static_cast<std::uint64_t>(std::max<Cycles>(cycle - clocks_->first(domain_), 0));
   return clocks_->first_time() +
          scaled(count, millisecond_, static_cast<std::uint64_t>(clocks_->khz(domain_)));
 }

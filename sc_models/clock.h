@@ -11,7 +11,8 @@
 namespace ktsim {
 
 /// If all of a machine's clocks have one rate, a period is a whole number of SystemC's ticks.
-/// Otherwise each edge is on the tick at or before its exact time, so that none drifts from another.
+/// Otherwise each edge is on the tick at or before its exact time, so that none drifts from
+/// another.
 class Clock {
  public:
   explicit Clock(const Machine& machine, Domain domain = Domain::kMesh)
@@ -26,14 +27,13 @@ class Clock {
   [[nodiscard]] Cycle now() const { return at(ticks()); }
 
   /// The first cycle that starts no sooner than `delay` from now.
-  [[nodiscard]] Cycle after(const sc_core::sc_time& delay) const {
+  [[nodiscard, gnu::always_inline]] Cycle after(const sc_core::sc_time& delay) const {
     const Ticks time = ticks() + delay.value();
-    if (is_plain()) return {static_cast<Cycles>((time + period_ - 1) / period_)};
-    return time == clocks_->first_time() ? at(time) : at(time - 1) + 1;
+    return is_plain() ? periods_in(time + period_ - 1) : exactly_after(time);
   }
 
   /// The time until a cycle starts, or zero if it has.
-  [[nodiscard]] sc_core::sc_time until(Cycle cycle) const {
+  [[nodiscard, gnu::always_inline]] sc_core::sc_time until(Cycle cycle) const {
     const Ticks start = is_plain() ? static_cast<Ticks>(cycle.count) * period_ : start_of(cycle);
     return sc_core::sc_time::from_value(start - std::min(start, ticks()));
   }
@@ -46,9 +46,11 @@ class Clock {
   [[nodiscard]] Ticks ticks() const { return kernel_.time_stamp().value(); }
   [[nodiscard]] bool is_plain() const { return clocks_->changes() == plain_until_; }
   [[nodiscard]] Cycle at(Ticks time) const {
-    return is_plain() ? Cycle{static_cast<Cycles>(time / period_)} : exactly_at(time);
+    return is_plain() ? periods_in(time) : exactly_at(time);
   }
+  [[nodiscard]] Cycle periods_in(Ticks time) const { return {static_cast<Cycles>(time / period_)}; }
   [[nodiscard]] Cycle exactly_at(Ticks time) const;
+  [[nodiscard]] Cycle exactly_after(Ticks time) const;
   [[nodiscard]] Ticks start_of(Cycle cycle) const;
 
   std::shared_ptr<const Clocks> clocks_;

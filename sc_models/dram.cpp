@@ -63,7 +63,8 @@ tlm::tlm_sync_enum Dram::take_write(tlm::tlm_generic_payload& transaction,
     timing_.memory_at(clock_.now());
     const auto* pace = transaction.get_extension<WritePace>();
     delay = clock_.until(timing_.accept_write(address_of(transaction), bytes_of(transaction),
-                                              clock_.after(delay), pace != nullptr ? pace->sent : kNever));
+                                              clock_.after(delay),
+                                              pace != nullptr ? pace->sent : kNever));
     if (lent_) schedule();
   }
   return tlm::TLM_COMPLETED;

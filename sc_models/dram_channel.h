@@ -25,9 +25,9 @@ struct WritePace : tlm::tlm_extension<WritePace> {
   }
 };
 
-/// Its cycles are DRAM's. A burst is one `nb_transport_fw`, annotated with the cycle in which DRAM gets a read's address
-/// or a write's last beat. The response's time is that of a read's first beat or of a write's
-/// acknowledgement. Any of the protocol's ways of answering will do.
+/// Its cycles are DRAM's. A burst is one `nb_transport_fw`, annotated with the cycle in which DRAM
+/// gets a read's address or a write's last beat. The response's time is that of a read's first beat
+/// or of a write's acknowledgement. Any of the protocol's ways of answering will do.
 class DramChannel final : private tlm::tlm_mm_interface {
  public:
   using Answered = std::function<void(std::size_t requester, Cycle cycle)>;

@@ -93,10 +93,4 @@ void FlitModule::advance() {
   });
 }
 
-void FlitModule::set_wake() {
-  if (!is_known(part_->next_wake())) return;
-  wake_ = part_->next_wake();
-  due_.notify(clock_.until(wake_));
-}
-
 }  // namespace ktsim

@@ -57,7 +57,8 @@ class FlitModule : public sc_core::sc_module {
   [[nodiscard]] const Clock& clock() const { return clock_; }
   /// Call it after any call into the part that may have brought its next wake forward.
   void schedule() {
-    if (part_->next_wake() < wake_) set_wake();
+    if (wake_ == kLongAgo) return;
+    if (const Cycle next = part_->next_wake(); next < wake_ && is_known(next)) set_wake(next);
   }
   /// Runs at the end of the process.
   virtual void after_advance() {}
@@ -67,7 +68,7 @@ class FlitModule : public sc_core::sc_module {
   SC_HAS_PROCESS(FlitModule);
 
   void advance();
-  void set_wake();
+  void set_wake(Cycle cycle) { due_.notify(clock_.until(wake_ = cycle)); }
 
   Clock clock_;
   Part* part_ = nullptr;

@@ -13,8 +13,11 @@ struct MeshTime {
   std::array<Domain, 256> domains{};  ///< By node.
 
   template <class Event>
-  static constexpr bool kConverts = requires(Event event) { event.clock; } ||
-      requires(Event event) { event.node; } || requires(Event event) { event.bank; };
+  static constexpr bool kConverts = requires(Event event) {
+    event.clock;
+  }
+  || requires(Event event) { event.node; }
+  || requires(Event event) { event.bank; };
 
   [[nodiscard]] Domain domain_of(NodeId node) const { return domains[node.packed()]; }
 

@@ -18,6 +18,8 @@ class EventStream {
   /// For a machine with several clocks, before anything subscribes.
   void convert_with(const MeshTime& time) { time_ = std::make_shared<MeshTime>(time); }
 
+  [[nodiscard]] bool converts() const { return time_ != nullptr; }
+
   /// The subscriber gets mesh cycles: those in which the sender's own cycles start.
   template <class Event>
   void subscribe(std::function<void(const Event&)> subscriber) {

@@ -73,7 +73,7 @@ struct UnitKind {
   /// It has a vector core's instruction memory, descriptors and registers.
   bool runs_kernels = false;
   std::function<std::int64_t(const Machine&)> peak_macs{};  ///< In a cycle.
-  Domain clock = Domain::kMesh;  ///< Behind its crossing.
+  Domain clock = Domain::kMesh;                             ///< Behind its crossing.
   Address l2_base{};                                        ///< Of its L2 window, at reset.
 
   NodeKind id{};  ///< Set when it is added.

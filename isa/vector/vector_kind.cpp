@@ -26,7 +26,7 @@ UnitKind vector_core_kind() {
                        const Machine& /*machine*/) { return fits_vector_core(burst); },
           .runs_kernels = true,
           .clock = Domain::kVector,
-      .l2_base = {0xF100'0000},
+          .l2_base = {0xF100'0000},
           .id = NodeKind::kVectorCore};
 }
 

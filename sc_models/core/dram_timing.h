@@ -31,7 +31,8 @@ class DramTiming {
   void sample(Address address, std::span<std::byte> out, Cycle first_beat);
   /// Takes a write that ends in `last_beat`. Each beat lands as it arrives, as `landing_of` says.
   /// Returns the cycle of the response.
-  Cycle accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat, Cycle sent = kNever);
+  Cycle accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat,
+                     Cycle sent = kNever);
 
   /// The cycle in which the next beat that is on its way lands, or `kNever`.
   [[nodiscard]] Cycle next_landing() const {

@@ -96,8 +96,10 @@ void MemoryAgentTiming::accepted(std::size_t port, Cycle cycle) {
 
 void MemoryAgentTiming::advance(Cycle now) {
   if (next_upward_ <= now) pass_upward(now);
-  const auto is_unsure = [](const Station& station) {
-    return !is_known(station.link.free_at()) || !is_known(station.wire->room_at({}));
+  const auto is_unsure = [this](const Station& station) {
+    static const Flit kAny;
+    return !is_known(station.link.free_at()) ||
+           (context_.machine().agent_crossings && !is_known(station.wire->room_at(kAny)));
   };
   while (agenda_.next() <= now ||
          (agenda_.next() <= now + lookahead_ && std::ranges::none_of(stations_, is_unsure))) {
@@ -117,6 +119,10 @@ void MemoryAgentTiming::step(Cycle cycle) {
   stepped_ = cycle;
   dram_.step(cycle);
   for (Station& station : stations_) {
+    if (cycle < station.port->due_at()) {
+      agenda_.at(station.port->due_at());
+      continue;
+    }
     const bool is_free =
         !station.reply && (station.sender != nullptr || station.link.is_free(cycle));
     if (auto flit = station.port->step(cycle, is_free)) station.reply = flit;
@@ -130,7 +136,8 @@ void MemoryAgentTiming::step(Cycle cycle) {
   agenda_.at(dispatched_.ready_at());
   if (mover_) step_mover_and_interlink(cycle);
   for (Station& station : stations_) {
-    if (station.link.is_free(cycle)) serve_link(station, cycle);
+    const bool has_flit = station.reply || dispatch_.flit || injected_.flit;
+    if (has_flit && station.link.is_free(cycle)) serve_link(station, cycle);
     agenda_.at(station.link.free_at());
   }
 }

@@ -38,6 +38,7 @@ Cycle MemoryPort::admit(const Flit& flit, Cycle cycle) {
     TimedQueue<Flit>& queue = flit.header.type == FlitType::kReadRequest ? reads_ : writes_;
     if (&queue == &writes_) context_.emit(WriteFlitTaken{taken, node_, flit});
     queue.push(flit, taken);
+    due_at_ = std::min(due_at_, queue.ready_at());
     agenda_.at(queue.ready_at());
   }
   return taken;
@@ -66,6 +67,10 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
   agenda_.at(write_done_at_);
   agenda_.at(gathered_at_);
   if (state_ == State::kPlainRead) agenda_.at(buffer_.ready_at());
+  due_at_ = emitting_ || state_ == State::kPlainRead
+                ? cycle
+                : std::min({reading_entries_ ? kNever : reads_.ready_at(), writes_.ready_at(),
+                            slots_.next_full_at(), write_done_at_, gathered_at_});
   return flit;
 }
 
@@ -130,6 +135,7 @@ std::optional<Flit> MemoryPort::finish_step(Cycle cycle) {
 
 void MemoryPort::write_done(Cycle cycle) {
   write_done_at_ = cycle;
+  due_at_ = std::min(due_at_, cycle);
   agenda_.at(cycle);
 }
 
@@ -154,6 +160,7 @@ void MemoryPort::take_entry_words() {
     gathered_ = read_.make_entry(context_, gathering_, buffer_.bytes());
     gathered_at_ = cycle + (read_.quantises() ? kQuantiserCycles : kReadyFlagCycles);
     gathers_from_ = kNever;
+    due_at_ = std::min(due_at_, gathered_at_);
     agenda_.at(gathered_at_);
     // The next burst is asked for at once, so DRAM's latency hides the quantiser's.
     if (gathering_ + 1 < read_.bursts()) {

@@ -22,6 +22,8 @@ class MemoryPort final : private DramPort::Client {
 
   /// Queues a request or write data, and says in which cycle. `kNever` while either queue is full.
   Cycle admit(const Flit& flit, Cycle cycle);
+  /// It has nothing to do before this cycle.
+  [[nodiscard]] Cycle due_at() const { return due_at_; }
   /// One cycle. Returns the flit that it puts in its outbound register, if that `is_free`.
   std::optional<Flit> step(Cycle cycle, bool is_free);
   /// What holds its writes up, once the machine is at rest.
@@ -55,6 +57,7 @@ class MemoryPort final : private DramPort::Client {
   TimedQueue<Flit> writes_;
   WriteSlots slots_;
 
+  Cycle due_at_ = kNever;
   State state_ = State::kIdle;
   MemoryRead read_;
   WriteSlots::Slot* writing_ = nullptr;

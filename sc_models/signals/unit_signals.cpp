@@ -113,7 +113,8 @@ void UnitSignals::on(const BankAccessed& event) {
 
 void UnitSignals::on(const SweepComputed& event) {
   for (int issue = event.first; issue < event.end; ++issue) {
-    const Cycle cycle = clocks_.in_mesh(Domain::kCluster, event.cycle + Cycles{issue - event.first} * event.sweep.pace());
+    const Cycle cycle = clocks_.in_mesh(
+        Domain::kCluster, event.cycle + Cycles{issue - event.first} * event.sweep.pace());
     for (const Side side : {Side::kA, Side::kB}) {
       const L1Place place = event.sweep.operand(side, issue);
       access(banks_.at(bank_of(event.origin.node, place)).read, cycle, place.entry);

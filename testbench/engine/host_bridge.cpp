@@ -102,7 +102,7 @@ void HostBridge::run_slice(Cycle limit, sc_core::sc_starvation_policy policy) {
   sc_core::sc_start(clock_.until(end), idle ? sc_core::SC_RUN_TO_TIME : policy);
   if (now() >= next_report_) {
     next_report_ = now() + kSliceCycles;
-    for (const auto& mesh : meshes_) 
+    for (const auto& mesh : meshes_)
       mesh->context.emit(TimeReached{clock_.clocks().in_mesh(Domain::kAgent, now())});
   }
 }

@@ -30,8 +30,8 @@ std::size_t Findings::report(const Sighting& sighting) {
 }
 
 Cycle Findings::in_mesh(const Sighting& sighting, Cycle cycle) const {
-  if (!is_known(cycle)) return cycle;
   const Context& context = program_.context();
+  if (!is_known(cycle) || !context.events().converts()) return cycle;
   return context.clocks().in_mesh(
       sighting.clock ? *sighting.clock : context.domain_of(sighting.node()), cycle);
 }

@@ -40,7 +40,8 @@ void BankHistory::on(const SweepComputed& event) {
   for (const Side side : {Side::kA, Side::kB}) {
     const BankId bank = bank_of(event.origin.node, sweep.first_operand(side));
     for (int issue = event.first; issue < event.end; ++issue) {
-      const Cycle cycle = clocks_.in_mesh(Domain::kCluster, event.cycle + Cycles{issue - event.first} * pace);
+      const Cycle cycle =
+          clocks_.in_mesh(Domain::kCluster, event.cycle + Cycles{issue - event.first} * pace);
       const int entry = sweep.operand(side, issue).entry;
       mark(bank, entry, cycle, mark_of(BankUse::kSweep));
       if (sweep.is_pair(issue)) {

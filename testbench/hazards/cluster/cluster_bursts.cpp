@@ -76,7 +76,8 @@ void ClusterBursts::entry_word_arrives(const FlitMoved& event, int word) {
   if (part != kEntryWords - 1) return;
   for (const auto& other : receiver.assembled) {
     if (!other || other->second == flit.origin) continue;
-    Sighting sighting{{}, flit.origin, other->second, event.cycle, {}, true, event.link.to.at, Domain::kMesh};
+    Sighting sighting{{}, flit.origin, other->second,    event.cycle,
+                      {}, true,        event.link.to.at, Domain::kMesh};
     if (other->first != flit.header.type) {
       sighting.hazard = kFillMeetsCuData;
       findings_.report(sighting);

@@ -25,7 +25,10 @@ Slice assembly(TrackId track, Cycle begin, std::string_view category, std::strin
 }  // namespace
 
 Work::Work(Context& context, Tracks& tracks)
-    : map_(context.machine().map), clocks_(context.clocks()), sources_(context.sources()), tracks_(tracks) {
+    : map_(context.machine().map),
+      clocks_(context.clocks()),
+      sources_(context.sources()),
+      tracks_(tracks) {
   context.events()
       .attach<Dispatched, InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed>(
           *this);
@@ -96,7 +99,8 @@ void Work::on(const SweepComputed& event) {
                   tracks_.flit_of(event.origin),
                   "issues"};
   }
-  sweep->end = clocks_.in_mesh(Domain::kCluster, event.cycle + Cycles{event.end - event.first - 1} * event.sweep.pace() + 1);
+  sweep->end = clocks_.in_mesh(
+      Domain::kCluster, event.cycle + Cycles{event.end - event.first - 1} * event.sweep.pace() + 1);
   sweep->count = event.end;
   if (event.end == event.sweep.issues()) close(sweep, sweep->end);
 }
