@@ -8,6 +8,11 @@
 
 namespace ktsim {
 
+std::string_view to_string(Domain domain) {
+  static constexpr std::array kNames{"mesh", "cluster", "vector", "agent", "dram"};
+  return kNames[static_cast<std::size_t>(domain)];
+}
+
 void Clocks::set(const Rates& rates) {
   rates_ = rates;
   std::ranges::transform(rates, khz_.begin(), [](double mhz) { return std::llround(mhz * 1000); });

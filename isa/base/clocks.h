@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "isa/base/cycle.h"
@@ -13,6 +14,9 @@ namespace ktsim {
 enum class Domain : std::uint8_t { kMesh, kCluster, kVector, kAgent, kDram };
 inline constexpr std::array kDomains{Domain::kMesh, Domain::kCluster, Domain::kVector,
                                      Domain::kAgent, Domain::kDram};
+
+/// As in the keys: `mesh`, `cluster`, `vector`, `agent` or `dram`.
+std::string_view to_string(Domain domain);
 
 /// In MHz, in the order of `Domain`.
 using Rates = std::array<double, kDomains.size()>;

@@ -91,16 +91,15 @@ nlohmann::ordered_json Governor::clocks() const {
 }
 
 nlohmann::ordered_json Governor::status() const {
-  using Json = nlohmann::ordered_json;
   if (!exists()) return nullptr;
-  Json current = Json::object();
+  auto current = nlohmann::ordered_json::object();
   for (int mesh = 0; mesh < card_.context().machine().meshes; ++mesh) {
     const std::string& own = meshes_[static_cast<std::size_t>(mesh)].level;
     current[std::to_string(mesh)] = own.empty() ? kIdleLevel : own;
   }
-  Json runs = Json::object();
+  auto runs = nlohmann::ordered_json::object();
   for (const auto& [token, run] : runs_)
-    runs[std::to_string(token)] = Json::array({run.meshes, run.level});
+    runs[std::to_string(token)] = nlohmann::ordered_json::array({run.meshes, run.level});
   return {{"current", current},
           {"runs", runs},
           {"idle_seconds", kIdleTime.count()},

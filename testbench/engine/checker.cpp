@@ -12,6 +12,7 @@
 #include "testbench/hazards/memory/write_bursts.h"
 #include "testbench/hazards/mesh/burst_rules.h"
 #include "testbench/hazards/mesh/dispatch_rules.h"
+#include "testbench/hazards/mesh/far_bursts.h"
 #include "testbench/hazards/vector/vector_checks.h"
 
 namespace ktsim {
@@ -44,6 +45,8 @@ class Checker::Checks final : public CheckHub {
     events.attach_unconverted<HostAccessed>(memory_taint_);
     events.attach_unconverted<RoundBegan>(memory_races_);
     events.attach_unconverted<FlitMoved>(burst_rules_);
+    if (context.machine().meshes != 1)
+      events.attach_unconverted<RoundBegan, BankAccessed, TileAccessed>(far_bursts_);
     const MeshMap& map = context.machine().map;
     for (const NodeId node : map.units()) {
       std::unique_ptr<UnitChecks>& checks = kinds_[map.kind(node)];
@@ -164,6 +167,7 @@ class Checker::Checks final : public CheckHub {
   MemoryTaint memory_taint_{program_, findings_};
   WriteBursts write_bursts_{findings_};
   MemoryRaces memory_races_{program_, host_order_, landed_fills_, findings_};
+  FarBursts far_bursts_{program_, host_order_, findings_};
   BurstRules burst_rules_{*this};
   DispatchRules dispatch_rules_{program_, findings_};
   std::map<NodeKind, std::unique_ptr<UnitChecks>> kinds_;

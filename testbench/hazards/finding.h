@@ -67,6 +67,7 @@ void sort_findings(std::vector<Finding>& findings);
 /// How near two accesses of one place came to being in the wrong order. Below zero they were.
 struct Margin : HazardSite {
   Cycles slack = 0;  ///< How much sooner the later one could have come. The least of the repeats.
+  Domain clock{};    ///< That the slack counts in.
   bool guarded = false;  ///< Something other than timing keeps them in order.
 };
 

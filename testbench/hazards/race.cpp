@@ -61,7 +61,7 @@ std::optional<std::size_t> judge(const Race& race, const Program& program, Findi
   Sighting sighting{race.hazard,      race.later.origin, race.earlier.origin,
                     race.later.cycle, race.extent,       program.timed()};
   if (race.place.kind != Race::Place::Kind::kMemory) sighting.at = race.place.bank.node;
-  if (race.later.origin.is_outsider()) sighting.at = program.machine().map.agent();
+  if (!sighting.at && race.later.origin.is_outsider()) sighting.at = program.machine().map.agent();
   sighting.clock = race.clock;
   Description description{race.place,   race.later.write, race.earlier.write,
                           std::nullopt, overtaken,        race.extent.first};

@@ -220,6 +220,7 @@ std::vector<Margin> Findings::margins() const {
     Margin& margin = all.emplace_back();
     fill_in(margin, *record);
     margin.slack = record->slack;
+    margin.clock = record->first.clock.value_or(program_.context().domain_of(margin.node));
     margin.guarded = record->guarded;
   }
   return all;

@@ -10,9 +10,15 @@
 namespace ktsim {
 namespace {
 
+/// The word before `cycle`, where a machine has several clocks.
+std::string clock_text(const Report& report, Domain clock) {
+  return Clocks(report.machine.rates()).all_same_rate() ? "" : std::string(to_string(clock)) + " ";
+}
+
 std::string moment_text(const Report& report, const HazardSite& site) {
   std::string text = fmt::format("{}, round {}", place_text(report, site), site.round);
-  if (site.cycle) text += fmt::format(", cycle {}", *site.cycle);
+  if (site.cycle)
+    text += fmt::format(", {}cycle {}", clock_text(report, Domain::kMesh), *site.cycle);
   if (site.count > 1) text += fmt::format(" ({} times in all)", site.count);
   return text;
 }
@@ -65,15 +71,19 @@ std::string hazard_counts_text(const Report& report) {
   return text.empty() ? "none" : text;
 }
 
+std::string slack_text(const Report& report, const Margin& margin) {
+  return fmt::format("{} {}cycles", margin.slack, clock_text(report, margin.clock));
+}
+
 std::string margins_text(const Report& report) {
   std::string text;
   for (const Margin& margin : report.margins) {
-    text +=
-        fmt::format("margin[{}]: {} cycles, {}, {}\n{}", entry_of(margin.hazard).id, margin.slack,
-                    margin.guarded     ? "guarded"
-                    : margin.slack < 0 ? "overtaken"
-                                       : "by timing alone",
-                    moment_text(report, margin), indented(margin.message));
+    text += fmt::format("margin[{}]: {}, {}, {}\n{}", entry_of(margin.hazard).id,
+                        slack_text(report, margin),
+                        margin.guarded     ? "guarded"
+                        : margin.slack < 0 ? "overtaken"
+                                           : "by timing alone",
+                        moment_text(report, margin), indented(margin.message));
   }
   return text;
 }

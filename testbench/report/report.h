@@ -199,6 +199,8 @@ std::string place_text(const Report& report, const HazardSite& site);
 std::string findings_text(const Report& report, HazardClass least);
 /// As in `1 error, 3 performance`.
 std::string hazard_counts_text(const Report& report);
+/// As in `12 cycles`, or with several clocks `12 cluster cycles`.
+std::string slack_text(const Report& report, const Margin& margin);
 std::string margins_text(const Report& report);
 
 }  // namespace ktsim

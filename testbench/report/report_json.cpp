@@ -102,6 +102,7 @@ Json finding_json(const Finding& finding) {
 Json margin_json(const Margin& margin) {
   Json json = site_json(margin);
   json["slack"] = margin.slack;
+  json["clock"] = to_string(margin.clock);
   json["guarded"] = margin.guarded;
   return json;
 }

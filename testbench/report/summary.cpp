@@ -200,8 +200,8 @@ std::string summary_text(const Report& report) {
       lucky != report.margins.end() && lucky->slack >= 0) {
     const Margin& tightest = *lucky;
     line("margin",
-         fmt::format("only timing prevents {} on {}, by {} cycles", entry_of(tightest.hazard).id,
-                     node_text(report.machine.map, tightest.node), tightest.slack));
+         fmt::format("only timing prevents {} on {}, by {}", entry_of(tightest.hazard).id,
+                     node_text(report.machine.map, tightest.node), slack_text(report, tightest)));
   }
   if (!report.profile) return text;
   text += fmt::format("\n{}\n{}\n", unit_table(report), bottleneck_text(report));

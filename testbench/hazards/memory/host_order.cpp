@@ -2,6 +2,7 @@
 #include "testbench/hazards/memory/host_order.h"
 
 #include <algorithm>
+#include <span>
 
 namespace ktsim {
 
@@ -53,6 +54,16 @@ bool HostOrder::awaited_before(const Origin& earlier, const Origin& later) const
     seen = next(seen, {StepKind::kSawDoorbell, here, earlier.mesh()});
   }
   return seen < start;
+}
+
+bool HostOrder::acknowledged_before(const Origin& burst, NodeId receiver,
+                                    const Origin& later) const {
+  const std::size_t end = start_of(later);
+  for (std::size_t index = start_of(burst); index < end; ++index) {
+    const Step& step = steps_[index];
+    if (step.what.kind == StepKind::kSawSignals && step.awaited == receiver) return true;
+  }
+  return false;
 }
 
 }  // namespace ktsim

@@ -27,6 +27,9 @@ class HostOrder {
   /// True if the host has seen the work of `earlier` end before it starts that of `later`. A far
   /// mover's words may still be on the link then, so they also need a doorbell behind them.
   [[nodiscard]] bool awaited_before(const Origin& earlier, const Origin& later) const;
+  /// True if the host has seen `receiver` signal between the two, as it does for a far burst.
+  [[nodiscard]] bool acknowledged_before(const Origin& burst, NodeId receiver,
+                                         const Origin& later) const;
 
  private:
   struct Step {

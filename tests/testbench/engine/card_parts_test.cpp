@@ -133,22 +133,32 @@ class CardParts : public testing::TestWithParam<Timing> {
     program.launch(kCore, {vfill(0), kVbar, vdrain(1), kVhalt});
     return program;
   }
-  /// Runs a kernel that reads ten words, and leaves its RUN in the last slot that it uses.
-  void prepare_core(int mesh, Address from) {
-    const Program program = through_core(from, in_mesh(mesh, {0x20'0000}), 10);
+  /// Returns the staging slot in which its RUN is left.
+  std::size_t run_and_find_run(int mesh, const Program& program) {
     run_on(mesh, program);
-    for (const Op& op : program.capture().ops) {
-      if (const auto* round = std::get_if<Artifact>(&op)) run_slot_ = round->slots.size() - 1;
+    std::size_t slot = 0;
+    const Capture capture = program.capture();
+    for (const Op& op : capture.ops) {
+      if (const auto* round = std::get_if<Artifact>(&op)) slot = round->slots.size() - 1;
     }
+    return slot;
   }
-  /// Kicks that RUN again, within the round that is open.
+  /// Within the round that is open.
+  void kick_core(int mesh, std::size_t slot) {
+    set(kProgCred, 512, mesh);
+    set(kProgDst, kCore.packed(), mesh);
+    set(kProgBase, slot, mesh);
+    set(kProgLen, 1, mesh);
+    set(kProgKick, 1, mesh);
+  }
+  /// Runs a kernel that reads ten words, which `rerun_core` runs again and awaits.
+  void prepare_core(int mesh, Address from) {
+    run_slot_ = run_and_find_run(mesh, through_core(from, in_mesh(mesh, {0x20'0000}), 10));
+  }
   void rerun_core(int mesh) {
     set(kProgCred, 512, mesh);
     const std::uint64_t before = get(node_status_register(kCore), mesh);
-    set(kProgDst, kCore.packed(), mesh);
-    set(kProgBase, run_slot_, mesh);
-    set(kProgLen, 1, mesh);
-    set(kProgKick, 1, mesh);
+    kick_core(mesh, run_slot_);
     while (get(node_status_register(kCore), mesh) == before) continue;
   }
   /// The ids of all findings in all meshes, but for those that only cost cycles.
@@ -233,6 +243,33 @@ TEST_P(InterlinkTest, AFarMoversWordsNeedADoorbellBehindThem) {
     const bool races = !rings && !timed();
     EXPECT_EQ(findings(), std::vector<std::string>(races ? 1 : 0, "read-overtakes-write"));
     EXPECT_EQ(card_->report().other_meshes[0].margins.empty(), rings || !timed());
+  }
+}
+
+TEST_P(InterlinkTest, ABurstFromAnotherMeshRacesWithAKernelThatDoesNotAwaitIt) {
+  for (const bool awaits : {false, true}) {
+    make({.meshes = 2});
+    store(kSource, counting(10));
+    const Address far{std::uint64_t{kCore.packed()} << 26 | 1U << 24 | kAgent.packed() << 16U};
+    VectorInstruction send = vdrain(1);
+    send.node = send.ack = true;
+    send.dst = kAgent;
+    const std::size_t sender =
+        run_and_find_run(0, Program()
+                                .describe_memory(kCore, 0, kSource, 10)
+                                .describe_memory(kCore, 1, far, 10)
+                                .launch(kCore, {vfill(0), kVbar, send, kVhalt}));
+    const std::size_t reader =
+        run_and_find_run(1, Program()
+                                .describe_memory(kCore, 0, in_mesh(1, kTarget), 10)
+                                .launch(kCore, {vdrain(0), kVhalt}));
+
+    const std::uint64_t before = get(node_status_register(kCore), 1);
+    kick_core(0, sender);
+    while (awaits && get(node_status_register(kCore), 1) == before) continue;
+    kick_core(1, reader);
+    const std::vector<std::string> found = findings();
+    EXPECT_EQ(std::ranges::count(found, "peer-write-over-live-l1"), awaits ? 0 : 1);
   }
 }
 
