@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/base/cycle.h"
+#include "isa/base/clocks.h"
 #include "isa/flit/address.h"
 #include "testbench/hazards/catalogue.h"
 
