@@ -60,8 +60,8 @@ Expectation Recording::expectation() const {
   return all;
 }
 
-std::vector<std::string> Recording::flit_log(const std::string& name) const {
-  const fs::path path = expected(name.c_str());
+std::vector<std::string> Recording::flit_log(const std::string& log) const {
+  const fs::path path = expected(log.c_str());
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
   std::string text;
   std::array<char, 1 << 16> piece{};

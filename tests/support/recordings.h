@@ -43,7 +43,7 @@ struct Recording {
   }
   [[nodiscard]] Expectation expectation() const;
   /// A line has only the flit's header where the log is long.
-  [[nodiscard]] std::vector<std::string> flit_log(const std::string& name = "ports.log.gz") const;
+  [[nodiscard]] std::vector<std::string> flit_log(const std::string& log = "ports.log.gz") const;
 };
 
 std::ostream& operator<<(std::ostream& stream, const Recording& recording);
