@@ -79,6 +79,11 @@ if(KTSIM_FUZZ)
   endforeach()
 endif()
 
+# RapidJSON 1.1.0 finds that an empty buffer must grow by adding a size to its null pointer.
+if(KTSIM_SANITIZE)
+  target_compile_options(ktsim_io_part PRIVATE -fno-sanitize=pointer-overflow)
+endif()
+
 add_executable(ktsim testbench/cli/main.cpp)
 add_executable(ktsim::ktsim ALIAS ktsim)
 target_link_libraries(ktsim PRIVATE ktsim::seats)
