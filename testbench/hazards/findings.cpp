@@ -15,6 +15,11 @@ std::uint64_t key_of(const Sighting& sighting, bool flag, std::uint64_t site) {
          std::uint64_t{sighting.node().packed()} << 8 | static_cast<std::uint64_t>(sighting.hazard);
 }
 
+/// The next free bit. Once all are used, the last one is shared.
+Labels take_label(int& used) {
+  return Labels{1} << std::min(used++, std::numeric_limits<Labels>::digits - 1);
+}
+
 }  // namespace
 
 std::string Extent::range() const {
@@ -133,10 +138,9 @@ Labels Findings::label(std::size_t finding) {
   constexpr int kOwnLabels = 40;
   Record& record = findings_.records[finding];
   if (record.label != 0) return record.label;
-  if (labels_used_ < kOwnLabels) return record.label = Labels{1} << labels_used_++;
+  if (labels_used_ < kOwnLabels) return record.label = take_label(labels_used_);
   Labels& shared = shared_labels_[record.first.hazard];
-  if (shared == 0)
-    shared = Labels{1} << std::min(labels_used_++, std::numeric_limits<Labels>::digits - 1);
+  if (shared == 0) shared = take_label(labels_used_);
   return record.label = shared;
 }
 
@@ -145,8 +149,7 @@ Labels Findings::adopt(Findings& other, Labels labels) {
   for (const Adopted& each : adopted_) {
     if (each.from == &other && each.theirs == labels) return each.ours;
   }
-  const Labels ours =
-      Labels{1} << std::min(labels_used_++, std::numeric_limits<Labels>::digits - 1);
+  const Labels ours = take_label(labels_used_);
   return adopted_.emplace_back(Adopted{&other, labels, ours}).ours;
 }
 
