@@ -147,6 +147,10 @@ class Findings {
   static void add_instance(Record& record, const Seen& seen);
 
   [[nodiscard]] bool is_suspect(const Record& record) const;
+  [[nodiscard]] bool is_other_race(const Record& record) const;
+  /// False if no suspect is involved.
+  template <class Involved>
+  bool blame_suspects(const Change& change, Involved is_involved);
   [[nodiscard]] std::optional<AffectedResults> results_of(const Record& record) const;
   [[nodiscard]] std::optional<AffectedResults> changed_by(const Record& record) const;
   [[nodiscard]] HazardClass class_of(const Record& record) const;

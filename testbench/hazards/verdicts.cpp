@@ -38,10 +38,6 @@ std::string repeats_text(const Finding& finding) {
 
 float value_of(Fp16 half) { return std::bit_cast<float>(numerics::widen_fp16(half).bits); }
 
-void blame(std::optional<Change>& held, const Change& change) {
-  held ? held->results.add(change.results) : static_cast<void>(held = change);
-}
-
 }  // namespace
 
 bool Findings::is_suspect(const Record& record) const {
@@ -55,37 +51,41 @@ bool Findings::has_suspect() const {
                              [&](const Record& record) { return is_suspect(record); });
 }
 
+bool Findings::is_other_race(const Record& record) const {
+  return program_.timed() && entry_of(record.first.hazard).is_race && !is_suspect(record);
+}
+
 bool Findings::has_other_race() const {
-  return program_.timed() && std::ranges::any_of(findings_.records, [&](const Record& record) {
-           return entry_of(record.first.hazard).is_race && !is_suspect(record);
-         });
+  return std::ranges::any_of(findings_.records,
+                             [&](const Record& record) { return is_other_race(record); });
+}
+
+template <class Involved>
+bool Findings::blame_suspects(const Change& change, Involved is_involved) {
+  bool found = false;
+  for (Record& record : findings_.records) {
+    if (!is_involved(record) || !is_suspect(record)) continue;
+    if (record.change) {
+      record.change->results.add(change.results);
+    } else {
+      record.change = change;
+    }
+    found = true;
+  }
+  return found;
 }
 
 bool Findings::convict(Labels labels, const Change& change) {
   const auto is_involved = [labels](const Record& record) { return (record.label & labels) != 0; };
   // The machine that it is held against has no races, so such a race is the likelier cause.
-  if (program_.timed() && std::ranges::any_of(findings_.records, [&](const Record& record) {
-        return is_involved(record) && entry_of(record.first.hazard).is_race && !is_suspect(record);
-      })) {
-    return true;
-  }
-  bool found = false;
-  for (Record& record : findings_.records) {
-    if (!is_involved(record) || !is_suspect(record)) continue;
-    blame(record.change, change);
-    found = true;
-  }
-  return found;
+  const auto explains = [&](const Record& record) {
+    return is_involved(record) && is_other_race(record);
+  };
+  return std::ranges::any_of(findings_.records, explains) || blame_suspects(change, is_involved);
 }
 
 bool Findings::convict_unlabelled(const Change& change, bool any) {
-  bool found = false;
-  for (Record& record : findings_.records) {
-    if (!is_suspect(record) || (!any && record.label != 0)) continue;
-    blame(record.change, change);
-    found = true;
-  }
-  return found;
+  return blame_suspects(change, [any](const Record& record) { return any || record.label == 0; });
 }
 
 std::optional<AffectedResults> Findings::results_of(const Record& record) const {
