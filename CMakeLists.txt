@@ -43,7 +43,8 @@ ktsim_part(ktsim_testbench io -O2 testbench/io)
 ktsim_part(ktsim_testbench input -O1 testbench/input testbench/firmware testbench/ptx
            testbench/assembly testbench/report)
 ktsim_part(ktsim_testbench hazards -O2 testbench/hazards testbench/hazards/memory
-           testbench/hazards/mesh testbench/hazards/cluster testbench/hazards/vector)
+           testbench/hazards/mesh testbench/hazards/cluster testbench/hazards/vector
+           testbench/profile)
 ktsim_part(ktsim_testbench trace -O1 testbench/trace testbench/trace/waves testbench/trace/timeline)
 ktsim_part(ktsim_testbench engine -O1 testbench/host testbench/engine)
 ktsim_part(ktsim_testbench tools -O1 testbench/cosim testbench/gen testbench/sweep)

@@ -77,7 +77,8 @@ ktsim_tests(ktsim_testbench_tests 6 ktsim::seats ZLIB::ZLIB ktsim::c ktsim_drive
 target_sources(ktsim_testbench_tests PRIVATE $<TARGET_OBJECTS:ktsim_support_tests_part>)
 ktsim_test_part(ktsim_testbench_tests input -O0 testbench testbench/io testbench/input testbench/ptx
                 testbench/assembly)
-ktsim_test_part(ktsim_testbench_tests check -O0 testbench/host testbench/hazards testbench/report)
+ktsim_test_part(ktsim_testbench_tests check -O0 testbench/host testbench/hazards testbench/report
+                testbench/profile)
 ktsim_test_part(ktsim_testbench_tests trace -O0 testbench/trace testbench/trace/waves
                 testbench/trace/timeline)
 ktsim_test_part(ktsim_testbench_tests engine -O0 testbench/engine testbench/firmware testbench/capi)

@@ -14,6 +14,7 @@
 
 #include "isa/base/clocks.h"
 #include "isa/events/decoded_instruction.h"
+#include "isa/events/names.h"
 #include "isa/flit/flit.h"
 #include "isa/flit/link.h"
 #include "isa/flit/payloads.h"
@@ -24,6 +25,12 @@ namespace ktsim {
 class Sweep;
 struct KernelStep;
 struct VectorState;
+
+/// The host's next operation has names. Every mesh's observers hear of it.
+struct OpNamed {
+  std::size_t op = 0;
+  SharedNames names;
+};
 
 /// The host starts the timed steps of a round. `cycle` is the round's cycle 0.
 struct RoundBegan {

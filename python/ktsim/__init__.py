@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING
 
 from ktsim import _core, formats, ptx
+from ktsim._spread import spread
 from ktsim.errors import (
     Error,
+    EstimateWarning,
     FaultError,
     HangError,
     HazardError,
@@ -13,9 +15,21 @@ from ktsim.errors import (
     ProgramError,
     SaturationWarning,
 )
-from ktsim.machine import Machine, Result, run
-from ktsim.report import Fault, Hang, Hazard, Report, Round
+from ktsim.machine import Machine
+from ktsim.replay import Result, profile, run
+from ktsim.report import (
+    Advice,
+    Fault,
+    Hang,
+    Hazard,
+    Profile,
+    Region,
+    Report,
+    Round,
+    diff,
+)
 from ktsim.transport import Transport
+from ktsim.tuning import Trial, Tuning, tune
 
 if TYPE_CHECKING:
     from ktsim import device
@@ -27,7 +41,9 @@ __version__ = _core.version
 
 # Without the two names that need KohakuTPU's packages, so that `import *` works anywhere.
 __all__ = [
+    "Advice",
     "Error",
+    "EstimateWarning",
     "Fault",
     "FaultError",
     "Hang",
@@ -37,15 +53,23 @@ __all__ = [
     "InputError",
     "InternalError",
     "Machine",
+    "Profile",
     "ProgramError",
+    "Region",
     "Report",
     "Result",
     "Round",
     "SaturationWarning",
     "Transport",
+    "Trial",
+    "Tuning",
+    "diff",
     "formats",
+    "profile",
     "ptx",
     "run",
+    "spread",
+    "tune",
 ]
 
 if not TYPE_CHECKING:

@@ -1,11 +1,11 @@
 """Turns what a run has found into an exception or a warning."""
 
-import sys
 import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ktsim import _core
+from ktsim._names import frames_to_user
 from ktsim.errors import (
     FaultError,
     HangError,
@@ -25,10 +25,7 @@ class Errors(NamedTuple):
 
 def warn_of_saturation(text: str) -> None:
     """At the user's own line, which may be many calls up."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("ktsim", "kohaku")):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(text, SaturationWarning, stacklevel=level)
+    warnings.warn(text, SaturationWarning, stacklevel=len(frames_to_user()))
 
 
 def tell(
@@ -37,7 +34,7 @@ def tell(
     """Without `errors` it only warns."""
     if news is None:
         return
-    faults, failures, saturation = (text.decode(errors="replace") for text in news)
+    faults, failures, saturation = news
     if saturation:
         warn_of_saturation(saturation.removeprefix("warning: ").rstrip())
     if errors is None or not (faults or failures):

@@ -2,16 +2,19 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 from ktsim import _core
 from ktsim._arguments import MachineSource, Mode, Node, Numerics
 from ktsim._mesh import as_node, map_of, nodes_of
+from ktsim._names import TENSOR_NAME, encoded, frames_to_user, tensors_in
 from ktsim._revision import check_revision, refuse_marked_revisions
+from ktsim._timings import measure_timings
 from ktsim._verdict import Errors
 from ktsim.errors import FaultError, HazardError, InputError
 from ktsim.machine import Machine
-from ktsim.report import Hazard, Report
+from ktsim.report import Hazard, Profile, Report
 from ktsim.transport import Transport
 
 try:
@@ -77,6 +80,15 @@ class _Card(Transport):
             for kind in _OPCODES
             for node in nodes_of(machine.description["map"], kind)
         }
+        self.is_dispatching = False  # Then the device has named the rounds.
+
+    def _name_round(self) -> None:
+        if not self.is_dispatching:
+            super()._name_round()
+
+    def _name_transfer(self, nbytes: int) -> None:
+        if not self.is_dispatching:
+            super()._name_transfer(nbytes)
 
 
 def _check_fit(
@@ -141,17 +153,44 @@ class SimDevice(Holder, Runtime):
             inst_depth=self.sim.description["instruction_queue_depth"],
             agent=_check_fit(self.sim.description, agent, base, size),
         )
+        self._arena: dict[str, Any] = {"base": base, "size": size}
         arena = Arena(base, size, align=BATCH_BYTES, mesh=spec.default)
         # Opening a `Card` with a board file moves the driver's registers for the whole process.
         super().__init__(spec, arena, self.card, Rebased(self.card, _CONTROL.start))
 
     def dispatch(self, *arguments: Any, **keywords: Any) -> int:
         """Raises at once for what KohakuTPU's model raises for. All else waits for a read."""
-        rounds: int = super().dispatch(*arguments, **keywords)
+        kernel = arguments[2] if len(arguments) > 2 else keywords.get("name", "")
+        self.sim._name_next(kernel, tensors_in(frames_to_user()))
+        self.card.is_dispatching = True
+        try:
+            rounds: int = super().dispatch(*arguments, **keywords)
+        finally:
+            self.card.is_dispatching = False
         if (troubles := self._count_troubles()) != self._troubles:
             self._troubles = troubles
             self.sim._judged(b"")
         return rounds
+
+    def region(self, name: str) -> AbstractContextManager[None]:
+        """Names all that runs within it. Regions nest."""
+        return self.sim.region(name)
+
+    def tensor(self, array: Any, name: str | None = None) -> Any:
+        tensor = super().tensor(array)
+        return tensor if name is None else self.named(tensor, name)
+
+    def named(self, tensor: Any, name: str) -> Any:
+        """Returns the tensor, which has that name in the kernels that take it from now on."""
+        encoded(name)
+        setattr(tensor, TENSOR_NAME, name)
+        return tensor
+
+    def _blank_copy(self) -> "SimDevice":
+        """Of the same mesh and arena, for cycles alone."""
+        copy = SimDevice(machine=self.sim.description, check=False, **self._arena)
+        copy.machine = self.machine
+        return copy
 
     def _count_troubles(self) -> tuple[int, int]:
         faults, hazards = self.sim._card.troubles()
@@ -187,7 +226,7 @@ class SimDevice(Holder, Runtime):
     @property
     def cycles(self) -> int | None:
         """Of all rounds so far. None in the fast mode."""
-        return self.report().cycles
+        return None if self.mode == "fast" else self.sim._card.cycles()
 
     @property
     def hazards(self) -> tuple[Hazard, ...]:
@@ -195,6 +234,9 @@ class SimDevice(Holder, Runtime):
 
     def report(self) -> Report:
         return self.sim.report()
+
+    def profile(self) -> Profile:
+        return self.sim.profile()
 
     def close(self) -> None:
         """Writes the traces and the recording."""
@@ -224,3 +266,4 @@ def install(**defaults: Any) -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("kohakutpu.") and vars(module).get("SimDevice") is replaced:
             vars(module)["SimDevice"] = Installed
+    measure_timings(Installed)

@@ -39,3 +39,7 @@ class InternalError(Error, RuntimeError):
 
 class SaturationWarning(RuntimeWarning):
     """Values were clamped to the largest that their format holds."""
+
+
+class EstimateWarning(RuntimeWarning):
+    """A count of cycles is KohakuTPU's estimate, since ktsim could not measure it."""

@@ -1,13 +1,14 @@
-"""A machine to drive, and the replay of a whole capture."""
+"""A machine to drive."""
 
+import contextlib
 import functools
 import json
 import os
 import weakref
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
 
-from ktsim import _core
+from ktsim import _core, _trial
 from ktsim._arguments import (
     Data,
     MachineSource,
@@ -20,9 +21,11 @@ from ktsim._arguments import (
     to_json,
     unsigned,
 )
-from ktsim._verdict import Errors, tell, warn_of_saturation
+from ktsim._names import TensorName, encoded, frames_to_user, line_of
+from ktsim._verdict import Errors, tell
 from ktsim.errors import HangError, InputError
-from ktsim.report import Report, make_report
+from ktsim.replay import load
+from ktsim.report import Profile, Report, make_report
 
 # A child that is forked while another thread is within SystemC's kernel could never enter it.
 os.register_at_fork(
@@ -35,13 +38,6 @@ os.register_at_fork(
 def _finish(card: _core.Card, process: int) -> None:
     if os.getpid() == process:
         card.close()
-
-
-def _load(path: Path) -> _core.Capture:
-    capture = _core.Capture.load(os.fsencode(path))
-    for text in capture.clamped:
-        warn_of_saturation(text)
-    return capture
 
 
 class Machine:
@@ -64,6 +60,7 @@ class Machine:
         **options: Any,
     ) -> None:
         description = _core.Description()
+        options |= _trial.tried_keys()
         directory = b"" if record is None else absolute(record)
         chosen = run_options(description, machine, mode=mode, numerics=numerics, **options)
         names = (b"capture.json", b"data.bin")
@@ -71,11 +68,12 @@ class Machine:
         self._check_outputs = functools.partial(chosen.check_outputs, description, recorded)
         self._check_outputs(b"", [])
         self._card = _core.Card(description, chosen, directory)
-        self._mode, self._numerics, self._description = mode, numerics, description.json()
+        self._mode, self._numerics, self._description = (mode, numerics, description.json())
         self._hardware = description
         self._errors = Errors() if strict else None
         self._finalizer = weakref.finalize(self, _finish, self._card, os.getpid())
         self._finalizer.atexit = record is not None or bool(options.get("trace"))
+        _trial.announce(self.report)
 
     @property
     def mode(self) -> Mode:
@@ -90,11 +88,29 @@ class Machine:
         """A copy, with every key."""
         return dict(json.loads(self._description))
 
+    @contextlib.contextmanager
+    def region(self, name: str) -> Iterator[None]:
+        """Names the rounds and the transfers that begin within it. Regions nest."""
+        self._card.begin_region(encoded(name))
+        try:
+            yield
+        finally:
+            self._card.end_region()
+
+    def name_tensor(self, name: str, address: int, size: int) -> None:
+        """The name holds until another is given to those bytes."""
+        place = unsigned("the address", address), unsigned("the size", size)
+        self._name_next(tensors=[TensorName(encoded(name), *place)])
+
+    def _name_next(self, kernel: str = "", tensors: Sequence[TensorName] = ()) -> None:
+        self._card.name(encoded(kernel), line_of(frames_to_user()[-1]), tensors)
+
     def _judged(self, output: bytes) -> bytes:
         tell(self._card.news(), self.report, output, self._errors)
         return output
 
     def _perform(self, capture: _core.Capture) -> bytes:
+        self._name_next()
         try:
             return self._card.run(capture)
         except HangError as error:
@@ -106,6 +122,7 @@ class Machine:
         return self._card.read_register(unsigned("the offset", offset), _mesh(mesh))
 
     def write_register(self, offset: int, value: int, mesh: int = 0) -> None:
+        self._name_next()
         self._card.write_register(
             unsigned("the offset", offset), unsigned("the value", value), _mesh(mesh)
         )
@@ -113,11 +130,16 @@ class Machine:
     def read_memory(self, address: int, size: int) -> bytes:
         """At the address that instructions use, which names the mesh."""
         data = bytearray(unsigned("the size", size, 33))
+        self._name_next()
         self._card.read_memory(unsigned("the address", address), data)
         return self._judged(bytes(data))
 
-    def write_memory(self, address: int, data: Data) -> None:
-        self._card.write_memory(unsigned("the address", address), contiguous(data))
+    def write_memory(self, address: int, data: Data, name: str | None = None) -> None:
+        data = contiguous(data)
+        self._name_next()
+        if name is not None:
+            self.name_tensor(name, address, memoryview(data).nbytes)
+        self._card.write_memory(unsigned("the address", address), data)
 
     def run_artifact(self, artifact: Mapping[str, object], mesh: int = 0) -> None:
         """One round, as the compiler's `to_dict` gives it. Raises `HangError`."""
@@ -133,11 +155,17 @@ class Machine:
         except InputError:
             self._finalizer.detach()  # Or closing would overwrite it after all.
             raise
-        return self._judged(self._perform(_load(capture)))
+        return self._judged(self._perform(load(capture)))
 
     def report(self) -> Report:
         """Covers all rounds so far."""
-        return make_report(*self._card.report())
+        return make_report(self._card.report(), Report)
+
+    def profile(self) -> Profile:
+        """Of all rounds so far. `ktsim.profile` of a recording adds advice on the machine."""
+        if self._mode == "fast":
+            raise InputError("a profile needs cycles, which the fast mode does not have")
+        return make_report(self._card.report(), Profile)
 
     def save_recording(self, directory: Path) -> None:
         """Saves what a machine that records has done so far."""
@@ -156,35 +184,3 @@ class Machine:
 
 def _mesh(index: int) -> int:
     return unsigned("the mesh", index, 31)
-
-
-class Result(NamedTuple):
-    output: bytes
-    report: Report
-
-
-def run(
-    capture: Path,
-    machine: MachineSource = None,
-    *,
-    mode: Mode | None = None,
-    numerics: Numerics | None = None,
-    strict: bool = True,
-    **options: Any,
-) -> Result:
-    """Replays a capture on its own machine, as changed by `machine` and `options`.
-
-    Unless `strict` is false, it raises a `ProgramError` if the verdict is `wrong`.
-    """
-    loaded = _load(capture)
-    was_fast, was_reference = loaded.manner
-    if mode is None:
-        mode = "fast" if was_fast and not options.get("trace") else "timed"
-    if numerics is None:
-        numerics = "reference" if was_reference else "rtl"
-    chosen = run_options(loaded.machine, machine, mode=mode, numerics=numerics, **options)
-    chosen.check_outputs(loaded.machine, [], os.fsencode(capture), [])
-    output, raw, news = loaded.run(chosen)
-    report = make_report(*raw)
-    tell(news, lambda: report, output, Errors() if strict else None)
-    return Result(output, report)

@@ -1,10 +1,15 @@
 """A report as plain objects, with the names that its JSON has."""
 
 import json
+import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
-from ktsim._arguments import Node
+from ktsim import _core
+from ktsim._arguments import Node, Path, unsigned
+from ktsim._html import report_html
+
+TABLE_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,9 @@ class Round:
     cycles: int | None
     settle_cycles: int | None
     faults: tuple[Fault, ...]
+    kernel: str | None = None
+    caller: str | None = None
+    region: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,35 @@ class Hazard:
     message: str
     mesh: int = 0
     instances: tuple[dict[str, Any], ...] = field(default=(), repr=False, hash=False)
+    kernel: str | None = None
+    caller: str | None = None
+    region: tuple[str, ...] = ()
+    tensors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Region:
+    """The cost of a region, a kernel or a line."""
+
+    name: str
+    cycles: int
+    rounds: int
+    units: float
+    share_of_peak: float
+    bytes_read: int
+    bytes_written: int
+    critical_path: dict[str, int] = field(repr=False, hash=False)
+    regions: tuple["Region", ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Advice:
+    id: str
+    cycles_saved: int
+    estimate: bool
+    message: str
+    set: dict[str, Any] = field(hash=False)
+    places: tuple[dict[str, Any], ...] = field(repr=False, hash=False)
 
 
 @dataclass(frozen=True)
@@ -79,14 +116,60 @@ class Report(MeshReport):
     interrupted: bool
     problems: str = field(repr=False)
     summary: str = field(repr=False)
+    regions: tuple[Region, ...] = field(repr=False)
+    kernels: tuple[Region, ...] = field(repr=False)
+    lines: tuple[Region, ...] = field(repr=False)
+    critical_path: dict[str, int] = field(repr=False)
+    advice: tuple[Advice, ...] = field(repr=False)
 
     def __str__(self) -> str:
         return (self.problems + self.summary).rstrip()
 
+    def _repr_html_(self) -> str:
+        return report_html(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile(Report):
+    """A report whose `str` is what `ktsim profile` prints. `roofline` is a picture, as SVG."""
+
+    text: str = field(repr=False)
+    roofline: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return (self.problems + self.text).rstrip()
+
+    def _repr_html_(self) -> str:
+        return report_html(self) + self.roofline
+
+
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+
+def _names(data: dict[str, Any]) -> dict[str, Any]:
+    return {"kernel": data["kernel"], "caller": data["caller"], "region": tuple(data["region"])}
+
+
+def _regions(data: dict[str, Any], key: str) -> tuple[Region, ...]:
+    same = ("name", "cycles", "rounds", "units", "share_of_peak", "bytes_read", "bytes_written")
+    return tuple(
+        Region(
+            **{name: each[name] for name in same},
+            critical_path=each["critical_path"],
+            regions=_regions(each, "regions"),
+        )
+        for each in data.get(key, ())
+    )
+
+
+def _advice(data: dict[str, Any]) -> Advice:
+    same = {key: data[key] for key in ("id", "cycles_saved", "estimate", "message")}
+    return Advice(**same, set=data.get("set", {}), places=tuple(data["places"]))
+
 
 def _round(data: dict[str, Any]) -> Round:
     faults = (Fault(_node(each), each["code"], each["message"]) for each in data["faults"])
-    return Round(data["cycles"], data["settle_cycles"], tuple(faults))
+    return Round(data["cycles"], data["settle_cycles"], tuple(faults), **_names(data))
 
 
 def _node(data: dict[str, Any]) -> Node:
@@ -101,6 +184,8 @@ def _hazard(data: dict[str, Any]) -> Hazard:
         node=_node(data),
         mesh=data["mesh"],
         instances=tuple(data["instances"]),
+        tensors=tuple(data["tensors"]),
+        **_names(data),
         **{key: data[key] for key in same},
     )
 
@@ -120,19 +205,38 @@ def _mesh_fields(data: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def make_report(
-    text: str, problems: bytes, summary: bytes, cause: bytes, ids: str, stopped: bool
-) -> Report:
-    data = json.loads(text)
+def make_report(raw: _core.Report, kind: type[AnyReport]) -> AnyReport:
+    data = json.loads(raw.json())
+    ids = raw.to_allow()
     others = (MeshReport(**_mesh_fields(mesh)) for mesh in data.get("other_meshes", ()))
-    return Report(
+    more: dict[str, Any] = {}
+    if issubclass(kind, Profile):
+        more = {"text": raw.profile(TABLE_ROWS), "roofline": raw.roofline()}
+    return kind(
         **_mesh_fields(data),
         other_meshes=tuple(others),
         verdict=data["verdict"],
-        cause=cause.decode(errors="replace"),
+        cause=raw.cause(),
         program_is_wrong=data["verdict"] == "wrong",
         to_allow=tuple(ids.split(",")) if ids else (),
-        interrupted=stopped,
-        problems=problems.decode(errors="replace"),
-        summary=summary.decode(errors="replace"),
+        interrupted=raw.stopped,
+        problems=raw.problems(),
+        summary=raw.summary(),
+        regions=_regions(data, "regions"),
+        kernels=_regions(data, "kernels"),
+        lines=_regions(data, "lines"),
+        critical_path=data.get("critical_path", {}),
+        advice=tuple(map(_advice, data.get("advice", ()))),
+        **more,
     )
+
+
+def diff(before: Report | Path, after: Report | Path, rows: int = TABLE_ROWS) -> str:
+    """Two timed runs, or their saved reports, by region and by cause."""
+
+    def saved(run: Report | Path, name: str) -> _core.SavedRun:
+        if isinstance(run, Report):
+            return _core.SavedRun(name, json.dumps(run.data))
+        return _core.SavedRun.load(os.fsencode(run))
+
+    return saved(before, "before").diff(saved(after, "after"), unsigned("rows", rows, 31)).rstrip()

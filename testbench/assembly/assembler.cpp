@@ -2,6 +2,7 @@
 #include "testbench/assembly/assembler.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <new>
@@ -153,16 +154,18 @@ class Assembler {
       return count(line, std::max<std::int64_t>(round_->size() - before, 0));
     }
     switch (line.choice("statement", {"tensor", "write", "read", "kernel", "round", "set", "poll",
-                                      "allow", "mode", "numerics"})) {
+                                      "allow", "region", "name", "mode", "numerics"})) {
       case 0: return tensor(line, index);
       case 1: return write(line, index);
-      case 2: return read(line);
+      case 2: return read(line, index);
       case 3: return kernel(line, index);
       case 4: return round(line, index);
-      case 5: return access(line, false);
-      case 6: return access(line, true);
+      case 5: return access(line, index, false);
+      case 6: return access(line, index, true);
       case 7: return allow(line);
-      case 8:
+      case 8: return region(line, index);
+      case 9: return name_bytes(line);
+      case 10:
         result_.capture.timing = static_cast<Timing>(line.choice("mode", {"timed", "fast"}));
         break;
       default:
@@ -230,6 +233,7 @@ class Assembler {
       used_.insert(&given->second);
     }
     symbols_.define(name, value);
+    if (symbols_.is_outermost()) result_.constants.push_back(name);
   }
 
   static void assertion(Reader& line) {
@@ -279,11 +283,12 @@ class Assembler {
     }
     check_range(tensor.address, tensor.bytes());
     symbols_.define(name, {std::make_shared<const Tensor>(tensor)});
+    names_.tensors.push_back({name, tensor.address, tensor.bytes()});
     if (!values) return;
     count_data(written_, tensor.bytes(), "writes");
     Unwritten unwritten{result_.capture.ops.size(), index, std::move(values)};
     result_.tensors[unwritten.op] = tensor;
-    result_.capture.ops.emplace_back(WriteOp{tensor.address, {}});
+    result_.capture.ops.emplace_back(WriteOp{tensor.address, {}, take_names(index)});
     if (file.empty()) return unwritten_.push_back(std::move(unwritten));
     // A file's values are in memory already, and take less of it packed.
     result_.inputs.push_back(file);
@@ -317,14 +322,15 @@ class Assembler {
     check_range(address, bytes.size());
     count_data(written_, bytes.size(), "writes");
     result_.capture.add_write(address, std::move(bytes));
+    set_names(result_.capture.ops.back(), take_names(index));
   }
 
-  void read(Reader& line) {
+  void read(Reader& line, std::size_t index) {
     const Value from = line.value();
     const auto tensor = line.done() ? from.shared<Tensor>() : nullptr;
     if (!tensor) line.expect(",");
     const ReadOp read{Address::unpack(from.integer(0, kAddressSpace - 1)),
-                      tensor ? tensor->bytes() : line.integer(0, kMaxFileBytes)};
+                      tensor ? tensor->bytes() : line.integer(0, kMaxFileBytes), take_names(index)};
     line.expect_end();
     check_range(read.address, read.size);
     count_data(read_, read.size, "reads");
@@ -348,10 +354,47 @@ class Assembler {
     Artifact round = std::move(*round_).finish();
     round_.reset();
     round.file = name_;
+    round.names = take_names(index);
     result_.capture.ops.emplace_back(std::move(round));
   }
 
-  void access(Reader& line, bool polls) {
+  /// Its name is texts and integers, with spaces between them.
+  void region(Reader& line, std::size_t index) {
+    std::vector<std::string> words;
+    do {
+      words.push_back(line.with_value([](const Value& value) {
+        const auto* text = std::get_if<std::string>(&value.held);
+        return text != nullptr ? *text : std::to_string(value.integer());
+      }));
+    } while (line.take(","));
+    line.expect_end();
+    if (names_.region.size() == kMostNestedRegions)
+      throw InputError(fmt::format("regions nest at most {} deep", kMostNestedRegions));
+    names_.region.push_back(fmt::to_string(fmt::join(words, " ")));
+    run_lines(index + 1, outline_.end_of(index));
+    names_.region.pop_back();
+  }
+
+  void name_bytes(Reader& line) {
+    TensorName tensor{line.with_value(&Value::text), {}};
+    line.expect(",");
+    tensor.address = Address::unpack(line.integer(0, kAddressSpace - 1));
+    line.expect(",");
+    tensor.bytes = line.integer(0, kAddressSpace);
+    line.expect_end();
+    names_.tensors.push_back(std::move(tensor));
+  }
+
+  /// For the operation of a line. A loop's passes share theirs.
+  SharedNames take_names(std::size_t index) {
+    names_.caller = fmt::format("{}:{}", name_, index + 1);
+    SharedNames& known = names_by_line_[index];
+    if (or_none(known) != names_) known = share(names_);
+    names_.tensors.clear();
+    return known;
+  }
+
+  void access(Reader& line, std::size_t index, bool polls) {
     const auto bits = [&] {
       return static_cast<std::uint64_t>(line.integer(INT64_MIN, INT64_MAX));
     };
@@ -365,7 +408,11 @@ class Assembler {
     if (polls) arguments.push_back({"mask", [&] { op.mask = bits(); }});
     line.arguments(polls ? "poll" : "set", arguments);
     if ((op.value & ~op.mask) != 0) throw InputError("the value has bits outside the mask");
-    result_.capture.ops.push_back(polls ? Op(op) : SetOp{op.mesh, op.offset, op.value});
+    if (polls) return result_.capture.ops.push_back(op);
+    // Only a write that begins a round hands its names on, so the tensors wait for another op.
+    std::vector<TensorName> tensors = std::exchange(names_.tensors, {});
+    result_.capture.ops.emplace_back(SetOp{op.mesh, op.offset, op.value, take_names(index)});
+    names_.tensors = std::move(tensors);
   }
 
   std::string file_;
@@ -378,6 +425,8 @@ class Assembler {
   std::vector<Unwritten> unwritten_;
 
   Symbols symbols_;
+  Names names_;
+  std::map<std::size_t, SharedNames> names_by_line_;
   std::optional<KernelBuilder> kernel_;
   std::optional<RoundBuilder> round_;
   DescriptorFields descriptors_;

@@ -39,6 +39,7 @@ struct Assembled {
   /// By the index of the operation that writes or reads them. Internal.
   std::map<std::size_t, assembly::Tensor> tensors;
   std::vector<std::filesystem::path> inputs;  ///< The files that the text names.
+  std::vector<std::string> constants{};       ///< The names of the outermost ones.
 };
 
 /// `file` is for messages, and says where other files are looked for. Throws `InputError`, which

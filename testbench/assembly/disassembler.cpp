@@ -40,6 +40,18 @@ class Disassembler {
  public:
   Disassembler(const Machine& machine, const Write& write) : machine_(machine), write_(write) {}
 
+  /// Ends and opens regions until an operation's are open, and names its tensors.
+  void enter(const Names& names) {
+    const std::vector<std::string>& region = names.region;
+    const auto [open, wanted] = std::ranges::mismatch(region_, region);
+    std::for_each(open, region_.end(), [&](const std::string& /*name*/) { write_("\nend\n"); });
+    std::for_each(wanted, region.end(),
+                  [&](const std::string& name) { write_("\nregion " + quote(name) + "\n"); });
+    region_ = region;
+    for (const auto& [name, address, bytes] : names.tensors)
+      write_(fmt::format("name {}, {}, {}\n", quote(name), to_string(address), bytes));
+  }
+
   void operator()(const WriteOp& op) {
     write_(fmt::format("\nwrite {}\n", to_string(op.address)));
     for (auto rest = op.bytes; !rest.empty();
@@ -136,6 +148,7 @@ class Disassembler {
   MeshMap map_;
   const Write& write_;
   std::map<std::pair<int, std::vector<std::uint32_t>>, std::string> kernels_;
+  std::vector<std::string> region_;
 
   // The round in hand.
   std::string text_;
@@ -156,7 +169,13 @@ void disassemble(const Capture& capture, const Write& write) {
         fmt::format("numerics {}\n", kNumericsNames[static_cast<std::size_t>(*capture.numerics)]));
   for (const std::string& id : capture.allowed) write("allow " + id + "\n");
   Disassembler disassembler(capture.machine, write);
-  for (const Op& op : capture.ops) std::visit(disassembler, op);
+  for (const Op& op : capture.ops) {
+    const bool is_access = std::holds_alternative<SetOp>(op) || std::holds_alternative<PollOp>(op);
+    if (const SharedNames names = names_of(op); names || !is_access)
+      disassembler.enter(or_none(names));
+    std::visit(disassembler, op);
+  }
+  disassembler.enter({});
 }
 
 }  // namespace ktsim

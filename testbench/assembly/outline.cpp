@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kMaxNesting = 64;
 constexpr std::size_t kMaxLines = 20'000'000;
 constexpr std::size_t kMaxLineBytes = 1 << 20;
-constexpr std::array kOpeners{"for", "if", "kernel", "round", "write"};
+constexpr std::array kOpeners{"for", "if", "kernel", "region", "round", "write"};
 
 }  // namespace
 

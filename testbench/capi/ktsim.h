@@ -66,6 +66,15 @@ int ktsim_machine_write64(ktsim_machine* machine, uint32_t offset, uint64_t valu
 int ktsim_machine_read_block(ktsim_machine* machine, uint64_t address, void* bytes, uint64_t size);
 int ktsim_machine_write_block(ktsim_machine* machine, uint64_t address, const void* bytes,
                               uint64_t size);
+/* Names for findings and profiles. They hold from the next round or access of memory on. Regions
+ * nest. A null or empty `kernel` or `caller`, as in "main.c:12", stands for none. */
+int ktsim_machine_begin_region(ktsim_machine* machine, const char* name);
+int ktsim_machine_end_region(ktsim_machine* machine);
+int ktsim_machine_name_kernel(ktsim_machine* machine, const char* kernel, const char* caller);
+int ktsim_machine_name_tensor(ktsim_machine* machine, const char* name, uint64_t address,
+                              uint64_t size);
+/* Writes the report of all that it has run, as JSON. */
+int ktsim_machine_save_report(ktsim_machine* machine, const char* path);
 /* The sum over the rounds so far, or -1 in the fast mode. */
 int ktsim_machine_cycles(ktsim_machine* machine, int64_t* cycles);
 /* Of all that it has run. Unless that is sound, ktsim_message says why. */

@@ -1,6 +1,7 @@
 // The C functions of a whole machine.
 #include "testbench/capi/boundary.h"
 #include "testbench/engine/card.h"
+#include "testbench/io/output_file.h"
 #include "testbench/io/text.h"
 
 using namespace ktsim;
@@ -56,6 +57,37 @@ int ktsim_machine_write_block(ktsim_machine* machine, uint64_t address, const vo
     not_null(machine, "machine")
         ->card.write_memory(address,
                             {static_cast<const std::byte*>(not_null(bytes, "bytes")), size});
+  });
+}
+
+int ktsim_machine_begin_region(ktsim_machine* machine, const char* name) {
+  return guarded([&] { not_null(machine, "machine")->card.begin_region(not_null(name, "name")); });
+}
+
+int ktsim_machine_end_region(ktsim_machine* machine) {
+  return guarded([&] { not_null(machine, "machine")->card.end_region(); });
+}
+
+int ktsim_machine_name_kernel(ktsim_machine* machine, const char* kernel, const char* caller) {
+  return guarded([&] {
+    Card& card = not_null(machine, "machine")->card;
+    card.name_kernel(kernel != nullptr ? kernel : "");
+    card.name_caller(caller != nullptr ? caller : "");
+  });
+}
+
+int ktsim_machine_name_tensor(ktsim_machine* machine, const char* name, uint64_t address,
+                              uint64_t size) {
+  return guarded([&] {
+    not_null(machine, "machine")->card.name_tensor(not_null(name, "name"), address, size);
+  });
+}
+
+int ktsim_machine_save_report(ktsim_machine* machine, const char* path) {
+  return guarded([&] {
+    OutputFile file(not_null(path, "path"));
+    file.write(to_json_text(not_null(machine, "machine")->card.report()));
+    file.commit();
   });
 }
 

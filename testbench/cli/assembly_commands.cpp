@@ -28,6 +28,12 @@ void save_unless_taken(const std::filesystem::path& directory, const Capture& ca
 ExitStatus assemble(const ConvertArguments& arguments) {
   Assembled program = load_program(arguments, true);
   program.capture.is_assembled = true;
+  // Without its lines, a capture is the same whichever text of the program it is made from.
+  for (Op& op : program.capture.ops) {
+    Names names = or_none(names_of(op));
+    names.caller.clear();
+    set_names(op, share(std::move(names)));
+  }
   std::vector<std::filesystem::path> outputs = capture_files(arguments.out);
   outputs.insert(outputs.begin(), arguments.out);
   check_outputs(arguments, outputs, program.inputs);

@@ -55,6 +55,19 @@ struct ShakeArguments : BatchArguments {
   std::filesystem::path report;
 };
 
+struct ProfileArguments : BatchArguments {
+  std::filesystem::path report;
+  std::filesystem::path roofline;
+  std::size_t rows = 8;
+  bool what_ifs = true;
+};
+
+struct DiffArguments {
+  std::filesystem::path before;
+  std::filesystem::path after;
+  std::size_t rows = 8;
+};
+
 struct CompareArguments : CaptureArguments {
   std::filesystem::path log;
 };
@@ -94,6 +107,8 @@ ExitStatus assemble(const ConvertArguments& arguments);
 ExitStatus disassemble(const ConvertArguments& arguments);
 ExitStatus sweep(const SweepArguments& arguments);
 ExitStatus shake(const ShakeArguments& arguments);
+ExitStatus profile(const ProfileArguments& arguments);
+ExitStatus diff(const DiffArguments& arguments);
 ExitStatus compare(const CompareArguments& arguments);
 ExitStatus export_vectors(const ExportArguments& arguments);
 ExitStatus generate(const GenArguments& arguments);

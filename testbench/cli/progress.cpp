@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 namespace ktsim::cli {
@@ -15,9 +16,10 @@ constexpr const char* kStartAfresh = "\r\033[K";
 ProgressLine::ProgressLine()
     : enabled_(isatty(STDERR_FILENO) != 0), next_(std::chrono::steady_clock::now() + 1s) {}
 
-void ProgressLine::follow(EventStream& events, std::size_t rounds) {
+void ProgressLine::follow(EventStream& events, const Capture& capture) {
   if (!enabled_) return;
-  rounds_ = rounds;
+  rounds_ = static_cast<std::size_t>(std::ranges::count_if(
+      capture.ops, [](const Op& op) { return std::holds_alternative<Artifact>(op); }));
   events.subscribe<RoundBegan>([this](const RoundBegan& event) {
     round_ = event;
     reached_ = event.cycle;

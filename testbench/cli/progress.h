@@ -5,6 +5,7 @@
 #include <string>
 
 #include "isa/events/stream.h"
+#include "testbench/input/capture.h"
 
 namespace ktsim::cli {
 
@@ -16,8 +17,8 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { clear(); }
 
-  /// Follows a run of `rounds` rounds.
-  void follow(EventStream& events, std::size_t rounds);
+  /// Follows a replay.
+  void follow(EventStream& events, const Capture& capture);
   /// True at most a few times a second: `show` something then.
   [[nodiscard]] bool due();
   void show(const std::string& text);

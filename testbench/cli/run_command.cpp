@@ -83,13 +83,8 @@ Report replay_to_files(const RunArguments& arguments, const Assembled& program) 
     };
   }
   ProgressLine progress;
-  const auto rounds = std::ranges::count_if(
-      capture.ops, [](const Op& op) { return std::holds_alternative<Artifact>(op); });
-  if (!arguments.quiet) {
-    options.observe = [&](EventStream& events) {
-      progress.follow(events, static_cast<std::size_t>(rounds));
-    };
-  }
+  if (!arguments.quiet)
+    options.observe = [&](EventStream& events) { progress.follow(events, capture); };
   bool in_line = false;
   if (!arguments.firmware.empty()) {
     options.firmware.image = std::make_shared<rv32::Image>(load_elf(arguments.firmware));

@@ -1,5 +1,6 @@
 // `ktsim sweep`: here and now, or as a job list whose parts are merged later.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -40,13 +41,34 @@ bool is_stream(const fs::path& path) {
          fs::is_other(path, error);
 }
 
-Grid grid_of(const SweepArguments& arguments) {
+Grid grid_of(const SweepArguments& arguments, const std::vector<std::string>& constants) {
   std::vector<Axis> axes;
   axes.reserve(arguments.varied.size());
   for (const std::string& text : arguments.varied) {
     axes.push_back(within("--vary " + excerpt(text), [&] { return Axis::parse(text); }));
+    axes.back().is_constant = std::ranges::count(constants, axes.back().key) != 0;
   }
-  return within("--vary", [&] { return Grid(axes); });
+  return within(constants.empty()
+                    ? "--vary"
+                    : fmt::format("--vary takes the constants {} and the machine's keys",
+                                  fmt::join(constants, ", ")),
+                [&] { return Grid(axes); });
+}
+
+/// Assembly follows its machine and its constants, so each point makes its own capture.
+std::optional<ParameterSweep::Source> source_of(const CaptureArguments& arguments) {
+  if (!is_assembly_file(arguments.capture) || is_stream(arguments.capture)) return std::nullopt;
+  Digest digest;
+  digest.add(view_file(arguments.capture).bytes);
+  const auto assemble = [arguments](const std::vector<std::string>& constants,
+                                    const Machine& machine) {
+    CaptureArguments point = arguments;
+    point.constants.insert(point.constants.end(), constants.begin(), constants.end());
+    point.fixed_machine = machine;
+    point.note = nullptr;
+    return load(point);
+  };
+  return ParameterSweep::Source{digest.hex(), assemble};
 }
 
 /// A varied value can name a map file, which is then an input.
@@ -147,7 +169,6 @@ std::string tally_text(const std::vector<PointResult>& results) {
 }  // namespace
 
 ExitStatus sweep(const SweepArguments& arguments) {
-  const Grid grid = grid_of(arguments);
   const bool in_parts = arguments.part || arguments.merge || !arguments.job_list.empty();
   fs::path plot = arguments.plot;
   std::optional<PointStore> store;
@@ -159,13 +180,15 @@ ExitStatus sweep(const SweepArguments& arguments) {
                      ": jobs keep their results beside the table, so it must be a file");
   }
   Assembled program = load_program(arguments);
+  const std::optional<ParameterSweep::Source> source = source_of(arguments);
+  const Grid grid = grid_of(arguments, source ? program.constants : std::vector<std::string>());
   check_outputs(all_inputs(arguments, grid),
                 {arguments.out, plot, arguments.job_list, store ? store->directory() : ""},
                 program.inputs);
 
   RunOptions options = options_for(program.capture, arguments, arguments.options);
   options.timing = arguments.options.timing;
-  ParameterSweep sweep(std::move(program.capture), grid, options);
+  ParameterSweep sweep(std::move(program.capture), grid, options, source);
   const std::size_t kept = store ? sweep.keep_in(*store, build_name()) : 0;
   if (!arguments.job_list.empty()) return emit_jobs(arguments, sweep);
   if (arguments.part) {

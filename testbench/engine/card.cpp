@@ -1,6 +1,8 @@
 // Checks a driver's accesses, and shortens its polls.
 #include "testbench/engine/card.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "isa/base/error.h"
@@ -109,6 +111,22 @@ void Card::run(const Capture& capture, const OutputSink& output) {
   save_recording();
 }
 
+void Card::begin_region(std::string name) {
+  std::vector<std::string>& region = driver_.names().region;
+  if (region.size() == kMostNestedRegions)
+    throw InputError(fmt::format("regions nest at most {} deep", kMostNestedRegions));
+  region.push_back(std::move(name));
+}
+
+void Card::end_region() {
+  if (driver_.names().region.empty()) throw InputError("no region is open");
+  driver_.names().region.pop_back();
+}
+
+void Card::name_tensor(std::string name, std::uint64_t address, std::uint64_t bytes) {
+  driver_.names().tensors.push_back({std::move(name), checked_address(address, bytes), bytes});
+}
+
 void Card::settle() {
   if (!stopped_ && !closed_) guarded(true, [&] { driver_.settle(); });
   save_recording();
@@ -122,6 +140,11 @@ void Card::save_recording() {
     save_failure_ = std::current_exception();
     saved_.reset();
   }
+}
+
+Cycles Card::cycles() {
+  settle();
+  return simulation_.cycles();
 }
 
 Report Card::report() {

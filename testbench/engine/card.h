@@ -43,8 +43,17 @@ class Card {
   /// Performs a capture's operations, on this card's machine. Throws `HangError`.
   void run(const Capture& capture, const OutputSink& output = {});
 
-  /// These four end the round.
+  /// These name the operations from now on. A round has the names with which it begins.
+  void begin_region(std::string name);
+  void end_region();
+  void name_kernel(std::string name) { driver_.names().kernel = std::move(name); }
+  void name_caller(std::string line) { driver_.names().caller = std::move(line); }
+  void name_tensor(std::string name, std::uint64_t address, std::uint64_t bytes);
+
+  /// These five end the round.
   void settle();
+  /// Of the rounds so far, without the work of a whole report.
+  Cycles cycles();
   /// Covers all rounds so far.
   Report report();
   /// Throws `InputError` unless the card records.

@@ -79,7 +79,9 @@ AssemblyOptions assembly_options(const CaptureArguments& arguments) {
   }
   for (const std::string& argument : arguments.tensors)
     options.tensors[tensor_pair(argument).left] = tensor_pair(argument).right;
-  options.configure = [&](const Machine& machine) { return configured(machine, arguments); };
+  options.configure = [&](const Machine& machine) {
+    return arguments.fixed_machine ? *arguments.fixed_machine : configured(machine, arguments);
+  };
   options.check_hazard = find_hazard;
   return options;
 }

@@ -26,7 +26,8 @@ struct CaptureArguments : MachineArguments {
   std::vector<std::string> dumps;
   std::vector<std::string> constants{};
   std::vector<std::string> tensors{};
-  bool capture_is_optional = false;  ///< Then an empty path is a capture with no operations.
+  std::optional<Machine> fixed_machine{};  ///< For assembly, in place of any other.
+  bool capture_is_optional = false;        ///< Then an empty path is a capture with no operations.
   bool mode_is_given = false;
   bool numerics_are_given = false;
 };

@@ -12,6 +12,7 @@
 #include "testbench/engine/judge.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/io/text.h"
+#include "testbench/profile/accountant.h"
 #include "testbench/report/hang_text.h"
 #include "testbench/report/profiler.h"
 #include "testbench/report/round_recorder.h"
@@ -45,7 +46,7 @@ void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
 
 struct Simulation::Observed {
   Observed(const Machine& machine, int mesh, const RunOptions& options, const std::string& source,
-           const Observed* first)
+           Observed* first)
       : context(machine, options.numerics, options.step_limit, mesh) {
     report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
     report.machine = context.machine();
@@ -57,7 +58,7 @@ struct Simulation::Observed {
       foreign.emplace(context, options.seats, options.silent_cycles, report);
       stop_after_failure(context.events(), *foreign);
     }
-    recorder.emplace(context, report);
+    recorder.emplace(context, report, first != nullptr ? first->report : report);
     if (options.timing == Timing::kTimed) profiler.emplace(context, report.profile.emplace());
     if (options.hazards.check && !foreign)
       checker.emplace(context, options.timing, options.hazards);
@@ -102,6 +103,8 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
                                                  mesh == 0 ? nullptr : meshes_.front().get()));
     contexts.push_back(&meshes_.back()->context);
   }
+  if (options_.timing == Timing::kTimed)
+    accountant_ = std::make_unique<Accountant>(contexts, meshes_.front()->report);
   const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
   devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr);
   for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
@@ -119,6 +122,8 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
 Simulation::~Simulation() = default;
 
 const Context& Simulation::context() const { return meshes_.front()->context; }
+
+Cycles Simulation::cycles() const { return meshes_.front()->report.cycles(); }
 
 std::vector<HostedMesh> Simulation::meshes() const {
   std::vector<HostedMesh> all(meshes_.size());
@@ -197,6 +202,8 @@ Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
                              mesh.saturations.end());
   }
   sort_findings(first.hazards);
+  if (accountant_ && !hang && !stopped) first.advice = accountant_->advice();
+  rank(first.advice, first.cycles());
   std::ranges::stable_sort(first.saturations, {}, &SaturationReport::round);
   first.saturations.resize(std::min(first.saturations.size(), Report::kListedSaturations));
   return first;

@@ -18,6 +18,7 @@ struct News {
   std::string saturation;
 };
 
+class Accountant;
 class Twin;
 
 class Simulation {
@@ -32,6 +33,7 @@ class Simulation {
 
   /// The first mesh's.
   [[nodiscard]] const Context& context() const;
+  [[nodiscard]] Cycles cycles() const;
   [[nodiscard]] std::vector<HostedMesh> meshes() const;
   /// For the driver of those meshes. Without it no erratum is judged.
   [[nodiscard]] OpListener listener();
@@ -51,6 +53,7 @@ class Simulation {
 
   RunOptions options_;
   std::vector<std::unique_ptr<Observed>> meshes_;
+  std::unique_ptr<Accountant> accountant_;  ///< Null in the fast mode.
   std::vector<std::unique_ptr<Device>> devices_;
   std::unique_ptr<Twin> twin_;  ///< Null if no erratum can be found.
 };

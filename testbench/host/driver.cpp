@@ -33,13 +33,14 @@ void Driver::check(const Capture& capture) const {
     within(place, index, [&] { return std::visit(find_mesh, capture.ops[index]); });
 }
 
-std::optional<Hang> Driver::perform(const Op& op, const OutputSink& output, const FileView& file) {
+std::optional<Hang> Driver::perform(Op op, const OutputSink& output, const FileView& file) {
   if (const auto* wait = std::get_if<PollOp>(&op)) return poll(*wait);
   std::optional<Hang> hang;
-  if (const auto* set = std::get_if<SetOp>(&op)) {
+  if (auto* set = std::get_if<SetOp>(&op)) {
     write(*set);
   } else {
     settle();
+    set_names(op, take_names(names_of(op)));
     if (const auto* load = std::get_if<WriteOp>(&op)) host_.write(*load, file);
     if (const auto* dump = std::get_if<ReadOp>(&op)) host_.read(*dump, output);
     if (const auto* round = std::get_if<Artifact>(&op)) hang = host_.run(*round);
@@ -47,6 +48,23 @@ std::optional<Hang> Driver::perform(const Op& op, const OutputSink& output, cons
   if (recorder_ != nullptr) recorder_->performed(op);
   if (listener_) listener_(op);
   return hang;
+}
+
+SharedNames Driver::take_names(const SharedNames& own) {
+  SharedNames taken = own;
+  if (names_ != Names{}) {
+    Names all = names_;
+    names_.tensors.clear();
+    const Names& inner = or_none(own);
+    all.region.insert(all.region.end(), inner.region.begin(), inner.region.end());
+    all.region.resize(std::min(all.region.size(), kMostNestedRegions));
+    if (!inner.kernel.empty()) all.kernel = inner.kernel;
+    if (!inner.caller.empty()) all.caller = inner.caller;
+    all.tensors.insert(all.tensors.end(), inner.tensors.begin(), inner.tensors.end());
+    taken = share(std::move(all));
+  }
+  host_.name_next(taken);
+  return taken;
 }
 
 std::uint64_t Driver::read(int mesh, Register offset) {
@@ -80,7 +98,7 @@ std::uint64_t Driver::read(int mesh, Register offset) {
   return value;
 }
 
-void Driver::write(const SetOp& set) {
+void Driver::write(SetOp& set) {
   Device& device = *host_.mesh(set.mesh).device;
   RoundLog& log = logs_[set.mesh];
   const auto offset = static_cast<Register>(set.offset);
@@ -88,7 +106,8 @@ void Driver::write(const SetOp& set) {
   if (effect == Effect::kPrepares) settle();
   if (effect >= Effect::kDispatches && !in_round_) {
     round_mesh_ = set.mesh;
-    begin_round();
+    begin_round(set.names);
+    set.names = round_names_;
   }
   if (effect >= Effect::kDispatches) {
     watched_.set(set.mesh);
@@ -142,7 +161,7 @@ void Driver::settle() {
   if (std::exchange(unsettled_, false)) host_.mesh(0).device->settle();
 }
 
-void Driver::begin_round() {
+void Driver::begin_round(const SharedNames& own) {
   for (std::size_t index = 0; const auto& [device, context] : host_.meshes()) {
     const bool is_known = expected_ != nullptr && expected_->mesh == context->mesh();
     stage_source_lines(*context, is_known ? *expected_ : Artifact{});
@@ -152,7 +171,8 @@ void Driver::begin_round() {
     }
     ++index;
   }
-  host_.begin_round(expected_ != nullptr ? expected_->name : std::string_view());
+  round_names_ = take_names(expected_ != nullptr ? expected_->names : own);
+  host_.begin_round(expected_ != nullptr ? expected_->name : or_none(round_names_).kernel);
   in_round_ = true;
 }
 
@@ -163,8 +183,12 @@ void Driver::end_round() {
   host_.end_round(last_step_);
   for (int mesh = 0; mesh < std::ssize(logs_); ++mesh) {
     Artifact round = logs_[mesh].take_round();
+    if (recorder_ == nullptr || mesh != round_mesh_) continue;
+    Names names = or_none(round_names_);
     round.mesh = mesh;
-    if (recorder_ != nullptr && mesh == round_mesh_) recorder_->add_round(std::move(round));
+    round.name = std::exchange(names.kernel, {});
+    round.names = share(std::move(names));
+    recorder_->add_round(std::move(round));
   }
 }
 

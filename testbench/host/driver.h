@@ -21,10 +21,13 @@ class Driver {
   [[nodiscard]] Host& host() { return host_; }
   [[nodiscard]] bool in_round() const { return in_round_; }
 
+  /// What the operations from now on are called, where they do not say. Their own regions lie
+  /// within this one. The next operation takes the tensors away.
+  [[nodiscard]] Names& names() { return names_; }
+
   /// All throw `InputError` for a mesh that the machine lacks.
   void check(const Capture& capture) const;
-  std::optional<Hang> perform(const Op& op, const OutputSink& output = {},
-                              const FileView& file = {});
+  std::optional<Hang> perform(Op op, const OutputSink& output = {}, const FileView& file = {});
   /// The accesses from now on run this round, which gives them its lines of assembly. Null if it
   /// is not known.
   void expect(const Artifact* round) { expected_ = round; }
@@ -35,9 +38,10 @@ class Driver {
   void settle();
 
  private:
-  void write(const SetOp& set);
+  SharedNames take_names(const SharedNames& own);
+  void write(SetOp& set);
   std::optional<Hang> poll(const PollOp& poll);
-  void begin_round();
+  void begin_round(const SharedNames& own = nullptr);
   void end_round();
   void announce(const HostStepped& step) const;
   void flush_awaits();
@@ -52,6 +56,8 @@ class Driver {
   /// The meshes that have been given work, or had a count read, since the last round ended.
   std::bitset<kMostMeshes> watched_;
 
+  Names names_;
+  SharedNames round_names_;
   const Artifact* expected_ = nullptr;
   bool in_round_ = false;
   bool unsettled_ = false;

@@ -138,6 +138,11 @@ bool Host::has_memory(Address address) const {
   return mesh_index(address, meshes_.size()) < std::ssize(meshes_);
 }
 
+void Host::name_next(const SharedNames& names) const {
+  if (!names) return;
+  for (const HostedMesh& each : meshes_) each.context->emit(OpNamed{ops_, names});
+}
+
 void Host::write(const WriteOp& write, const FileView& file) {
   const auto [device, context] = mesh_of(write.address);
   context->emit(HostAccessed{ops_++, true, write.address, write.bytes.size(), by_core_});
@@ -166,7 +171,7 @@ std::optional<Hang> Host::run(const Artifact& artifact) {
   const auto [device, context] = mesh(artifact.mesh);
   Round round(artifact, *device, *context);
   round.prepare();
-  begin_round(artifact.name);
+  begin_round(artifact.name.empty() ? or_none(artifact.names).kernel : artifact.name);
   std::optional<Hang> hang = round.run(rounds_);
   end_round(device->now());
   if (!hang) device->settle();

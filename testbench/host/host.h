@@ -46,6 +46,8 @@ class Host {
   [[nodiscard]] const HostedMesh& mesh_of(Address address) const;
   [[nodiscard]] bool has_memory(Address address) const;
   void number_next(std::size_t op) { ops_ = op; }
+  /// Tells the observers the names of the next operation.
+  void name_next(const SharedNames& names) const;
   /// Whether the reads and writes from now on are the control core's own.
   void act_for_core(bool by_core) { by_core_ = by_core; }
 

@@ -8,6 +8,7 @@ namespace ktsim {
 void CaptureRecorder::performed(const Op& op) {
   if (const auto* write = std::get_if<WriteOp>(&op)) {
     rounds_.add_write(write->address, {write->bytes.begin(), write->bytes.end()});
+    set_names(rounds_.ops.back(), write->names);
     accesses_.ops.push_back(rounds_.ops.back());
     accesses_.storage.push_back(rounds_.storage.back());
     return;

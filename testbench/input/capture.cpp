@@ -13,6 +13,7 @@
 #include "isa/base/error.h"
 #include "testbench/input/artifact_reader.h"
 #include "testbench/input/machine_keys.h"
+#include "testbench/input/names_json.h"
 #include "testbench/io/format.h"
 #include "testbench/io/input_file.h"
 #include "testbench/io/text.h"
@@ -101,8 +102,11 @@ class CaptureReader {
 
     if (check_format(root, kCaptureFormat, kCaptureVersion) < 3) {
       capture_.machine = machine_before_version_3();
+      // There a key `names` is a note of the user's own.
+      for (Op& op : capture_.ops) set_names(op, nullptr);
     } else {
       read_manner(root);
+      if (!first_error_) first_error_ = names_error_;
     }
     if (const JsonValue* about = root.find("about")) capture_.about = about->as_string("'about'");
     const JsonValue& machine = root.at("machine");
@@ -149,6 +153,12 @@ class CaptureReader {
     } catch (const InputError&) {
       // Held back: a newer version, which the file may give last, is the better explanation.
       first_error_ = std::current_exception();
+      return;
+    }
+    try {
+      set_names(capture_.ops.back(), within("op", index, [&] { return read_names(op); }));
+    } catch (const InputError&) {
+      if (!names_error_) names_error_ = std::current_exception();
     }
   }
 
@@ -210,7 +220,8 @@ class CaptureReader {
   }
 
   WriteOp read_write(const JsonValue& op) {
-    const auto [address, size] = read_range(op);
+    const ReadOp range = read_range(op);
+    const std::uint64_t size = range.size;
     const std::uint64_t offset = op.at("offset").as_unsigned("'offset'", kMaxFileBytes);
     writes_.add(size);
     if (!data_) {
@@ -224,7 +235,7 @@ class CaptureReader {
                       size, offset, data_path_.string(), data_->size()));
     }
     data_used_ = std::max(data_used_, offset + size);
-    return {address, data_->subspan(offset, size)};
+    return {range.address, data_->subspan(offset, size)};
   }
 
   Capture capture_;
@@ -236,6 +247,7 @@ class CaptureReader {
   Total writes_{"writes", " bytes", kMaxUploadBytes};
   Total reads_{"reads", " bytes", kMaxOutputBytes};
   std::exception_ptr first_error_;
+  std::exception_ptr names_error_;
 };
 
 std::filesystem::path capture_file(const std::filesystem::path& path) {
@@ -261,6 +273,21 @@ void check_range(Address address, std::uint64_t size) {
     throw InputError(fmt::format("{} bytes at {} run past the end of the 40-bit address space",
                                  size, to_string(address)));
   }
+}
+
+SharedNames names_of(const Op& op) {
+  const auto get = [](const auto& each) -> SharedNames {
+    if constexpr (requires { each.names; }) return each.names;
+    return nullptr;
+  };
+  return std::visit(get, op);
+}
+
+void set_names(Op& op, const SharedNames& names) {
+  const auto set = [&](auto& each) {
+    if constexpr (requires { each.names; }) each.names = names;
+  };
+  std::visit(set, op);
 }
 
 void Capture::add_write(Address address, std::vector<std::byte> bytes) {

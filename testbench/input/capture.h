@@ -15,6 +15,7 @@
 
 #include "isa/agent/device.h"
 #include "isa/base/word.h"
+#include "isa/events/names.h"
 #include "isa/flit/address.h"
 #include "isa/machine/machine.h"
 #include "isa/numerics/arithmetic.h"
@@ -58,23 +59,27 @@ struct Artifact {
   std::vector<Step> steps;
   int mesh = 0;
   std::string file{};  ///< The assembly that it comes from, if it does.
+  SharedNames names{};
 };
 
 /// Copies bytes to the device.
 struct WriteOp {
   Address address;
   std::span<const std::byte> bytes;  ///< Kept alive by the capture.
+  SharedNames names{};
 };
 /// Appends device bytes to the output.
 struct ReadOp {
   Address address;
   std::uint64_t size = 0;
+  SharedNames names{};
 };
 /// Writes a control register.
 struct SetOp {
   int mesh = 0;
   std::uint16_t offset = 0;
   std::uint64_t value = 0;
+  SharedNames names{};  ///< Those of the round that it begins, if it begins one.
 };
 /// Reads a control register until its bits under `mask` are `value`.
 struct PollOp {
@@ -88,6 +93,10 @@ std::uint16_t register_offset(std::uint64_t offset);
 void check_range(Address address, std::uint64_t size);
 
 using Op = std::variant<WriteOp, Artifact, ReadOp, SetOp, PollOp>;
+
+/// A poll has none.
+SharedNames names_of(const Op& op);
+void set_names(Op& op, const SharedNames& names);
 
 /// Values of a tensor in assembly that its format cannot hold.
 struct ClampedInput {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "testbench/input/machine_file.h"
+#include "testbench/input/names_json.h"
 #include "testbench/io/json.h"
 #include "testbench/io/output_directory.h"
 #include "testbench/io/text.h"
@@ -42,30 +43,31 @@ std::string mesh_json(int mesh) { return mesh == 0 ? "" : fmt::format(R"("mesh":
 
 constexpr std::string_view kEnd = "]}\n";
 
-/// With what parts it from the op before. A write moves `offset` on.
-std::string op_json(const Capture& capture, std::size_t index, std::size_t& offset) {
-  const Op& op = capture.ops[index];
-  const std::string before = index == 0 ? "\n" : ",\n";
+/// A write moves `offset` on.
+std::string members_json(const Op& op, std::size_t& offset) {
   if (const auto* write = std::get_if<WriteOp>(&op)) {
-    return before +
-           fmt::format(R"({{"op":"write","addr":{},"offset":{},"size":{}}})", write->address.value,
+    return fmt::format(R"("op":"write","addr":{},"offset":{},"size":{})", write->address.value,
                        std::exchange(offset, offset + write->bytes.size()), write->bytes.size());
   }
-  if (const auto* read = std::get_if<ReadOp>(&op)) {
-    return before +
-           fmt::format(R"({{"op":"read","addr":{},"size":{}}})", read->address.value, read->size);
-  }
+  if (const auto* read = std::get_if<ReadOp>(&op))
+    return fmt::format(R"("op":"read","addr":{},"size":{})", read->address.value, read->size);
   if (const auto* set = std::get_if<SetOp>(&op)) {
-    return before + fmt::format(R"({{"op":"set",{}"register":{},"value":{}}})",
-                                mesh_json(set->mesh), set->offset, set->value);
+    return fmt::format(R"("op":"set",{}"register":{},"value":{})", mesh_json(set->mesh),
+                       set->offset, set->value);
   }
   if (const auto* poll = std::get_if<PollOp>(&op)) {
-    return before + fmt::format(R"({{"op":"poll",{}"register":{},"mask":{},"value":{}}})",
-                                mesh_json(poll->mesh), poll->offset, poll->mask, poll->value);
+    return fmt::format(R"("op":"poll",{}"register":{},"mask":{},"value":{})", mesh_json(poll->mesh),
+                       poll->offset, poll->mask, poll->value);
   }
   const auto& round = std::get<Artifact>(op);
-  return before + fmt::format(R"({{"op":"run",{}"artifact":{}}})", mesh_json(round.mesh),
-                              artifact_json(round));
+  return fmt::format(R"("op":"run",{}"artifact":{})", mesh_json(round.mesh), artifact_json(round));
+}
+
+/// With what parts it from the op before.
+std::string op_json(const Capture& capture, std::size_t index, std::size_t& offset) {
+  const Op& op = capture.ops[index];
+  return fmt::format("{}\n{{{}{}}}", index == 0 ? "" : ",", members_json(op, offset),
+                     names_json(or_none(names_of(op))));
 }
 
 std::string head_json(const Capture& capture) {

@@ -113,6 +113,8 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     } else if (open_.size() == 2 && streaming()) {
       stream_.take(value, streamed_++);
       held_ = held_outside_element_;
+    } else if (open_.size() >= 2 && std::ranges::count(stream_.skipped, open_[1].key) != 0) {
+      --held_;
     } else {
       open_.back().children.push_back(std::move(value));
     }

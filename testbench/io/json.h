@@ -43,9 +43,11 @@ struct JsonValue {
 /// Takes each element of one array of the top object as it ends, and leaves that array empty, so
 /// that a long file is never held whole.
 struct JsonStream {
-  std::string_view key;
-  std::string_view element_name;  ///< A syntax error in element 3 begins "<name> 3: ".
-  std::function<void(const JsonValue& element, std::size_t index)> take;
+  std::string_view key{};
+  std::string_view element_name{};  ///< A syntax error in element 3 begins "<name> 3: ".
+  std::function<void(const JsonValue& element, std::size_t index)> take{};
+  /// Members of the top object whose contents are checked, and not kept.
+  std::vector<std::string_view> skipped{};
 };
 
 /// Throws `InputError`, naming the line and column of a syntax error.

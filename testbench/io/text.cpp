@@ -116,6 +116,39 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(plural(count, noun));
 }
 
+std::string many(std::int64_t count, std::string_view noun) {
+  return with_commas(count) + " " + plural(count, noun);
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string percent(std::int64_t part, std::int64_t whole) {
+  return percent(whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole));
+}
+
+std::string size_text(std::int64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  const int power = bytes < 1 << 20 ? 1 : bytes < 1 << 30 ? 2 : 3;
+  return fmt::format("{:.1f} {}iB", static_cast<double>(bytes) / (1 << 10 * power), " KMG"[power]);
+}
+
+std::string table_text(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size() - 1);
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      text += fmt::format("{:>{}}", row[column], widths[column] + 2);
+    std::string name = row.back();
+    std::ranges::replace(name, '\n', ' ');
+    text += "  " + name + "\n";
+  }
+  return text;
+}
+
 std::string indented(std::string_view lines) {
   std::string text = "  ";
   for (const char c : lines) text += c == '\n' ? std::string_view("\n  ") : std::string_view(&c, 1);

@@ -51,6 +51,18 @@ std::string plural(std::int64_t count, std::string_view noun);
 /// As in `1 round` or `1200 rounds`.
 std::string counted(std::int64_t count, std::string_view noun);
 
+/// As in `1 round` or `1,200 rounds`.
+std::string many(std::int64_t count, std::string_view noun);
+/// As in `12.5%`. Any part of nothing is 0%.
+std::string percent(double share);
+std::string percent(std::int64_t part, std::int64_t whole);
+/// As in `512 B` or `1.5 MiB`.
+std::string size_text(std::int64_t bytes);
+
+/// Rows of cells as lines, two spaces in. All columns but the last are aligned to the right, so a
+/// user's name of any width can stand there.
+std::string table_text(const std::vector<std::vector<std::string>>& rows);
+
 /// Each line two spaces in, and the last one ended.
 std::string indented(std::string_view lines);
 

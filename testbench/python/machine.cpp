@@ -10,13 +10,12 @@
 #include "testbench/engine/kernel_scope.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/hazards/catalogue.h"
-#include "testbench/input/artifact_reader.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/input/machine_keys.h"
 #include "testbench/io/owner.h"
 #include "testbench/io/text.h"
-#include "testbench/python/module.h"
+#include "testbench/python/runs.h"
 #include "testbench/python/tally.h"
 
 namespace ktsim::python {
@@ -104,29 +103,6 @@ void check_outputs(const RunOptions& options, const Machine& machine, const Stri
   check_outputs(job, outputs, {inputs.begin(), inputs.end()});
 }
 
-/// What `ktsim.Report` is made from.
-py::tuple describe(const Report& report) {
-  const std::string problems = findings_text(report, HazardClass::kWarning) + problems_text(report);
-  return py::make_tuple(to_json_text(report), py::bytes(printable(problems)),
-                        py::bytes(printable(summary_text(report))),
-                        py::bytes(printable(cause_text(report))), ids_to_allow(report),
-                        report.stopped);
-}
-
-/// The faults, the failures and the saturation, or None if there is nothing to tell.
-py::object describe(const News& news) {
-  if (news.faults.empty() && news.failures.empty() && news.saturation.empty()) return py::none();
-  return py::make_tuple(py::bytes(printable(news.faults)), py::bytes(printable(news.failures)),
-                        py::bytes(printable(news.saturation)));
-}
-
-OutputSink append_to(std::string& output) {
-  return [&output](std::span<const std::byte> bytes) {
-    if (interrupted()) throw Stopped();
-    output.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  };
-}
-
 void bind_inputs(py::module_& module) {
   py::class_<Machine>(module, "Description")
       .def(py::init<>())
@@ -139,51 +115,17 @@ void bind_inputs(py::module_& module) {
       .def("update",
            [](Machine& machine, const std::string& json) { set_keys(machine, parse_json(json)); })
       .def("set", set_key)
+      .def_static("keys",
+                  [] {
+                    Strings names;
+                    for (const MachineKey& key : machine_keys()) names.push_back(key.name);
+                    return names;
+                  })
       .def("json", [](const Machine& machine) { return to_json(machine).dump(); });
 
   py::class_<RunOptions>(module, "RunOptions")
       .def(py::init(&run_options))
       .def("check_outputs", check_outputs);
-
-  py::class_<Capture>(module, "Capture")
-      .def_static("load",
-                  [](const std::string& path) {
-                    CaptureArguments job;
-                    job.capture = path;
-                    return load(job);
-                  })
-      .def_property_readonly("manner",
-                             [](const Capture& capture) {
-                               return std::pair(capture.timing == Timing::kFast,
-                                                capture.numerics == Numerics::kReference);
-                             })
-      .def_property_readonly("clamped",
-                             [](const Capture& capture) {
-                               Strings texts(capture.clamped_inputs.size());
-                               std::ranges::transform(capture.clamped_inputs, texts.begin(),
-                                                      clamped_text);
-                               return texts;
-                             })
-      .def_static("of_artifact",
-                  [](const std::string& json, int mesh) {
-                    Artifact artifact = read_artifact(parse_json(json));
-                    artifact.mesh = mesh;
-                    Capture capture;
-                    capture.ops.emplace_back(std::move(artifact));
-                    return capture;
-                  })
-      .def_readonly("machine", &Capture::machine)
-      .def("run", [](const Capture& capture, RunOptions options) {
-        std::string output;
-        options.output = append_to(output);
-        Report report;
-        without_gil([&] { report = run_capture(capture, options); });
-        const News all{.faults = problems_text(report),
-                       .failures = findings_text(report, HazardClass::kError),
-                       .warnings = {},
-                       .saturation = saturation_text(report)};
-        return py::make_tuple(py::bytes(output), describe(report), describe(all));
-      });
 
   py::class_<Windows>(module, "Windows")
       .def(py::init<>())
@@ -235,9 +177,26 @@ void bind_accesses(py::class_<SharedCard>& type) {
            });
 }
 
+void bind_names(py::class_<SharedCard>& type) {
+  using Tensors = std::vector<std::tuple<std::string, std::uint64_t, std::uint64_t>>;
+  type.def("begin_region",
+           [](SharedCard& self, const std::string& name) {
+             self.use([&](Card& card) { card.begin_region(name); });
+           })
+      .def("end_region", [](SharedCard& self) { self.use(&Card::end_region); })
+      .def("name", [](SharedCard& self, const std::string& kernel, const std::string& caller,
+                      const Tensors& tensors) {
+        self.use([&](Card& card) {
+          card.name_kernel(kernel);
+          card.name_caller(caller);
+          for (const auto& [name, address, bytes] : tensors) card.name_tensor(name, address, bytes);
+        });
+      });
+}
+
 void bind_results(py::class_<SharedCard>& type) {
-  type.def("report",
-           [](SharedCard& self) { return describe(self.get(std::mem_fn(&Card::report))); })
+  type.def("report", [](SharedCard& self) { return self.get(std::mem_fn(&Card::report)); })
+      .def("cycles", [](SharedCard& self) { return self.get(std::mem_fn(&Card::cycles)); })
       .def("news",
            [](SharedCard& self) {
              return describe(self.get([](Card& card) { return card.take_news(true); }));
@@ -267,14 +226,16 @@ void bind_machine(py::module_& module) {
   module.def("prepare_fork", [] { without_gil(KernelScope::prepare_fork); })
       .def("end_fork", KernelScope::end_fork);
   bind_inputs(module);
+  bind_runs(module);
   py::class_<SharedCard> type(module, "Card");
   type.def(py::init<const Machine&, const RunOptions&, const std::string&>())
-      .def("run", [](SharedCard& self, const Capture& capture) {
+      .def("run", [](SharedCard& self, const Assembled& program) {
         std::string output;
-        self.use([&](Card& card) { card.run(capture, append_to(output)); });
+        self.use([&](Card& card) { card.run(program.capture, append_to(output)); });
         return py::bytes(output);
       });
   bind_accesses(type);
+  bind_names(type);
   bind_results(type);
 }
 

@@ -1,5 +1,6 @@
 // Findings and margins in words.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -41,7 +42,12 @@ std::string finding_text(const Report& report, const Finding& finding) {
                                  results->elements, finding.changed ? "are spoilt by" : "depend on",
                                  to_string(results->first), to_string(results->last)));
   }
-  return text + indented(fmt::format("in {}: op {}", report.source, finding.op));
+  if (const auto tensors = tensors_of(report, finding); !tensors.empty()) {
+    text += indented(
+        fmt::format("{}: {}", plural(std::ssize(tensors), "tensor"), fmt::join(tensors, ", ")));
+  }
+  return text + names_line(report, finding.op) +
+         indented(fmt::format("in {}: op {}", report.source, finding.op));
 }
 
 std::string findings_text(const Report& report, HazardClass least) {

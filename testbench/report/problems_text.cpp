@@ -36,8 +36,9 @@ std::string first_fault(const Report& report) {
 }  // namespace
 
 std::string fault_text(const Report& report, std::size_t round, const FaultReport& fault) {
-  return fmt::format("fault: {}: {} signals code {}\n  {}\n", round_text(report, round),
-                     node_text(report.machine.map, fault.node), fault.code, fault.message);
+  return fmt::format("fault: {}: {} signals code {}\n  {}\n{}", round_text(report, round),
+                     node_text(report.machine.map, fault.node), fault.code, fault.message,
+                     names_line(report, report.rounds[round].op));
 }
 
 std::string problems_text(const Report& report) {
@@ -62,6 +63,7 @@ std::string problems_text(const Report& report) {
     text +=
         fmt::format("hang: {}: {}\n", round_text(report, report.hang->round), report.hang->host);
     for (const HangReport::Wait& wait : report.hang->waits) text += "  " + wait.message + "\n";
+    text += names_line(report, report.rounds[report.hang->round].op);
   }
   for (const Report& mesh : report.other_meshes) text += problems_text(mesh);
   return text;

@@ -80,21 +80,49 @@ double Report::rate(std::int64_t count) const {
 }
 
 double Report::share_of_peak_macs() const {
-  const Clocks clocks(machine.rates());
-  double peak = 0;
-  for (const UnitProfile& unit : profile->units) {
-    if (const UnitKind& kind = unit_kind(unit.kind); kind.peak_macs)
-      peak += static_cast<double>(kind.peak_macs(machine)) *
-              (clocks.mhz(kind.clock) / machine.clock_mhz);
-  }
+  const double peak = Peaks::of(machine).macs;
   return peak == 0 ? 0 : rate(profile->macs) / peak;
 }
 
 double Report::share_of_bandwidth(std::int64_t bytes) const {
-  // The agent moves a word a cycle, and DRAM two.
+  return rate(bytes) / Peaks::of(machine).bytes;
+}
+
+Peaks Peaks::of(const Machine& machine) {
   const Clocks clocks(machine.rates());
-  const double words = std::min(clocks.mhz(Domain::kAgent), 2 * clocks.mhz(Domain::kDram));
-  return rate(bytes) / kWordBytes / (words / machine.clock_mhz);
+  const auto per_cycle = [&](Domain clock) { return clocks.mhz(clock) / machine.clock_mhz; };
+  // The agent moves a word a cycle, and DRAM two.
+  Peaks peaks{.bytes =
+                  kWordBytes * std::min(per_cycle(Domain::kAgent), 2 * per_cycle(Domain::kDram))};
+  for (const NodeId node : machine.map.units()) {
+    const UnitKind& kind = unit_kind(machine.map.kind(node));
+    if (kind.peak_macs)
+      peaks.macs += static_cast<double>(kind.peak_macs(machine)) * per_cycle(kind.clock);
+    if (kind.runs_kernels) peaks.lane_ops += kLanes * per_cycle(kind.clock);
+  }
+  return peaks;
+}
+
+const Names& Report::names_of(std::size_t op) const {
+  const auto found = std::ranges::lower_bound(names, op, {}, &OpNamed::op);
+  return or_none(found != names.end() && found->op == op ? found->names : nullptr);
+}
+
+const TensorName* Report::tensor_at(Address address, std::size_t op) const {
+  for (auto at = std::ranges::upper_bound(names, op, {}, &OpNamed::op); at != names.begin();) {
+    const std::vector<TensorName>& tensors = (--at)->names->tensors;
+    const auto found = std::find_if(tensors.rbegin(), tensors.rend(),
+                                    [&](const TensorName& each) { return each.holds(address); });
+    if (found != tensors.rend()) return found->name.empty() ? nullptr : &*found;
+  }
+  return nullptr;
+}
+
+Cost Report::cost() const {
+  Cost sum;
+  for (const RoundReport& round : rounds) sum += round.cost;
+  for (const HostAccessed& transfer : transfers) sum += cost_of(transfer);
+  return sum;
 }
 
 }  // namespace ktsim

@@ -14,8 +14,11 @@
 #include "isa/numerics/arithmetic.h"
 #include "testbench/hazards/finding.h"
 #include "testbench/input/capture.h"
+#include "testbench/report/cost.h"
 
 namespace ktsim {
+
+inline constexpr int kReportVersion = 1;
 
 enum class Outcome : std::uint8_t { kOk, kFault, kHang, kMismatch };
 
@@ -37,6 +40,8 @@ struct RoundReport {
   Cycles settle_cycles = 0;
   std::vector<FaultReport> faults;
   double clock_mhz = 0;  ///< The mesh's, which a host can change between rounds.
+  std::string kernel{};
+  Cost cost{};  ///< In the timed mode, and in the first mesh's report.
 };
 
 struct SaturationReport {
@@ -126,6 +131,15 @@ struct Profile {
   std::int64_t bytes_written = 0;
 };
 
+/// What a mesh can do in one of its cycles.
+struct Peaks {
+  double macs = 0;
+  double lane_ops = 0;
+  double bytes = 0;  ///< To memory, and as many from it.
+
+  static Peaks of(const Machine& machine);
+};
+
 struct Report {
   std::string source;
   Machine machine;
@@ -145,7 +159,10 @@ struct Report {
   std::int64_t saturated = 0;
   std::vector<SaturationReport> saturations;  ///< The first `kListedSaturations` words.
   std::optional<Profile> profile;
-  std::vector<ForeignReport> foreign;  ///< The profile and the saturations leave these out.
+  std::vector<OpNamed> names;           ///< In the order of the operations.
+  std::vector<HostAccessed> transfers;  ///< The host's, to and from all meshes.
+  std::vector<Advice> advice;           ///< The largest saving first.
+  std::vector<ForeignReport> foreign;   ///< The profile and the saturations leave these out.
   std::optional<FirmwareReport> firmware;
   /// With several meshes, the hazards, the saturations, the outcome and the verdict cover them all,
   /// and the rest is the first one's. The rounds and their cycles are the same in each.
@@ -160,6 +177,12 @@ struct Report {
   [[nodiscard]] Cycles cycles() const;
   [[nodiscard]] Cycles settle_cycles() const;
   [[nodiscard]] double seconds() const;
+
+  [[nodiscard]] const Names& names_of(std::size_t op) const;
+  /// What the bytes at `address` are called as of an operation. Null if they have no name.
+  [[nodiscard]] const TensorName* tensor_at(Address address, std::size_t op) const;
+  /// Of all rounds and transfers.
+  [[nodiscard]] Cost cost() const;
 
   /// A count's share of one a cycle, with the time that the writes take to settle included.
   [[nodiscard]] double rate(std::int64_t count) const;
@@ -180,10 +203,21 @@ std::string refusal_json_text(std::string_view message);
 
 /// A screenful for a person.
 std::string summary_text(const Report& report);
-/// One sentence. Needs a profile.
+/// What holds the critical path up, in a sentence or two. Needs a profile.
 std::string bottleneck_text(const Report& report);
 /// The faults and the hang, each with its file, operation and cause.
 std::string problems_text(const Report& report);
+/// Empty unless the operation is a round of a named kernel.
+std::string kernel_of(const Report& report, std::size_t op);
+/// As in `matmul:0 at model.py:12`. Either part may be empty.
+std::string place_text(std::string_view kernel, std::string_view caller);
+/// As in `matmul:0 at model.py:12, in layer 3 / attention`. Empty if the operation has no names.
+std::string names_text(const Report& report, std::size_t op);
+std::string names_text(std::string_view kernel, const Names& names);
+/// The same as an indented line of a message, or nothing.
+std::string names_line(const Report& report, std::size_t op);
+/// The named tensors that hold an address in a finding's message, or its spoilt results.
+std::vector<std::string> tensors_of(const Report& report, const Finding& finding);
 std::string fault_text(const Report& report, std::size_t round, const FaultReport& fault);
 /// Why the verdict is not `sound`, as one clause.
 std::string cause_text(const Report& report);

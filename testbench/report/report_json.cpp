@@ -1,15 +1,15 @@
 // The report as JSON.
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "testbench/input/machine_file.h"
+#include "testbench/report/breakdown.h"
 #include "testbench/report/report.h"
 
 namespace ktsim {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr int kReportVersion = 1;
 
 Json node_json(NodeId node) { return Json::array({node.x, node.y}); }
 
@@ -29,12 +29,97 @@ Json fault_json(const FaultReport& fault) {
   return {{"node", node_json(fault.node)}, {"code", fault.code}, {"message", fault.message}};
 }
 
-Json round_json(const RoundReport& round) {
-  return {{"op", round.op},
-          {"cycles", or_null(round.cycles)},
-          {"settle_cycles", round.cycles ? Json(round.settle_cycles) : Json()},
-          {"clock_mhz", round.clock_mhz},
-          {"faults", list(round.faults, fault_json)}};
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+void add_names(Json& json, const Report& report, std::size_t op) {
+  const Names& names = report.names_of(op);
+  json["kernel"] = text_or_null(kernel_of(report, op));
+  json["caller"] = text_or_null(names.caller);
+  json["region"] = names.region;
+}
+
+Json path_json(const Path& path, bool with_zeros) {
+  Json json = Json::object();
+  for (const CauseWords& each : kCauses) {
+    if (with_zeros || path[each.cause] != 0) json[std::string(each.key)] = path[each.cause];
+  }
+  return json;
+}
+
+void add_cost(Json& json, const Cost& cost, const Peaks& peaks) {
+  json["critical_path"] = path_json(cost.path, false);
+  json["units"] = cost.mean_units();
+  json["share_of_peak"] = Roofline(cost, peaks).share_of_peak;
+  json["macs"] = cost.macs;
+  json["lane_ops"] = cost.lane_ops;
+  json["bytes_read"] = cost.bytes_read;
+  json["bytes_written"] = cost.bytes_written;
+}
+
+Json host_json(const Report& report, const Cost& cost) {
+  return {{"staged_flits", cost.staged_flits},
+          {"staging_cycles", staging_cycles(report, cost)},
+          {"bytes_sent", cost.bytes_sent},
+          {"bytes_fetched", cost.bytes_fetched}};
+}
+
+Json rows_json(const Report& report, const std::vector<CostRow>& rows, const Peaks& peaks) {
+  return list(rows, [&](const CostRow& row) {
+    const Cost& cost = row.cost;
+    const Roofline point(cost, peaks);
+    Json json{{"name", row.name},
+              {"cycles", cost.cycles()},
+              {"rounds", cost.rounds},
+              {"lone_cycles", cost.lone_cycles}};
+    add_cost(json, cost, peaks);
+    json["ops_per_byte"] = point.ops_per_byte;
+    json["ops_per_cycle"] = point.ops_per_cycle;
+    json["host"] = host_json(report, cost);
+    if (!row.parts.empty()) json["regions"] = rows_json(report, row.parts, peaks);
+    return json;
+  });
+}
+
+Json advice_json(const Advice& advice) {
+  Json json{{"id", advice.id},
+            {"cycles_saved", advice.cycles_saved},
+            {"estimate", advice.set.empty()},
+            {"message", advice_text(advice)},
+            {"places", list(advice.places, [](const Advice::Place& place) {
+               return Json{{"kernel", text_or_null(place.kernel)},
+                           {"caller", text_or_null(place.caller)},
+                           {"cycles_saved", place.cycles_saved},
+                           {"change", place.change}};
+             })}};
+  for (const auto& [key, value] : advice.set) json["set"][key] = Json::parse(value);
+  return json;
+}
+
+/// What only a timed run has, for all its meshes together.
+void add_breakdown(Json& json, const Report& report) {
+  const Cost cost = report.cost();
+  const Peaks peaks = card_peaks(report);
+  const Breakdown breakdown(report);
+  for (std::size_t index = 0; index < report.rounds.size(); ++index)
+    add_cost(json["rounds"][index], report.rounds[index].cost, peaks);
+  json["critical_path"] = path_json(cost.path, true);
+  json["lone_cycles"] = cost.lone_cycles;
+  json["host"] = host_json(report, cost);
+  json["peaks"] = {{"macs", peaks.macs}, {"lane_ops", peaks.lane_ops}, {"bytes", peaks.bytes}};
+  json["regions"] = rows_json(report, breakdown.regions, peaks);
+  json["kernels"] = rows_json(report, breakdown.kernels, peaks);
+  json["lines"] = rows_json(report, breakdown.lines, peaks);
+  json["advice"] = list(report.advice, advice_json);
+}
+
+Json round_json(const Report& report, const RoundReport& round) {
+  Json json{{"op", round.op},
+            {"cycles", or_null(round.cycles)},
+            {"settle_cycles", round.cycles ? Json(round.settle_cycles) : Json()},
+            {"clock_mhz", round.clock_mhz},
+            {"faults", list(round.faults, fault_json)}};
+  add_names(json, report, round.op);
+  return json;
 }
 
 Json hang_json(const HangReport& hang) {
@@ -60,7 +145,7 @@ Json firmware_json(const FirmwareReport& core) {
           {"exit_code", or_null(core.exit_code)},
           {"pc", core.pc},
           {"symbol", core.symbol},
-          {"problem", core.problem.empty() ? Json() : Json(core.problem)}};
+          {"problem", text_or_null(core.problem)}};
 }
 
 Json instance_json(const HazardInstance& instance) {
@@ -87,8 +172,10 @@ Json results_json(const std::optional<AffectedResults>& results) {
           {"last", results->last.value}};
 }
 
-Json finding_json(const Finding& finding) {
+Json finding_json(const Report& report, const Finding& finding) {
   Json json = site_json(finding);
+  add_names(json, report, finding.op);
+  json["tensors"] = tensors_of(report, finding);
   json["class"] = to_string(finding.hazard_class);
   json["certain"] = finding.certain;
   json["allowed"] = finding.allowed;
@@ -107,19 +194,24 @@ Json margin_json(const Margin& margin) {
   return json;
 }
 
-Json saturation_json(const SaturationReport& saturation) {
+Json saturation_json(const Report& report, const SaturationReport& saturation) {
   static constexpr std::array kNames{"sub_tile", "l1_word", "register_chunk"};
   const Saturated& site = saturation.site;
   Json elements = Json::array();
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
     if ((site.elements >> lane & 1) != 0) elements.push_back(lane);
   }
-  return {{"round", saturation.round},
-          {"mesh", saturation.mesh},
-          {"node", node_json(site.node)},
-          {kNames[static_cast<std::size_t>(site.where)], site.index},
-          {"address", site.address ? Json(site.address->value) : Json()},
-          {"elements", elements}};
+  const std::size_t op = report.rounds[saturation.round].op;
+  const TensorName* tensor = site.address ? report.tensor_at(*site.address, op) : nullptr;
+  Json json{{"round", saturation.round},
+            {"mesh", saturation.mesh},
+            {"node", node_json(site.node)},
+            {kNames[static_cast<std::size_t>(site.where)], site.index},
+            {"address", site.address ? Json(site.address->value) : Json()},
+            {"tensor", tensor != nullptr ? Json(tensor->name) : Json()},
+            {"elements", elements}};
+  add_names(json, report, op);
+  return json;
 }
 
 Json unit_json(const UnitProfile& unit) {
@@ -139,14 +231,14 @@ Json bank_json(const BankProfile& bank) {
           {"writes", bank.writes}};
 }
 
-Json profile_json(const Report& report, const Profile& profile) {
+Json profile_json(const Report& report, const Profile& profile, const Report& first) {
   const auto link_json = [&](const LinkProfile& link) {
     return Json{{"from", to_string(link.link.from)},
                 {"to", to_string(link.link.to)},
                 {"flits", link.flits},
                 {"load", report.rate(link.flits)}};
   };
-  return {{"bottleneck", bottleneck_text(report)},
+  return {{"bottleneck", bottleneck_text(first)},
           {"macs", profile.macs},
           {"share_of_peak_macs", report.share_of_peak_macs()},
           {"bytes_read", profile.bytes_read},
@@ -170,24 +262,26 @@ std::string text(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-Json mesh_json(const Report& report, Verdict verdict) {
+Json mesh_json(const Report& report, const Report& first) {
   const bool timed = report.timing == Timing::kTimed;
-  Json json = skeleton(verdict, to_string(report.outcome()));
+  Json json = skeleton(first.verdict(), to_string(report.outcome()));
   if (timed) {
     json["cycles"] = report.cycles();
     json["settle_cycles"] = report.settle_cycles();
   }
-  json["rounds"] = list(report.rounds, round_json);
-  json["hazards"] = list(report.hazards, finding_json);
+  json["rounds"] = list(report.rounds, std::bind_front(round_json, std::cref(report)));
+  json["hazards"] = list(report.hazards, std::bind_front(finding_json, std::cref(first)));
   json["saturated"] = report.saturated;
   json["margins"] = list(report.margins, margin_json);
-  json["saturations"] = list(report.saturations, saturation_json);
+  json["saturations"] =
+      list(report.saturations, std::bind_front(saturation_json, std::cref(first)));
   json["clamped_inputs"] = list(report.clamped_inputs, [](const ClampedInput& input) {
     return Json{{"tensor", input.tensor}, {"elements", input.elements}};
   });
   json["hang"] = report.hang ? hang_json(*report.hang) : Json();
   json["seconds"] = timed ? Json(report.seconds()) : Json();
-  json["profile"] = report.profile ? profile_json(report, *report.profile) : Json();
+  json["profile"] = report.profile ? profile_json(report, *report.profile, first) : Json();
+  if (report.profile && &report == &first) add_breakdown(json, report);
   if (!report.foreign.empty()) json["foreign"] = list(report.foreign, foreign_json);
   if (report.firmware) json["firmware"] = firmware_json(*report.firmware);
   json["mode"] = timed ? "timed" : "fast";
@@ -195,13 +289,13 @@ Json mesh_json(const Report& report, Verdict verdict) {
   json["uncalibrated"] = uncalibrated_parts(report);
   json["machine"] = to_json(report.machine);
   for (const Report& mesh : report.other_meshes)
-    json["other_meshes"].push_back(mesh_json(mesh, verdict));
+    json["other_meshes"].push_back(mesh_json(mesh, first));
   return json;
 }
 
 }  // namespace
 
-std::string to_json_text(const Report& report) { return text(mesh_json(report, report.verdict())); }
+std::string to_json_text(const Report& report) { return text(mesh_json(report, report)); }
 
 std::string refusal_json_text(std::string_view message) {
   Json json = skeleton(Verdict::kUnchecked, "refused");

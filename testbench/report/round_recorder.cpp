@@ -11,7 +11,7 @@
 
 namespace ktsim {
 
-RoundRecorder::RoundRecorder(Context& context, Report& report)
+RoundRecorder::RoundRecorder(Context& context, Report& report, Report& first)
     : sources_(context.sources()),
       clocks_(context.clocks()),
       mesh_(context.mesh()),
@@ -21,11 +21,19 @@ RoundRecorder::RoundRecorder(Context& context, Report& report)
           *this);
   context.events().subscribe<PacketSent>(
       [&report](const PacketSent& /*event*/) { report.used_links = true; });
+  context.events().subscribe<OpNamed>([&report](const OpNamed& event) {
+    // The control core can begin a round of its own, which has no operation's number to itself.
+    if (report.names.empty() || report.names.back().op < event.op) report.names.push_back(event);
+  });
+  context.events().subscribe<HostAccessed>([&first](const HostAccessed& event) {
+    if (!event.by_core) first.transfers.push_back(event);
+  });
 }
 
 void RoundRecorder::on(const RoundBegan& event) {
   report_.rounds.emplace_back().op = event.op;
   report_.rounds.back().clock_mhz = clocks_.mhz(Domain::kMesh);
+  report_.rounds.back().kernel = event.name;
   began_ = event.cycle;
   ended_ = kNever;
 }

@@ -10,8 +10,9 @@ namespace ktsim {
 
 class RoundRecorder {
  public:
-  /// Subscribes, and from then on fills in `report`.
-  RoundRecorder(Context& context, Report& report);
+  /// Subscribes, and from then on fills in `report`. The host's transfers go to `first`, the first
+  /// mesh's.
+  RoundRecorder(Context& context, Report& report, Report& first);
 
   void on(const RoundBegan& event);
   void on(const RoundEnded& event);

@@ -10,20 +10,11 @@
 #include "testbench/input/machine_file.h"
 #include "testbench/input/presets.h"
 #include "testbench/io/text.h"
+#include "testbench/report/breakdown.h"
 #include "testbench/report/report.h"
 
 namespace ktsim {
 namespace {
-
-std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
-
-std::string percent(Cycles part, Cycles whole) {
-  return percent(static_cast<double>(part) / static_cast<double>(std::max<Cycles>(whole, 1)));
-}
-
-std::string many(std::int64_t count, std::string_view noun) {
-  return with_commas(count) + " " + plural(count, noun);
-}
 
 std::string duration(double seconds) {
   if (seconds >= 1) return fmt::format("{:.3f} s", seconds);
@@ -83,24 +74,18 @@ std::string saturation_line(const Report& report) {
   if (report.saturations.empty()) return "none";
   static constexpr std::array kPlaces{"sub-tile", "L1 word", "register chunk"};
   const auto& [round, site, mesh] = report.saturations.front();
-  return fmt::format("{}, first in round {} on {}{}, {} {}{}", many(report.saturated, "element"),
-                     round, node_text(report.machine.map, site.node),
-                     mesh == 0 ? "" : fmt::format(" of mesh {}", mesh),
-                     kPlaces[static_cast<std::size_t>(site.where)], site.index,
-                     site.address ? ", at " + to_string(*site.address) : "");
-}
-
-/// The name of a bottleneck, and what the units do meanwhile.
-std::pair<std::string_view, std::string_view> words_for(Use use) {
-  switch (use) {
-    case Use::kDispatch: return {"dispatch", "waiting for instructions"};
-    case Use::kCredit: return {"dispatch credit", "waiting for it"};
-    case Use::kMemory: return {"memory", "waiting for it"};
-    case Use::kLink: return {"the mesh", "waiting for a link"};
-    case Use::kBank: return {"the L1 banks", "waiting for one"};
-    case Use::kDependency: return {"pipeline latency", "waiting for their own results"};
-    default: return {"the work itself", "busy"};
+  const std::size_t op = report.rounds[round].op;
+  std::string text = fmt::format(
+      "{}, first in round {} on {}{}, {} {}", many(report.saturated, "element"), round,
+      node_text(report.machine.map, site.node), mesh == 0 ? "" : fmt::format(" of mesh {}", mesh),
+      kPlaces[static_cast<std::size_t>(site.where)], site.index);
+  if (site.address) {
+    text += ", at " + to_string(*site.address);
+    if (const TensorName* tensor = report.tensor_at(*site.address, op))
+      text += " in " + tensor->name;
   }
+  const std::string names = names_text(report, op);
+  return names.empty() ? text : fmt::format("{} ({})", text, names);
 }
 
 }  // namespace
@@ -108,26 +93,23 @@ std::pair<std::string_view, std::string_view> words_for(Use use) {
 std::string bottleneck_text(const Report& report) {
   if (!report.foreign.empty())
     return "Foreign units are not profiled: MACs, saturation and the table leave them out.";
-  UnitProfile all;
-  for (const UnitProfile& unit : report.profile->units) {
-    std::ranges::transform(all.cycles, unit.cycles, all.cycles.begin(), std::plus());
-  }
-  Use worst = Use::kBusy;
-  Cycles working = all[Use::kBusy];
-  for (const Use cause : kStalls) {
-    working += all[cause];
-    if (all[cause] > all[worst]) worst = cause;
-  }
-  if (working == 0) return "There is no bottleneck: no unit had any work.";
-  const auto [name, doing] = words_for(worst);
-  const double bandwidth = report.share_of_bandwidth(
-      std::max(report.profile->bytes_read, report.profile->bytes_written));
+  const Cost cost = report.cost();
+  if (cost.unit_cycles == 0 && cost.path[Cause::kMover] == 0)
+    return "There is no bottleneck: no unit had any work.";
+  const CauseWords& worst = cost.path.largest();
+  const double bandwidth = static_cast<double>(std::max(cost.bytes_read, cost.bytes_written)) /
+                           card_peaks(report).bytes / static_cast<double>(cost.cycles());
   // Memory that holds units up while its data path is mostly empty does so by its latency.
-  const std::string_view aspect = worst != Use::kMemory ? ""
-                                  : bandwidth < 0.8     ? " latency"
-                                                        : " bandwidth";
-  return fmt::format("The bottleneck is {}{}: units with work to do spend {} of their time {}.",
-                     name, aspect, percent(all[worst], working), doing);
+  const std::string_view aspect = worst.cause != Cause::kMemory ? ""
+                                  : bandwidth < 0.8             ? " latency"
+                                                                : " bandwidth";
+  const std::string cause = fmt::format("{}{}, with {} of the critical path", worst.bottleneck,
+                                        aspect, percent(cost.path[worst.cause], cost.cycles()));
+  if (cost.lone_cycles <= cost.path[worst.cause]) return "The bottleneck is " + cause + ".";
+  return fmt::format(
+      "The bottleneck is idle units: {} of the cycles are in rounds that kick a single unit. Next "
+      "is {}.",
+      percent(cost.lone_cycles, cost.cycles()), cause);
 }
 
 std::string clamped_text(const ClampedInput& input) {
@@ -204,10 +186,10 @@ std::string summary_text(const Report& report) {
                      node_text(report.machine.map, tightest.node), slack_text(report, tightest)));
   }
   if (!report.profile) return text;
-  text += fmt::format("\n{}\n{}\n", unit_table(report), bottleneck_text(report));
+  text += "\n" + unit_table(report);
   for (const Report& mesh : report.other_meshes)
-    text += fmt::format("\n{}:\n{}\n{}\n", mesh.source, unit_table(mesh), bottleneck_text(mesh));
-  return text;
+    text += fmt::format("\n{}:\n{}", mesh.source, unit_table(mesh));
+  return text + "\n" + bottleneck_text(report) + "\n";
 }
 
 }  // namespace ktsim

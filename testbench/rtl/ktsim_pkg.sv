@@ -41,6 +41,14 @@ package ktsim_pkg;
     input chandle card, input int unsigned offset, output longint unsigned value);
   import "DPI-C" function int ktsim_machine_write64(
     input chandle card, input int unsigned offset, input longint unsigned value);
+  import "DPI-C" function int ktsim_machine_begin_region(input chandle card, input string name);
+  import "DPI-C" function int ktsim_machine_end_region(input chandle card);
+  import "DPI-C" function int ktsim_machine_name_kernel(
+    input chandle card, input string kernel, input string caller);
+  import "DPI-C" function int ktsim_machine_name_tensor(
+    input chandle card, input string name, input longint unsigned address,
+    input longint unsigned size);
+  import "DPI-C" function int ktsim_machine_save_report(input chandle card, input string path);
   import "DPI-C" function int ktsim_machine_cycles(input chandle card, output longint cycles);
   localparam int KTSIM_VERDICT_SOUND = 0, KTSIM_VERDICT_WRONG = 1, KTSIM_VERDICT_UNCHECKED = 2;
   import "DPI-C" function int ktsim_machine_verdict(input chandle card, output int verdict);

@@ -37,8 +37,11 @@ Axis Axis::parse(std::string_view text) {
 Grid::Grid(std::vector<Axis> axes) : axes_(std::move(axes)) {
   if (axes_.empty()) throw InputError("no key is varied");
   for (const Axis& axis : axes_) {
-    check_key(axis.key);
-    const auto is_same = [&](const Axis& other) { return same_name(axis.key, other.key); };
+    if (!axis.is_constant) check_key(axis.key);
+    const auto is_same = [&](const Axis& other) {
+      return axis.is_constant || other.is_constant ? axis.key == other.key
+                                                   : same_name(axis.key, other.key);
+    };
     if (std::ranges::count_if(axes_, is_same) > 1) {
       throw InputError(fmt::format("the key {} is varied twice", excerpt(axis.key)));
     }
@@ -71,9 +74,19 @@ std::string Grid::name(std::size_t point, std::size_t first) const {
   return text;
 }
 
+std::vector<std::string> Grid::constants(std::size_t point) const {
+  const std::vector<std::string> chosen = values(point);
+  std::vector<std::string> all;
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    if (axes_[axis].is_constant) all.push_back(axes_[axis].key + "=" + chosen[axis]);
+  }
+  return all;
+}
+
 Machine Grid::machine(std::size_t point, Machine base) const {
   const std::vector<std::string> chosen = values(point);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    if (axes_[axis].is_constant) continue;
     const bool is_map = same_name(axes_[axis].key, "map");
     if (is_map && maps_.contains(chosen[axis])) {
       base.map = maps_.at(chosen[axis]);

@@ -13,10 +13,11 @@ namespace ktsim {
 
 inline constexpr std::size_t kMaxPoints = 100'000;
 
-/// A key of the machine and its values, as the user wrote them.
+/// A key of the machine or a constant of the assembly, and its values, as the user wrote them.
 struct Axis {
   std::string key;
   std::vector<std::string> values;
+  bool is_constant = false;
 
   /// Reads `KEY=A,B,...`. Throws `InputError`.
   static Axis parse(std::string_view text);
@@ -35,6 +36,8 @@ class Grid {
   [[nodiscard]] std::vector<std::string> values(std::size_t point) const;
   /// As in `l1_banks=1 pumped=true`, from the axis `first` on.
   [[nodiscard]] std::string name(std::size_t point, std::size_t first = 0) const;
+  /// As in `GM=8`.
+  [[nodiscard]] std::vector<std::string> constants(std::size_t point) const;
   /// Throws `InputError` if a key refuses its value.
   [[nodiscard]] Machine machine(std::size_t point, Machine base) const;
 

@@ -1,6 +1,9 @@
 // Puts the grid, the processes and the store together.
 #include "testbench/sweep/parameter_sweep.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <new>
 #include <utility>
 
@@ -10,15 +13,20 @@ namespace ktsim {
 namespace {
 
 PointResult refusal(const InputError& error) {
-  return {.outcome = PointOutcome::kRefused, .error = error.what()};
+  // The lines after the first show a place in assembly.
+  const std::string_view message = error.what();
+  return {.outcome = PointOutcome::kRefused,
+          .error = std::string(message.substr(0, message.find('\n')))};
 }
 
 }  // namespace
 
-ParameterSweep::ParameterSweep(Capture capture, Grid grid, RunOptions options)
+ParameterSweep::ParameterSweep(Capture capture, Grid grid, RunOptions options,
+                               std::optional<Source> source)
     : capture_(std::move(capture)),
       grid_(std::move(grid)),
       options_(std::move(options)),
+      source_(std::move(source)),
       results_(grid_.size()) {
   for (std::size_t point = 0; point < grid_.size(); ++point) {
     try {
@@ -35,7 +43,10 @@ std::size_t ParameterSweep::keep_in(const PointStore& store, std::string_view bu
   const std::string shared = shared_key(capture_, options_, build);
   std::size_t taken = 0;
   for (const std::size_t point : unfinished()) {
-    keys_[point] = point_key(shared, grid_.machine(point, capture_.machine));
+    const std::string own =
+        source_ ? fmt::format("{} {}", source_->digest, fmt::join(grid_.constants(point), ";"))
+                : "";
+    keys_[point] = point_key(shared + own, grid_.machine(point, capture_.machine));
     if (std::optional<PointResult> result = store.find(keys_[point])) {
       results_[point] = std::move(*result);
       ++taken;
@@ -61,6 +72,7 @@ void ParameterSweep::run(const PoolOptions& pool) {
     // This is the child's copy of the capture.
     capture_.machine = grid_.machine(points[index], capture_.machine);
     try {
+      if (source_) capture_ = source_->assemble(grid_.constants(points[index]), capture_.machine);
       return to_text(run_point(capture_, options_));
     } catch (const InputError& error) {
       return to_text(refusal(error));

@@ -15,8 +15,15 @@ namespace ktsim {
 
 class ParameterSweep {
  public:
+  /// For a program that is assembled afresh for each point.
+  struct Source {
+    std::string digest;  ///< Of its text.
+    /// Takes the point's constants and its machine. Throws `InputError`.
+    std::function<Capture(const std::vector<std::string>&, const Machine&)> assemble;
+  };
+
   /// Each point sets its keys on the capture's machine. One that a key refuses is finished at once.
-  ParameterSweep(Capture capture, Grid grid, RunOptions options);
+  ParameterSweep(Capture capture, Grid grid, RunOptions options, std::optional<Source> source = {});
 
   /// Takes the results that the store has of this very capture, machine, options and `build`, and
   /// from now on saves each new one there. Returns how many it took.
@@ -36,6 +43,7 @@ class ParameterSweep {
   Capture capture_;
   Grid grid_;
   RunOptions options_;
+  std::optional<Source> source_;
   std::vector<PointResult> results_;
   std::optional<PointStore> store_;
   std::vector<std::string> keys_;

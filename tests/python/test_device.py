@@ -1,7 +1,9 @@
 """The drop-in device, over mocks of the few names that it takes from KohakuTPU."""
 
 import itertools
+import json
 import sys
+from dataclasses import dataclass
 from types import SimpleNamespace as Names
 
 import client
@@ -17,9 +19,52 @@ class Runtime:
         self.machine, self.arena, self.transport = machine, arena, transport
         self.control = ctrl
 
-    def dispatch(self, flits, node=(1, 1)):
+    def dispatch(self, flits, node=(1, 1), name="kernel"):
         client.run_by_registers(self.transport, self.control, flits, node)
         return 1
+
+
+class Holder:
+    def tensor(self, array):
+        return Names(host=array)
+
+
+class Kernel:
+    """Has the local names that KohakuTPU's has when it dispatches."""
+
+    def __call__(self, device, a):
+        compiled, bound = Names(name="product"), {"a": a}
+        addrs, sizes = {"a": client.A_AT, "c": client.C_AT}, {"a": 256, "c": 32}
+        device.card.write_block(addrs["a"], bound["a"].host.astype(np.float16))
+        flits = [client.fill(addrs["a"], 1, side) for side in (0, 1)]
+        flits += [client.gemm(1, 1, 1), client.drain(addrs["c"], sizes["c"] // 32)]
+        device.dispatch(flits, (1, 1), f"{compiled.name}:0")
+
+
+@dataclass
+class Stage:
+    index: int
+    cycles: int
+    hidden: int
+    per_unit: dict
+    by_kind: dict
+
+
+@dataclass
+class Timing:
+    stages: list
+    mhz: float
+
+
+def mock_of_sim(model):
+    def cycles(*_, **__):
+        return Timing([Stage(0, 17, 5, {}, {})], 300)
+
+    def observe(kernel, array, dev):
+        kernel(dev, dev.tensor(array))
+        return Names(compiled=Names(name="product"), timing=cycles())
+
+    return Names(observe=observe, cycles=cycles, device=lambda: model.SimDevice())
 
 
 class ModelError(RuntimeError):
@@ -68,8 +113,9 @@ def model(monkeypatch):
         "kohakuaccel.transport.rebase": Names(Rebased=lambda _, base: base),
         "kohakutpu": Names(model=mock),
         "kohakutpu.model": mock,
+        "kohakutpu.sim": mock_of_sim(mock),
         "kohakutpu.isa.vecemit": Names(BATCH_BYTES=2048),
-        "kohakutpu.rt": Names(Holder=type("Holder", (), {})),
+        "kohakutpu.rt": Names(Holder=Holder),
     }
     for name, module in modules.items():
         monkeypatch.setitem(sys.modules, name, module)
@@ -82,7 +128,11 @@ def multiply(device, a, b):
 
 
 def test_the_default_is_the_shipped_mesh_with_its_real_agent():
-    for device in ktsim.SimDevice(), ktsim.SimDevice(agent=(1, 1)), ktsim.SimDevice(machine="3x2"):
+    for device in (
+        ktsim.SimDevice(),
+        ktsim.SimDevice(agent=(1, 1)),
+        ktsim.SimDevice(machine="3x2"),
+    ):
         assert device.sim.description == ktsim.Machine("3x2").description
         assert device.machine.agent == (0, 1)
         assert [unit.node for unit in device.clusters] == list(device.machine.units["MG"])
@@ -190,6 +240,55 @@ def test_the_newest_revisions_are_refused_before_anything_is_imported(monkeypatc
 def test_install_replaces_the_class_with_defaults(model):
     ktsim.install(mode="fast")
     assert (model.SimDevice().cycles, model.SimDevice(mode="timed").cycles) == (None, 0)
+
+
+def test_after_install_the_estimates_are_measured_or_say_that_they_are_not(model):
+    sim, ones = sys.modules["kohakutpu.sim"], np.ones((4, 32))
+    ktsim.install()
+    device = model.SimDevice()
+    (stage,) = sim.observe(Kernel(), ones, dev=device).timing.stages
+    assert (stage.cycles, stage.hidden) == (device.cycles, 0)
+    assert sim.cycles(Kernel(), ones, dev=device).stages == [stage]
+    assert device.cycles == stage.cycles
+    ktsim.install(mode="fast")
+    with pytest.warns(ktsim.EstimateWarning, match="fast mode"):
+        assert sim.cycles(Kernel(), ones).stages[0].cycles == 17
+
+
+def test_a_call_names_its_kernel_line_and_tensors(monkeypatch, tmp_path):
+    call = Kernel.__call__
+    in_library = type(call)(call.__code__, globals() | {"__name__": "kohakuaccel.lang.kernel"})
+    monkeypatch.setattr(Kernel, "__call__", in_library)
+    with ktsim.SimDevice(record=tmp_path) as device, device.region("layer 3"):
+        Kernel()(device, device.tensor(np.ones((4, 32)), name="weights"))
+        line = sys._getframe().f_lineno - 1
+    run = json.loads((tmp_path / "capture.json").read_text())["ops"][-1]
+    assert run["artifact"]["machine"] == "product:0"
+    assert run["names"] == {
+        "region": ["layer 3"],
+        "caller": f"test_device.py:{line}",
+        "tensors": [
+            {"name": "weights", "addr": client.A_AT, "size": 256},
+            {"name": "product.c", "addr": client.C_AT, "size": 32},
+        ],
+    }
+
+
+def test_spread_keeps_each_units_words_and_fits_all_units_in_a_round():
+    sent = []
+    machine = Names(stage_flits=12, coords=lambda _: [(1, 0), (2, 0), (1, 4)])
+    runtime = ktsim.spread(Names(machine=machine, dispatch=lambda p, *_: sent.append(p)))
+    payloads = {(key,): list(range(10 * key, 10 * key + 9)) for key in range(4)}
+    runtime.dispatch(payloads, "VC")
+    pieces = [words for _, words in sorted(sent[0].items())]
+    assert max(map(len, pieces)) == 4
+    assert [list(itertools.chain(*pieces[unit::3])) for unit in range(3)] == [
+        payloads[(0,)] + payloads[(3,)],
+        payloads[(1,)],
+        payloads[(2,)],
+    ]
+    runtime.dispatch(payloads, "MG", acks={(0,): ((1, 0), 1)})
+    assert sent[1] == payloads
 
 
 def test_without_the_packages_it_says_what_it_needs(monkeypatch):

@@ -60,8 +60,8 @@ constexpr auto kFloors = std::to_array<std::string_view>({
     "sc_models/core", "sc_models/signals", "sc_models",
     "testbench/io", "testbench/input", "testbench/firmware", "testbench/ptx", "testbench/assembly",
     "testbench/host", "testbench/hazards", "testbench/hazards/memory", "testbench/hazards/mesh",
-    "testbench/hazards/cluster", "testbench/hazards/vector", "testbench/report", "testbench/trace",
-    "testbench/trace/waves", "testbench/trace/timeline", "testbench", "testbench/engine",
+    "testbench/hazards/cluster", "testbench/hazards/vector", "testbench/report",
+    "testbench/profile", "testbench/trace", "testbench/trace/waves", "testbench/trace/timeline", "testbench", "testbench/engine",
     "testbench/cosim", "testbench/gen", "testbench/sweep", "testbench/cli", "testbench/cli/flags",
     "testbench/capi", "testbench/python"});
 // clang-format on

@@ -55,6 +55,8 @@ int dispatch(int argc, char** argv) {
   CommandLine line(argc > 0 ? argv[0] : "ktsim");
   line.add(add_run, run);
   line.add(add_check, run);
+  line.add(add_profile, profile);
+  line.add(add_diff, diff);
   line.add(add_sweep, sweep);
   line.add(add_shake, shake);
   line.add(add_asm, assemble);

@@ -68,7 +68,7 @@ inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   return &command;
 }
 
-/// What `sweep` and `shake` share.
+/// What `profile`, `sweep` and `shake` share.
 inline void add_batch_options(CLI::App& app, BatchArguments& arguments) {
   add_capture_options(app, arguments);
   note_use(add_numerics(app, arguments.options), arguments.numerics_are_given);
@@ -80,10 +80,43 @@ inline void add_batch_options(CLI::App& app, BatchArguments& arguments) {
   app.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
 }
 
+inline void add_rows(CLI::App& app, std::size_t& rows) {
+  app.add_option("--rows", rows, "Show this many rows of each table")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+      ->type_name("N")
+      ->capture_default_str();
+}
+
+inline CLI::App* add_profile(CLI::App& app, ProfileArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("profile", "Show where the cycles go, and what would win them back");
+  add_batch_options(command, arguments);
+  add_report(command, arguments.report);
+  command.add_option("--roofline", arguments.roofline, "Draw the roofline, as SVG")
+      ->type_name("FILE");
+  add_rows(command, arguments.rows);
+  command.add_flag_callback(
+      "--no-what-ifs", [&arguments] { arguments.what_ifs = false; },
+      "Run once, and so give no advice on the machine");
+  command.footer("Example:\n  ktsim profile examples/transformer_block --report before.json");
+  return &command;
+}
+
+inline CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("diff", "Compare two runs by region and by cause");
+  command.add_option("A", arguments.before, "The report of a profile or a timed run")
+      ->required()
+      ->type_name("FILE");
+  command.add_option("B", arguments.after, "Another")->required()->type_name("FILE");
+  add_rows(command, arguments.rows);
+  command.footer("Example:\n  ktsim diff before.json after.json");
+  return &command;
+}
+
 inline CLI::App* add_sweep(CLI::App& app, SweepArguments& arguments) {
   CLI::App& command = *app.add_subcommand("sweep", "Replay a capture on many machines");
   add_repeatable(command, "--vary", arguments.varied, "KEY=A,B,...",
-                 "A key and its values; every combination runs");
+                 "A key of the machine or a constant of the assembly; every combination runs");
   command.get_option("--vary")->required();
   command.add_option("--out", arguments.out, "Write a row a point, as CSV")
       ->required()

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "testbench/io/json.h"
+#include "testbench/report/breakdown.h"
 #include "testbench/trace/bank_map.h"
 
 namespace ktsim {
@@ -27,13 +28,15 @@ constexpr std::string_view kScripts =
 #include "embedded/painter.js.inc"
 #include "embedded/timeline.js.inc"
 #include "embedded/mesh.js.inc"
+#include "embedded/regions.js.inc"
 #include "embedded/page.js.inc"
     ;
 // clang-format on
 
 /// The comments in `page.html` that stand for something, in their order.
-constexpr std::array<std::string_view, 5> kSlots{"<!--style-->", "<!--records-->", "<!--banks-->",
-                                                 "<!--run-->", "<!--scripts-->"};
+constexpr std::array<std::string_view, 6> kSlots{"<!--style-->",    "<!--records-->",
+                                                 "<!--roofline-->", "<!--banks-->",
+                                                 "<!--run-->",      "<!--scripts-->"};
 
 /// The HTML between a slot and the one before it.
 std::string_view html_before(std::size_t slot) {
@@ -45,8 +48,8 @@ std::string_view html_before(std::size_t slot) {
 }  // namespace
 
 HtmlPage::HtmlPage(const std::filesystem::path& path, Context& context, const TraceScope& scope,
-                   std::size_t most_records)
-    : scope_(scope), file_(path), most_records_(most_records) {
+                   const timeline::PageLimits& limits)
+    : scope_(scope), file_(path), most_records_(limits.most_records), records_(file_, limits) {
   HtmlPage::add_mesh(context, scope);
   file_.write(fmt::format("{}<style>\n{}</style>{}[\n", html_before(0), kStyle, html_before(1)));
 }
@@ -66,7 +69,7 @@ std::string HtmlPage::Mesh::json() const {
 }
 
 void HtmlPage::add_mesh(Context& context, const TraceScope& scope) {
-  meshes_.emplace_back(context, scope, static_cast<timeline::Sink&>(*this));
+  meshes_.emplace_back(context, scope, records_);
 }
 
 void HtmlPage::finish(const Report& report) {
@@ -75,55 +78,11 @@ void HtmlPage::finish(const Report& report) {
     mesh.recorder.finish(report);
     if (mesh.banks) banks += fmt::format("<div>{}</div>", bank_map_svg(*mesh.banks));
   }
-  file_.write(fmt::format("[\"end\"]]{}{}{}{}{}<script>\n{}</script>{}", html_before(2), banks,
-                          html_before(3), run_json(report), html_before(4), kScripts,
-                          html_before(5)));
+  records_.finish();
+  file_.write(fmt::format("[\"end\"]]{}{}{}{}{}{}{}<script>\n{}</script>{}", html_before(2),
+                          roofline_svg(report), html_before(3), banks, html_before(4),
+                          run_json(report), html_before(5), kScripts, html_before(6)));
   file_.commit();
-}
-
-void HtmlPage::write(const timeline::Track& track) {
-  file_.write(fmt::format("[\"track\",{},{},{},\"{}\"],\n", track.id, json_string(track.group_name),
-                          json_string(track.name), track.unit));
-}
-
-void HtmlPage::write(const timeline::Slice& slice) {
-  if (slice.category != "round" && !admit(slice.begin)) return;
-  const bool is_cut = slice.cut_before != 0 || slice.cut_after != 0;
-  const std::string cut = is_cut ? fmt::format(",{},{}", slice.cut_before, slice.cut_after) : "";
-  file_.write(fmt::format("[\"slice\",{},{},{},\"{}\",{},{},{},\"{}\",{}{}],\n", slice.track,
-                          slice.begin.count, slice.end - slice.begin, slice.category,
-                          json_string(slice.name), json_string(slice.text), slice.flit,
-                          slice.counted, slice.count, cut));
-}
-
-void HtmlPage::write(const timeline::Arrow& arrow) {
-  if (!admit(arrow.to.cycle)) return;
-  file_.write(fmt::format("[\"arrow\",{},{},{},{}],\n", arrow.from.track, arrow.from.cycle.count,
-                          arrow.to.track, arrow.to.cycle.count));
-}
-
-void HtmlPage::write(const timeline::Marker& marker) {
-  if (marker.category != "finding" && !admit(marker.at.cycle)) return;
-  file_.write(fmt::format("[\"marker\",{},{},\"{}\",{},{}],\n", marker.at.track,
-                          marker.at.cycle.count, marker.category, json_string(marker.name),
-                          json_string(marker.text)));
-}
-
-void HtmlPage::write(const timeline::Sample& sample) {
-  if (!admit(sample.at.cycle)) return;
-  file_.write(
-      fmt::format("[\"value\",{},{},{}],\n", sample.at.track, sample.at.cycle.count, sample.value));
-}
-
-bool HtmlPage::admit(Cycle begin) {
-  // Slices come when they end. Those under way at the limit still get in, so none is missing.
-  if (records_ >= most_records_ && begin >= detail_end_) {
-    is_cut_ = true;
-    return false;
-  }
-  detail_end_ = std::max(detail_end_, begin + 1);
-  ++records_;
-  return true;
 }
 
 std::string HtmlPage::run_json(const Report& report) const {
@@ -132,13 +91,14 @@ std::string HtmlPage::run_json(const Report& report) const {
   std::ranges::transform(round_starts, starts.begin(), &Cycle::count);
   std::vector<std::string> meshes(meshes_.size());
   std::ranges::transform(meshes_, meshes.begin(), &Mesh::json);
+  const std::optional<Cycle> detail_end = records_.detail_end();
   return fmt::format(R"({{"source":{},"cause":{},"problems":{},"roundStarts":[{}],)"
                      R"("filter":{},"mostRecords":{},"detailEnd":{},"stopped":{},"checked":{},)"
                      R"("meshes":[{}],"report":{}}})",
                      json_string(report.source), json_string(cause_text(report)),
                      json_string(problems_text(report)), fmt::join(starts, ","),
                      json_string(to_string(scope_.filter())), most_records_,
-                     is_cut_ ? std::to_string(detail_end_.count) : "null", report.stopped,
+                     detail_end ? std::to_string(detail_end->count) : "null", report.stopped,
                      report.checked, fmt::join(meshes, ","), without_markup(to_json_text(report)));
 }
 

@@ -1,7 +1,6 @@
 // Keeps each link's gaps as the text that the page gets.
 #include "testbench/trace/timeline/link_flits.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "isa/mesh/topology.h"
@@ -15,20 +14,17 @@ LinkFlits::LinkFlits(Context& context, const TraceScope& scope)
 
 void LinkFlits::on(const FlitMoved& event) {
   if (!scope_.filter().has(event.link) || !scope_.has(event.cycle)) return;
-  if (++flits_ > kMostFlits) {
-    end_ = std::min(end_, event.cycle);
-    return;
-  }
+  if (++flits_ > kMostFlits) return links_.clear();
   Gaps& link = links_[event.link.index];
   if (!link.text.empty()) link.text += ',';
   link.text += std::to_string(event.cycle - std::exchange(link.last, event.cycle));
 }
 
 std::string LinkFlits::json() const {
-  std::string text =
-      R"({"end":)" + (is_known(end_) ? std::to_string(end_.count) : "null") + R"(,"gaps":[)";
+  if (flits_ > kMostFlits) return "null";
+  std::string text = "[";
   for (const Gaps& link : links_) text += (&link == links_.data() ? "[" : ",[") + link.text + "]";
-  return text + "]}";
+  return text + "]";
 }
 
 }  // namespace ktsim::timeline

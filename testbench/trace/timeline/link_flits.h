@@ -19,9 +19,8 @@ class LinkFlits {
 
   void on(const FlitMoved& event);
 
-  /// `{"end": …, "gaps": […]}`. Each link has a list of the cycles from one flit to the next, in
-  /// the order of the report's links. `end` is null, or else the cycle from which flits are
-  /// missing.
+  /// For each link, in the report's order, a list of the cycles from one flit to the next. It is
+  /// `null` past the limit, and the page then goes by the counters.
   [[nodiscard]] std::string json() const;
 
  private:
@@ -33,7 +32,6 @@ class LinkFlits {
   const TraceScope& scope_;
   std::vector<Gaps> links_;
   std::size_t flits_ = 0;
-  Cycle end_ = kNever;
 };
 
 }  // namespace ktsim::timeline

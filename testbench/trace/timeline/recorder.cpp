@@ -17,23 +17,29 @@ constexpr Cycles kMarkerSpacing = 64;
 Recorder::Recorder(Context& context, const TraceScope& scope, Sink& sink)
     : mesh_(context.mesh()),
       tracks_(context, scope, sink),
+      named_work_(tracks_),
       work_(context, tracks_),
       agent_work_(context, tracks_),
       states_(context, tracks_),
       transfers_(context, tracks_),
       loads_(context, tracks_) {
-  context.events().attach<TimeReached, RoundBegan, RoundEnded, FlitMoved, HazardSeen, Saturated>(
-      *this);
+  context.events()
+      .attach<TimeReached, OpNamed, RoundBegan, RoundEnded, FlitMoved, HazardSeen, Saturated>(
+          *this);
 }
 
 void Recorder::on(const RoundBegan& event) {
   round_starts_.push_back(event.cycle);
-  round_ = Slice{mesh_ == 0 ? tracks_.engine({}, Engine::kRounds) : kHidden,
-                 event.cycle,
-                 event.cycle,
-                 "round",
-                 fmt::format("round {}", event.round),
-                 fmt::format("op {}", event.op)};
+  const Names& names = or_none(named_.op == event.op ? named_.names : nullptr);
+  if (mesh_ == 0) named_work_.begin_round(event, names, round_end_);
+  round_names_ = names_text(event.name, names);
+  round_ =
+      Slice{mesh_ == 0 ? tracks_.engine({}, Engine::kRounds) : kHidden,
+            event.cycle,
+            event.cycle,
+            "round",
+            fmt::format("round {}", event.round),
+            fmt::format("op {}{}{}", event.op, round_names_.empty() ? "" : ", ", round_names_)};
   states_.begin_round(event.cycle);
   advance(event.cycle);
 }
@@ -52,6 +58,7 @@ void Recorder::on(const Saturated& event) {
 
 void Recorder::finish(const Report& report) {
   close_round(reached_);
+  named_work_.finish(round_end_);
   work_.finish(reached_);
   agent_work_.finish(reached_);
   states_.finish(reached_);
@@ -64,6 +71,7 @@ void Recorder::finish(const Report& report) {
     // With no cycle and no instruction to blame, it is about how the round ends.
     const Cycles last = std::max<Cycles>(report.rounds[finding.round].cycles.value_or(0) - 1, 0);
     const Cycles cycle = finding.cycle.value_or(finding.flit ? 0 : last);
+    const std::string names = names_text(report, finding.op);
     tracks_.add(
         Marker{{tracks_.engine(
                     finding.at_router() ? Place::router(finding.node) : Place::node(finding.node),
@@ -71,7 +79,7 @@ void Recorder::finish(const Report& report) {
                 round_starts_[finding.round] + cycle},
                "finding",
                fmt::format("{}[{}]", to_string(finding.hazard_class), entry_of(finding.hazard).id),
-               finding.message});
+               finding.message + (names.empty() ? "" : "\n" + names)});
   }
   tracks_.write_before(kNever);
 }
@@ -86,7 +94,7 @@ void Recorder::advance(Cycle cycle) {
 
 void Recorder::close_round(Cycle end) {
   if (!round_) return;
-  round_->end = end;
+  round_->end = round_end_ = end;
   tracks_.add(std::move(*round_));
   round_.reset();
 }
@@ -98,7 +106,7 @@ void Recorder::mark(NodeId node, Cycle cycle, std::string_view category, std::st
   Cycle& last = last_marked_.try_emplace({track, std::string(name)}, kLongAgo).first->second;
   if (std::abs(cycle - last) < kMarkerSpacing) return;
   last = cycle;
-  tracks_.add(Marker{{track, cycle}, category, std::string(name)});
+  tracks_.add(Marker{{track, cycle}, category, std::string(name), round_names_});
 }
 
 }  // namespace ktsim::timeline

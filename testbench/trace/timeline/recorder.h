@@ -8,6 +8,7 @@
 
 #include "testbench/trace/timeline/agent_work.h"
 #include "testbench/trace/timeline/loads.h"
+#include "testbench/trace/timeline/named_work.h"
 #include "testbench/trace/timeline/states.h"
 #include "testbench/trace/timeline/transfers.h"
 #include "testbench/trace/timeline/work.h"
@@ -22,6 +23,7 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
 
   void on(const TimeReached& event) { advance(event.cycle); }
+  void on(const OpNamed& event) { named_ = event; }
   void on(const RoundBegan& event);
   void on(const RoundEnded& event);
   void on(const FlitMoved& event) { reached_ = std::max(reached_, event.cycle + 1); }
@@ -40,6 +42,7 @@ class Recorder {
 
   int mesh_;
   Tracks tracks_;
+  NamedWork named_work_;
   Work work_;
   AgentWork agent_work_;
   States states_;
@@ -47,6 +50,9 @@ class Recorder {
   Loads loads_;
   std::vector<Cycle> round_starts_;
   std::optional<Slice> round_;
+  Cycle round_end_;
+  OpNamed named_;
+  std::string round_names_;
   std::map<std::pair<TrackId, std::string>, Cycle> last_marked_;
   Cycle reached_;  ///< Flits count too, since a run can be stopped between two `TimeReached`.
 };

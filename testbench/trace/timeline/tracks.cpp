@@ -19,6 +19,8 @@ struct EngineInfo {
 
 /// In the order of `Engine`.
 constexpr std::array kEngines{
+    EngineInfo{"regions", std::nullopt},
+    EngineInfo{"kernels", std::nullopt},
     EngineInfo{"rounds", std::nullopt},
     EngineInfo{"control core", SignalGroup::kUnits},
     EngineInfo{"dispatch", SignalGroup::kDispatch},
@@ -86,6 +88,13 @@ TrackId Tracks::engine(Place place, Engine engine, std::optional<NodeId> peer) {
                 : std::string(info.name),
            {});
   }
+  return id;
+}
+
+TrackId Tracks::regions(int depth) {
+  if (depth == 0) return engine({}, Engine::kRegions);
+  const TrackId id = first_track(group_of({}), Engine::kRegions) + depth;
+  if (!known_.contains(id)) define(id, {}, fmt::format("regions, level {}", depth + 1), {});
   return id;
 }
 

@@ -12,6 +12,8 @@ namespace ktsim::timeline {
 
 /// In the order in which a group shows them.
 enum class Engine : std::uint8_t {
+  kRegions,
+  kKernels,
   kRounds,
   kCore,
   kDispatch,
@@ -63,6 +65,8 @@ class Tracks {
 
   /// An engine that serves several nodes at once has a track for each `peer`.
   TrackId engine(Place place, Engine engine, std::optional<NodeId> peer = {});
+  /// The outermost regions are at depth 0.
+  TrackId regions(int depth);
   /// The caller has asked the filter.
   TrackId counter(Place place, std::string name, std::string_view unit);
 

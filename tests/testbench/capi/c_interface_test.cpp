@@ -248,6 +248,23 @@ TEST(CUnit, SurvivesAnyFlits) {
   }
 }
 
+TEST(CMachine, ItsReportHasTheNamesThatItWasGiven) {
+  ktsim_machine* machine = nullptr;
+  ASSERT_EQ(ktsim_machine_create("min", nullptr, KTSIM_TIMED, &machine), KTSIM_OK);
+  EXPECT_EQ(ktsim_machine_end_region(machine), KTSIM_BAD_INPUT);
+  EXPECT_EQ(ktsim_machine_name_tensor(machine, "x", kAddressSpace, 1), KTSIM_BAD_INPUT);
+  ktsim_machine_begin_region(machine, "layer 3");
+  ktsim_machine_name_kernel(machine, "seed", "main.c:12");
+  ktsim_machine_write64(machine, static_cast<std::uint32_t>(Register::kProgCred), 1);
+  ktsim_machine_end_region(machine);
+  const Sandbox sandbox;
+  ASSERT_EQ(ktsim_machine_save_report(machine, sandbox.path("r.json").c_str()), KTSIM_OK);
+  for (const char* name :
+       {R"("name": "layer 3")", R"("kernel": "seed")", R"("caller": "main.c:12")"})
+    EXPECT_THAT(sandbox.read("r.json"), HasSubstr(name));
+  ktsim_machine_destroy(machine);
+}
+
 /// Runs `small_matmul` as a driver does. Returns its result, and its cycles.
 std::pair<Bytes, std::int64_t> drive(const Capture& capture, int mode) {
   ktsim_machine* machine = nullptr;
@@ -261,8 +278,8 @@ std::pair<Bytes, std::int64_t> drive(const Capture& capture, int mode) {
     return value;
   };
   for (const std::size_t op : {0, 1}) {
-    const auto& [address, bytes] = std::get<WriteOp>(capture.ops[op]);
-    ktsim_machine_write_block(machine, address.value, bytes.data(), bytes.size());
+    const auto& load = std::get<WriteOp>(capture.ops[op]);
+    ktsim_machine_write_block(machine, load.address.value, load.bytes.data(), load.bytes.size());
   }
   for (int slot = 0; const Artifact::Slot& flit : std::get<Artifact>(capture.ops[2]).slots) {
     for (int part = 0; part < 4; ++part)

@@ -44,6 +44,8 @@ const std::vector<Writer> kWriters{
     {"run p.kasm --trace", "o.log"},
     {"run p.kasm --set meshes=2 --trace", "o.txt", "o.mesh1.txt"},
     {"check p.kasm --report", "o.json"},
+    {"profile p.kasm -j $jobs --report", "o.json"},
+    {"profile p.kasm --no-what-ifs --roofline", "o.svg"},
     {"sweep p.kasm -j $jobs --vary dram_read_latency=900,9,90 --out", "o.csv", "o.svg"},
     {"sweep p.kasm --vary pumped=true --out /dev/null --plot", "o.svg"},
     {"sweep p.kasm --vary pumped=true --out o.csv --emit-jobs", "jobs"},

@@ -43,12 +43,21 @@ class Mesh {
     };
   }
 
-  /** The load is the report's for the whole run, and is counted flit by flit for a part of it. */
+  /**
+   * The load is the report's for the whole run. For a part of it the flits are counted, or in a
+   * long run, once the view has detail, the counters are averaged.
+   */
   draw(begin, end) {
     const { run } = this;
-    const counted = !run.filter && end <= (run.linkFlits.end ?? Infinity);
+    const counted = !run.filter && (run.linkFlits || run.near.length > 0);
     const whole = !counted || (begin <= run.begin && end >= run.end && !run.stopped);
-    const loads = this.links.map(({ load, cycles }) => whole ? load : loadOf(cycles, begin, end));
+    const meanOf = (track) => {
+      let sum = 0;
+      if (track) forEachStep(track, begin, end, (from, to, value) => { sum += (to - from) * value; });
+      return sum / 100 / (end - begin);
+    };
+    const loads = this.links.map(({ load, cycles, track }) =>
+      whole ? load : run.linkFlits ? loadOf(cycles, begin, end) : meanOf(track));
     const peak = Math.max(...loads, 0.001);
     byId("mesh-span").textContent = whole ? "over the whole run" : "over the timeline's view";
     byId("mesh").replaceChildren(
@@ -56,6 +65,10 @@ class Mesh {
       ...[...this.nodes].map(([name, node]) => Mesh.node(name, node)));
     byId("mesh-scale").replaceChildren(swatch("#dde1e6", "unused"),
       ...[0.25, 0.5, 0.75, 1].map((share) => swatch(heat(share), percent(share * peak))));
+    const busiest = [...loads.keys()].filter((index) => loads[index] > 0)
+      .sort((one, other) => loads[other] - loads[one]).slice(0, 3);
+    byId("busiest").replaceChildren(...busiest.map((index) => element("li", "",
+      `${this.links[index].from} to ${this.links[index].to}: ${percent(loads[index])}`)));
   }
 
   arrow(link, load, peak) {

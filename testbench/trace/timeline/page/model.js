@@ -39,20 +39,41 @@ function firstWhere(items, test) {
   return low;
 }
 
+const MOST_NEAR_CHUNKS = 6;
+
+async function unpack(packed) {
+  const text = atob(packed);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  const plain = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return JSON.parse(`[${await new Response(plain).text()}["end"]]`);
+}
+
 class Run {
   constructor() {
     Object.assign(this, JSON.parse(byId("run").textContent));
     this.tracks = new Map();
-    this.arrows = [];
+    this.chunks = [];
+    this.near = [];
     this.begin = Infinity;
     this.end = -Infinity;
-    for (const record of JSON.parse(byId("records").textContent)) this.take(record);
+    this.records = [];
+    for (const record of JSON.parse(byId("records").textContent)) {
+      const [kind, id, ...fields] = record;
+      if (kind === "track") {
+        const [group, name, unit] = fields;
+        this.tracks.set(id, { id, group, name, unit, peak: 0 });
+      } else if (kind === "chunk") {
+        const [begin, end, packed, outline] = fields;
+        this.chunks.push({ begin, end, packed, outline });
+      } else {
+        this.records.push(record);
+      }
+    }
+    this.fillTracks();
     if (this.begin > this.end) [this.begin, this.end] = [0, 1];
 
     const groups = new Map();
     for (const track of [...this.tracks.values()].sort((a, b) => a.id - b.id)) {
-      track.slices.sort((a, b) => a.begin - b.begin);
-      track.markers.sort((a, b) => a.cycle - b.cycle);
       if (!groups.has(track.group)) groups.set(track.group, { name: track.group, tracks: [] });
       groups.get(track.group).tracks.push(track);
     }
@@ -63,10 +84,10 @@ class Run {
       mesh.profile = (number ? this.report.other_meshes[number - 1] : this.report).profile;
       mesh.links = mesh.profile.links.map((link, index) => {
         let cycle = 0;
-        const cycles = Float64Array.from(linkFlits.gaps[index], (gap) => cycle += gap);
+        const cycles = Float64Array.from(linkFlits?.[index] ?? [], (gap) => cycle += gap);
         const track = this.trackOf(this.prefix(number) + link.from, `link to ${link.to}`);
-        if (track && linkFlits.end === null) Object.assign(track, { flits: cycles, peak: 100 });
-        return { ...link, cycles };
+        if (track && linkFlits) Object.assign(track, { flits: cycles, peak: 100 });
+        return { ...link, cycles, track };
       });
     });
     this.choose(0);
@@ -78,12 +99,41 @@ class Run {
   /** What the names of a mesh's groups start with. */
   prefix(mesh) { return this.meshes.length > 1 ? `mesh ${mesh}: ` : ""; }
 
+  /** A long run comes in chunks. Those that are not `near` are shown by their outlines. */
+  fillTracks() {
+    this.arrows = [];
+    for (const track of this.tracks.values()) {
+      Object.assign(track, { slices: [], markers: [], samples: [] });
+    }
+    for (const { records, outline } of [this, ...this.chunks]) {
+      for (const record of records ?? outline) this.take(record);
+    }
+    for (const { slices, markers } of this.tracks.values()) {
+      slices.sort((a, b) => a.begin - b.begin);
+      markers.sort((a, b) => a.cycle - b.cycle);
+    }
+  }
+
+  /** Unpacks the chunks of a view, if they are few. Resolves to true if the tracks have changed. */
+  async focus(begin, end) {
+    const seen = this.chunks.filter((chunk) => chunk.begin < end && chunk.end > begin);
+    // A long instruction stretches its chunk over many others, so a narrow view always has detail.
+    const isNarrow = (end - begin) * this.chunks.length < this.end - this.begin;
+    const near = seen.length <= MOST_NEAR_CHUNKS || isNarrow ? seen : [];
+    if (near.length === this.near.length && near.every((chunk) => this.near.includes(chunk))) {
+      return false;
+    }
+    this.near = near;
+    const unpacked = await Promise.all(near.map((chunk) => chunk.records ?? unpack(chunk.packed)));
+    if (this.near !== near) return false;
+    for (const chunk of this.chunks) chunk.records = unpacked[near.indexOf(chunk)];
+    this.fillTracks();
+    return true;
+  }
+
   take([kind, id, ...fields]) {
     const track = this.tracks.get(id);
-    if (kind === "track") {
-      const [group, name, unit] = fields;
-      this.tracks.set(id, { id, group, name, unit, slices: [], markers: [], samples: [], peak: 0 });
-    } else if (kind === "slice") {
+    if (kind === "slice") {
       const [begin, cycles, category, name, text, flit, counted, count, before = 0, after = 0] = fields;
       const end = begin + cycles;
       const colour = colourOf(category, name);

@@ -14,6 +14,16 @@ function swatch(colour, text) {
   return element("span", "", square, text);
 }
 
+/** A bar that is full at `full` cycles, with a part for each key of `colours`. */
+function shares(cycles, colours, full, total) {
+  return element("div", "shares", ...Object.keys(colours).filter((key) => cycles[key]).map((key) => {
+    const part = element("span");
+    part.title = `${key}: ${commas(cycles[key])} cycles, ${percent(cycles[key] / total)}`;
+    Object.assign(part.style, { background: colours[key], width: `${100 * cycles[key] / full}%` });
+    return part;
+  }));
+}
+
 const VERDICT_CLASSES = { sound: "good", wrong: "bad", unchecked: "warning" };
 
 function showVerdict({ source, cause, problems, report: { verdict } }) {
@@ -53,14 +63,8 @@ function showUnits({ profile }) {
   for (const unit of profile.units) {
     const cycles = { busy: unit.busy, idle: unit.idle, ...unit.stalled };
     const total = Math.max(Object.values(cycles).reduce((sum, each) => sum + each), 1);
-    const parts = Object.entries(USE_COLOURS).map(([use, colour]) => {
-      const part = element("span");
-      part.title = `${use}: ${commas(cycles[use])} cycles, ${percent(cycles[use] / total)}`;
-      Object.assign(part.style, { background: colour, width: `${100 * cycles[use] / total}%` });
-      return part;
-    });
     byId("units").append(element("span", "", `${unit.kind} ${nodeText(unit.node)}`),
-                         element("div", "shares", ...parts),
+                         shares(cycles, USE_COLOURS, total, total),
                          element("small", "", `${percent(unit.busy / total)} busy`));
   }
   byId("uses").replaceChildren(
@@ -100,6 +104,8 @@ function hazardButton(run, finding, timeline) {
   const button = element("button", "hazard",
     element("span", `badge ${finding.fails ? "bad" : mild}`, finding.class),
     element("b", "", finding.id), element("small", "", where.filter(Boolean).join(", ")),
+    element("small", "", [finding.kernel, finding.caller, finding.region.join(" / "),
+                          ...finding.tensors].filter(Boolean).join(", ")),
     element("pre", "", finding.message));
   const go = (instance) => {
     document.querySelector(".hazard.chosen")?.classList.remove("chosen");
@@ -157,5 +163,7 @@ byId("mesh-choice").hidden = run.meshes.length === 1;
 byId("mesh-choice").onchange = ({ target }) => showMesh(target.selectedIndex);
 showMesh(0);
 const timeline = new Timeline(run, (...span) => mesh.draw(...(view = span)));
+showRegions(run, timeline);
+showAdvice(run);
 showHazards(run, timeline);
 timeline.paint();

@@ -132,7 +132,8 @@ class Painter {
         cover.set(slice.colour, (cover.get(slice.colour) ?? 0) + size);
         continue;
       }
-      this.box(slice.colour, left, y + 2, size > 4 ? size - 1 : size, height);
+      const filled = slice.category === "outline" ? slice.count / (slice.end - slice.begin) : 1;
+      this.box(slice.colour, left, y + 2, size > 4 ? size - 1 : size, height, clamp(filled, 0.35, 1));
       if (size > 24) this.caption(slice, left, y, size);
       if (slice === blamed) {
         this.pen.strokeStyle = "#c81e1e";

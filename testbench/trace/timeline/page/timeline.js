@@ -54,7 +54,20 @@ class Timeline {
       this.frame = null;
       this.paint();
       this.onMove(this.begin, this.end);
+      this.sharpen();
     });
+  }
+
+  async sharpen() {
+    if (!await this.run.focus(this.begin, this.end)) return;
+    if (this.finding) this.cursor.blamed = this.run.locate(this.finding).blamed;
+    this.repaint();
+  }
+
+  reveal(begin, end) {
+    this.show(begin, end);
+    this.scroller.scrollTop = 0;
+    this.scroller.scrollIntoView({ block: "nearest" });
   }
 
   show(begin, end) {
@@ -77,6 +90,7 @@ class Timeline {
   pan(cycles) { this.show(this.begin + cycles, this.end + cycles); }
 
   jumpTo(finding) {
+    this.finding = finding;
     this.cursor = this.run.locate(finding);
     const group = this.run.groupOf(finding);
     if (group) group.unfolded = true;

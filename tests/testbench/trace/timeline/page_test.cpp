@@ -7,6 +7,9 @@
 #include <cstdlib>
 #include <map>
 
+#include "testbench/assembly/assembler.h"
+#include "testbench/engine/simulation.h"
+#include "testbench/host/driver.h"
 #include "testbench/trace/timeline/html_page.h"
 #include "tests/support/program.h"
 #include "tests/support/recordings.h"
@@ -132,13 +135,32 @@ TEST(HtmlPage, NamesItsFilterAndTellsTheTruthAboutWhatThatCuts) {
   EXPECT_EQ(facts["marked"], std::to_string(report.hazards.at(0).cycle.value() - 7000));
 }
 
+TEST(HtmlPage, OpensOnItsRegionsAndUnpacksALongRunWhereItIsLookedAt) {
+  const Sandbox sandbox;
+  const Capture capture = assemble_file(example("slow_layer.kasm")).capture;
+  Simulation simulation(capture.machine, {}, "layer");
+  auto& context = const_cast<Context&>(simulation.context());
+  const TraceScope scope(context, {});
+  HtmlPage page(sandbox.path("run.html"), context, scope, {.chunk_records = 1000});
+  page.finish(simulation.report(replay(capture, simulation.meshes(), {})));
+
+  Facts facts = browse(sandbox.read("run.html"), "visitARegion");
+  EXPECT_EQ(facts["regions"], "projection,activation");
+  EXPECT_EQ(facts["unfolded"], "projection,activation,square,upload");
+  EXPECT_THAT(facts["view"], testing::StartsWith("round 100, cycle 0 to round 123, "));
+  EXPECT_THAT(facts["busiest"], HasSubstr("memory port (0,1) to router (1,1): "));
+  EXPECT_THAT(facts["advice"], HasSubstr("idle-units"));
+  EXPECT_EQ(facts["far"], "outline");
+  EXPECT_EQ(facts["near"], "VHALT kernel");
+}
+
 TEST(HtmlPage, KeepsTextAsTextAndSaysWhereItsDetailStops) {
   const std::string hostile =
       "</script><!--<script><!--run--><img src=x.png onerror=alert(1)>\"'\\&amp;\n\u2028";
   const Sandbox sandbox;
   Context context;
   const TraceScope scope(context, {});
-  HtmlPage page(sandbox.path("run.html"), context, scope, 10);
+  HtmlPage page(sandbox.path("run.html"), context, scope, {.most_records = 10});
   context.emit(RoundBegan{{0}});
   const ClusterInstruction instruction = gemm(1, 1, 1);
   const Word payload = encode(instruction);

@@ -7,14 +7,14 @@ function probe(scenario) {
   addEventListener("load", () => {
     const facts = {};
     // The wait lets late errors and fetches show.
-    setTimeout(() => {
+    const finish = () => setTimeout(() => {
       facts.errors = errors.join("; ") || "none";
       facts.fetched = performance.getEntriesByType("resource").length +
         document.querySelectorAll("[src], [href]").length;
       document.body.textContent =
         Object.entries(facts).map(([name, value]) => `\n@${name}=${value}\n`).join("");
     }, 500);
-    scenario(facts);
+    (async () => scenario(facts))().catch((error) => errors.push(error.stack)).then(finish);
   });
 }
 
@@ -98,4 +98,22 @@ function lookThroughAFilter(facts) {
   const panels = document.querySelector("#banks .unit");
   const x = byId("bank-cursor").getAttribute("x1") - panels.getAttribute("x");
   facts.marked = Math.floor(x / panels.getAttribute("width") * run.bankLength);
+}
+
+async function visitARegion(facts) {
+  const rows = () => [...document.querySelectorAll("#regions tr:has(td)")];
+  const names = () => rows().map((row) => row.querySelectorAll("button")[1].textContent).join();
+  const words = () => run.trackOf("vector core (1,0)", "kernel").slices.map(({ category }) => category);
+  facts.regions = names();
+  facts.busiest = byId("busiest").firstChild.textContent;
+  facts.advice = byId("advice").querySelector("b").textContent;
+  rows()[1].querySelector(".fold").click();
+  facts.unfolded = names();
+  facts.far = [...new Set(words())].join();
+  rows()[2].click();
+  facts.view = byId("view").textContent;
+  timeline.show(timeline.end - 2000, timeline.end);
+  await timeline.sharpen();
+  const { name, category } = run.trackOf("vector core (2,4)", "kernel").slices.at(-1);
+  facts.near = `${name} ${category}`;
 }
