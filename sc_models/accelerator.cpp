@@ -5,6 +5,7 @@
 #include <map>
 
 #include "isa/base/error.h"
+#include "sc_models/core/module_names.h"
 #include "sc_models/dispatch_agent.h"
 #include "sc_models/memory_agent.h"
 #include "sc_models/mesh_link.h"
@@ -32,7 +33,7 @@ struct Accelerator::Parts {
     }
   }
 
-  void add_units(const std::vector<Seat>& seats) {
+  void add_units(const std::vector<Seat>& seats, const MakeBank& make_bank) {
     const MeshMap& map = context.machine().map;
     const auto name_at = [&](NodeId node) { return module_name({node, map.kind(node)}); };
     for (const Seat& seat : seats) {
@@ -50,7 +51,7 @@ struct Accelerator::Parts {
     }
     for (const NodeId node : map.units()) {
       if (!foreign.contains(node))
-        units[node] = std::make_unique<UnitModule>(name_at(node).c_str(), context, node);
+        units[node] = std::make_unique<UnitModule>(name_at(node).c_str(), context, node, make_bank);
     }
   }
 
@@ -89,7 +90,7 @@ struct Accelerator::Parts {
 };
 
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& context,
-                         const std::vector<Seat>& seats)
+                         const std::vector<Seat>& seats, const MakeBank& make_bank)
     : sc_core::sc_module(name), parts_(std::make_unique<Parts>(context, status_changed_)) {
   MemoryAgent& memory = parts_->memory_agent;
   DispatchAgent& dispatch = parts_->dispatch_agent;
@@ -101,7 +102,7 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
 
   const std::vector<Link> links = mesh_links(context.machine().map);
   parts_->add_routers(links);
-  parts_->add_units(seats);
+  parts_->add_units(seats, make_bank);
   for (const Link& link : links) parts_->add_link(link);
   for (std::size_t index = 0; const NodeId node : context.machine().map.memory_ports())
     parts_->port_parts.show_crossing(node, memory.port(index++));

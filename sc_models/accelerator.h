@@ -9,6 +9,7 @@
 #include "isa/events/blockage.h"
 #include "isa/events/filter.h"
 #include "isa/mesh/l2_window.h"
+#include "sc_models/bank_model.h"
 #include "sc_models/clock.h"
 #include "sc_models/foreign_unit.h"
 #include "sc_models/payload.h"
@@ -32,7 +33,7 @@ class Accelerator final : public sc_core::sc_module {
 
   /// The context must outlive it. Throws `InputError` for a seat that is not at a unit of its own.
   Accelerator(const sc_core::sc_module_name& name, const Context& context,
-              const std::vector<Seat>& seats = {});
+              const std::vector<Seat>& seats = {}, const MakeBank& make_bank = {});
   ~Accelerator() override;
 
   /// In a machine of several meshes, binds the interlink to the next one in its `mesh_order`.

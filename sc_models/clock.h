@@ -38,6 +38,14 @@ class Clock {
     return sc_core::sc_time::from_value(start - std::min(start, ticks()));
   }
 
+  /// The time of some cycles, and the fewest cycles that take a time, wherever they start.
+  [[nodiscard]] sc_core::sc_time length_of(Cycles cycles) const {
+    return sc_core::sc_time::from_value(static_cast<Ticks>(cycles) * usual_period());
+  }
+  [[nodiscard]] Cycles cycles_in(const sc_core::sc_time& length) const {
+    return static_cast<Cycles>((length.value() + usual_period() - 1) / usual_period());
+  }
+
  private:
   using Ticks = sc_core::sc_time::value_type;
 
@@ -45,6 +53,10 @@ class Clock {
 
   [[nodiscard]] Ticks ticks() const { return kernel_.time_stamp().value(); }
   [[nodiscard]] bool is_plain() const { return clocks_->changes() == plain_until_; }
+  [[nodiscard]] Ticks usual_period() const {
+    const auto khz = static_cast<Ticks>(clocks_->khz(domain_));
+    return is_plain() ? period_ : (millisecond_ + khz - 1) / khz;
+  }
   [[nodiscard]] Cycle at(Ticks time) const {
     return is_plain() ? periods_in(time) : exactly_at(time);
   }

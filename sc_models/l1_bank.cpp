@@ -1,4 +1,4 @@
-// Carries a unit's L1 accesses over a socket.
+// Turns transactions into accesses of the RAMs, and their answers into delays.
 #include "sc_models/l1_bank.h"
 
 #include <algorithm>
@@ -7,24 +7,36 @@
 
 namespace ktsim {
 
-L1Bank::L1Bank(const sc_core::sc_module_name& name, const Context& context, BankId id)
-    : sc_core::sc_module(name), bank_(context, id) {
+L1Bank::L1Bank(const sc_core::sc_module_name& name, const Context& context, BankId side)
+    : BankModel(name), clock_(context, context.domain_of(side.node)), bank_(context, side) {
   socket.register_b_transport(this, &L1Bank::b_transport);
   socket.register_transport_dbg(this, &L1Bank::transport_dbg);
   socket.register_get_direct_mem_ptr(this, &L1Bank::get_direct_mem_ptr);
 }
 
-void L1Bank::b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time& /*delay*/) {
-  const auto* extension = transaction.get_extension<BankAccessExtension>();
-  if (extension == nullptr || transaction.is_read()) {
-    transaction.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-  } else if (!transaction.is_write()) {
-    bank_.read(extension->access);
-    transaction.set_response_status(tlm::TLM_OK_RESPONSE);
-  } else if (answer(transaction, bank_.storage().size())) {
-    BankAccess access = extension->access;
-    access.first_entry = static_cast<int>(transaction.get_address() / bank_.entry_bytes());
-    bank_.write(access, bytes_of(transaction));
+void L1Bank::b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time& delay) {
+  auto* extension = transaction.get_extension<BankAccessExtension>();
+  if (extension == nullptr || transaction.get_command() == tlm::TLM_IGNORE_COMMAND)
+    return transaction.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
+  if (!answer(transaction, bank_.storage().size())) return;
+  BankAccess access = extension->access;
+  if (extension->lent == nullptr) {
+    // A module in between may have moved it.
+    const auto index = static_cast<int>(transaction.get_address() / bank_.shape().entry_bytes);
+    access.bank = index / bank_.shape().entries;
+    access.first_entry = index % bank_.shape().entries;
+  }
+  if (transaction.is_write()) {
+    const Service service = bank_.serve_write(access, bytes_of(transaction), extension->reads);
+    extension->held = service.held;
+    if (service.delay != 0) delay += clock_.length_of(service.delay);
+    return;
+  }
+  const Fetched fetched = bank_.serve_read(access);
+  if (extension->lent != nullptr) {
+    *extension->lent = fetched.bank;
+  } else {
+    transport_dbg(transaction);
   }
 }
 
@@ -47,36 +59,6 @@ bool L1Bank::get_direct_mem_ptr(tlm::tlm_generic_payload& /*transaction*/, tlm::
   dmi.set_end_address(bank_.storage().size() - 1);
   dmi.allow_read();
   return true;
-}
-
-AttachedBank::AttachedBank(const std::string& name, const Context& context, BankId id)
-    : bank_(name.c_str(), context, id),
-      socket_((name + "_socket").c_str()),
-      extension_(new BankAccessExtension) {
-  transaction_.set_extension(extension_);
-  socket_.bind(bank_.socket);
-}
-
-void AttachedBank::write(const BankAccess& access, std::span<const std::byte> bytes) {
-  prepare(transaction_, tlm::TLM_WRITE_COMMAND,
-          static_cast<std::size_t>(access.first_entry) * bytes.size(), bytes);
-  transport(access);
-}
-
-const std::byte* AttachedBank::read(const BankAccess& access) {
-  prepare(transaction_, tlm::TLM_IGNORE_COMMAND, 0, {});
-  transport(access);
-  if (dmi_.get_dmi_ptr() == nullptr) {
-    transaction_.set_read();
-    socket_->get_direct_mem_ptr(transaction_, dmi_);
-  }
-  return reinterpret_cast<const std::byte*>(dmi_.get_dmi_ptr());
-}
-
-void AttachedBank::transport(const BankAccess& access) {
-  extension_->access = access;
-  sc_core::sc_time delay;
-  socket_->b_transport(transaction_, delay);
 }
 
 }  // namespace ktsim

@@ -4,10 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "sc_models/core/module_names.h"
+#include "sc_models/bank_socket.h"
 #include "sc_models/core/unit_timing.h"
 #include "sc_models/flit_module.h"
-#include "sc_models/l1_bank.h"
 
 namespace ktsim {
 
@@ -27,12 +26,13 @@ class UnitModule final : public sc_core::sc_module {
  public:
   UnitPort port;
 
-  UnitModule(const sc_core::sc_module_name& name, const Context& context, NodeId node)
+  UnitModule(const sc_core::sc_module_name& name, const Context& context, NodeId node,
+             const MakeBank& make_bank = {})
       : sc_core::sc_module(name), port("port", Clock(context, context.domain_of(node))) {
     std::vector<BankPort*> ports;
-    for (const BankId id : banks_of(context.machine(), node)) {
+    for (const BankId id : sides_of(context.machine(), node)) {
       ports.push_back(
-          banks_.emplace_back(std::make_unique<AttachedBank>(module_name(id), context, id)).get());
+          banks_.emplace_back(std::make_unique<BankSocket>(context, id, make_bank)).get());
     }
     timing_ = make_unit_timing(context, node, port.mesh, ports);
     port.drive(*timing_);
@@ -41,7 +41,7 @@ class UnitModule final : public sc_core::sc_module {
   [[nodiscard]] std::optional<Blockage> blockage() const { return timing_->blockage(); }
 
  private:
-  std::vector<std::unique_ptr<AttachedBank>> banks_;
+  std::vector<std::unique_ptr<BankSocket>> banks_;
   std::unique_ptr<UnitTiming> timing_;
 };
 

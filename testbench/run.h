@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "isa/rv32/image.h"
+#include "sc_models/make_bank.h"
 #include "sc_models/seat.h"
 #include "testbench/host/host.h"
 #include "testbench/input/capture.h"
@@ -44,6 +45,8 @@ struct RunOptions {
   /// With seats, it is a hang if the models rest and no flit has crossed a port for this long.
   Cycles silent_cycles = 100'000;
   FirmwareOptions firmware{};
+  /// Models or monitors that take the place of L1 banks, in the timed mode.
+  MakeBank banks{};
 };
 
 /// A fault or a hang is the report's outcome. Throws `InputError` if a trace cannot be written.

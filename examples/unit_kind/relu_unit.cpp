@@ -44,7 +44,7 @@ std::string to_string(const Instruction& instruction) {
 std::array<Flit, 2> rectified(BankPort& l1, const Instruction& relu, int index, Cycle cycle,
                               const Origin& origin, NodeId memory) {
   Word word;
-  const std::byte* words = l1.read(BankAccess::one(cycle, index, BankUse::kDrain, origin));
+  const std::byte* words = l1.read(BankAccess::one(cycle, index, BankUse::kDrain, origin)).bank;
   std::copy_n(words + index * kWordBytes, kWordBytes, word.bytes().begin());
   for (int low = 0; low < 256; low += 16) {
     if (word.get({low + 15, low + 15}) != 0) word.set({low + 15, low}, 0);

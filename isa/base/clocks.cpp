@@ -57,13 +57,4 @@ void Clocks::change(const Rates& rates, Cycle cycle, std::uint64_t time) {
   ++changes_;
 }
 
-Cycle landing_of(const Clocks& clocks, Cycles crossing, Cycle last_beat, Cycle sent,
-                 Cycles words_after) {
-  using enum Domain;
-  if (!is_known(sent) || clocks.same_rate(kAgent, kDram)) return last_beat - words_after;
-  const Cycle latest = last_beat - (words_after + 1) / 2;
-  if (2 * clocks.khz(kDram) < clocks.khz(kAgent)) return latest;
-  return std::min(latest, clocks.crossed(kAgent, sent - words_after, kDram, crossing));
-}
-
 }  // namespace ktsim

@@ -88,10 +88,4 @@ class Clocks {
   int changes_ = 0;
 };
 
-/// When DRAM takes the beat of a write that has `words_after` words behind it. The agent sends a
-/// word a cycle up to its cycle `sent`, if that is known, and DRAM takes a beat of two a cycle up
-/// to `last_beat`.
-Cycle landing_of(const Clocks& clocks, Cycles crossing, Cycle last_beat, Cycle sent,
-                 Cycles words_after);
-
 }  // namespace ktsim

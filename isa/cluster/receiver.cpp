@@ -53,13 +53,6 @@ ClusterReceiver::Effect ClusterReceiver::take_burst_flit(const Flit& flit) {
   return effect;
 }
 
-std::optional<L1Place> ClusterReceiver::completed_by(const Flit& flit,
-                                                     const ClusterInstruction& fill) const {
-  if (flit.header.type == FlitType::kReadResponse) return response_part(flit, fill).completes();
-  const auto part = flit.header.type == FlitType::kData ? burst_part() : std::nullopt;
-  return part ? part->completes() : std::nullopt;
-}
-
 void ClusterReceiver::open(const Flit& flit) {
   burst_ = decode<BurstDescriptor>(flit.payload);
   opener_ = flit.header;

@@ -32,10 +32,6 @@ class ClusterReceiver {
   std::optional<L1Place> take_response(const Flit& flit, const ClusterInstruction& fill);
   Effect take_burst_flit(const Flit& flit);
 
-  /// The entry that taking a flit would complete, if any. `fill` is the running instruction.
-  [[nodiscard]] std::optional<L1Place> completed_by(const Flit& flit,
-                                                    const ClusterInstruction& fill) const;
-
   [[nodiscard]] Entry assembled(Side side) const { return assembler_.entry(side); }
   [[nodiscard]] const std::array<Word, 2>& accumulators() const { return accumulators_; }
   /// True between the descriptor and the last word of a burst for the tile.

@@ -275,6 +275,7 @@ struct Collision {
     kRouterOutput,  ///< A flit of `later` loses output `index` to one of `earlier`.
     kMemoryPort,    ///< A read of `later` waits at a port for one of `earlier`.
     kEarlyWord,     ///< The FILL `earlier`, as it ends, takes the first word that `later` fetches.
+    kHeldWrite,     ///< A write of `later` to L1 waits while `earlier` uses the RAM or the entry.
   };
 
   Kind kind{};
@@ -327,6 +328,7 @@ struct BankAccess {
   std::int64_t accesses = 1;
   BankUse use{};
   Origin origin{};  ///< For a shared fill, the FILL that asked.
+  int bank = 0;     ///< Of its side.
 
   static constexpr BankAccess one(Cycle cycle, int entry, BankUse use, const Origin& origin) {
     return {cycle, cycle, entry, 1, 1, use, origin};
@@ -342,6 +344,16 @@ struct BankAccessed {
   BankId bank;
   bool write = false;
   BankAccess access;
+};
+
+/// A write finds the port of its RAM taken, or would if the RAM had only one.
+struct RamConflict {
+  Cycle cycle;
+  BankId bank;
+  int entry = 0;
+  int ram = 0;
+  Cycles wait = 0;  ///< Until the port is free, in the unit's own cycles.
+  bool stalls = false;
 };
 
 /// An instruction writes a value. `bytes` are those of the type that each place names.

@@ -70,7 +70,7 @@ class EventStream {
         InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed, TileAccessed,
         Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision, MemoryAccessed,
         Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap, HostStepped,
-        MoverChanged, WordMoved, PacketSent, OpNamed>
+        MoverChanged, WordMoved, PacketSent, OpNamed, RamConflict>
       subscribers_;
   std::shared_ptr<const MeshTime> time_;
   bool prompt_ = false;

@@ -40,6 +40,17 @@ void check_rates(const Machine& machine, const Rates& rates) {
   check(Domain::kAgent, "agent_clock_mhz", machine.agent_crossings, "agent_crossings");
 }
 
+void check_machine(const Machine& machine) {
+  check_rates(machine, machine.rates());
+  if (const int entries = machine.l1_banks * machine.l1_bank_entries; machine.l1_rams > entries) {
+    throw InputError(
+        fmt::format("l1_rams is {}, but each RAM needs an entry, and l1_banks={} with "
+                    "l1_bank_entries={} gives a "
+                    "side only {}",
+                    machine.l1_rams, machine.l1_banks, machine.l1_bank_entries, entries));
+  }
+}
+
 Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit, int mesh)
     : machine_(seen_from(std::move(machine), mesh)),
       numerics_(numerics),
@@ -52,7 +63,7 @@ Context::Context(Machine machine, Numerics numerics, std::int64_t step_limit, in
   if (numerics == Numerics::kReference) machine_.errata = Errata::none();
   matrix_ = make_matrix_arithmetic(numerics, machine_.errata);
   lanes_ = make_lane_arithmetic(numerics, machine_.errata);
-  check_rates(machine_, clocks_->rates());
+  check_machine(machine_);
   // With crossings, rates that are equal now may be changed later.
   if (clocks_->all_same_rate() && !machine_.unit_crossings && !machine_.agent_crossings) return;
   MeshTime time{clocks_.get()};

@@ -15,6 +15,8 @@ inline constexpr std::int64_t kDefaultStepLimit = 10'000'000;
 
 /// Throws `InputError` if a part would have a rate of its own without a crossing.
 void check_rates(const Machine& machine, const Rates& rates);
+/// Throws `InputError` for that, and for any other keys that cannot go together.
+void check_machine(const Machine& machine);
 
 /// It must outlive the models that are built on it.
 class Context {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 
 #include "isa/base/clocks.h"
@@ -16,6 +17,10 @@ inline constexpr int kFifoOutputStages = 2;
 inline constexpr int kMostMeshes = 4;
 /// An address names its mesh in the two bits from this one up.
 inline constexpr int kMeshShift = 36;
+
+/// Which bits of an entry's number choose its RAM.
+enum class Interleave : std::uint8_t { kLow, kHigh };
+enum class RamPorts : std::uint8_t { kReadAndWrite, kSingle };
 
 /// The defaults are those of the cards that people own. Each member is a key of a machine file.
 struct Machine {
@@ -65,6 +70,15 @@ struct Machine {
   int crossing_depth = 16;       ///< Of those FIFOs.
 
   // What if.
+  int l1_rams = 1;  ///< That hold the entries of one side of a cluster's L1, of both its banks.
+  Interleave l1_interleave = Interleave::kLow;
+  RamPorts l1_ports = RamPorts::kReadAndWrite;
+  int vector_l1_rams = 1;
+  Interleave vector_l1_interleave = Interleave::kLow;
+  RamPorts vector_l1_ports = RamPorts::kReadAndWrite;
+  int outstanding_reads = 1;      ///< Bursts that a memory port or the mover has asked DRAM for.
+  int dram_bytes_per_cycle = 64;  ///< A beat.
+  int vector_burst_words = 1;     ///< The most that one request of a VFILL or a VDRAIN moves.
   bool l1_interlock =
       false;              ///< A write to a cluster's L1 waits until the sweep is past its entry.
   int shake_seed = 0;     ///< If not zero, links and DRAM stall at random.

@@ -68,6 +68,12 @@ std::vector<BankId> banks_of(const Machine& machine, NodeId unit) {
   return banks;
 }
 
+std::vector<BankId> sides_of(const Machine& machine, NodeId unit) {
+  std::vector<BankId> sides = banks_of(machine, unit);
+  std::erase_if(sides, [](BankId id) { return id.bank != 0; });
+  return sides;
+}
+
 BankShape shape_of(const Machine& machine, BankId bank) {
   const std::vector<BankShape> shapes = unit_kind(machine.map.kind(bank.node)).banks(machine);
   return *std::ranges::find(shapes, bank.side, &BankShape::side);

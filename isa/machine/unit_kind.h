@@ -28,12 +28,32 @@ class Wire;
 class CheckHub;
 class UnitChecks;
 
-/// The banks of one side of an L1.
+/// One side of an L1: the banks that instructions name, and the RAMs that hold their entries.
 struct BankShape {
   BankSide side = BankSide::kVector;
   int banks = 1;
   int entries = 0;
   std::size_t entry_bytes = kWordBytes;
+  int entry_bits = 8 * kWordBytes;  ///< In the hardware.
+  int rams = 1;
+  Interleave interleave{};
+  RamPorts ports{};
+  int turns = 1;  ///< The accesses that a port serves in one of the unit's cycles.
+
+  [[nodiscard]] int depth() const { return banks * entries / rams; }
+  /// An `index` counts the entries through all banks.
+  [[nodiscard]] int index_of(int bank, int entry) const { return bank * entries + entry; }
+  [[nodiscard]] int ram_of(int index) const {
+    return rams == 1 ? 0 : interleave == Interleave::kLow ? index % rams : index / depth();
+  }
+  [[nodiscard]] int row_of(int index) const {
+    return interleave == Interleave::kLow ? index / rams : index % depth();
+  }
+};
+
+struct StorageBits {
+  std::int64_t ram = 0;
+  std::int64_t queues = 0;  ///< With the registers at the RAMs' ports.
 };
 
 /// A factory that hands its arguments to a constructor of `Class`.
@@ -73,6 +93,7 @@ struct UnitKind {
   /// It has a vector core's instruction memory, descriptors and registers.
   bool runs_kernels = false;
   std::function<std::int64_t(const Machine&)> peak_macs{};  ///< In a cycle.
+  std::function<StorageBits(const Machine&)> storage{};     ///< Besides its L1 and its port.
   Domain clock = Domain::kMesh;                             ///< Behind its crossing.
   Address l2_base{};                                        ///< Of its L2 window, at reset.
 
@@ -92,6 +113,8 @@ const InstructionSet& instruction_set(NodeKind id);
 
 /// In the order of the kind's sides.
 std::vector<BankId> banks_of(const Machine& machine, NodeId unit);
+/// The first bank of each.
+std::vector<BankId> sides_of(const Machine& machine, NodeId unit);
 BankShape shape_of(const Machine& machine, BankId bank);
 
 /// The two that are built in. Each is defined in its own folder.

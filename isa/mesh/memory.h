@@ -10,7 +10,7 @@
 
 namespace ktsim {
 
-/// DRAM moves two words a beat, from an even word on.
+/// The RTL's DRAM moves two words a beat.
 inline constexpr std::size_t kBeatBytes = 2 * kWordBytes;
 
 /// The whole address space, zero until written. Only written pages take room.

@@ -27,16 +27,17 @@ struct PeerBase {
 
 }  // namespace
 
-Flit word_read_flit(const Origin& origin, NodeId memory_port, Address from, int to_word) {
+Flit word_read_flit(const Origin& origin, NodeId memory_port, Address from, int to_word,
+                    int words) {
   return {
       {memory_port, origin.node, FlitType::kReadRequest, static_cast<std::uint8_t>(to_word), true},
-      encode(ReadRequest{.addr = from}),
+      encode(ReadRequest{.addr = from, .len = words - 1}),
       origin};
 }
 
-Flit word_write_flit(const Origin& origin, NodeId memory_port, Address to) {
+Flit word_write_flit(const Origin& origin, NodeId memory_port, Address to, int words) {
   return {{memory_port, origin.node, FlitType::kWriteRequest, kWriteTag},
-          encode(WriteRequest{to}),
+          encode(WriteRequest{to, words - 1}),
           origin};
 }
 

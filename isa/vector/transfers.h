@@ -9,10 +9,11 @@
 
 namespace ktsim {
 
-/// A VFILL asks for each word on its own. The tag is the low byte of the L1 word.
-Flit word_read_flit(const Origin& origin, NodeId memory_port, Address from, int to_word);
-/// A VDRAIN writes each word on its own, with these two flits.
-Flit word_write_flit(const Origin& origin, NodeId memory_port, Address to);
+/// The RTL's VFILL asks for each word on its own. The tag is the low byte of the first L1 word.
+Flit word_read_flit(const Origin& origin, NodeId memory_port, Address from, int to_word,
+                    int words = 1);
+/// Its VDRAIN writes each word on its own, with these two flits.
+Flit word_write_flit(const Origin& origin, NodeId memory_port, Address to, int words = 1);
 Flit word_data_flit(const Origin& origin, NodeId memory_port, const Word& word);
 
 /// The one burst of a VDRAIN to a node. The descriptor's base holds what the word has no room for.

@@ -40,12 +40,13 @@ void ClusterTiming::step(Cycle cycle, bool may_send) {
   if (sets_target) target_ = DrainTarget(instruction_, origin(), memory_port());
 
   add_from_peer(cycle, flags);
-  if (const Flit* flit = received(cycle)) receive(*flit, cycle, flags);
+  if (const Flit* flit = inbound_ ? nullptr : received(cycle)) receive(*flit, cycle, flags);
+  if (inbound_) store(*inbound_, cycle);
 }
 
 Activity ClusterTiming::activity(Cycle cycle, const Flags& flags) const {
-  if (held_) return Activity::kWaitsForBank;
   if (array_.issuing()) return Activity::kBusy;
+  if (inbound_) return Activity::kWaitsForBank;
   if (!flags.writer_idle && !link_is_free(cycle)) return blocked_activity();
   switch (state_) {
     case State::kIdle: return flags.writer_idle ? Activity::kIdle : Activity::kBusy;
@@ -167,36 +168,48 @@ void ClusterTiming::add_from_peer(Cycle cycle, const Flags& flags) {
 
 void ClusterTiming::receive(const Flit& flit, Cycle cycle, const Flags& flags) {
   if (flit.header.type == FlitType::kReadResponse) {
-    if (!flags.filling || is_held(flit)) return;
+    if (!flags.filling) return;
     if (entries_received_ == instruction_.count()) {
       context().emit(Collision{Collision::Kind::kEarlyWord, cycle, node(), origin(), flit.origin});
     }
-    if (const auto place = receiver_.take_response(flit, instruction_)) {
-      store(*place, flit, cycle);
-      if (++entries_received_ == instruction_.count()) agenda().again();
-    }
+    if (const auto place = receiver_.take_response(flit, instruction_))
+      inbound_ = InboundEntry{*place, flit, cycle, origin()};
   } else if (flit.header.type == FlitType::kData) {
-    if (!flags.takes_bursts || is_held(flit)) return;
+    if (!flags.takes_bursts) return;
     const ClusterReceiver::Effect effect = receiver_.take_burst_flit(flit);
-    if (effect.entry) store(*effect.entry, flit, cycle);
+    if (effect.entry) {
+      inbound_ = InboundEntry{*effect.entry, flit, cycle, std::nullopt, effect.ack};
+    } else {
+      ack_ = effect.ack;
+    }
     peer_sub_tile_ = effect.sub_tile;
     peer_origin_ = flit.origin;
-    ack_ = effect.ack;
     agenda().again();
   }
   pop_received(cycle);
 }
 
-void ClusterTiming::store(L1Place place, const Flit& last_word, Cycle cycle) {
-  array_.write(place, receiver_.assembled(place.side), last_word, cycle);
-}
-
-bool ClusterTiming::is_held(const Flit& flit) {
-  if (!context().machine().l1_interlock) return false;
-  const auto place = receiver_.completed_by(flit, instruction_);
-  const bool held = place && array_.still_reads(*place);
-  if (held != std::exchange(held_, held)) agenda().again();
-  return held;
+void ClusterTiming::store(InboundEntry& inbound, Cycle cycle) {
+  // A sweep that stalls leaves its RAM free sooner than the bank has said.
+  if (!inbound.is_written && (inbound.due <= cycle || !array_.issuing())) {
+    if (context().machine().l1_interlock && array_.still_reads(inbound.place)) return;
+    const Service service = array_.write(inbound.place, receiver_.assembled(inbound.place.side),
+                                         inbound.last_word, cycle);
+    inbound.due = cycle + service.delay;
+    inbound.is_written = !service.held;
+  }
+  if (inbound.due > cycle) {
+    if (inbound.came == cycle) agenda().again();
+    return agenda().at(inbound.due);
+  }
+  if (inbound.came != cycle) {
+    context().emit(Collision{Collision::Kind::kHeldWrite, inbound.came, node(), array_.origin(),
+                             inbound.last_word.origin, 0, inbound.came - cycle});
+    agenda().again();
+  }
+  if (inbound.fill == origin() && ++entries_received_ == instruction_.count()) agenda().again();
+  if (inbound.ack) ack_ = inbound.ack;
+  inbound_.reset();
 }
 
 void ClusterTiming::check_target(Cycle cycle, const Flags& flags) const {

@@ -16,7 +16,7 @@ namespace ktsim {
 /// array, the drain queue and the burst writer each go on beside it, with no interlock on L1.
 class ClusterTiming final : public UnitTiming {
  public:
-  /// `banks` holds side A's, then side B's.
+  /// `banks` holds side A, then side B.
   ClusterTiming(const Context& context, NodeId node, Wire& wire, std::vector<BankPort*> banks);
 
  private:
@@ -39,6 +39,17 @@ class ClusterTiming final : public UnitTiming {
     bool takes_bursts;
   };
 
+  /// While it waits, nothing more is taken from the receive queue.
+  struct InboundEntry {
+    L1Place place;
+    Flit last_word;
+    Cycle came;
+    std::optional<Origin> fill{};  ///< That it counts for.
+    std::optional<Flit> ack{};     ///< That follows it.
+    Cycle due = came;
+    bool is_written = false;
+  };
+
   void step(Cycle cycle, bool may_send) override;
   [[nodiscard]] std::optional<Blockage> instruction_blockage() const override;
   [[nodiscard]] std::uint64_t debug_counter(Cycle cycle) const override;
@@ -53,9 +64,8 @@ class ClusterTiming final : public UnitTiming {
   void finish(Cycle last_cycle);
   void add_from_peer(Cycle cycle, const Flags& flags);
   void receive(const Flit& flit, Cycle cycle, const Flags& flags);
-  void store(L1Place place, const Flit& last_word, Cycle cycle);
-  /// True while the interlock, which the RTL lacks, holds a flit back.
-  bool is_held(const Flit& flit);
+  /// Offers the assembled entry to its bank. In the RTL that always takes it at once.
+  void store(InboundEntry& inbound, Cycle cycle);
   /// Reports an instruction that takes the drain path from words that are still on it.
   void check_target(Cycle cycle, const Flags& flags) const;
 
@@ -73,7 +83,7 @@ class ClusterTiming final : public UnitTiming {
   std::uint16_t executed_ = 0;
   CycleCounter fill_cycles_;
 
-  bool held_ = false;
+  std::optional<InboundEntry> inbound_;
   std::optional<Flit> ack_;
   std::optional<Flit> request_;
 

@@ -15,37 +15,29 @@ constexpr Cycles kResponseRegister = 1;
 
 }  // namespace
 
-void ReadBuffer::expect(int words) {
-  data_.resize(static_cast<std::size_t>(words));
-  words_ = words;
-  arrived_ = taken_ = 0;
-}
-
-Cycle ReadBuffer::ready_at() const {
-  return taken_ == arrived_ ? kNever : std::max(readable_at_[slot(taken_)], last_taken_ + 1);
-}
-
-Cycle ReadBuffer::room_at() const {
-  if (arrived_ < kRegisters) return kLongAgo;
-  return arrived_ - taken_ < kRegisters ? taken_at_[slot(arrived_)] + 1 : kNever;
-}
-
 DramPort::DramPort(const Context& context, DramChannels& channels, Agenda& agenda)
     : context_(context),
       crossing_(context.machine().async_fifo_latency),
+      beats_(context.machine()),
       channels_(channels),
       agenda_(agenda) {}
 
-std::size_t DramPort::attach(Client& client, ReadBuffer* buffer) {
-  requesters_.push_back({&client, buffer, {}, {}, {}});
+std::size_t DramPort::attach(Client& client, ReadBuffers* buffers) {
+  requesters_.push_back({&client, buffers});
   return requesters_.size() - 1;
 }
 
 void DramPort::request_read(std::size_t requester, const Origin& origin, Address address, int words,
                             Cycle from) {
-  requesters_[requester].read = {from, origin, address, is_staged(context_, address)};
-  requesters_[requester].buffer->expect(words);
-  ++requesters_[requester].reads;
+  Requester& reader = requesters_[requester];
+  const Request read{from, origin, address, is_staged(context_, address),
+                     requester * kTagsARequester + reader.buffers->claim(origin, address, words)};
+  if (is_known(reader.read.from)) {
+    reader.later_reads.push_back(read);
+  } else {
+    reader.read = read;
+  }
+  ++reader.reads;
   arbitrate_at(from + kRequestRegister);
 }
 
@@ -111,15 +103,23 @@ DramPort::Requester* DramPort::arbitrate(Arbiter arbiter, Cycle cycle) {
   return nullptr;
 }
 
-void DramPort::start_read(Requester& requester, Cycle cycle) {
-  Request& read = requester.read;
-  const std::span<std::byte> bytes = requester.buffer->bytes();
-  const Cycle at_dram = last_address_read_ =
-      std::max(to_dram(cycle + kGrantRegister), last_address_read_ + 1);
-  read.from = kNever;
+std::size_t DramPort::grant_read(Requester& requester, Cycle cycle) {
+  const std::size_t tag = requester.read.tag;
+  requester.read.from = kNever;
   requester.last_grant = cycle;
+  if (!requester.later_reads.empty()) {
+    requester.read = requester.later_reads.front();
+    requester.later_reads.pop_front();
+  }
+  return tag;
+}
+
+void DramPort::start_read(Requester& requester, Cycle cycle) {
+  const std::size_t tag = grant_read(requester, cycle);
+  ReadBuffer& buffer = buffer_of(tag);
+  last_address_read_ = std::max(to_dram(cycle + kGrantRegister), last_address_read_ + 1);
   ++unanswered_;
-  channels_.read(number(requester), read.address, bytes, at_dram);
+  channels_.read(tag, buffer.address, buffer.bytes(), last_address_read_);
 }
 
 void DramPort::start_write(Requester& requester, Cycle cycle) {
@@ -129,8 +129,9 @@ void DramPort::start_write(Requester& requester, Cycle cycle) {
   const Cycle chosen =
       std::max(cycle + kGrantRegister + context_.machine().fifo_latency, last_word_written_ + 1);
   last_word_written_ = chosen + kWriteSetUp + static_cast<Cycles>(bytes.size() / kWordBytes - 1);
-  const std::size_t end = write.address.value % kBeatBytes + bytes.size();
-  for (std::size_t beat_end = kBeatBytes; beat_end < end + kBeatBytes; beat_end += kBeatBytes) {
+  const std::size_t end = write.address.value % beats_.bytes + bytes.size();
+  for (std::size_t beat_end = beats_.bytes; beat_end < end + beats_.bytes;
+       beat_end += beats_.bytes) {
     const auto words_after = static_cast<Cycles>((end - std::min(beat_end, end)) / kWordBytes);
     last_beat_written_ =
         std::max(to_dram(last_word_written_ - words_after), last_beat_written_ + 1);
@@ -148,47 +149,47 @@ void DramPort::start_write(Requester& requester, Cycle cycle) {
 }
 
 void DramPort::start_staged(Requester& requester, Cycle cycle) {
-  const bool writes = requester.presents_write();
-  Request& request = writes ? requester.write : requester.read;
-  request.from = kNever;
-  requester.last_grant = cycle;
-  if (writes) {
+  if (requester.presents_write()) {
+    Request& write = requester.write;
     const std::span<const std::byte> bytes = requester.write_bytes;
-    requester.write_sent_at = staging_.write(request.address, bytes, cycle);
-    context_.emit(MemoryAccessed{requester.write_sent_at, request.origin, true, request.address,
+    write.from = kNever;
+    requester.last_grant = cycle;
+    requester.write_sent_at = staging_.write(write.address, bytes, cycle);
+    context_.emit(MemoryAccessed{requester.write_sent_at, write.origin, true, write.address,
                                  bytes.size(), Domain::kAgent});
     requester.client->write_done(requester.write_sent_at + 1);
     return;
   }
-  const std::span<std::byte> bytes = requester.buffer->bytes();
-  const Cycle first_word = staging_.read(request.address, bytes, cycle);
-  context_.emit(MemoryAccessed{first_word, request.origin, false, request.address, bytes.size(),
-                               Domain::kAgent});
-  staged_reader_ = number(requester);
+  const std::size_t tag = grant_read(requester, cycle);
+  ReadBuffer& buffer = buffer_of(tag);
+  const Cycle first_word = staging_.read(buffer.address, buffer.bytes(), cycle);
+  context_.emit(MemoryAccessed{first_word, buffer.origin, false, buffer.address,
+                               buffer.bytes().size(), Domain::kAgent});
+  staged_read_ = tag;
   return_staged_words();
 }
 
 void DramPort::return_staged_words() {
-  while (staged_reader_) {
-    const Requester& requester = requesters_[*staged_reader_];
-    ReadBuffer& buffer = *requester.buffer;
+  while (staged_read_) {
+    const std::size_t tag = *staged_read_;
+    ReadBuffer& buffer = buffer_of(tag);
     if (!is_known(buffer.room_at())) return;
     const bool last = buffer.arrived() + 1 == buffer.words();
     buffer.put(staging_.give_word(buffer.room_at(), last));
     if (last) {
-      staged_reader_.reset();
+      staged_read_.reset();
       arbitrate_at(staging_.free_at());
     }
-    requester.client->word_arrived();
+    client_of(tag).word_arrived();
   }
 }
 
-void DramPort::read_returned(std::size_t requester, Cycle first_beat) {
+void DramPort::read_returned(std::size_t tag, Cycle first_beat) {
   --unanswered_;
-  const Requester& reader = requesters_[requester];
-  context_.emit(MemoryAccessed{first_beat, reader.read.origin, false, reader.read.address,
-                               reader.buffer->bytes().size()});
-  returns_.push_back({requester, first_beat});
+  ReadBuffer& buffer = buffer_of(tag);
+  context_.emit(
+      MemoryAccessed{first_beat, buffer.origin, false, buffer.address, buffer.bytes().size()});
+  returns_.push_back({tag, first_beat});
   return_words();
 }
 
@@ -210,17 +211,17 @@ void DramPort::return_words() {
   return_staged_words();
   while (!returns_.empty()) {
     const Return burst = returns_.front();
-    const Requester& requester = requesters_[burst.requester];
-    ReadBuffer& buffer = *requester.buffer;
+    ReadBuffer& buffer = buffer_of(burst.tag);
     const Cycle room = buffer.room_at();
     if (!is_known(room)) return;
-    const std::size_t offset = requester.read.address.value % kBeatBytes +
-                               static_cast<std::size_t>(buffer.arrived()) * kWordBytes;
-    const Cycle crossed = from_dram(burst.first_beat + static_cast<Cycles>(offset / kBeatBytes));
-    last_word_returned_ = std::max({crossed, room, last_word_returned_ + 1});
-    buffer.put(last_word_returned_);
+    const std::size_t end = static_cast<std::size_t>(buffer.arrived() + 1) * kWordBytes;
+    const Cycle crossed = from_dram(burst.first_beat + beats_.last_of(buffer.address, end));
+    const bool path_is_full = words_returned_ == beats_.returned_words();
+    const Cycle cycle = std::max({crossed, room, last_word_returned_ + (path_is_full ? 1 : 0)});
+    words_returned_ = std::exchange(last_word_returned_, cycle) == cycle ? words_returned_ + 1 : 1;
+    buffer.put(cycle);
     if (buffer.all_arrived()) returns_.pop_front();
-    requester.client->word_arrived();
+    client_of(burst.tag).word_arrived();
   }
 }
 

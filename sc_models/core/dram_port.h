@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "isa/machine/context.h"
+#include "isa/mesh/beats.h"
 #include "isa/mesh/memory.h"
 #include "sc_models/core/part.h"
+#include "sc_models/core/read_buffers.h"
 #include "sc_models/core/staging_timing.h"
 
 namespace ktsim {
@@ -23,51 +25,14 @@ class DramChannels {
   virtual ~DramChannels() = default;
 
   /// DRAM gets the address in `cycle`.
-  virtual void read(std::size_t requester, Address address, std::span<std::byte> into,
-                    Cycle cycle) = 0;
+  virtual void read(std::size_t tag, Address address, std::span<std::byte> into, Cycle cycle) = 0;
   /// DRAM gets the last beat in `cycle`. It left the agent in that one's cycle `sent`.
   virtual void write(std::size_t requester, Address address, std::span<const std::byte> bytes,
                      Cycle cycle, Cycle sent) = 0;
 };
 
-/// The two registers through which a requester takes read data. When both hold a word, the shared
-/// return path stops for everyone.
-class ReadBuffer {
- public:
-  void expect(int words);
-
-  [[nodiscard]] int words() const { return words_; }
-  [[nodiscard]] int taken() const { return taken_; }
-  [[nodiscard]] bool done() const { return taken_ == words_; }
-  /// The first cycle in which the requester can take its next word, if that is known.
-  [[nodiscard]] Cycle ready_at() const;
-  void take(Cycle cycle) { taken_at_[slot(taken_++)] = last_taken_ = cycle; }
-
-  [[nodiscard]] int arrived() const { return arrived_; }
-  [[nodiscard]] bool all_arrived() const { return arrived_ == words_; }
-  /// The first cycle in which the next word can enter, if that is known.
-  [[nodiscard]] Cycle room_at() const;
-  void put(Cycle cycle) { readable_at_[slot(arrived_++)] = cycle + 1; }
-
-  [[nodiscard]] std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(data_)); }
-  [[nodiscard]] const Word& word(int index) const { return data_[static_cast<std::size_t>(index)]; }
-
- private:
-  static constexpr int kRegisters = 2;
-  static std::size_t slot(int word) { return static_cast<std::size_t>(word % kRegisters); }
-
-  std::vector<Word> data_;
-  int words_ = 0;
-  int arrived_ = 0;
-  int taken_ = 0;
-  std::array<Cycle, kRegisters> readable_at_{};
-  std::array<Cycle, kRegisters> taken_at_{};
-  Cycle last_taken_ = kLongAgo;
-};
-
-/// A requester has at most one read outstanding and one write whose data has not left, so no
-/// channel's FIFO ever fills, and a burst's whole passage follows from the cycle in which it wins
-/// its arbiter.
+/// A requester has one write whose data has not left, and no more reads than the address FIFO
+/// holds. So a burst's whole passage follows from the cycle in which it wins its arbiter.
 class DramPort {
  public:
   /// A requester, as this side sees it.
@@ -82,10 +47,11 @@ class DramPort {
 
   DramPort(const Context& context, DramChannels& channels, Agenda& agenda);
 
-  /// Returns the requester's number. One that never reads needs no buffer.
-  std::size_t attach(Client& client, ReadBuffer* buffer);
+  /// Returns the requester's number. One that never reads needs no buffers.
+  std::size_t attach(Client& client, ReadBuffers* buffers);
 
-  /// The request is raised in cycle `from`.
+  /// The request is raised in cycle `from`, behind the requester's earlier ones. A read claims a
+  /// buffer.
   void request_read(std::size_t requester, const Origin& origin, Address address, int words,
                     Cycle from);
   void request_write(std::size_t requester, const Origin& origin, Address address,
@@ -112,7 +78,7 @@ class DramPort {
   }
   [[nodiscard]] AliasedMemory& staging_store() { return staging_.memory(); }
 
-  void read_returned(std::size_t requester, Cycle first_beat);
+  void read_returned(std::size_t tag, Cycle first_beat);
   void write_answered(std::size_t requester, Cycle response);
 
   /// True while DRAM owes an answer.
@@ -126,6 +92,9 @@ class DramPort {
  private:
   static constexpr std::size_t kAmender = ~std::size_t{0};
 
+  /// A read's tag is its requester's number times this, plus its buffer's.
+  static constexpr std::size_t kTagsARequester = 16;
+
   enum Arbiter : std::uint8_t { kReads, kWrites, kStaging, kArbiters };
 
   struct Request {
@@ -133,13 +102,15 @@ class DramPort {
     Origin origin;
     Address address;
     bool staged = false;
+    std::size_t tag = 0;  ///< A read's.
   };
   struct Requester {
     Client* client;
-    ReadBuffer* buffer;
-    Request read;
-    Request write;
-    std::span<const std::byte> write_bytes;
+    ReadBuffers* buffers;
+    Request read{};
+    Request write{};
+    std::deque<Request> later_reads{};
+    std::span<const std::byte> write_bytes{};
     Cycle last_grant = kLongAgo;
     Cycle write_sent_at = kLongAgo;
     Cycle write_lands_at = kLongAgo;
@@ -159,7 +130,7 @@ class DramPort {
     }
   };
   struct Return {
-    std::size_t requester;
+    std::size_t tag;
     Cycle first_beat;
   };
 
@@ -172,6 +143,14 @@ class DramPort {
   void return_staged_words();
   void start_read(Requester& requester, Cycle cycle);
   void start_write(Requester& requester, Cycle cycle);
+  /// Takes the read that the requester presents away, and returns its tag.
+  static std::size_t grant_read(Requester& requester, Cycle cycle);
+  [[nodiscard]] ReadBuffer& buffer_of(std::size_t tag) {
+    return (*requesters_[tag / kTagsARequester].buffers)[tag % kTagsARequester];
+  }
+  [[nodiscard]] Client& client_of(std::size_t tag) {
+    return *requesters_[tag / kTagsARequester].client;
+  }
   [[nodiscard]] std::size_t number(const Requester& requester) const {
     return static_cast<std::size_t>(&requester - requesters_.data());
   }
@@ -188,6 +167,7 @@ class DramPort {
 
   const Context& context_;
   Cycles crossing_;
+  Beats beats_;
   DramChannels& channels_;
   Agenda& agenda_;
   std::vector<Requester> requesters_;
@@ -196,6 +176,7 @@ class DramPort {
   int unanswered_ = 0;
   std::deque<Return> returns_;
   Cycle last_word_returned_ = kLongAgo;
+  int words_returned_ = 0;  ///< In that cycle.
   Cycle last_word_written_ = kLongAgo;
   // A channel moves one thing in each cycle of its reader's.
   Cycle last_address_read_ = kLongAgo;
@@ -203,7 +184,7 @@ class DramPort {
   Cycle last_response_ = kLongAgo;
   std::deque<std::vector<Word>> amendments_;  ///< Until DRAM's response.
   StagingTiming staging_;
-  std::optional<std::size_t> staged_reader_;
+  std::optional<std::size_t> staged_read_;  ///< Its tag.
 };
 
 }  // namespace ktsim

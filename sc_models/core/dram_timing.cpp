@@ -6,24 +6,26 @@
 namespace ktsim {
 namespace {
 
-/// The bytes from `address` to the end of its beat, at most `size`.
-std::size_t beat_size(Address address, std::size_t size) {
-  return std::min<std::size_t>(size, kBeatBytes - address.value % kBeatBytes);
+/// The bytes from `address` on that move together, at most `size` and two words.
+std::size_t piece_size(const Beats& beats, Address address, std::size_t size) {
+  const std::size_t whole = std::clamp(beats.bytes, kWordBytes, kBeatBytes);
+  return std::min<std::size_t>(size, whole - (address.value & (whole - 1)));
 }
 
 }  // namespace
 
 Cycle DramTiming::accept_read(Address address, std::size_t size, Cycle cycle) {
   const Cycle first = std::max(cycle + read_latency_ + read_jitter_.next(), last_read_beat_ + 1);
-  last_read_beat_ =
-      first + static_cast<Cycles>((address.value % kBeatBytes + size - 1) / kBeatBytes);
+  last_read_beat_ = first + beats_.last_of(address, size);
   return first;
 }
 
 void DramTiming::sample(Address address, std::span<std::byte> out, Cycle first_beat) {
-  for (Cycle cycle = first_beat; !out.empty(); cycle = cycle + 1) {
-    const AliasedMemory& memory = memory_at(cycle);
-    const std::size_t size = landing_.empty() ? out.size() : beat_size(address, out.size());
+  for (const Address start = address; !out.empty();) {
+    std::size_t size = piece_size(beats_, address, out.size());
+    const std::size_t done = (address.value - start.value) % kAddressSpace;
+    const AliasedMemory& memory = memory_at(first_beat + beats_.last_of(start, done + size));
+    if (landing_.empty()) size = out.size();
     memory.read(address, out.first(size));
     out = out.subspan(size);
     address = address + size;
@@ -33,9 +35,9 @@ void DramTiming::sample(Address address, std::span<std::byte> out, Cycle first_b
 Cycle DramTiming::accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat,
                                Cycle sent) {
   while (!bytes.empty()) {
-    const std::size_t size = beat_size(address, bytes.size());
-    const auto words_after = static_cast<Cycles>((bytes.size() - size) / kWordBytes);
-    const Cycle lands = landing_of(clocks_, crossing_, last_beat, sent, words_after);
+    const std::size_t size = piece_size(beats_, address, bytes.size());
+    const Cycle lands =
+        beats_.landing_of(clocks_, address.value, address.value + bytes.size(), last_beat, sent);
     const auto place = landing_.empty() || landing_.back().cycle <= lands
                            ? landing_.end()
                            : std::ranges::upper_bound(landing_, lands, {}, &Beat::cycle);

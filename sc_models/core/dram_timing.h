@@ -7,6 +7,7 @@
 #include "isa/agent/address_map.h"
 #include "isa/base/cycle.h"
 #include "isa/machine/machine.h"
+#include "isa/mesh/beats.h"
 #include "isa/mesh/memory.h"
 #include "sc_models/core/jitter.h"
 
@@ -18,7 +19,7 @@ class DramTiming {
  public:
   DramTiming(const Machine& machine, const Clocks& clocks)
       : clocks_(clocks),
-        crossing_(machine.async_fifo_latency),
+        beats_(machine),
         read_latency_(machine.dram_read_latency),
         write_latency_(machine.dram_write_latency),
         read_jitter_(machine, kReadSite),
@@ -29,7 +30,7 @@ class DramTiming {
   Cycle accept_read(Address address, std::size_t size, Cycle cycle);
   /// Each beat holds the bytes as they are in the cycle in which it is offered.
   void sample(Address address, std::span<std::byte> out, Cycle first_beat);
-  /// Takes a write that ends in `last_beat`. Each beat lands as it arrives, as `landing_of` says.
+  /// Takes a write that ends in `last_beat`. Each beat lands as it arrives, as `Beats` says.
   /// Returns the cycle of the response.
   Cycle accept_write(Address address, std::span<const std::byte> bytes, Cycle last_beat,
                      Cycle sent = kNever);
@@ -53,7 +54,7 @@ class DramTiming {
   };
 
   const Clocks& clocks_;
-  Cycles crossing_;
+  Beats beats_;
   Cycles read_latency_;
   Cycles write_latency_;
   Jitter read_jitter_;

@@ -5,7 +5,7 @@ namespace ktsim {
 
 LoneUnit::LoneUnit(const Context& context, NodeId node) {
   std::vector<BankPort*> ports;
-  for (const BankId id : banks_of(context.machine(), node))
+  for (const BankId id : sides_of(context.machine(), node))
     ports.push_back(banks_.emplace_back(std::make_unique<Bank>(context, id)).get());
   timing_ = make_unit_timing(context, node, *this, ports);
 }

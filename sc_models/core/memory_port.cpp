@@ -23,7 +23,8 @@ MemoryPort::MemoryPort(const Context& context, NodeId node, DramPort& dram, Agen
       node_(node),
       dram_(dram),
       agenda_(agenda),
-      requester_(dram.attach(*this, &buffer_)),
+      buffers_(context.machine()),
+      requester_(dram.attach(*this, &buffers_)),
       reads_(context.machine().fifo_latency,
              context.machine().memory_queue_depth - kPortQueueMargin),
       writes_(reads_),
@@ -49,7 +50,7 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
   const State state = state_;
   const bool emitting = emitting_;
   if (writes_.ready(cycle)) take_write_flit(cycle);
-  if (reads_.ready(cycle) || slots_.next_full_at() <= cycle) start_next(cycle);
+  if (reads_.ready(cycle) || !ahead_.empty() || slots_.next_full_at() <= cycle) start_next(cycle);
 
   std::optional<Flit> flit;
   if (is_free && emitting) {
@@ -58,6 +59,7 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
     flit = finish_step(cycle);
   }
   if (!emitting && gathered_at_ <= cycle) hand_over_entry(cycle);
+  if (can_take_ahead()) take_ahead(cycle);
 
   if (flit) agenda_.again();
   agenda_.at(reads_.ready_at());
@@ -66,10 +68,11 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
   agenda_.at(slot_freed_at_);
   agenda_.at(write_done_at_);
   agenda_.at(gathered_at_);
-  if (state_ == State::kPlainRead) agenda_.at(buffer_.ready_at());
-  due_at_ = emitting_ || state_ == State::kPlainRead
+  if (state_ == State::kPlainRead) agenda_.at(buffers_.oldest().ready_at());
+  const bool takes_reads = !reading_entries_ || can_take_ahead();
+  due_at_ = emitting_ || state_ == State::kPlainRead || (!reading_entries_ && !ahead_.empty())
                 ? cycle
-                : std::min({reading_entries_ ? kNever : reads_.ready_at(), writes_.ready_at(),
+                : std::min({takes_reads ? reads_.ready_at() : kNever, writes_.ready_at(),
                             slots_.next_full_at(), write_done_at_, gathered_at_});
   return flit;
 }
@@ -86,9 +89,12 @@ void MemoryPort::take_write_flit(Cycle cycle) {
 }
 
 void MemoryPort::start_next(Cycle cycle) {
-  if (reads_.ready(cycle) && !reading_entries_ && !emitting_ && state_ != State::kPlainRead) {
-    const MemoryRead read(reads_.front(), node_);
-    if (!read.is_plain() || state_ == State::kIdle) start_read(read, cycle);
+  const bool has_read = reads_.ready(cycle) || !ahead_.empty();
+  if (has_read && !reading_entries_ && !emitting_ && state_ != State::kPlainRead) {
+    const auto [read, ready] = ahead_.empty()
+                                   ? std::pair(MemoryRead(reads_.front(), node_), reads_.ready_at())
+                                   : ahead_.front();
+    if (!read.is_plain() || state_ == State::kIdle) start_read(read, ready, cycle);
   }
   if (state_ == State::kIdle && slots_.next_full_at() <= cycle) {
     state_ = State::kWrite;
@@ -98,23 +104,46 @@ void MemoryPort::start_next(Cycle cycle) {
   }
 }
 
-void MemoryPort::start_read(const MemoryRead& read, Cycle cycle) {
-  if (reads_.ready_at() < cycle && read.requester() != read_.requester() &&
-      read_.origin() != Origin{}) {
-    context_.emit(Collision{Collision::Kind::kMemoryPort, reads_.ready_at(), node_, read_.origin(),
-                            read.origin(), 0, reads_.ready_at() - cycle});
+void MemoryPort::start_read(const MemoryRead& read, Cycle ready, Cycle cycle) {
+  if (ready < cycle && read.requester() != read_.requester() && read_.origin() != Origin{}) {
+    context_.emit(Collision{Collision::Kind::kMemoryPort, ready, node_, read_.origin(),
+                            read.origin(), 0, ready - cycle});
   }
-  reads_.pop(cycle);
   read_ = read;
-  dram_.request_read(requester_, read.origin(), read.burst_address(0), read.burst_words(),
-                     cycle + 1);
+  const bool was_asked = !ahead_.empty();
+  if (was_asked) {
+    ahead_.pop_front();
+    agenda_.again();
+  } else {
+    reads_.pop(cycle);
+    asked_ = 0;
+    ask(cycle);
+  }
   if (read.is_plain()) {
     state_ = State::kPlainRead;
-  } else {
-    reading_entries_ = true;
-    gathering_ = 0;
-    open_entry(cycle);
+    return;
   }
+  reading_entries_ = true;
+  gathering_ = 0;
+  open_entry(cycle);
+  if (was_asked) take_entry_words();
+}
+
+void MemoryPort::ask(Cycle cycle) {
+  const MemoryRead& read = ahead_.empty() ? read_ : ahead_.back().first;
+  for (; asked_ < read.bursts() && !buffers_.is_full(); ++asked_) {
+    dram_.request_read(requester_, read.origin(), read.burst_address(asked_), read.burst_words(),
+                       std::max(cycle + 1, buffers_.free_at()));
+  }
+}
+
+void MemoryPort::take_ahead(Cycle cycle) {
+  if (!reads_.ready(cycle)) return;
+  ahead_.emplace_back(MemoryRead(reads_.front(), node_), reads_.ready_at());
+  reads_.pop(cycle);
+  asked_ = 0;
+  ask(cycle);
+  agenda_.again();
 }
 
 std::optional<Flit> MemoryPort::finish_step(Cycle cycle) {
@@ -125,10 +154,15 @@ std::optional<Flit> MemoryPort::finish_step(Cycle cycle) {
     writing_->free_at = slot_freed_at_ = cycle + kAckToFreeSlot;
     return write_ack_flit(writing_->asked, node_);
   }
-  if (cycle < buffer_.ready_at()) return std::nullopt;
-  const Flit flit = read_.plain_flit(buffer_.taken(), buffer_.word(buffer_.taken()));
-  buffer_.take(cycle);
-  if (buffer_.done()) state_ = State::kIdle;
+  ReadBuffer& buffer = buffers_.oldest();
+  if (cycle < buffer.ready_at()) return std::nullopt;
+  const Flit flit = read_.plain_flit(buffer.taken(), buffer.word(buffer.taken()));
+  buffer.take(cycle);
+  if (buffer.done()) {
+    state_ = State::kIdle;
+    buffers_.release(cycle);
+    ask(cycle);
+  }
   dram_.return_words();
   return flit;
 }
@@ -141,7 +175,7 @@ void MemoryPort::write_done(Cycle cycle) {
 
 void MemoryPort::word_arrived() {
   if (state_ == State::kPlainRead) {
-    agenda_.at(buffer_.ready_at());
+    agenda_.at(buffers_.oldest().ready_at());
   } else {
     take_entry_words();
   }
@@ -152,21 +186,22 @@ void MemoryPort::open_entry(Cycle cycle) {
 }
 
 void MemoryPort::take_entry_words() {
-  while (is_known(gathers_from_) && is_known(buffer_.ready_at())) {
-    const Cycle cycle = std::max(buffer_.ready_at(), gathers_from_);
-    buffer_.take(cycle);
-    if (!buffer_.done()) continue;
+  while (is_known(gathers_from_) && is_known(buffers_.oldest().ready_at())) {
+    ReadBuffer& buffer = buffers_.oldest();
+    const Cycle cycle = std::max(buffer.ready_at(), gathers_from_);
+    buffer.take(cycle);
+    if (!buffer.done()) continue;
 
-    gathered_ = read_.make_entry(context_, gathering_, buffer_.bytes());
+    gathered_ = read_.make_entry(context_, gathering_, buffer.bytes());
     gathered_at_ = cycle + (read_.quantises() ? kQuantiserCycles : kReadyFlagCycles);
     gathers_from_ = kNever;
-    due_at_ = std::min(due_at_, gathered_at_);
-    agenda_.at(gathered_at_);
     // The next burst is asked for at once, so DRAM's latency hides the quantiser's.
-    if (gathering_ + 1 < read_.bursts()) {
-      dram_.request_read(requester_, read_.origin(), read_.burst_address(gathering_ + 1),
-                         read_.burst_words(), cycle + 1);
-    }
+    buffers_.release(cycle);
+    ask(cycle);
+    const Cycle due = can_take_ahead() && !reads_.empty() ? cycle : gathered_at_;
+    due_at_ = std::min(due_at_, due);
+    agenda_.at(due);
+    agenda_.at(gathered_at_);
   }
 }
 

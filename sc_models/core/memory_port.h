@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <optional>
 
 #include "isa/agent/memory_read.h"
@@ -13,7 +14,9 @@
 namespace ktsim {
 
 /// Nothing orders a read against a write. An entry read runs beside writes; a plain read shares a
-/// state machine with them and wins. Each has one burst in flight, so DRAM's latency sets the pace.
+/// state machine with them and wins. The RTL has one burst in flight, so DRAM's latency sets the
+/// pace. With more `outstanding_reads` the port asks for the next bursts in its queue ahead of
+/// their turn, and still answers in order.
 class MemoryPort final : private DramPort::Client {
  public:
   MemoryPort(const Context& context, NodeId node, DramPort& dram, Agenda& agenda);
@@ -37,7 +40,13 @@ class MemoryPort final : private DramPort::Client {
 
   void take_write_flit(Cycle cycle);
   void start_next(Cycle cycle);
-  void start_read(const MemoryRead& read, Cycle cycle);
+  /// `ready` is when it came to the head of the queue.
+  void start_read(const MemoryRead& read, Cycle ready, Cycle cycle);
+  /// Asks DRAM for bursts of the requests that it has taken, while there are buffers.
+  void ask(Cycle cycle);
+  /// Takes a request before its turn, if there is a buffer for it.
+  void take_ahead(Cycle cycle);
+  [[nodiscard]] bool can_take_ahead() const { return buffers_.size() != 1 && !buffers_.is_full(); }
   /// The plain word or the acknowledgement that can go out in this cycle.
   std::optional<Flit> finish_step(Cycle cycle);
 
@@ -51,7 +60,7 @@ class MemoryPort final : private DramPort::Client {
   NodeId node_;
   DramPort& dram_;
   Agenda& agenda_;
-  ReadBuffer buffer_;
+  ReadBuffers buffers_;
   std::size_t requester_;
   TimedQueue<Flit> reads_;
   TimedQueue<Flit> writes_;
@@ -60,6 +69,8 @@ class MemoryPort final : private DramPort::Client {
   Cycle due_at_ = kNever;
   State state_ = State::kIdle;
   MemoryRead read_;
+  std::deque<std::pair<MemoryRead, Cycle>> ahead_;
+  int asked_ = 1;  ///< Bursts of the last request that it has taken.
   WriteSlots::Slot* writing_ = nullptr;
   Cycle write_done_at_ = kNever;
   Cycle slot_freed_at_ = kLongAgo;

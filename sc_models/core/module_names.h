@@ -22,4 +22,9 @@ inline std::string module_name(BankId id) {
   return fmt::format("l1_{}{}", id.side == BankSide::kA ? 'a' : 'b', id.bank);
 }
 
+/// Of the module that holds all banks of a side.
+inline std::string module_name(BankSide side) {
+  return side == BankSide::kVector ? "l1" : side == BankSide::kA ? "l1_a" : "l1_b";
+}
+
 }  // namespace ktsim

@@ -40,7 +40,8 @@ MoverTiming::MoverTiming(const Context& context, DramPort& dram, Agenda& agenda)
       fifo_latency_(context.machine().fifo_latency),
       dram_(dram),
       agenda_(agenda),
-      requester_(dram.attach(*this, &buffer_)),
+      buffers_(context.machine()),
+      requester_(dram.attach(*this, &buffers_)),
       reads_(kReadAddressStages, kWaitingReads),
       commands_(fifo_latency_, kCommandFifoDepth) {}
 
@@ -315,12 +316,11 @@ void MoverTiming::present(Cycle cycle) {
     stage_at_ = kNever;
     return;
   }
-  // The port allows one read at a time. The next waits in the way of the writes.
+  // A read that has no buffer yet waits in the way of the writes.
   presents_read_ = reads_.ready(cycle);
   if (!presents_read_) return;
-  agenda_.at(read_over_at_);
-  if (cycle < read_over_at_) return;
-  read_over_at_ = kNever;
+  agenda_.at(buffers_.free_at());
+  if (cycle < buffers_.free_at()) return;
   read_asked_ = true;
   const Run& run = reads_.front();
   dram_.request_read(requester_, state_.origin(), run.first.word_aligned(), run.words, cycle);
@@ -339,12 +339,15 @@ void MoverTiming::finish(Cycle cycle) {
 }
 
 void MoverTiming::word_arrived() {
-  // Room was reserved for it, so it needs no register in front of the FIFO.
-  const Cycle cycle = buffer_.ready_at() - 1;
-  fetched_.push_back({buffer_.word(buffer_.taken()), cycle});
-  buffer_.take(cycle);
-  if (buffer_.done()) read_over_at_ = cycle + 1;
-  agenda_.at(cycle);
+  // Room was reserved for each word, so it needs no register in front of the FIFO.
+  while (!buffers_.is_empty() && is_known(buffers_.oldest().ready_at())) {
+    ReadBuffer& buffer = buffers_.oldest();
+    const Cycle cycle = buffer.ready_at() - 1;
+    fetched_.push_back({buffer.word(buffer.taken()), cycle});
+    buffer.take(cycle);
+    if (buffer.done()) buffers_.release(cycle);
+    agenda_.at(cycle);
+  }
 }
 
 void MoverTiming::write_done(Cycle cycle) {

@@ -95,7 +95,7 @@ class MoverTiming final : private DramPort::Client {
   DramPort& dram_;
   Agenda& agenda_;
   InterlinkTiming* interlink_ = nullptr;
-  ReadBuffer buffer_;
+  ReadBuffers buffers_;
   std::size_t requester_;
   std::uint64_t changes_ = 0;
 
@@ -118,7 +118,6 @@ class MoverTiming final : private DramPort::Client {
   TimedQueue<Run> reads_;
   bool presents_read_ = false;
   bool read_asked_ = false;
-  Cycle read_over_at_ = kLongAgo;
   std::deque<Fetched> fetched_;
   TimedQueue<Run> commands_;
 

@@ -65,7 +65,7 @@ void SweepEngine::step(Cycle cycle) {
     compute(*sweep_, issued_);
     tile_.report(0, sweep_->sub_tiles(),
                  last_issue_ + pipeline_.issue_to_command + pipeline_.command_to_write, origin_);
-    sweep_.reset();
+    last_sweep_ = std::exchange(sweep_, std::nullopt);
     busy_.stop(all_free_at());
     agenda_.again();
   } else if (context_.events().prompt()) {
@@ -77,12 +77,34 @@ void SweepEngine::step(Cycle cycle) {
   }
 }
 
-void SweepEngine::write(L1Place place, const Entry& entry, const Flit& last_word, Cycle cycle) {
+Service SweepEngine::write(L1Place place, const Entry& entry, const Flit& last_word, Cycle cycle) {
   // The issue of this cycle reads in the cycle of the write, and gets the old entry.
   if (sweep_ && sweep_->first_operand(place.side).bank == place.bank) compute(*sweep_, issued_);
 
-  bank(place).write(BankAccess::of(cycle + kTakeToWrite, place.entry, last_word),
-                    std::as_bytes(std::span(&entry, 1)));
+  BankAccess access = BankAccess::of(cycle + kTakeToWrite, place.entry, last_word);
+  access.bank = place.bank;
+  return bank(place.side).offer(access, std::as_bytes(std::span(&entry, 1)), this);
+}
+
+ReadSchedule::Reads SweepEngine::reads_in(BankSide side, Cycle cycle) const {
+  const Cycle issued_at = cycle - ClusterPipeline::kIssueToRead;
+  const std::optional<Sweep>& sweep = sweep_ ? sweep_ : last_sweep_;
+  if (!sweep) return {};
+  Cycles issue = issued_ - 1;
+  if (issued_at != last_issue_) {
+    const Cycles ahead = issued_at - next_issue_;
+    if (!sweep_ || is_known(stalled_since_) || ahead < 0 || ahead % pace_ != 0) return {};
+    issue = issued_ + ahead / pace_;
+  }
+  if (issue < 0 || issue >= issues_) return {};
+  const int entries = context_.machine().l1_bank_entries;
+  const L1Place place =
+      sweep->operand(side == BankSide::kA ? Side::kA : Side::kB, static_cast<int>(issue));
+  const bool is_pair = sweep->is_pair(static_cast<int>(issue));
+  const int alike_until = is_pair == sweep->is_pair(issues_ - 1) ? issues_ : sweep->last_pass();
+  return {is_pair ? 2 : 1,
+          {place.bank * entries + place.entry, place.bank * entries + (place.entry + 1) % entries},
+          cycle + (pace_ == 1 ? alike_until - issue : 1)};
 }
 
 bool SweepEngine::still_reads(L1Place place) {
@@ -90,11 +112,6 @@ bool SweepEngine::still_reads(L1Place place) {
   if (last < issued_) return false;
   agenda_.at(next_issue_ + (last - issued_) * pace_);
   return true;
-}
-
-BankPort& SweepEngine::bank(L1Place place) {
-  const int first = place.side == Side::kA ? 0 : context_.machine().l1_banks;
-  return *banks_[static_cast<std::size_t>(first) + static_cast<std::size_t>(place.bank)];
 }
 
 void SweepEngine::issue_through(const Sweep& sweep, Cycle cycle) {
@@ -115,18 +132,24 @@ void SweepEngine::compute(const Sweep& sweep, int end) {
   if (computed_ == end) return;
   const Cycle until = last_issue_ + ClusterPipeline::kIssueToRead;
   const Cycle from = until - (end - 1 - computed_) * pace_;
+  Cycles late = 0;
   const auto read = [&](Side side) {
     const L1Place first = sweep.first_operand(side);
     const int entries = std::min(sweep.operand_count(side), context_.machine().l1_bank_entries);
     const int reads = (end - computed_) * (context_.machine().pumped ? 2 : 1);
-    return reinterpret_cast<const Entry*>(
-        bank(first).read({from, until, first.entry, entries, reads, BankUse::kSweep, origin_}));
+    const Fetched fetched = bank(side).read(
+        {from, until, first.entry, entries, reads, BankUse::kSweep, origin_, first.bank});
+    late = std::max(late, fetched.delay);
+    return reinterpret_cast<const Entry*>(fetched.bank);
   };
   const Entry* a = read(Side::kA);
   const Entry* b = read(Side::kB);
   context_.emit(SweepComputed{from, origin_, sweep, computed_, end, a, b});
   sweep.run(computed_, end, a, b, tile_);
   computed_ = end;
+  // What a bank has served late holds up all that follows.
+  next_issue_ = next_issue_ + late;
+  if (end == issues_) last_issue_ = last_issue_ + late;
 }
 
 }  // namespace ktsim

@@ -14,9 +14,9 @@ namespace ktsim {
 
 /// Issues are only counted as time passes. Their arithmetic is done when something can disturb or
 /// observe it: a write to a bank that they read, an emitted word, or the end of the sweep.
-class SweepEngine {
+class SweepEngine final : private ReadSchedule {
  public:
-  /// `banks` holds side A's, then side B's.
+  /// `banks` holds side A, then side B.
   SweepEngine(const Context& context, std::vector<BankPort*> banks, Tile& tile, DrainQueue& drain,
               Agenda& agenda);
 
@@ -32,15 +32,18 @@ class SweepEngine {
   void start(const Sweep& sweep, const Origin& origin, Cycle first_issue);
   void step(Cycle cycle);
   /// An entry whose last word is taken in `cycle`, after that cycle's `step`.
-  void write(L1Place place, const Entry& entry, const Flit& last_word, Cycle cycle);
+  Service write(L1Place place, const Entry& entry, const Flit& last_word, Cycle cycle);
   /// True if the sweep has yet to read the entry. It asks for a step when that may have changed.
   bool still_reads(L1Place place);
   [[nodiscard]] bool emitting() const { return sweep_ && sweep_->instruction().emit; }
+  /// Of the latest sweep.
+  [[nodiscard]] const Origin& origin() const { return origin_; }
   /// Something other than a sweep gives the accumulator a command.
   void use_accumulator(Cycle command);
 
  private:
-  BankPort& bank(L1Place place);
+  [[nodiscard]] Reads reads_in(BankSide side, Cycle cycle) const override;
+  BankPort& bank(Side side) { return *banks_[side == Side::kA ? 0 : 1]; }
   void issue_through(const Sweep& sweep, Cycle cycle);
   /// Does the arithmetic of the issues before `end`.
   void compute(const Sweep& sweep, int end);
@@ -53,6 +56,7 @@ class SweepEngine {
   Agenda& agenda_;
 
   std::optional<Sweep> sweep_;
+  std::optional<Sweep> last_sweep_;  ///< Its last issue reads a cycle after it is over.
   Origin origin_;
   Cycles pace_ = 1;
   int issues_ = 0;

@@ -124,7 +124,7 @@ class UnitTiming : public Part {
   Activity blocked_activity_ = Activity::kWaitsForLink;
 };
 
-/// The timing of whatever unit the map has at `node`. `banks` are in the order of `banks_of`.
+/// The timing of whatever unit the map has at `node`. `banks` has a port for each side.
 std::unique_ptr<UnitTiming> make_unit_timing(const Context& context, NodeId node, Wire& wire,
                                              const std::vector<BankPort*>& banks);
 

@@ -1,4 +1,7 @@
 // Steps a vector core through the words of its kernel.
+#include <algorithm>
+
+#include "isa/mesh/l2_window.h"
 #include "sc_models/core/vector_pipeline.h"
 #include "sc_models/core/vector_timing.h"
 
@@ -78,44 +81,83 @@ void VectorTiming::walk_on(State state, Cycle from) {
   enter(moves_.done() ? State::kFetch : state, move_due_);
 }
 
+Cycle VectorTiming::after(const VectorL1::Read& read, Cycle cycle) {
+  if (read.delay == 0) return cycle;
+  note(Activity::kWaitsForBank, cycle);
+  note(Activity::kBusy, cycle + read.delay);
+  return cycle + read.delay;
+}
+
 void VectorTiming::load(Cycle cycle) {
+  if (!reached(cycle, l1_.stores_landed_at(), Activity::kWaitsForBank)) return;
   const WordMove move = moves_.take();
-  const Word value = l1_.read(move.l1, cycle + 1, BankUse::kLoad, step_.origin);
-  walk_on(State::kLoad, cycle);
+  const VectorL1::Read read = l1_.read(move.l1, cycle + 1, BankUse::kLoad, step_.origin);
+  walk_on(State::kLoad, after(read, cycle));
   datapath_.attribute(step_.origin, move_due_);
-  datapath_.load(step_.instruction, move, value);
+  datapath_.load(step_.instruction, move, read.value);
 }
 
 void VectorTiming::store(Cycle cycle) {
-  if (!reached(cycle, l1_.may_store(cycle) ? cycle : cycle + 1, Activity::kWaitsForBank)) return;
+  const Cycle port_free = l1_.may_store(moves_, cycle) ? cycle : cycle + 1;
+  if (!reached(cycle, std::max(port_free, l1_.takes_writes_from()), Activity::kWaitsForBank))
+    return;
   const WordMove move = moves_.take(cycle > move_due_);
-  l1_.store(move.l1, datapath_.store(step_.instruction, move, cycle), cycle, step_.origin);
+  l1_.store(move.l1, datapath_.store(step_.instruction, move, cycle), move_due_, cycle,
+            step_.origin);
   walk_on(State::kStore, cycle);
+}
+
+int VectorTiming::burst_words() const {
+  const Machine& machine = context().machine();
+  if (machine.vector_burst_words == 1) return 1;
+  WordMoves ahead = moves_;
+  Address next = ahead.take().address.word_aligned() + kWordBytes;
+  int words = 1;
+  // A burst ends at a multiple of its longest length. An L2 adapter never serves its top line, so
+  // that goes alone.
+  for (; !ahead.done() && ahead.take().address.word_aligned() == next; next = next + kWordBytes) {
+    const std::uint64_t line = next.value / kWordBytes;
+    if (line % static_cast<std::uint64_t>(machine.vector_burst_words) == 0 ||
+        (machine.unit_l2 && (line + 1) % kL2Lines == 0))
+      break;
+    ++words;
+  }
+  return words;
 }
 
 void VectorTiming::fill(Cycle cycle) {
   const Activity otherwise = link_is_free(cycle) ? Activity::kBusy : blocked_activity();
   if (!reached(cycle, sender_.read_free_at(), otherwise)) return;
+  const int words = burst_words();
   const WordMove move = moves_.take();
-  l1_.expect_fill(move.l1);
-  sender_.read(word_read_flit(step_.origin, memory_port(), move.address, move.l1));
-  // Until then the sender's handshake sets the pace.
-  if (moves_.done()) walk_on(State::kFill, cycle);
+  for (int word = 1; word < words; ++word) moves_.take();
+  l1_.expect_fill(move.l1, words);
+  sender_.read(word_read_flit(step_.origin, memory_port(), move.address, move.l1, words));
+  // The walk takes a cycle a word. Besides that the sender's handshake sets the pace.
+  if (moves_.done()) return walk_on(State::kFill, cycle + words - 1);
+  if (words != 1) enter(State::kFill, cycle + words);
 }
 
 void VectorTiming::drain(Cycle cycle) {
+  if (const Cycle readable = l1_.stores_landed_at() + 1; readable > cycle) {
+    reached(cycle, readable, Activity::kWaitsForBank);
+    return;
+  }
   const Activity otherwise = link_is_free(cycle) ? Activity::kBusy : blocked_activity();
   if (!reached(cycle, sender_.write_free_at(), otherwise)) return;
+  const int opens = burst_left_ != 0 ? 0 : step_.instruction.node ? 1 : burst_words();
+  burst_left_ += opens - 1;
   const WordMove move = moves_.take();
   // The RAM reads the word again in every cycle that the core waits, so the last read counts.
-  sender_.write(move.address, l1_.read(move.l1, cycle - 1, BankUse::kDrain, step_.origin));
-  walk_on(State::kDrain, cycle);
+  const VectorL1::Read read = l1_.read(move.l1, cycle - 1, BankUse::kDrain, step_.origin);
+  sender_.write(move.address, read.value, opens);
+  walk_on(State::kDrain, after(read, cycle));
 }
 
 void VectorTiming::halt(Cycle cycle) {
   const bool writes_left = writes_hold_completion(cycle) ||
                            (!context().errata().completion_before_data && !sender_.idle());
-  if (!reached(cycle, writes_left ? kNever : l1_.fills_landed_at(), Activity::kWaitsForMemory)) {
+  if (!reached(cycle, writes_left ? kNever : l1_.await_fills(), Activity::kWaitsForMemory)) {
     return;
   }
   end_kernel(VectorFault::kNone, cycle + 1);

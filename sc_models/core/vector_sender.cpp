@@ -24,8 +24,8 @@ void VectorSender::read(const Flit& request) {
   agenda_.again();
 }
 
-void VectorSender::write(Address address, const Word& word) {
-  write_ = {address, word, route_.after};
+void VectorSender::write(Address address, const Word& word, int opens) {
+  write_ = {address, word, route_.after, opens};
   agenda_.again();
 }
 
@@ -60,11 +60,15 @@ Flit VectorSender::next_write_flit(Write write, Cycle cycle) {
     write_free_at_ = cycle + kHandshakeCycles;
   };
 
+  if (write.opens == 0) {
+    release();
+    return word_data_flit(origin, memory_port_, write.word);
+  }
   if (!route.to_node()) {
     note_if_misled(!write.intended.to_node());
     release();
     write_data_ = word_data_flit(origin, memory_port_, write.word);
-    return word_write_flit(origin, memory_port_, write.address);
+    return word_write_flit(origin, memory_port_, write.address, write.opens);
   }
   const Descriptor& extent = extent_.at(cycle);
   const PeerBurst burst(origin, route.transfer, extent);

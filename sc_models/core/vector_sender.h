@@ -32,8 +32,9 @@ class VectorSender {
   void set_extent(const Descriptor& descriptor, Cycle from) { extent_.set(descriptor, from); }
 
   void read(const Flit& request);
-  /// `address` is used if the route leads to memory.
-  void write(Address address, const Word& word);
+  /// `address` is used if the route leads to memory. There the word `opens` a burst of so many, or
+  /// with zero goes on with one.
+  void write(Address address, const Word& word, int opens);
   void acknowledge(const Flit& ack) { ack_ = ack; }
   [[nodiscard]] bool owes_ack() const { return ack_.has_value(); }
 
@@ -63,6 +64,7 @@ class VectorSender {
     Address address;
     Word word;
     Route intended;
+    int opens = 1;
   };
 
   /// An acknowledgement goes before a read, and a read before a write.

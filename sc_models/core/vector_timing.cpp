@@ -21,7 +21,7 @@ VectorTiming::VectorTiming(const Context& context, NodeId node, Wire& wire,
       datapath_(context, node),
       lanes_(context.errata(), &datapath_,
              [&context](const Collision& event) { context.emit(event); }),
-      l1_(*banks.at(0)),
+      l1_(context, *banks.at(0)),
       sender_(context, memory_port(), agenda()),
       receiver_(node) {}
 
@@ -31,10 +31,12 @@ void VectorTiming::step(Cycle cycle, bool may_send) {
   if (const auto flit = sender_.step(cycle, may_send)) send(*flit, cycle);
   l1_.flush(cycle - kOldestRead);
   if (state_from_ <= cycle) sequence(cycle);
-  if (const Flit* flit = received(cycle); flit != nullptr && receives) receive(*flit, cycle);
+  if (const Flit* flit = received(cycle);
+      flit != nullptr && receives && l1_.takes_writes_from() <= cycle)
+    receive(*flit, cycle);
 
   agenda().at(state_from_);
-  agenda().at(receive_from_);
+  agenda().at(std::max(receive_from_, l1_.takes_writes_from()));
   const bool prompt = context().events().prompt();
   if (prompt || state_ == State::kIdle) agenda().at(l1_.flushed_at() + kOldestRead);
   if (prompt) agenda().at(lanes_.catch_up(cycle - 1) + 1);
@@ -43,18 +45,19 @@ void VectorTiming::step(Cycle cycle, bool may_send) {
 void VectorTiming::sequence(Cycle cycle) {
   switch (state_) {
     case State::kIdle:
+      if (l1_.takes_writes_from() > cycle) break;
       if (const auto next = take_instruction<VectorCommand>(cycle)) begin_command(*next, cycle);
       break;
     case State::kFetch: fetch(cycle); break;
     case State::kLoad: load(cycle); break;
     case State::kStore: store(cycle); break;
     case State::kFillWait:
-      if (reached(cycle, l1_.fills_landed_at(), Activity::kWaitsForMemory)) execute_word(cycle);
+      if (reached(cycle, l1_.await_fills(), Activity::kWaitsForMemory)) execute_word(cycle);
       break;
     case State::kFill: fill(cycle); break;
     case State::kDrain: drain(cycle); break;
     case State::kBarrier:
-      if (reached(cycle, l1_.fills_landed_at(), Activity::kWaitsForMemory)) {
+      if (reached(cycle, l1_.await_fills(), Activity::kWaitsForMemory)) {
         enter(State::kFetch, cycle + 1);
       }
       break;

@@ -56,6 +56,10 @@ class VectorTiming final : public UnitTiming {
   void fill(Cycle cycle);
   void drain(Cycle cycle);
   void halt(Cycle cycle);
+  /// How many words from the next on one request can move.
+  [[nodiscard]] int burst_words() const;
+  /// Returns the cycle in which a read of this cycle is over.
+  Cycle after(const VectorL1::Read& read, Cycle cycle);
   /// False, with a stall noted and a step asked for, until `cycle` has reached `until`.
   bool reached(Cycle cycle, Cycle until, Activity otherwise);
 
@@ -80,6 +84,7 @@ class VectorTiming final : public UnitTiming {
   KernelStep step_;
   WordMoves moves_;
   Cycle move_due_;
+  int burst_left_ = 0;  ///< Words of a VDRAIN's open burst.
 };
 
 }  // namespace ktsim

@@ -32,6 +32,7 @@ UnitSignals::UnitSignals(const Context& context, const SignalFilter& filter,
   events.demand_promptness();
   events.attach<ActivityChanged, InstructionBegan, InstructionEnded, KernelStepBegan, BankAccessed,
                 SweepComputed, Saturated, HazardSeen>(*this);
+  events.attach_unconverted<RamConflict>(*this);
   if (filter.has(kValues)) events.attach<ValueWritten>(*this);
 }
 
@@ -49,12 +50,22 @@ void UnitSignals::declare_unit(const Declarer& module, NodeId node) {
   }
   signals.saturated = module(kMarkers, "saturated");
   signals.hazard = {module(kMarkers, "hazard"), module(kMarkers, "hazard_id", kText)};
-  for (const BankId id : banks_of(machine_, node)) {
-    const Declarer ram = module.within(module_name(id));
-    const int bits = std::max(8, static_cast<int>(std::bit_width(
-                                     static_cast<unsigned>(shape_of(machine_, id).entries - 1))));
-    banks_[id] = {{ram(kBanks, "rd_en"), ram(kBanks, "rd_addr", bits)},
-                  {ram(kBanks, "wr_en"), ram(kBanks, "wr_addr", bits)}};
+  for (const BankId id : sides_of(machine_, node)) declare_side(module, id);
+}
+
+void UnitSignals::declare_side(const Declarer& module, BankId id) {
+  L1Side& side = sides_[id] = {shape_of(machine_, id)};
+  const auto ports = [](const Declarer& scope, int entries) {
+    const int bits =
+        std::max(8, static_cast<int>(std::bit_width(static_cast<unsigned>(entries - 1))));
+    return Bank{{scope(kBanks, "rd_en"), scope(kBanks, "rd_addr", bits)},
+                {scope(kBanks, "wr_en"), scope(kBanks, "wr_addr", bits)}};
+  };
+  for (; id.bank < side.shape.banks; ++id.bank)
+    side.banks.push_back(ports(module.within(module_name(id)), side.shape.entries));
+  for (int ram = 0; ram < side.shape.rams; ++ram) {
+    const Declarer scope = module.within(fmt::format("{}_ram{}", module_name(id.side), ram));
+    side.rams.push_back({ports(scope, side.shape.depth()), scope(kBanks, "conflict")});
   }
 }
 
@@ -107,8 +118,24 @@ void UnitSignals::access(const RamPort& port, Cycle cycle, int entry) {
 void UnitSignals::on(const BankAccessed& event) {
   // A sweep's access spans its whole operand. `SweepComputed` tells which entry is read when.
   if (event.access.use == BankUse::kSweep) return;
-  const Bank& ram = banks_.at(event.bank);
-  access(event.write ? ram.write : ram.read, event.access.from, event.access.first_entry);
+  const L1Side& side = side_of(event.bank);
+  const Bank& bank = side.banks[static_cast<std::size_t>(event.bank.bank)];
+  access(event.write ? bank.write : bank.read, event.access.from, event.access.first_entry);
+  access_ram(side, event.write, event.access.from, event.bank.bank, event.access.first_entry);
+}
+
+void UnitSignals::access_ram(const L1Side& side, bool write, Cycle cycle, int bank, int entry) {
+  const int index = side.shape.index_of(bank, entry);
+  const Ram& ram = side.rams[static_cast<std::size_t>(side.shape.ram_of(index))];
+  access(write ? ram.write : ram.read, cycle, side.shape.row_of(index));
+}
+
+void UnitSignals::on(const RamConflict& event) {
+  // A write that has waited is told of when it is served, and its own cycle may be written by then.
+  const Cycles late = event.stalls ? event.wait : 0;
+  const Domain clock = unit_kind(machine_.map.kind(event.bank.node)).clock;
+  schedule_.pulse(side_of(event.bank).rams[static_cast<std::size_t>(event.ram)].conflict,
+                  clocks_.in_mesh(clock, event.cycle + late));
 }
 
 void UnitSignals::on(const SweepComputed& event) {
@@ -117,7 +144,13 @@ void UnitSignals::on(const SweepComputed& event) {
         Domain::kCluster, event.cycle + Cycles{issue - event.first} * event.sweep.pace());
     for (const Side side : {Side::kA, Side::kB}) {
       const L1Place place = event.sweep.operand(side, issue);
-      access(banks_.at(bank_of(event.origin.node, place)).read, cycle, place.entry);
+      const L1Side& l1 = side_of(bank_of(event.origin.node, place));
+      access(l1.banks[static_cast<std::size_t>(place.bank)].read, cycle, place.entry);
+      // A RAM that gives both blocks of a pair shows the first.
+      const int second = (place.entry + 1) % l1.shape.entries;
+      if (l1.shape.rams != 1 && event.sweep.is_pair(issue))
+        access_ram(l1, false, cycle, place.bank, second);
+      access_ram(l1, false, cycle, place.bank, place.entry);
     }
   }
 }

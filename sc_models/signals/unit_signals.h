@@ -3,8 +3,10 @@
 
 #include <array>
 #include <map>
+#include <vector>
 
 #include "isa/machine/context.h"
+#include "isa/machine/unit_kind.h"
 #include "isa/vector/state.h"
 #include "sc_models/signals/declarer.h"
 
@@ -21,6 +23,7 @@ class UnitSignals {
   void on(const KernelStepBegan& event);
   void on(const BankAccessed& event);
   void on(const SweepComputed& event);
+  void on(const RamConflict& event);
   void on(const ValueWritten& event);
   void on(const Saturated& event) { schedule_.pulse(unit(event.node).saturated, event.cycle); }
   void on(const HazardSeen& event);
@@ -33,6 +36,14 @@ class UnitSignals {
   struct Bank {
     RamPort read;
     RamPort write;
+  };
+  struct Ram : Bank {
+    SignalId conflict;
+  };
+  struct L1Side {
+    BankShape shape;
+    std::vector<Bank> banks{};
+    std::vector<Ram> rams{};
   };
   struct Markers {
     SignalId flag;
@@ -56,13 +67,16 @@ class UnitSignals {
   Unit& unit(NodeId node) { return units_.at(node); }
   void declare_unit(const Declarer& module, NodeId node);
   static void declare_registers(const Declarer& registers, Unit& unit);
+  void declare_side(const Declarer& module, BankId id);
+  L1Side& side_of(BankId id) { return sides_.at({id.node, id.side}); }
   void access(const RamPort& port, Cycle cycle, int entry);
+  void access_ram(const L1Side& side, bool write, Cycle cycle, int bank, int entry);
 
   const Machine& machine_;
   const Clocks& clocks_;
   SignalSchedule& schedule_;
   std::map<NodeId, Unit> units_;
-  std::map<BankId, Bank> banks_;
+  std::map<BankId, L1Side> sides_;
   Markers other_hazard_{};  ///< Of hazards that are on no unit.
   Cycle last_began_;
 };

@@ -46,6 +46,8 @@ struct SweepArguments : BatchArguments {
   std::filesystem::path out;
   std::filesystem::path plot;
   std::filesystem::path job_list;
+  std::size_t max_array_size = 1001;  ///< Slurm's default.
+  bool plot_cost = false;
   bool part = false;
   bool merge = false;
 };

@@ -9,7 +9,9 @@
 namespace ktsim::cli {
 
 ExitStatus show_machine(const MachineArguments& arguments) {
-  print(to_json(configured({}, arguments)).dump(2) + "\n");
+  const Machine machine = configured({}, arguments);
+  check_machine(machine);
+  print(to_json(machine).dump(2) + "\n");
   return kClean;
 }
 

@@ -8,11 +8,11 @@
 #include <set>
 
 #include "testbench/cli/batch.h"
+#include "testbench/cli/job_list.h"
 #include "testbench/io/digest.h"
 #include "testbench/io/input_file.h"
 #include "testbench/io/output_file.h"
 #include "testbench/io/text.h"
-#include "testbench/sweep/command_line.h"
 #include "testbench/sweep/parameter_sweep.h"
 #include "testbench/sweep/plot.h"
 #include "testbench/sweep/table.h"
@@ -23,7 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kListedPoints = 10;
-constexpr const char* kOwnExecutable = "/proc/self/exe";
 
 /// The version alone would let a rebuilt model take the points of the old one.
 std::string build_name() {
@@ -77,41 +76,6 @@ CaptureArguments all_inputs(CaptureArguments inputs, const Grid& grid) {
     for (const std::string& value : axis.values) inputs.settings.push_back(axis.key + "=" + value);
   }
   return inputs;
-}
-
-/// Each job is a sweep of one point, which finds its place in the store by its machine.
-ExitStatus emit_jobs(const SweepArguments& arguments, const ParameterSweep& sweep) {
-  std::error_code error;
-  const fs::path executable = fs::read_symlink(kOwnExecutable, error);
-  std::vector<std::string> shared =
-      command_words(error ? arguments.program : executable.string(), "sweep", arguments);
-  shared.insert(shared.end(), {"--out", path_word(arguments.out), "--part"});
-  const std::string change_directory =
-      command_line(std::vector<std::string>{"cd", fs::current_path().string()});
-
-  OutputFile file(arguments.job_list);
-  const std::vector<std::size_t> points = sweep.unfinished();
-  for (const std::size_t point : points) {
-    std::vector<std::string> words = shared;
-    const std::vector<std::string> values = sweep.grid().values(point);
-    for (std::size_t axis = 0; axis < values.size(); ++axis) {
-      words.insert(words.end(), {"--vary", sweep.grid().axes()[axis].key + "=" + values[axis]});
-    }
-    const std::string line = change_directory + " && " + command_line(words);
-    if (line.find('\n') != std::string::npos) {
-      throw InputError(arguments.job_list.string() +
-                       ": a job is one line, but a path or a value has a line break");
-    }
-    file.write(line + "\n");
-  }
-  file.commit();
-  if (!arguments.quiet) {
-    print_error(
-        fmt::format("{}: {}. Run them, then repeat this command with --merge in place of "
-                    "--emit-jobs.\n",
-                    arguments.job_list.string(), counted(points.size(), "job")));
-  }
-  return kClean;
 }
 
 void run_points(const SweepArguments& arguments, ParameterSweep& sweep,
@@ -190,7 +154,10 @@ ExitStatus sweep(const SweepArguments& arguments) {
   options.timing = arguments.options.timing;
   ParameterSweep sweep(std::move(program.capture), grid, options, source);
   const std::size_t kept = store ? sweep.keep_in(*store, build_name()) : 0;
-  if (!arguments.job_list.empty()) return emit_jobs(arguments, sweep);
+  if (!arguments.job_list.empty()) {
+    emit_jobs(arguments, sweep, program.inputs);
+    return kClean;
+  }
   if (arguments.part) {
     run_points(arguments, sweep, store);
     return kClean;
@@ -215,7 +182,8 @@ ExitStatus sweep(const SweepArguments& arguments) {
   table_file.write(sweep_csv(grid, sweep.results()));
   table_file.commit();
   if (plot_file) {
-    plot_file->write(sweep_svg(grid, sweep.results(), arguments.capture.string()));
+    plot_file->write((arguments.plot_cost ? cost_svg : sweep_svg)(grid, sweep.results(),
+                                                                  arguments.capture.string()));
     plot_file->commit();
   }
 

@@ -149,6 +149,7 @@ class Checker::Checks final : public CheckHub {
       case Collision::Kind::kMemoryPort:
         report_wait(Hazard::kMemoryPortContention, "for the memory port");
         break;
+      case Collision::Kind::kHeldWrite: report_wait(Hazard::kL1WriteWaits, "to write L1"); break;
       default: checks_at(event.node).on(event); break;
     }
   }

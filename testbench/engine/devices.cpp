@@ -13,10 +13,12 @@
 namespace ktsim {
 
 std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Context* const> meshes,
-                                                  const ForeignUnits* foreign) {
+                                                  const ForeignUnits* foreign,
+                                                  const MakeBank& banks) {
   if (std::ssize(meshes) != meshes.front()->machine().meshes)
     throw InputError("each of a machine's meshes needs a context of its own");
-  if (timing == Timing::kTimed || foreign != nullptr) return make_timed_devices(meshes, foreign);
+  if (timing == Timing::kTimed || foreign != nullptr)
+    return make_timed_devices(meshes, foreign, banks);
   std::vector<std::unique_ptr<FastDevice>> fast(meshes.size());
   for (std::size_t mesh = 0; mesh < fast.size(); ++mesh)
     fast[mesh] = std::make_unique<FastDevice>(*meshes[mesh]);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/agent/device.h"
+#include "sc_models/make_bank.h"
 
 namespace ktsim {
 
@@ -14,7 +15,8 @@ class ForeignUnits;
 /// One device for each mesh's context. They share the host's time: `now`, `align` and `settle` are
 /// those of the whole machine. The contexts and `foreign` must outlive them.
 std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Context* const> meshes,
-                                                  const ForeignUnits* foreign = nullptr);
+                                                  const ForeignUnits* foreign = nullptr,
+                                                  const MakeBank& banks = {});
 
 /// The context must outlive the device.
 std::unique_ptr<Device> make_device(Timing timing, Context& context);

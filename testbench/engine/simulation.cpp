@@ -95,6 +95,8 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
     : options_(std::move(options)) {
   if (!options_.seats.empty() && options_.timing == Timing::kFast)
     throw InputError("a foreign unit needs the timed mode");
+  if (options_.banks && options_.timing == Timing::kFast)
+    throw InputError("a model of a bank needs the timed mode");
   if (!options_.seats.empty() && machine.meshes != 1)
     throw InputError("a foreign unit needs a machine of one mesh");
   std::vector<Context*> contexts;
@@ -106,7 +108,7 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
   if (options_.timing == Timing::kTimed)
     accountant_ = std::make_unique<Accountant>(contexts, meshes_.front()->report);
   const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
-  devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr);
+  devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr, options_.banks);
   for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
     auto& checker = meshes_[mesh]->checker;
     if (!checker) continue;

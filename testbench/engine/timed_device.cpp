@@ -24,8 +24,9 @@ constexpr Cycles kQuietCycles = 256;
 
 struct Platform {
   struct Mesh {
-    Mesh(const Context& context, const std::string& suffix, const std::vector<Seat>& seats)
-        : accelerator(("accelerator" + suffix).c_str(), context, seats),
+    Mesh(const Context& context, const std::string& suffix, const std::vector<Seat>& seats,
+         const MakeBank& banks)
+        : accelerator(("accelerator" + suffix).c_str(), context, seats, banks),
           dram(("dram" + suffix).c_str(), context.machine(), Clock(context, Domain::kDram)) {
       accelerator.dram_reads.bind(dram.reads);
       accelerator.dram_writes.bind(dram.writes);
@@ -35,11 +36,12 @@ struct Platform {
     Dram dram;
   };
 
-  Platform(std::span<Context* const> contexts, const std::vector<Seat>& seats) {
+  Platform(std::span<Context* const> contexts, const std::vector<Seat>& seats,
+           const MakeBank& banks) {
     std::vector<HostBridge::Mesh> targets;
     for (const Context* context : contexts) {
-      Mesh& mesh =
-          meshes.emplace_back(*context, meshes.empty() ? "" : std::to_string(meshes.size()), seats);
+      Mesh& mesh = meshes.emplace_back(
+          *context, meshes.empty() ? "" : std::to_string(meshes.size()), seats, banks);
       targets.push_back({*context, mesh.accelerator, mesh.dram});
     }
     for (std::size_t mesh = 0; mesh < meshes.size(); ++mesh) {
@@ -61,7 +63,7 @@ struct Platform {
 /// What the devices of a machine share: the kernel, and the host's time, which is the agent's.
 class TimedMachine {
  public:
-  TimedMachine(std::span<Context* const> meshes, const ForeignUnits* foreign)
+  TimedMachine(std::span<Context* const> meshes, const ForeignUnits* foreign, const MakeBank& banks)
       : contexts_(meshes.begin(), meshes.end()),
         clocks_(meshes.front()->clocks()),
         access_cycles_(meshes.front()->machine().host_access_cycles),
@@ -70,7 +72,7 @@ class TimedMachine {
     blaming_foreign_units([&] {
       // If it fails it has to go while its kernel is still the active one.
       auto platform = std::make_unique<Platform>(
-          meshes, foreign != nullptr ? foreign->seats() : std::vector<Seat>());
+          meshes, foreign != nullptr ? foreign->seats() : std::vector<Seat>(), banks);
       // Sockets carry nothing until the kernel has elaborated them.
       platform->host->run_until(now_);
       platform_ = std::move(platform);
@@ -291,8 +293,9 @@ class TimedDevice final : public Device {
 }  // namespace
 
 std::vector<std::unique_ptr<Device>> make_timed_devices(std::span<Context* const> meshes,
-                                                        const ForeignUnits* foreign) {
-  const auto machine = std::make_shared<TimedMachine>(meshes, foreign);
+                                                        const ForeignUnits* foreign,
+                                                        const MakeBank& banks) {
+  const auto machine = std::make_shared<TimedMachine>(meshes, foreign, banks);
   std::vector<std::unique_ptr<Device>> devices(meshes.size());
   for (std::size_t mesh = 0; mesh < meshes.size(); ++mesh)
     devices[mesh] = std::make_unique<TimedDevice>(machine, *meshes[mesh], mesh);

@@ -11,6 +11,7 @@ class ForeignUnits;
 
 /// One for each mesh. `foreign` must outlive them.
 std::vector<std::unique_ptr<Device>> make_timed_devices(std::span<Context* const> meshes,
-                                                        const ForeignUnits* foreign);
+                                                        const ForeignUnits* foreign,
+                                                        const MakeBank& banks);
 
 }  // namespace ktsim

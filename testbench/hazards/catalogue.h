@@ -98,6 +98,7 @@ enum class Hazard : std::uint8_t {
   kFillDoneEarly,
   kPacketNeverArrives,
   kMemoryPortContention,
+  kL1WriteWaits,
 };
 
 struct HazardEntry {

@@ -320,6 +320,10 @@ constexpr auto kEntries = std::to_array<HazardEntry>({
      "A read waits at a memory port for another unit's.",
      "A port serves one request at a time, to its end.",
      "Share fetches between clusters, or spread the work over the rows of the mesh."},
+    {kL1WriteWaits, "l1-write-waits", kPerformance,
+     "A write to L1 finds the port of its RAM taken, or its entry under the interlock.",
+     "It waits, and so does all inbound data behind it.",
+     "Keep what is written and what is in use in different RAMs."},
 });
 
 static_assert(std::ranges::is_sorted(kEntries, {}, &HazardEntry::hazard) &&

@@ -13,6 +13,7 @@
 #include <variant>
 
 #include "isa/base/error.h"
+#include "isa/flit/payloads.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/input/presets.h"
 #include "testbench/io/text.h"
@@ -26,6 +27,7 @@ constexpr std::string_view kErrataGroup = "errata";
 constexpr int kMaxLatency = 100000;
 constexpr double kMaxMhz = 10000;
 constexpr int kMaxQueueDepth = 65536;
+constexpr int kMostRams = 64;
 
 struct Map {};
 struct MapOfMesh {
@@ -47,6 +49,16 @@ struct PowerOfTwo {
   int Machine::*member;
   int max;
   std::string_view why_no_larger = {};
+  int min = 1;
+};
+template <class Enum>
+struct OneOf {
+  Enum Machine::*member;
+  std::array<std::string_view, 2> names;
+
+  [[nodiscard]] std::string name_in(const Machine& machine) const {
+    return std::string(names[static_cast<std::size_t>(machine.*member)]);
+  }
 };
 struct Real {
   double Machine::*member;
@@ -61,7 +73,9 @@ struct Rate {
 
 struct Key {
   std::string_view name;
-  std::variant<Map, MapOfMesh, Order, Switch, Erratum, IntegerKey, PowerOfTwo, Real, Rate> field;
+  std::variant<Map, MapOfMesh, Order, Switch, Erratum, IntegerKey, PowerOfTwo, Real, Rate,
+               OneOf<Interleave>, OneOf<RamPorts>>
+      field;
   std::string_view meaning;
 };
 
@@ -141,6 +155,25 @@ constexpr auto kKeys = std::to_array<Key>({
     {"crossing_depth", PowerOfTwo{&Machine::crossing_depth, kMaxQueueDepth},
      "flits in each of those FIFOs"},
 
+    {"l1_rams", PowerOfTwo{&Machine::l1_rams, kMostRams},
+     "RAMs that hold each L1 side of a cluster"},
+    {"l1_interleave", OneOf<Interleave>{&Machine::l1_interleave, {"low", "high"}},
+     "the bits of an entry's number that choose its RAM; the bank's is the highest"},
+    {"l1_ports", OneOf<RamPorts>{&Machine::l1_ports, {"1r1w", "1rw"}},
+     "each has a read and a write port, or one port, on which a write waits for reads"},
+    {"vector_l1_rams", PowerOfTwo{&Machine::vector_l1_rams, kMostRams},
+     "RAMs that hold a vector core's L1"},
+    {"vector_l1_interleave", OneOf<Interleave>{&Machine::vector_l1_interleave, {"low", "high"}},
+     "the bits of a word's number that choose its RAM"},
+    {"vector_l1_ports", OneOf<RamPorts>{&Machine::vector_l1_ports, {"1r1w", "1rw"}},
+     "the ports of each"},
+    {"outstanding_reads", IntegerKey{&Machine::outstanding_reads, 1, 16},
+     "read bursts that each memory port, and the mover, can have under way"},
+    {"dram_bytes_per_cycle", PowerOfTwo{&Machine::dram_bytes_per_cycle, 512, {}, 8},
+     "DRAM's beat; the agent's path for read data is half as wide, and at least a word"},
+    {"vector_burst_words",
+     PowerOfTwo{&Machine::vector_burst_words, kBurstWords, "a memory port's write slot holds 8 words"},
+     "the most consecutive words that a VFILL or a VDRAIN moves with one request"},
     {"l1_interlock", Switch{&Machine::l1_interlock},
      "a write to a cluster's L1 waits until the sweep has read that entry for the last time"},
     {"shake_seed", IntegerKey{&Machine::shake_seed, 0, 1'000'000'000},
@@ -217,7 +250,14 @@ std::string range_of(const Key& key) {
           [](IntegerKey field) {
             return fmt::format("an integer from {} to {}", field.min, field.max);
           },
-          [](PowerOfTwo field) { return fmt::format("a power of two up to {}", field.max); },
+          [](PowerOfTwo field) {
+            return field.min == 1
+                       ? fmt::format("a power of two up to {}", field.max)
+                       : fmt::format("a power of two from {} to {}", field.min, field.max);
+          },
+          []<class Enum>(OneOf<Enum> field) {
+            return fmt::to_string(fmt::join(field.names, " or "));
+          },
           [](Rate) { return fmt::format("a number from 1 to {}, or 0 for clock_mhz", kMaxMhz); },
           [](Real field) { return fmt::format("a number from {} to {}", field.min, field.max); }},
       key.field);
@@ -245,7 +285,8 @@ Number parse_between(const Key& key, std::string_view text, Number min, Number m
 int parse_power_of_two(const Key& key, std::string_view text, const PowerOfTwo& field) {
   const int value = parse_number<int>(key, text);
   if (value > field.max) refuse(key, excerpt(text), field.why_no_larger);
-  if (value < 1 || !std::has_single_bit(static_cast<unsigned>(value))) refuse(key, excerpt(text));
+  if (value < field.min || !std::has_single_bit(static_cast<unsigned>(value)))
+    refuse(key, excerpt(text));
   return value;
 }
 
@@ -254,6 +295,14 @@ bool parse_switch(const Key& key, std::string_view text) {
   if (std::ranges::any_of(std::array{"true", "on", "yes", "1"}, is_text)) return true;
   if (std::ranges::any_of(std::array{"false", "off", "no", "0"}, is_text)) return false;
   refuse(key, excerpt(text));
+}
+
+template <class Enum>
+Enum parse_choice(const Key& key, std::string_view text, const OneOf<Enum>& field) {
+  const auto found =
+      std::ranges::find_if(field.names, [&](auto name) { return same_name(name, text); });
+  if (found == field.names.end()) refuse(key, excerpt(text));
+  return static_cast<Enum>(found - field.names.begin());
 }
 
 std::array<int, kMostMeshes> parse_order(const Key& key, std::string_view text) {
@@ -278,6 +327,7 @@ void set_from_text(Machine& machine, const Key& key, std::string_view text) {
                  [&](Erratum f) { machine.errata.*f.member = parse_switch(key, text); },
                  [&](IntegerKey f) { machine.*f.member = parse_between(key, text, f.min, f.max); },
                  [&](PowerOfTwo f) { machine.*f.member = parse_power_of_two(key, text, f); },
+                 [&]<class Enum>(OneOf<Enum> f) { machine.*f.member = parse_choice(key, text, f); },
                  [&](Rate f) {
                    const bool follows = parse_number<double>(key, text) == 0;
                    machine.*f.member = follows ? 0 : parse_between(key, text, 1.0, kMaxMhz);
@@ -296,6 +346,7 @@ nlohmann::ordered_json value_of(const Machine& machine, const Key& key) {
                  },
                  [&](Order) { return Json(fmt::format("{}", fmt::join(machine.mesh_order, "-"))); },
                  [&](Erratum field) { return Json(machine.errata.*field.member); },
+                 [&]<class Enum>(OneOf<Enum> field) { return Json(field.name_in(machine)); },
                  [&](auto field) { return Json(machine.*field.member); }},
       key.field);
 }
@@ -314,9 +365,9 @@ void set_from_json(Machine& machine, const Key& key, const JsonValue& value) {
   }
   const bool is_switch =
       std::holds_alternative<Switch>(key.field) || std::holds_alternative<Erratum>(key.field);
-  const Kind wanted = is_map || std::holds_alternative<Order>(key.field) ? Kind::kString
-                      : is_switch                                        ? Kind::kBoolean
-                                                                         : Kind::kNumber;
+  const Kind wanted = is_map || value_of(machine, key).is_string() ? Kind::kString
+                      : is_switch                                  ? Kind::kBoolean
+                                                                   : Kind::kNumber;
   if (value.kind != wanted) refuse(key, value.describe());
   std::string_view text = value.text;
   if (value.kind == Kind::kNumber && text.ends_with(".0")) text.remove_suffix(2);
@@ -385,8 +436,12 @@ std::vector<std::string> changed_keys(const Machine& machine, const Machine& usu
   std::vector<std::string> changed;
   for (const Key& key : kKeys) {
     if (const auto value = value_of(machine, key);
-        !std::holds_alternative<Map>(key.field) && value != value_of(usual, key))
-      changed.push_back(fmt::format("{}={}", key.name, value.dump()));
+        !std::holds_alternative<Map>(key.field) && value != value_of(usual, key)) {
+      const bool is_word = value.is_string() && !std::holds_alternative<MapOfMesh>(key.field) &&
+                           !std::holds_alternative<Order>(key.field);
+      changed.push_back(
+          fmt::format("{}={}", key.name, is_word ? value.get<std::string>() : value.dump()));
+    }
   }
   return changed;
 }
@@ -401,6 +456,7 @@ std::vector<MachineKey> machine_keys() {
                    [](MapOfMesh) { return std::string("map"); },
                    [&](Order) { return value_of(defaults, key).get<std::string>(); },
                    [&](Erratum field) { return fmt::format("{}", defaults.errata.*field.member); },
+                   [&]<class Enum>(OneOf<Enum> field) { return field.name_in(defaults); },
                    [&](auto field) { return fmt::format("{}", defaults.*field.member); }},
         key.field);
     keys.push_back({std::string(key.name), value, range_of(key), std::string(key.meaning)});

@@ -193,6 +193,11 @@ void Accountant::Mesh::on(const KernelStepBegan& event) {
 }
 
 void Accountant::Mesh::on(const Collision& event) {
+  if (event.kind == Collision::Kind::kHeldWrite) {
+    if (Issued* issued = find(event.later))
+      issued->held +=
+          in_mesh(event.node, event.cycle - event.slack) - in_mesh(event.node, event.cycle);
+  }
   if (event.kind != Collision::Kind::kMemoryPort) return;
   const Cycle starts = in_mesh(event.node, event.cycle - event.slack);
   const Cycle from =

@@ -79,7 +79,15 @@ class PathWalk {
     // it outlasts those too. Otherwise the last of them was seen to wait.
     outlasts_sweep_ =
         now.is(ClusterOp::kFill) && (outlasts_sweep_ || now.spent(Activity::kWaitsForMemory) != 0);
-    spend(now.at_begin, now.at_end, now.began, now.queued,
+    // The array is busy while a FILL's writes wait for it, but that wait is the bank's doing.
+    Spent spent = now.at_end;
+    if (now.is(ClusterOp::kFill)) {
+      const Cycles held = std::clamp<Cycles>(now.held - now.spent(Activity::kWaitsForBank), 0,
+                                             now.spent(Activity::kBusy));
+      spent[static_cast<std::size_t>(Activity::kBusy)] -= held;
+      spent[static_cast<std::size_t>(Activity::kWaitsForBank)] += held;
+    }
+    spend(now.at_begin, spent, now.began, now.queued,
           outlasts_sweep_ ? Cause::kMemory : Cause::kCompute);
     if (now.was_waiting && now.runs_after) {
       const Issued& before = round_.instructions[*now.runs_after];

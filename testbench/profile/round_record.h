@@ -42,6 +42,7 @@ struct Issued {
   Spent at_begin{};
   Spent at_end{};
   Cycles queued = 0;  ///< For so long a port served others, and none of its reads.
+  Cycles held = 0;    ///< For so long its writes to L1 waited.
 
   std::optional<ClusterInstruction> cluster{};
   bool is_repeated_upload = false;  ///< Of a word that its unit has already.

@@ -31,11 +31,17 @@ Profiler::Profiler(Context& context, Profile& profile) : profile_(profile) {
         unit.first_banks[static_cast<std::size_t>(bank.side)] = profile.banks.size();
       profile.banks.push_back({bank});
     }
+    for (const BankId side : sides_of(context.machine(), node)) {
+      unit.first_rams[static_cast<std::size_t>(side.side)] = profile.rams.size();
+      for (int ram = 0; ram < shape_of(context.machine(), side).rams; ++ram)
+        profile.rams.push_back({side, ram});
+    }
   }
   for (const Link& link : mesh_links(map)) profile.links.push_back({link});
   context.events()
       .attach<RoundBegan, RoundEnded, TimeReached, ActivityChanged, CreditChanged, InstructionBegan,
               FlitMoved, BankAccessed, MemoryAccessed>(*this);
+  context.events().attach_unconverted<RamConflict>(*this);
 }
 
 void Profiler::on(const RoundBegan& event) {
@@ -78,6 +84,21 @@ void Profiler::on(const BankAccessed& event) {
 void Profiler::on(const MemoryAccessed& event) {
   (event.write ? profile_.bytes_written : profile_.bytes_read) +=
       static_cast<std::int64_t>(event.bytes);
+}
+
+void Profiler::on(const RamConflict& event) {
+  UnitState& unit = units_[index_of_[event.bank.node.packed()]];
+  const std::size_t first = unit.first_rams[static_cast<std::size_t>(event.bank.side)];
+  Conflicts& conflicts = profile_.rams[first + static_cast<std::size_t>(event.ram)].conflicts;
+  ++conflicts.count;
+  if (event.stalls) {
+    conflicts.stalled += event.wait;
+    return;
+  }
+  // A unit has one way in, so the waits of its writes would overlap.
+  const Cycle from = std::max(event.cycle, unit.would_wait_until);
+  unit.would_wait_until = std::max(from, event.cycle + event.wait);
+  conflicts.would_stall += unit.would_wait_until - from;
 }
 
 void Profiler::count_until(Cycle cycle) {

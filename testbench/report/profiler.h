@@ -28,11 +28,14 @@ class Profiler {
   void on(const FlitMoved& event) { ++profile_.links[event.link.index].flits; }
   void on(const BankAccessed& event);
   void on(const MemoryAccessed& event);
+  void on(const RamConflict& event);
 
  private:
   struct UnitState {
     std::array<std::size_t, 3> first_banks{};  ///< In the profile, by side.
-    std::deque<ActivityChanged> changes;       ///< A unit may be ahead of the end of a round.
+    std::array<std::size_t, 3> first_rams{};
+    Cycle would_wait_until = kLongAgo;    ///< In its own clock.
+    std::deque<ActivityChanged> changes;  ///< A unit may be ahead of the end of a round.
     Activity activity = Activity::kIdle;
     Cycle since;
   };

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "isa/machine/unit_kind.h"
+#include "isa/mesh/beats.h"
+#include "testbench/input/machine_file.h"
 
 namespace ktsim {
 
@@ -25,12 +27,31 @@ std::string_view to_string(Verdict verdict) {
 }
 
 std::vector<std::string> uncalibrated_parts(const Report& report) {
-  const bool used_links =
-      report.used_links || std::ranges::any_of(report.other_meshes, &Report::used_links);
-  if (report.timing == Timing::kTimed && used_links &&
-      report.machine.mesh_order != Machine().mesh_order)
-    return {"mesh_order"};
-  return {};
+  if (report.timing != Timing::kTimed) return {};
+  // The recordings vary these, or they do not bear on timing.
+  const Machine& machine = report.machine;
+  Machine recorded;
+  for (const auto key :
+       {&Machine::clock_mhz, &Machine::cluster_clock_mhz, &Machine::vector_clock_mhz,
+        &Machine::agent_clock_mhz, &Machine::dram_clock_mhz})
+    recorded.*key = machine.*key;
+  for (const auto key : {&Machine::dram_read_latency, &Machine::dram_write_latency,
+                         &Machine::dram_gib, &Machine::meshes, &Machine::shake_cycles})
+    recorded.*key = machine.*key;
+  for (const auto key : {&Machine::pumped, &Machine::agent_l2, &Machine::unit_l2,
+                         &Machine::unit_crossings, &Machine::agent_crossings})
+    recorded.*key = machine.*key;
+  recorded.mesh_maps = machine.mesh_maps;
+  recorded.errata.shuffle_not_predicated = machine.errata.shuffle_not_predicated;
+  if (machine.l1_rams == 1) recorded.l1_interleave = machine.l1_interleave;
+  if (machine.vector_l1_rams == 1) recorded.vector_l1_interleave = machine.vector_l1_interleave;
+  if (!report.used_links && std::ranges::none_of(report.other_meshes, &Report::used_links))
+    recorded.mesh_order = machine.mesh_order;
+  if (report.numerics == Numerics::kReference) recorded.errata = machine.errata;
+  std::vector<std::string> keys = changed_keys(machine, recorded);
+  for (std::string& key : keys) key.erase(key.find('='));
+  if (report.numerics == Numerics::kReference) keys.emplace_back("errata");
+  return keys;
 }
 
 Outcome Report::outcome() const {
@@ -91,9 +112,9 @@ double Report::share_of_bandwidth(std::int64_t bytes) const {
 Peaks Peaks::of(const Machine& machine) {
   const Clocks clocks(machine.rates());
   const auto per_cycle = [&](Domain clock) { return clocks.mhz(clock) / machine.clock_mhz; };
-  // The agent moves a word a cycle, and DRAM two.
-  Peaks peaks{.bytes =
-                  kWordBytes * std::min(per_cycle(Domain::kAgent), 2 * per_cycle(Domain::kDram))};
+  const double agent_bytes = static_cast<double>(kWordBytes) * Beats(machine).returned_words();
+  Peaks peaks{.bytes = std::min(agent_bytes * per_cycle(Domain::kAgent),
+                                machine.dram_bytes_per_cycle * per_cycle(Domain::kDram))};
   for (const NodeId node : machine.map.units()) {
     const UnitKind& kind = unit_kind(machine.map.kind(node));
     if (kind.peak_macs)
@@ -116,6 +137,14 @@ const TensorName* Report::tensor_at(Address address, std::size_t op) const {
     if (found != tensors.rend()) return found->name.empty() ? nullptr : &*found;
   }
   return nullptr;
+}
+
+Conflicts Report::conflicts() const {
+  Conflicts sum;
+  if (!profile) return sum;
+  for (const RamProfile& ram : profile->rams) sum += ram.conflicts;
+  for (const Report& mesh : other_meshes) sum += mesh.conflicts();
+  return sum;
 }
 
 Cost Report::cost() const {

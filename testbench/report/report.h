@@ -121,11 +121,29 @@ struct BankProfile {
   std::int64_t writes = 0;
 };
 
+/// The writes that meet a read at a RAM, or at a vector core's another write.
+struct Conflicts {
+  std::int64_t count = 0;
+  Cycles stalled = 0;      ///< What they have waited.
+  Cycles would_stall = 0;  ///< What they would wait besides, if the RAM had a single port.
+
+  Conflicts& operator+=(const Conflicts& more) {
+    return *this = {count + more.count, stalled + more.stalled, would_stall + more.would_stall};
+  }
+};
+
+struct RamProfile {
+  BankId side;
+  int ram = 0;
+  Conflicts conflicts{};
+};
+
 /// Where the time went. Only the timed mode has one.
 struct Profile {
   std::vector<UnitProfile> units;
   std::vector<LinkProfile> links;
   std::vector<BankProfile> banks;
+  std::vector<RamProfile> rams;
   std::int64_t macs = 0;
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
@@ -183,6 +201,8 @@ struct Report {
   [[nodiscard]] const TensorName* tensor_at(Address address, std::size_t op) const;
   /// Of all rounds and transfers.
   [[nodiscard]] Cost cost() const;
+  /// Of all RAMs of all meshes. None in the fast mode.
+  [[nodiscard]] Conflicts conflicts() const;
 
   /// A count's share of one a cycle, with the time that the writes take to settle included.
   [[nodiscard]] double rate(std::int64_t count) const;
@@ -193,7 +213,8 @@ struct Report {
 
 std::string_view to_string(Outcome outcome);
 std::string_view to_string(Verdict verdict);
-/// The machine's parts whose timing no recording of the RTL checks.
+/// The keys whose values no recording of the RTL checks, and which so make a timed run a
+/// prediction.
 std::vector<std::string> uncalibrated_parts(const Report& report);
 
 /// The `ktsim-report` format.

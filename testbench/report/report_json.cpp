@@ -104,6 +104,10 @@ void add_breakdown(Json& json, const Report& report) {
     add_cost(json["rounds"][index], report.rounds[index].cost, peaks);
   json["critical_path"] = path_json(cost.path, true);
   json["lone_cycles"] = cost.lone_cycles;
+  const Conflicts conflicts = report.conflicts();
+  json["conflicts"] = conflicts.count;
+  json["stall_cycles"] = conflicts.stalled;
+  json["one_port_cycles"] = conflicts.would_stall;
   json["host"] = host_json(report, cost);
   json["peaks"] = {{"macs", peaks.macs}, {"lane_ops", peaks.lane_ops}, {"bytes", peaks.bytes}};
   json["regions"] = rows_json(report, breakdown.regions, peaks);
@@ -222,13 +226,26 @@ Json unit_json(const UnitProfile& unit) {
           {"idle", unit[Use::kIdle]},          {"stalled", stalled}};
 }
 
-Json bank_json(const BankProfile& bank) {
+const char* side_name(BankSide side) {
   static constexpr std::array kSides{"A", "B", "vector"};
+  return kSides[static_cast<std::size_t>(side)];
+}
+
+Json bank_json(const BankProfile& bank) {
   return {{"node", node_json(bank.bank.node)},
-          {"side", kSides[static_cast<std::size_t>(bank.bank.side)]},
+          {"side", side_name(bank.bank.side)},
           {"bank", bank.bank.bank},
           {"reads", bank.reads},
           {"writes", bank.writes}};
+}
+
+Json ram_json(const RamProfile& ram) {
+  return {{"node", node_json(ram.side.node)},
+          {"side", side_name(ram.side.side)},
+          {"ram", ram.ram},
+          {"conflicts", ram.conflicts.count},
+          {"stall_cycles", ram.conflicts.stalled},
+          {"one_port_cycles", ram.conflicts.would_stall}};
 }
 
 Json profile_json(const Report& report, const Profile& profile, const Report& first) {
@@ -247,7 +264,8 @@ Json profile_json(const Report& report, const Profile& profile, const Report& fi
           {"share_of_write_bandwidth", report.share_of_bandwidth(profile.bytes_written)},
           {"units", list(profile.units, unit_json)},
           {"links", list(profile.links, link_json)},
-          {"banks", list(profile.banks, bank_json)}};
+          {"banks", list(profile.banks, bank_json)},
+          {"rams", list(profile.rams, ram_json)}};
 }
 
 /// The keys that every report has, with the values of one in which nothing ran.

@@ -158,7 +158,13 @@ std::string summary_text(const Report& report) {
     line("cycles", "not counted in the fast mode");
   }
   if (const auto parts = uncalibrated_parts(report); !parts.empty())
-    line("timing", fmt::format("uncalibrated for {}", fmt::join(parts, ", ")));
+    line("timing", fmt::format("a prediction, uncalibrated for {}", fmt::join(parts, ", ")));
+  if (const Conflicts conflicts = report.conflicts(); conflicts.count != 0) {
+    std::string waits = "which wait " + many(conflicts.stalled, "cycle");
+    if (conflicts.would_stall != 0)
+      waits += fmt::format("; with one port, {} more", with_commas(conflicts.would_stall));
+    line("conflicts", fmt::format("{} to L1, {}", many(conflicts.count, "write"), waits));
+  }
   line("saturated", saturation_line(report));
   for (const ClampedInput& input : report.clamped_inputs) line("inputs", clamped_text(input));
   line("faults", faults == 0

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "testbench/sweep/grid.h"
 #include "testbench/sweep/point.h"
@@ -15,5 +16,12 @@ namespace ktsim {
 /// failing that, of the first that ran without a fault.
 std::string sweep_svg(const Grid& grid, std::span<const PointResult> results,
                       std::string_view title);
+
+/// The sound points that no other beats in both cycles and bits, the cheapest first. Of equal ones
+/// it has the first.
+std::vector<std::size_t> best_points(std::span<const PointResult> results);
+/// Cycles against bits, with the best points numbered and named.
+std::string cost_svg(const Grid& grid, std::span<const PointResult> results,
+                     std::string_view title);
 
 }  // namespace ktsim

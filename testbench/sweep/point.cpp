@@ -8,6 +8,7 @@
 
 #include "testbench/input/machine_file.h"
 #include "testbench/io/digest.h"
+#include "testbench/sweep/storage.h"
 
 namespace ktsim {
 namespace {
@@ -16,6 +17,17 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::array<std::string_view, 6> kOutcomes{"missing", "ok",      "fault",
                                                     "hang",    "refused", "crash"};
+
+constexpr auto kPointCounts =
+    std::to_array<std::pair<const char*, std::optional<std::int64_t> PointResult::*>>({
+        {"cycles", &PointResult::cycles},
+        {"least_slack", &PointResult::least_slack},
+        {"conflicts", &PointResult::conflicts},
+        {"stall_cycles", &PointResult::stall_cycles},
+        {"one_port_cycles", &PointResult::one_port_cycles},
+        {"ram_bits", &PointResult::ram_bits},
+        {"queue_bits", &PointResult::queue_bits},
+    });
 
 std::optional<double> busy_share(const Report& report, NodeKind kind) {
   Cycles busy = 0;
@@ -92,6 +104,9 @@ PointResult run_point(const Capture& capture, RunOptions options) {
                      .error = report.program_is_wrong() ? cause_text(report) : "",
                      .verdict = report.verdict(),
                      .saturated = report.saturated};
+  const StorageBits bits = storage_of(capture.machine);
+  result.ram_bits = bits.ram;
+  result.queue_bits = bits.queues;
   std::set<std::string_view> ids;
   for (const Finding& finding : report.hazards) {
     if (finding.hazard_class <= HazardClass::kErratum) ids.insert(entry_of(finding.hazard).id);
@@ -104,6 +119,10 @@ PointResult run_point(const Capture& capture, RunOptions options) {
     result.cycles = report.cycles();
     result.cluster_busy = busy_share(report, NodeKind::kCluster);
     result.vector_busy = busy_share(report, NodeKind::kVectorCore);
+    const Conflicts conflicts = report.conflicts();
+    result.conflicts = conflicts.count;
+    result.stall_cycles = conflicts.stalled;
+    result.one_port_cycles = conflicts.would_stall;
   }
   return result;
 }
@@ -115,10 +134,9 @@ std::string to_text(const PointResult& result) {
             {"saturated", result.saturated},
             {"hazards", result.hazards},
             {"digest", result.digest}};
-  store(json, "cycles", result.cycles);
+  for (const auto& [name, count] : kPointCounts) store(json, name, result.*count);
   store(json, "cluster_busy", result.cluster_busy);
   store(json, "vector_busy", result.vector_busy);
-  store(json, "least_slack", result.least_slack);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -133,10 +151,9 @@ std::optional<PointResult> point_from_text(std::string_view text) {
     json.at("saturated").get_to(result.saturated);
     json.at("hazards").get_to(result.hazards);
     json.at("digest").get_to(result.digest);
-    fetch(json, "cycles", result.cycles);
+    for (const auto& [name, count] : kPointCounts) fetch(json, name, result.*count);
     fetch(json, "cluster_busy", result.cluster_busy);
     fetch(json, "vector_busy", result.vector_busy);
-    fetch(json, "least_slack", result.least_slack);
     return result;
   } catch (const Json::exception&) {
     return std::nullopt;

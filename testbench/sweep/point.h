@@ -33,6 +33,11 @@ struct PointResult {
   std::vector<std::string> hazards{};  ///< The ids of errors and errata, in alphabetical order.
   std::optional<Cycles> least_slack{};
   std::string digest{};  ///< Of the bytes of all reads. Empty unless the capture ran to its end.
+  std::optional<std::int64_t> conflicts{};
+  std::optional<Cycles> stall_cycles{};
+  std::optional<Cycles> one_port_cycles{};
+  std::optional<std::int64_t> ram_bits{};
+  std::optional<std::int64_t> queue_bits{};
 };
 
 /// Runs in this process. `options.output` is not used.

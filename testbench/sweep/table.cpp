@@ -40,8 +40,10 @@ std::string csv_field(std::string_view text) {
 std::string sweep_csv(const Grid& grid, std::span<const PointResult> results) {
   std::vector<std::string> keys;
   for (const Axis& axis : grid.axes()) keys.push_back(axis.key);
-  std::string text = row(keys, {"cycles", "outcome", "cluster_busy", "vector_busy", "hazards",
-                                "least_slack", "result_digest", "error", "verdict", "saturated"});
+  std::string text =
+      row(keys, {"cycles", "outcome", "cluster_busy", "vector_busy", "hazards", "least_slack",
+                 "result_digest", "error", "verdict", "saturated", "conflicts", "stall_cycles",
+                 "one_port_cycles", "ram_bits", "queue_bits"});
   for (std::size_t point = 0; point < results.size(); ++point) {
     const PointResult& result = results[point];
     // With the hash's name before it, a spreadsheet never takes a digest for a number.
@@ -50,7 +52,9 @@ std::string sweep_csv(const Grid& grid, std::span<const PointResult> results) {
         {count(result.cycles), std::string(to_string(result.outcome)), share(result.cluster_busy),
          share(result.vector_busy), fmt::format("{}", fmt::join(result.hazards, " ")),
          count(result.least_slack), result.digest.empty() ? "" : "fnv1a:" + result.digest,
-         result.error, std::string(to_string(result.verdict)), std::to_string(result.saturated)});
+         result.error, std::string(to_string(result.verdict)), std::to_string(result.saturated),
+         count(result.conflicts), count(result.stall_cycles), count(result.one_port_cycles),
+         count(result.ram_bits), count(result.queue_bits)});
   }
   return text;
 }

@@ -2,15 +2,27 @@
 #include "testbench/trace/bank_history.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "isa/cluster/sweep.h"
 
 namespace ktsim {
+namespace {
+
+template <class Value, class Join>
+void join_bins(std::array<Value, BankHistory::kBins>& bins, Join join) {
+  for (std::size_t bin = 0; bin < bins.size() / 2; ++bin)
+    bins[bin] = static_cast<Value>(join(bins[2 * bin], bins[2 * bin + 1]));
+  std::fill(bins.begin() + bins.size() / 2, bins.end(), Value{});
+}
+
+}  // namespace
 
 BankHistory::BankHistory(Context& context, const TraceScope& scope)
     : machine_(context.machine()), clocks_(context.clocks()), scope_(scope) {
-  context.events().attach<RoundBegan, RoundEnded, BankAccessed, SweepComputed, BankCollision>(
-      *this);
+  context.events()
+      .attach<RoundBegan, RoundEnded, BankAccessed, SweepComputed, BankCollision, RamConflict>(
+          *this);
 }
 
 void BankHistory::on(const RoundBegan& event) {
@@ -55,15 +67,20 @@ void BankHistory::on(const BankCollision& event) {
   mark(event.bank, event.entry, event.cycle, kCollision);
 }
 
+void BankHistory::on(const RamConflict& event) {
+  mark(event.bank, event.entry, event.cycle, kConflict);
+}
+
 void BankHistory::coarsen() {
   ++bin_shift_;
-  for (auto& [id, bank] : banks_) {
-    for (auto& bins : bank.entries) {
-      for (std::size_t bin = 0; bin < kBins / 2; ++bin) {
-        bins[bin] = bins[2 * bin] | bins[2 * bin + 1];
-      }
-      std::fill(bins.begin() + kBins / 2, bins.end(), Marks{0});
+  for (auto& [id, rams] : rams_) {
+    for (Ram& ram : rams) {
+      join_bins(ram.accesses, std::plus());
+      join_bins(ram.has_conflict, std::logical_or());
     }
+  }
+  for (auto& [id, bank] : banks_) {
+    for (auto& bins : bank.entries) join_bins(bins, std::bit_or());
   }
 }
 
@@ -80,11 +97,24 @@ std::size_t BankHistory::bin_of(Cycle cycle) {
 void BankHistory::mark(BankId id, int entry, Cycle cycle, Marks marks) {
   if (!is_known(cycle) || !scope_.filter().has(id.node) || !scope_.has(cycle)) return;
   Bank& bank = banks_[id];
+  if (bank.rams == nullptr) {
+    bank.shape = shape_of(machine_, id);
+    bank.rams = &rams_[{id.node, id.side}];
+    bank.rams->resize(static_cast<std::size_t>(bank.shape.rams));
+  }
   if (marks == kCollision) ++bank.collisions;
   const std::size_t bin = bin_of(cycle);
   const auto index = static_cast<std::size_t>(entry);
   if (index >= bank.entries.size()) bank.entries.resize(index + 1);
   bank.entries[index][bin] |= marks;
+  Ram& ram = (*bank.rams)[static_cast<std::size_t>(
+      bank.shape.ram_of(bank.shape.index_of(id.bank, entry)))];
+  if (marks == kConflict) {
+    ++ram.conflicts;
+    ram.has_conflict[bin] = true;
+  } else if (marks != kCollision) {
+    ++ram.accesses[bin];
+  }
 }
 
 }  // namespace ktsim

@@ -2,9 +2,11 @@
 #include "testbench/trace/bank_map.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "isa/machine/unit_kind.h"
 #include "testbench/io/svg.h"
@@ -22,6 +24,7 @@ constexpr double kPlotWidth = 1024;
 constexpr double kWidth = kLeft + kPlotWidth + 40;
 constexpr double kUnusedHeight = 16;
 constexpr double kPanelGap = 8;
+constexpr double kRamHeight = 14;
 /// In pixels. A bank with more entries than this shows several in a row.
 constexpr std::size_t kMostRows = 128;
 constexpr std::size_t kLeastEntries = 8;
@@ -32,6 +35,8 @@ constexpr Cycles kLeastBins = 128;
 
 constexpr std::string_view kRoundLine =
     R"(stroke="#333" stroke-opacity="0.4" stroke-dasharray="2 3")";
+
+constexpr std::string_view kConflictColour = "#7a2fd0";
 
 constexpr Marks kReads = BankHistory::mark_of(BankUse::kSweep) |
                          BankHistory::mark_of(BankUse::kLoad) |
@@ -59,6 +64,7 @@ constexpr std::array kLayers{
     Layer{BankHistory::mark_of(BankUse::kStore), "store", "#cc79a7", 0.5},
     Layer{BankHistory::mark_of(BankUse::kBurst), "burst", "#333333", 1},
     Layer{kReads, "read and written in one bin", "#8f9a8a", 0.5, kWrites},
+    Layer{BankHistory::kConflict, "RAM conflict", kConflictColour, 1.5},
     Layer{BankHistory::kCollision, "collision", "#e00000", 3},
 };
 
@@ -146,8 +152,10 @@ class Picture {
               R"(font-weight="bold")");
     y_ += 30;
     const double top = y_;
-    for (const BankShape& shape : unit_kind(kind).banks(history_.machine()))
+    for (const BankShape& shape : unit_kind(kind).banks(history_.machine())) {
       side(node, shape.side, shape.banks);
+      rams(node, shape);
+    }
     y_ -= kPanelGap;
     round_starts(top);
     // The page finds a unit's panels by this.
@@ -171,7 +179,7 @@ class Picture {
       svg_.text(kMargin, y_ + 12, name);
       const auto found = history_.banks().find({node, side, bank});
       if (found != history_.banks().end()) {
-        panel(found->second, entries);
+        panel(found->second, entries, fmt::format("{}, {}", to_string(node), name));
         continue;
       }
       svg_.rectangle(kLeft, y_, kPlotWidth, kUnusedHeight, R"(fill="#f2f2f2")");
@@ -183,14 +191,18 @@ class Picture {
     }
   }
 
-  void panel(const Bank& bank, std::size_t entries) {
+  void panel(const Bank& bank, std::size_t entries, const std::string& name) {
     const std::size_t rows = std::min(entries, kMostRows);
     const auto height = static_cast<double>(std::clamp(4 * rows, kMostRows / 2, kMostRows));
     // Among many rounds' lines, a grid would only confuse.
     if (history_.rounds().size() <= kMostRoundsWithGrid) {
       for (const Tick& tick : ticks()) svg_.line(tick.x, y_, tick.x, y_ + height, Svg::kGrid);
     }
-    svg_.rectangle(kLeft, y_, kPlotWidth, height, Svg::kAxis);
+    // The page makes its tooltips from the data.
+    svg_.rectangle(
+        kLeft, y_, kPlotWidth, height,
+        fmt::format(R"(class="panel" data-name="{}" data-entries="{}" data-rows="{}" {})", name,
+                    entries, rows, Svg::kAxis));
     const double row_height = height / static_cast<double>(rows);
     const double bin_width = x_of(history_.bin_cycles()) - kLeft;
     for (const Layer& layer : kLayers) {
@@ -215,6 +227,51 @@ class Picture {
                 fmt::format(R"(fill="{}")", kLayers.back().colour));
     }
     y_ += height + kPanelGap;
+  }
+
+  /// A strip for each RAM. It is full where one port would be in use all the time.
+  void rams(NodeId node, const BankShape& shape) {
+    const auto found = history_.rams().find({node, shape.side});
+    if (found == history_.rams().end()) return;
+    const double rate = Clocks(history_.machine().rates()).mhz(unit_kind(map().kind(node)).clock) /
+                        history_.machine().clock_mhz;
+    const double turns = static_cast<double>(history_.bin_cycles() * shape.turns) * rate;
+    const char* side = shape.side == BankSide::kVector ? ""
+                       : shape.side == BankSide::kA    ? "A, "
+                                                       : "B, ";
+    for (int number = 0; const BankHistory::Ram& ram : found->second)
+      ram_strip(ram, turns, node, fmt::format("{}RAM {}", side, number++));
+    y_ += kPanelGap - 2;
+  }
+
+  void ram_strip(const BankHistory::Ram& ram, double turns, NodeId node, const std::string& name) {
+    const auto bins = static_cast<std::size_t>((length_ - 1) / history_.bin_cycles() + 1);
+    std::vector<long> loads(bins);
+    std::string outline = "M0 0";
+    std::string conflicts;
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+      loads[bin] = std::lround(std::ceil(100 * static_cast<double>(ram.accesses[bin]) / turns));
+      if (bin == 0 || loads[bin] != loads[bin - 1])
+        outline += fmt::format("H{}V{}", bin, std::min(loads[bin], 100L));
+      if (ram.has_conflict[bin]) conflicts += fmt::format("M{} 70h1v30h-1z", bin);
+    }
+    svg_.text(kMargin, y_ + 11, name, R"(font-size="10")");
+    if (ram.conflicts != 0) {
+      svg_.text(kLeft - 5, y_ + 11, many(ram.conflicts, "conflict"),
+                fmt::format(R"(font-size="9" fill="{}" {})", kConflictColour, Svg::kRightAligned));
+    }
+    svg_.rectangle(kLeft, y_, kPlotWidth, kRamHeight,
+                   fmt::format(R"(class="ram" data-name="{}, {}" data-loads="{}" fill="#f2f2f2")",
+                               to_string(node), name, fmt::join(loads, ",")));
+    const auto draw = [&](const std::string& data, const char* kind, std::string_view colour) {
+      svg_.path(data,
+                fmt::format(R"svg(class="{}" fill="{}" transform="matrix({:.5f} 0 0 {} {} {})")svg",
+                            kind, colour, x_of(history_.bin_cycles()) - kLeft, -kRamHeight / 100,
+                            kLeft, y_ + kRamHeight));
+    };
+    draw(fmt::format("{}H{}V0z", outline, bins), "ram-load", "#8da2b8");
+    if (!conflicts.empty()) draw(conflicts, "RAM conflict", kConflictColour);
+    y_ += kRamHeight + 2;
   }
 
   /// Where rounds are dense, only some get a line, and fewer a name.
@@ -268,7 +325,7 @@ class Picture {
       svg_.line(x, y_, x, y_ + 4, Svg::kAxis);
       svg_.text(x, y_ + 17, with_commas(cycle), Svg::kCentred);
     }
-    svg_.text(kMargin, y_ + 17, "cycle within the round", Svg::kFaint);
+    svg_.text(kMargin, y_ + 17, "cycle in the round", Svg::kFaint);
     y_ += 26;
   }
 

@@ -106,6 +106,9 @@ def name_of(page):
 )
 def test_commands_do_what_the_page_says(page, tmp_path):
     follow(page, tmp_path)
+    for picture in tmp_path.glob("*.svg"):
+        if f"]({picture.name})" in page.read_text():
+            assert picture.read_bytes() == (page.parent / picture.name).read_bytes()
 
 
 def test_the_picture_of_the_race_is_the_one_that_the_guide_draws(tmp_path):

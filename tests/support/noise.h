@@ -16,6 +16,18 @@ namespace ktsim::test {
 
 inline constexpr std::int64_t kNoiseStepLimit = 1500;
 
+inline void randomise_what_ifs(Machine& machine, Random& random) {
+  for (int* rams : {&machine.l1_rams, &machine.vector_l1_rams}) *rams = 1 << random.between(0, 4);
+  machine.l1_rams = std::min(machine.l1_rams, machine.l1_banks * machine.l1_bank_entries);
+  for (Interleave* bits : {&machine.l1_interleave, &machine.vector_l1_interleave})
+    *bits = random.pick({Interleave::kLow, Interleave::kHigh});
+  for (RamPorts* ports : {&machine.l1_ports, &machine.vector_l1_ports})
+    *ports = random.pick({RamPorts::kReadAndWrite, RamPorts::kSingle});
+  machine.outstanding_reads = random.pick({1, 2, 3, 16});
+  machine.dram_bytes_per_cycle = 8 << random.between(0, 6);
+  machine.vector_burst_words = 1 << random.between(0, 3);
+}
+
 /// Any value that a machine file allows, but small.
 inline void randomise(Machine& machine, Random& random) {
   machine.pumped = random.one_in(2);
@@ -38,6 +50,7 @@ inline void randomise(Machine& machine, Random& random) {
   machine.tile_capacity = 1 << random.between(0, 8);
   machine.l1_banks = random.between(1, 2);
   machine.l1_bank_entries = 1 << random.between(0, 8);
+  if (random.one_in(2)) randomise_what_ifs(machine, random);
 }
 
 /// Cuts the counts of a cluster's instruction, which could otherwise ask for millions of issues.

@@ -123,11 +123,20 @@ inline CLI::App* add_sweep(CLI::App& app, SweepArguments& arguments) {
       ->type_name("FILE");
   command.add_option("--plot", arguments.plot, "Write the SVG plot here, not beside the CSV")
       ->type_name("FILE");
+  command.add_flag("--plot-cost", arguments.plot_cost,
+                   "Plot cycles against bits of RAM and queues, and mark the best points");
   add_batch_options(command, arguments);
   add_mode(command, arguments.options);
   CLI::Option* emit =
       command.add_option("--emit-jobs", arguments.job_list, "Run nothing; write a command a point")
           ->type_name("FILE");
+  command
+      .add_option("--max-array-size", arguments.max_array_size,
+                  "Slurm's MaxArraySize; a longer list is also written in parts")
+      ->check(CLI::Range(2, 4'000'001).description(""))
+      ->type_name("N")
+      ->capture_default_str()
+      ->needs(emit);
   CLI::Option* part =
       command.add_flag("--part", arguments.part, "Only keep the results, as each job does")
           ->excludes(emit);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "isa/mesh/beats.h"
 #include "isa/mesh/memory.h"
 
 namespace ktsim {
@@ -21,12 +22,10 @@ int maker_of(const MemoryAccessed& access) {
 
 /// A read's beats follow its first a cycle apart. A write's beat lands with its last word.
 Cycle served_at(const Context& context, const MemoryAccessed& access, std::uint64_t word) {
-  const std::uint64_t beat = word / kBeatBytes;
+  const Beats beats(context.machine());
   if (!access.write)
-    return access.cycle + static_cast<Cycles>(beat - access.address.value / kBeatBytes);
-  const std::uint64_t beat_end = std::min((beat + 1) * kBeatBytes, end_of(access));
-  return landing_of(context.clocks(), context.machine().async_fifo_latency, access.cycle,
-                    access.sent, static_cast<Cycles>((end_of(access) - beat_end) / kWordBytes));
+    return access.cycle + beats.last_of(access.address, word + kWordBytes - access.address.value);
+  return beats.landing_of(context.clocks(), word, end_of(access), access.cycle, access.sent);
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ constexpr std::string_view kScripts =
 #include "embedded/timeline.js.inc"
 #include "embedded/mesh.js.inc"
 #include "embedded/regions.js.inc"
+#include "embedded/banks.js.inc"
 #include "embedded/page.js.inc"
     ;
 // clang-format on
@@ -64,8 +65,9 @@ std::string HtmlPage::Mesh::json() const {
   for (const BankHistory::Round& round :
        banks ? banks->rounds() : std::vector<BankHistory::Round>())
     rounds.push_back(fmt::format("[{},{},{}]", round.number, round.start, round.skipped));
-  return fmt::format(R"({{"bankRounds":[{}],"bankLength":{},"linkFlits":{}}})",
-                     fmt::join(rounds, ","), banks ? banks->length() : 0, link_flits.json());
+  return fmt::format(R"({{"bankRounds":[{}],"bankLength":{},"bankBin":{},"linkFlits":{}}})",
+                     fmt::join(rounds, ","), banks ? banks->length() : 0,
+                     banks ? banks->bin_cycles() : 1, link_flits.json());
 }
 
 void HtmlPage::add_mesh(Context& context, const TraceScope& scope) {

@@ -24,10 +24,9 @@ struct ClusterRig : UnitRig {
   }
   void ask(int index, Cycles cycle) { put(FlitType::kControl, encode(Control{0, index}), cycle); }
 
-  std::array<Bank, 4> banks{
-      Bank(context, {kNode, BankSide::kA, 0}), Bank(context, {kNode, BankSide::kA, 1}),
-      Bank(context, {kNode, BankSide::kB, 0}), Bank(context, {kNode, BankSide::kB, 1})};
-  ClusterTiming cluster{context, kNode, mesh, {&banks[0], &banks[1], &banks[2], &banks[3]}};
+  Bank a{context, {kNode, BankSide::kA}};
+  Bank b{context, {kNode, BankSide::kB}};
+  ClusterTiming cluster{context, kNode, mesh, {&a, &b}};
 };
 
 /// The value of a control register in one cycle, around an instruction that is taken in cycle 14.
@@ -138,6 +137,88 @@ TEST(Cluster, TheArrayIdlesBetweenSweepsAndLongerBeforeATinyTile) {
   EXPECT_EQ(gap(false, gemm(2, 2, 1)), 33);
   EXPECT_EQ(gap(true, gemm(1, 5, 1)), 14);
   EXPECT_EQ(gap(true, gemm(2, 2, 1)), 29);
+}
+
+/// When an entry lands that comes for cycle 100, under a sweep of 8 by 8 by 4 over bank 0.
+Cycles lands(const Machine& machine, Side side, int bank, int entry) {
+  ClusterRig rig(machine);
+  ClusterInstruction load = fill(side, {}, 1, bank);
+  load.eoff = entry;
+  rig.instruct(gemm(8, 8, 4));
+  rig.instruct(load);
+  rig.respond(static_cast<std::uint8_t>(entry), 93);
+  rig.run();
+  EXPECT_EQ(rig.reads.at(0).from.count, 17);
+  EXPECT_EQ(rig.done.at(1), rig.writes.at(0).from.count + 2);
+  return rig.writes.at(0).from.count;
+}
+
+Machine single_ported(int rams, Interleave interleave, bool pumped = false) {
+  return {.pumped = pumped,
+          .l1_rams = rams,
+          .l1_interleave = interleave,
+          .l1_ports = RamPorts::kSingle};
+}
+
+TEST(ClusterRams, AWriteWaitsUntilTheSweepLeavesItsRam) {
+  using enum Interleave;
+  using enum Side;
+  // Issue 64k + 8m + n reads in cycle 17 plus that: entry 4m + k of A and 4n + k of B. In cycle 100
+  // k is 1, m is 2 and n is 3.
+  constexpr Cycles kSweepEnds = 17 + 256;
+  constexpr Cycles kPassEnds = 17 + 128;
+  EXPECT_EQ(lands({.pumped = false}, kA, 1, 0), 100);
+  EXPECT_EQ(lands(single_ported(1, kLow), kA, 1, 0), kSweepEnds);
+
+  EXPECT_EQ(lands(single_ported(2, kHigh), kA, 1, 0), 100);
+  EXPECT_EQ(lands(single_ported(2, kHigh), kA, 0, 200), kSweepEnds);
+  EXPECT_EQ(lands(single_ported(4, kHigh), kB, 0, 128), 100);
+  EXPECT_EQ(lands(single_ported(4, kHigh), kB, 0, 127), kSweepEnds);
+
+  EXPECT_EQ(lands(single_ported(2, kLow), kA, 1, 2), 100);
+  EXPECT_EQ(lands(single_ported(2, kLow), kA, 1, 3), kPassEnds);
+  EXPECT_EQ(lands(single_ported(4, kLow), kB, 1, 3), 100);
+  EXPECT_EQ(lands(single_ported(4, kLow), kB, 1, 5), kPassEnds);
+  // A's entry 9 is read for all eight n, and B's entry 13 once.
+  EXPECT_EQ(lands(single_ported(8, kLow), kA, 1, 1), 105);
+  EXPECT_EQ(lands(single_ported(8, kLow), kB, 1, 5), 101);
+}
+
+TEST(ClusterRams, APumpedPortHasTwoTurnsAndAPairTakesOneOfEachOfItsRams) {
+  EXPECT_EQ(lands(single_ported(1, Interleave::kLow, true), Side::kA, 1, 0), 17 + 128);
+  EXPECT_EQ(lands(single_ported(2, Interleave::kHigh, true), Side::kA, 0, 99), 17 + 128);
+  for (const int entry : {0, 1})
+    EXPECT_EQ(lands(single_ported(2, Interleave::kLow, true), Side::kA, 1, entry), 100);
+}
+
+TEST(ClusterRams, WhatIsBehindAWaitingWriteBacksUpIntoTheLink) {
+  Machine machine = single_ported(1, Interleave::kLow);
+  machine.receive_queue_depth = 4;
+  ClusterRig rig(machine);
+  rig.instruct(gemm(8, 8, 4));
+  rig.instruct(fill(Side::kA, {}, 4, 1));
+  for (std::uint8_t entry = 0; entry < 4; ++entry) rig.respond(entry, 93);
+  rig.run();
+  for (std::size_t entry = 0; entry < 4; ++entry)
+    EXPECT_EQ(rig.writes.at(entry).from.count, 17 + 256 + kEntryWords * entry);
+  // Two instructions, the first entry, and what the queue holds.
+  EXPECT_LT(rig.mesh.given.at(2 + 4 + 5), 110);
+  EXPECT_GT(rig.mesh.given.at(2 + 4 + 6), 270);
+}
+
+TEST(ClusterRams, TwoPortsTellWhatOneWouldCost) {
+  ClusterRig rig;
+  CycleList waits;
+  rig.context.events().subscribe<RamConflict>([&](const RamConflict& event) {
+    EXPECT_FALSE(event.stalls);
+    waits.push_back(event.wait);
+  });
+  rig.instruct(gemm(8, 8, 4));
+  rig.instruct(fill(Side::kA, {}, 2, 1));
+  rig.respond(0, 93);
+  rig.respond(1, 293);
+  rig.run();
+  EXPECT_EQ(waits, CycleList{17 + 256 - 100});
 }
 
 TEST(Cluster, ADrainSendsNineFlitsEveryTenCycles) {

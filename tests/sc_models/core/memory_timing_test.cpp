@@ -17,11 +17,13 @@ constexpr int kL = 2;
 constexpr int kLw = 1;
 
 struct MemoryRig : Rig, DramChannels {
-  explicit MemoryRig(int read_latency = kL)
+  explicit MemoryRig(int read_latency = kL, int outstanding = 1, int beat_bytes = 64)
       : Rig({.dram_read_latency = read_latency,
              .dram_write_latency = kLw,
              .fifo_latency = kS,
-             .async_fifo_latency = kX}) {}
+             .async_fifo_latency = kX,
+             .outstanding_reads = outstanding,
+             .dram_bytes_per_cycle = beat_bytes}) {}
 
   void read(std::size_t requester, Address address, std::span<std::byte> into,
             Cycle cycle) override {
@@ -79,6 +81,34 @@ TEST(MemoryPort, PaysDramsLatencyForEveryEntryAndEveryPlainRead) {
     EXPECT_EQ(period({.quantise = true, .stream = true, .count = 4}, 1), 8 + 3 + 2 * kX + latency);
     EXPECT_EQ(period({.stream = true, .count = 4}, 1), 4 + 3 + 2 * kX + latency);
     EXPECT_EQ(period({}, 4), 1 + 4 + 2 * kX + latency);
+  }
+}
+
+TEST(MemoryPort, PaysDramsLatencyOnceForAllItsOutstandingReads) {
+  constexpr int kLatency = 200;
+  for (const int reads : {2, 3, 8}) {
+    const auto lap = [reads](const ReadRequest& request, int requests) {
+      MemoryRig rig(kLatency, reads);
+      while (requests-- > 0) rig.ask(request);
+      rig.run();
+      const auto last = static_cast<std::size_t>(reads - 1);
+      EXPECT_LT(rig.reads.at(last), rig.reads.at(0) + kLatency);
+      return rig.reads.at(last + 1) - rig.reads.at(0);
+    };
+    // A buffer is free again when the port has emptied it.
+    EXPECT_EQ(lap({.stream = true, .count = 20}, 1), 4 + 3 + 2 * kX + kLatency);
+    EXPECT_EQ(lap({}, 20), 1 + 3 + 2 * kX + kLatency);
+  }
+}
+
+TEST(MemoryPort, ANarrowDramGivesAWordInSeveralBeats) {
+  for (const auto& [bytes, cycles] : {std::pair(8, 32), {16, 16}, {32, 8}, {64, 8}, {512, 8}}) {
+    MemoryRig rig(kL, 1, bytes);
+    rig.ask({.quantise = true, .stream = true});
+    rig.run();
+    // The port takes a word a cycle, however wide DRAM is.
+    EXPECT_EQ(rig.mesh.cycles_of(FlitType::kReadResponse).at(0),
+              rig.reads.at(0) + kL + kX + cycles + 13);
   }
 }
 

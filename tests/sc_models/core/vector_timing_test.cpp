@@ -21,9 +21,12 @@ constexpr VectorInstruction kLink{
 constexpr int kWords = 3;
 
 struct VectorRig : UnitRig {
-  explicit VectorRig(Kernel kernel) : UnitRig({}) {
+  explicit VectorRig(Kernel kernel, const Machine& machine = {}, int stride = 1)
+      : UnitRig(machine) {
     record<KernelStepBegan>(steps);
-    instruct(VectorCommand{.op = CommandOp::kDesc, .fld = 1, .value = 1 << 16 | kWords});
+    instruct(VectorCommand{.op = CommandOp::kDesc,
+                           .fld = 1,
+                           .value = static_cast<std::uint64_t>(stride << 16 | kWords)});
     for (int pc = 0; const std::uint32_t word : kernel.add(kVhalt).words) {
       instruct(VectorCommand{.op = CommandOp::kImem, .addr = pc++, .word = word});
     }
@@ -118,6 +121,62 @@ TEST(VectorCore, LoadsStoresAndDrainsTouchL1AtTheirCycles) {
   EXPECT_EQ(rig.reads.at(8 + 2).from.count, rig.steps.at(2) + 7 + 3 * 2);
   EXPECT_EQ(rig.mesh.cycles_of(FlitType::kWriteRequest).at(2), rig.steps.at(2) + 11 + 3 * 2);
   EXPECT_EQ(rig.mesh.cycles_of(FlitType::kWriteData).at(2), rig.steps.at(2) + 12 + 3 * 2);
+}
+
+Machine vector_rams(int rams, Interleave interleave, RamPorts ports) {
+  return {.vector_l1_rams = rams, .vector_l1_interleave = interleave, .vector_l1_ports = ports};
+}
+
+/// Gives a VFILL to `word` its first word so that it would be written in `cycle`.
+void bring(VectorRig& rig, int word, Cycles cycle) {
+  rig.put(FlitType::kReadResponse, {}, cycle - 5, static_cast<std::uint8_t>(word));
+}
+
+TEST(VectorRams, AnInboundWordWaitsForALoadOfItsRam) {
+  using enum Interleave;
+  using enum RamPorts;
+  // The VFILL executes in cycle 29 and takes 17. The VLD reads word 1 in its cycle 3 + 4.
+  static constexpr Cycles kRead = 29 + 17 + 7;
+  const auto waits = [](const Machine& machine, int word, Cycles after = 0) {
+    const Cycles cycle = kRead + after;
+    VectorRig rig({vfill(0, word), vld(0, 0)}, machine);
+    bring(rig, word, cycle);
+    rig.run();
+    EXPECT_EQ(rig.reads.at(1).from.count, kRead);
+    return rig.writes.at(0).from.count - cycle;
+  };
+  EXPECT_EQ(waits({}, 100), 0);
+  EXPECT_EQ(waits(vector_rams(1, kLow, kSingle), 100), 1);
+  EXPECT_EQ(waits(vector_rams(1, kLow, kSingle), 100, 1), 0);
+  EXPECT_EQ(waits(vector_rams(2, kLow, kSingle), 100), 0);
+  EXPECT_EQ(waits(vector_rams(2, kLow, kSingle), 101), 1);
+  EXPECT_EQ(waits(vector_rams(2, kHigh, kSingle), 255), 1);
+  EXPECT_EQ(waits(vector_rams(2, kHigh, kSingle), 256), 0);
+}
+
+TEST(VectorRams, AStoreWaitsForAnInboundWordOfItsRam) {
+  // The VST writes word 1 in its cycle 5 + 3.
+  static constexpr Cycles kWrite = 29 + 17 + 8;
+  const auto waits = [](int rams, int word) {
+    VectorRig rig({vfill(0, word), vst(0, 0)},
+                  vector_rams(rams, Interleave::kLow, RamPorts::kReadAndWrite));
+    bring(rig, word, kWrite);
+    rig.run();
+    return rig.steps.at(2) - rig.steps.at(1) - 29;
+  };
+  EXPECT_EQ(waits(1, 100), 1);
+  EXPECT_EQ(waits(2, 100), 0);
+  EXPECT_EQ(waits(2, 101), 1);
+}
+
+TEST(VectorCore, ABurstTakesOneRequestForItsWords) {
+  VectorRig rig({vfill(0), vdrain(0)}, {.vector_burst_words = 2}, kWordBytes);
+  rig.run();
+  const Cycles fill = rig.steps.at(0);
+  const Cycles drain = rig.steps.at(1);
+  EXPECT_EQ(rig.mesh.cycles_of(FlitType::kReadRequest), (CycleList{fill + 9, fill + 12}));
+  EXPECT_EQ(rig.mesh.cycles_of(FlitType::kWriteRequest), (CycleList{drain + 11, drain + 17}));
+  EXPECT_EQ(rig.mesh.cycles_of(FlitType::kWriteData).size(), 3U);
 }
 
 TEST(VectorCore, AWordThatTheLinkHoldsUpTakesTheRouteOfTheNextTransfer) {

@@ -21,8 +21,9 @@ std::string text_of(const Capture& capture) {
   return text;
 }
 
-/// The files of a capture, which hold its machine, flits, steps and data.
-std::string files_of(const Capture& capture) {
+/// The files of a capture, which hold its machine, flits, steps and data, without its names.
+std::string files_of(Capture capture) {
+  for (Op& op : capture.ops) set_names(op, nullptr);
   const Sandbox sandbox;
   save_capture(sandbox.path("job"), capture);
   return sandbox.read("job/capture.json") + sandbox.read("job/data.bin");

@@ -149,7 +149,7 @@ TEST_F(NothingLost, ASweepAndAShakeOfAWrongProgramFail) {
   const CommandResult swept = ktsim(sweep);
   EXPECT_EQ(swept.status, 1);
   EXPECT_THAT(swept.err, HasSubstr("wrong: fifo_latency=3: fill-over-live-sweep"));
-  EXPECT_THAT(read("t.csv"), HasSubstr(",wrong,0\n"));
+  EXPECT_THAT(read("t.csv"), HasSubstr(",wrong,0,"));
   std::vector<std::string> allowed = sweep;
   allowed.insert(allowed.end(), {"--allow", "fill-over-live-sweep"});
   EXPECT_EQ(ktsim(allowed).status, 0);

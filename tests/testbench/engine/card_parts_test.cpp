@@ -181,6 +181,22 @@ using MoverTest = CardParts;
 using StagingTest = CardParts;
 using InterlinkTest = CardParts;
 
+TEST_P(MoverTest, MoreOutstandingReadsSpeedUpAStridedMove) {
+  const auto cycles = [&](int reads) {
+    make({.dram_read_latency = 200, .outstanding_reads = reads});
+    store(kSource, counting(64));
+    walk(false, kSource, {{2}, {32, 2 * kStep}});
+    walk(true, kTarget, {{2}, {32, 2 * kStep}});
+    const Cycles before = card_->cycles();
+    move();
+    const Cycles taken = card_->cycles() - before;
+    EXPECT_EQ(load(kTarget, 64), counting(64));
+    return taken;
+  };
+  const Cycles one = cycles(1);
+  EXPECT_LE(cycles(8), timed() ? one / 2 : one);
+}
+
 TEST_P(MoverTest, CopiesAcrossPagesWithEveryBurstSetting) {
   store(kSource + 96, counting(700));
   std::uint32_t moves = 0;

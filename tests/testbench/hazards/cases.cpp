@@ -708,6 +708,14 @@ constexpr auto kCases = std::to_array<HazardCase>({
        const ClusterInstruction load = fill(kA, p.random_entries(8), 8);
        p.send(kCluster, load).send(hit ? kRowMate : kFarCluster, load);
      }},
+    {"l1-write-waits", "", kPerformance, kCertain, kNot,
+     [](Program& p, bool hit) {
+       p.machine().l1_ports = RamPorts::kSingle;
+       p.machine().l1_rams = hit ? 1 : 2;
+       p.machine().l1_interleave = Interleave::kHigh;
+       multiply(p, kCluster, gemm(16, 16, 1));
+       p.send(kCluster, fill(kA, p.random_entries(1), 1, 1));
+     }},
 });
 
 }  // namespace

@@ -162,11 +162,6 @@ TEST(CompletionBeforeData, IsNotRaisedForTheHostsReadOrTheNextRound) {
 }
 
 TEST(Interlock, GivesProgramOrderAtTheCostOfBankStalls) {
-  const auto bank_stalls = [](const Report& report) {
-    return std::transform_reduce(report.profile->units.begin(), report.profile->units.end(),
-                                 Cycles{0}, std::plus(),
-                                 [](const UnitProfile& unit) { return unit[Use::kBank]; });
-  };
   Program program;
   program.machine().dram_read_latency = 1;
   multiply(program, kCluster, gemm(32, 32, 3));
@@ -176,7 +171,7 @@ TEST(Interlock, GivesProgramOrderAtTheCostOfBankStalls) {
   Capture capture = program.send(kCluster, drain(program.output(256), 256)).capture();
   const Replay racing = run(capture);
   EXPECT_NE(racing.bytes, in_program_order(capture));
-  EXPECT_EQ(bank_stalls(racing.report), 0);
+  EXPECT_EQ(finding_of(racing.report, "l1-write-waits"), nullptr);
 
   capture.machine.l1_interlock = true;
   const Replay locked = run(capture);
@@ -185,7 +180,7 @@ TEST(Interlock, GivesProgramOrderAtTheCostOfBankStalls) {
   EXPECT_EQ(finding_of(locked.report, kOverSweep), nullptr);
   EXPECT_EQ(finding_of(fast.report, kOverSweep), nullptr);
   EXPECT_GT(locked.report.cycles(), racing.report.cycles());
-  EXPECT_GT(bank_stalls(locked.report), 0);
+  EXPECT_NE(finding_of(locked.report, "l1-write-waits"), nullptr);
 }
 
 /// Each cycle that is added to `latency`, times `sign`, brings the two accesses a cycle closer.

@@ -29,6 +29,8 @@ std::string other_value(const MachineKey& key) {
   if (key.default_value == "false") return "true";
   if (key.default_value == "map") return "min";
   if (key.name == "mesh_order") return "3-2-1-0";
+  if (key.default_value == "low") return "high";
+  if (key.default_value == "1r1w") return "1rw";
   const int value = std::stoi(key.default_value);
   return std::to_string(key.range.starts_with("a power") && value > 1 ? value / 2 : value + 1);
 }

@@ -114,14 +114,15 @@ TEST(Profile, ADrainThatAPeerHoldsUpWaitsForTheLink) {
   EXPECT_EQ(sender[Use::kMemory], 0);
 }
 
-TEST(Profile, AFillThatTheInterlockHoldsWaitsForTheBank) {
+TEST(Profile, AnArrayThatSweepsIsBusyWhileTheInterlockHoldsAFill) {
   Program program;
   ClusterInstruction last_entry = fill(Side::kA, {}, 1);
   last_entry.eoff = 255;
   program.send(kCluster, {gemm(32, 32, 8), last_entry});
-  EXPECT_EQ(unit_of(program, kCluster)[Use::kBank], 0);
   program.machine().l1_interlock = true;
-  EXPECT_GT(unit_of(program, kCluster)[Use::kBank], 8000);
+  const UnitProfile cluster = unit_of(program, kCluster);
+  EXPECT_GE(cluster[Use::kBusy], 32 * 32 * 8);
+  EXPECT_LT(cluster[Use::kBank], 3);
 }
 
 TEST(Saturation, IsCountedAndPlacedInBothModes) {

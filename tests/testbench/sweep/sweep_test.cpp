@@ -17,6 +17,7 @@
 #include "testbench/sweep/command_line.h"
 #include "testbench/sweep/parameter_sweep.h"
 #include "testbench/sweep/plot.h"
+#include "testbench/sweep/storage.h"
 #include "testbench/sweep/table.h"
 #include "tests/support/sandbox.h"
 #include "tests/testbench/sweep/buffered_matmul.h"
@@ -166,6 +167,40 @@ TEST(SweepPlot, MarksFailuresAndResultsThatDifferFromACleanOne) {
   EXPECT_THAT(svg, AllOf(HasSubstr("a &amp; b"), HasSubstr(">pumped=on<"), Not(HasSubstr("<a>"))));
 }
 
+TEST(SweepPlot, TheBestPointsAreSoundAndBeatenByNone) {
+  const auto point = [](Cycles cycles, std::int64_t bits, Verdict verdict = Verdict::kSound) {
+    return PointResult{.outcome = PointOutcome::kOk,
+                       .verdict = verdict,
+                       .cycles = cycles,
+                       .ram_bits = bits,
+                       .queue_bits = 10};
+  };
+  const std::vector results{point(50, 300), point(90, 100),
+                            point(95, 200), point(10, 100, Verdict::kWrong),
+                            point(50, 400), PointResult{}};
+  EXPECT_THAT(best_points(results), ElementsAre(1, 0));
+  EXPECT_THAT(cost_svg(grid({"l1_rams=1,2,4,8,16,32"}), results, "a & b"),
+              AllOf(HasSubstr("a &amp; b"), HasSubstr("l1_rams=2"), HasSubstr("l1_rams=1")));
+  EXPECT_THAT(cost_svg(grid({"l1_rams=1"}), std::span(results).last(1), ""), Not(HasSubstr("nan")));
+}
+
+TEST(SweepCost, CountsWhatEachKeyAdds) {
+  const Machine usual = Program().machine();
+  const auto added = [&](auto key, auto value) {
+    Machine machine = usual;
+    machine.*key = value;
+    return std::pair(storage_of(machine).ram - storage_of(usual).ram,
+                     storage_of(machine).queues - storage_of(usual).queues);
+  };
+  using Bits = std::pair<std::int64_t, std::int64_t>;
+  // An entry has 928 bits, and its number 9. The mesh has one cluster and one memory port.
+  EXPECT_EQ(added(&Machine::l1_banks, 1).first, -2 * 256 * 928);
+  EXPECT_EQ(added(&Machine::l1_ports, RamPorts::kSingle), Bits(0, -2 * (928 + 9)));
+  EXPECT_EQ(added(&Machine::l1_rams, 2), Bits(0, 4 * (2 * (928 + 8) - (928 + 9))));
+  EXPECT_EQ(added(&Machine::outstanding_reads, 4), Bits(0, (4 * 8 - 2) * 256));
+  EXPECT_EQ(added(&Machine::dram_bytes_per_cycle, 128), Bits(0, 2 * 64 * 512));
+}
+
 class SweepCommand : public ::testing::Test {
  protected:
   SweepCommand() { sandbox_.save("it's a $capture", buffered_matmul(1)); }
@@ -194,7 +229,8 @@ TEST_F(SweepCommand, WritesARowAPointAndAPlot) {
   ASSERT_THAT(rows, SizeIs(7));
   EXPECT_EQ(rows[0],
             "dram_read_latency,l1_interlock,cycles,outcome,cluster_busy,vector_busy,hazards,"
-            "least_slack,result_digest,error,verdict,saturated");
+            "least_slack,result_digest,error,verdict,saturated,conflicts,stall_cycles,"
+            "one_port_cycles,ram_bits,queue_bits");
 
   Capture capture = buffered_matmul(1);
   capture.machine.l1_interlock = true;
@@ -269,6 +305,16 @@ TEST_F(SweepCommand, ResumesAfterASignal) {
   EXPECT_THAT(result.err, HasSubstr("resuming with 1 point"));
   EXPECT_THAT(lines_of(sandbox_.read("table.csv")), SizeIs(3));
   EXPECT_FALSE(sandbox_.has("table.csv.points"));
+}
+
+TEST_F(SweepCommand, AListThatIsTooLongForAnArrayIsSplit) {
+  const CommandResult result = sweep({"--emit-jobs", "jobs", "--max-array-size", "4"});
+  EXPECT_THAT(result.err, HasSubstr("jobs.part1 to jobs.part2"));
+  EXPECT_THAT(lines_of(sandbox_.read("jobs.part1")), SizeIs(3));
+  EXPECT_EQ(sandbox_.read("jobs.part1") + sandbox_.read("jobs.part2"), sandbox_.read("jobs"));
+
+  ASSERT_EQ(sweep({"--emit-jobs", "jobs", "--max-array-size", "5"}).status, 0);
+  EXPECT_FALSE(sandbox_.has("jobs.part1") || sandbox_.has("jobs.part2"));
 }
 
 TEST_F(SweepCommand, GnuParallelRunsTheJobListAndMergeGivesTheSameFiles) {

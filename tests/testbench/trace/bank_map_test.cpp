@@ -114,6 +114,15 @@ TEST(BankMap, ShowsTheUnitsAndBanksThatAreUsed) {
   EXPECT_THAT(picture_of({}), HasSubstr("No unit uses its L1."));
 }
 
+TEST(BankMap, ShowsConflictsAndEachRamsLoad) {
+  Capture capture = buffered_matmul(2);
+  EXPECT_THAT(picture_of(capture), HasSubstr(R"(class="RAM conflict")"));
+  capture.machine.l1_rams = 2;
+  capture.machine.l1_interleave = Interleave::kHigh;
+  EXPECT_THAT(picture_of(capture),
+              AllOf(HasSubstr("RAM 1"), Not(HasSubstr(R"(class="RAM conflict")"))));
+}
+
 TEST(BankMap, NeedsTheTimedMode) {
   EXPECT_THROW(picture_of(buffered_matmul(1), Timing::kFast), InputError);
 }

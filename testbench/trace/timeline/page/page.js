@@ -71,24 +71,6 @@ function showUnits({ profile }) {
     ...Object.entries(USE_COLOURS).map(([use, colour]) => swatch(colour, use)));
 }
 
-/** Draws a line across the panels of the finding's unit, if the bank map has that cycle. */
-function markInBankMap(run, finding, absolute) {
-  byId("bank-cursor")?.remove();
-  const panels = document.querySelector(`#banks > :not([hidden]) .unit[data-node="${finding.node}"]`);
-  const index = run.bankRounds.findIndex(([number]) => number === finding.round);
-  if (!panels || finding.router || index < 0) return;
-  const [, start, skipped] = run.bankRounds[index];
-  const time = start + absolute - run.roundStarts[finding.round] - skipped;
-  if (time < start || time >= (run.bankRounds[index + 1]?.[1] ?? run.bankLength)) return;
-  const [left, top, width, height] =
-    ["x", "y", "width", "height"].map((name) => Number(panels.getAttribute(name)));
-  const x = left + width * (time + 0.5) / run.bankLength;
-  panels.after(shape("line", {
-    id: "bank-cursor", x1: x, x2: x, y1: top - 6, y2: top + height + 6, stroke: "#c81e1e",
-    "stroke-width": 2,
-  }));
-}
-
 /** A finding's first sighting, and a list from which to choose any other. */
 function hazardButton(run, finding, timeline) {
   const moment = ({ round, cycle, pc, count }) => [
@@ -165,5 +147,6 @@ showMesh(0);
 const timeline = new Timeline(run, (...span) => mesh.draw(...(view = span)));
 showRegions(run, timeline);
 showAdvice(run);
+enlivenBanks(run);
 showHazards(run, timeline);
 timeline.paint();

@@ -5,6 +5,15 @@ const JUMP_CYCLES = 3000;
 /** With more units at work than this, each starts folded into one row. */
 const MOST_UNFOLDED = 2;
 
+function showTip(lines, { clientX, clientY }) {
+  const tip = byId("tip");
+  tip.textContent = lines.filter(Boolean).join("\n");
+  tip.hidden = !tip.textContent;
+  tip.style.left = "0";
+  tip.style.left = `${Math.min(clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
+  tip.style.top = `${Math.min(clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
+}
+
 class Timeline {
   constructor(run, onMove) {
     Object.assign(this, { run, onMove, begin: run.begin, end: run.end, cursor: null });
@@ -153,12 +162,7 @@ class Timeline {
   showTip(event) {
     const { row, onLabel, cycle } = this.under(event);
     this.canvas.style.cursor = !onLabel ? "grab" : row?.isHead ? "pointer" : "default";
-    const tip = byId("tip");
-    tip.textContent = row && !onLabel ? this.describe(row, cycle).filter(Boolean).join("\n") : "";
-    tip.hidden = !tip.textContent;
-    tip.style.left = "0";
-    tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
-    tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
+    showTip(row && !onLabel ? this.describe(row, cycle) : [], event);
   }
 
   listen() {

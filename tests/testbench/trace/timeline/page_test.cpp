@@ -75,6 +75,16 @@ TEST(HtmlPage, ShowsARunAndFollowsTheUser) {
   EXPECT_EQ(facts["reset"], facts["whole"]);
 }
 
+TEST(HtmlPage, ItsBankMapHasTipsAtAnyZoom) {
+  const Sandbox sandbox;
+  run(load_capture(example("double_buffered")), {.traces = {sandbox.path("run.html")}});
+  Facts facts = browse(sandbox.read("run.html"), "exploreTheBanks");
+  EXPECT_THAT(facts["entry"], testing::ContainsRegex("A, bank 0, entr.* round 0, from cycle"));
+  EXPECT_THAT(facts["ram"], testing::ContainsRegex("RAM 0: [0-9]+% of one port"));
+  EXPECT_EQ(facts["zoom"], "2");
+  EXPECT_EQ(facts["zoomed"], facts["entry"]);
+}
+
 TEST(HtmlPage, ShowsTheVerdictOfTheWholeRun) {
   const auto shown = [](const Capture& capture, RunOptions options = {}) {
     const Sandbox sandbox;

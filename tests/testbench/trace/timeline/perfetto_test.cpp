@@ -187,7 +187,8 @@ TEST(Perfetto, MarksSaturationAndHazards) {
   const Event marker = trace.of("finding").at(0);
   EXPECT_EQ(marker.name, "error[fill-over-live-sweep]");
   EXPECT_EQ(marker.args.at("cycle").get<Cycles>(), trace.report.hazards.at(0).cycle);
-  EXPECT_EQ(marker.args.at("text").get<std::string>(), trace.report.hazards.at(0).message);
+  EXPECT_THAT(marker.args.at("text").get<std::string>(),
+              testing::StartsWith(trace.report.hazards.at(0).message));
 }
 
 TEST(Perfetto, ALinksCounterAddsUpToItsFlits) {
@@ -221,7 +222,7 @@ TEST(Perfetto, FiltersKeepOnlyTheirNodesAndGroups) {
     groups.insert(event.category == "round" ? "rounds" : event.group);
     EXPECT_NE(event.category, "counter");
   }
-  EXPECT_THAT(groups, ElementsAre("cluster (1,1)", "rounds"));
+  EXPECT_THAT(groups, ElementsAre("cluster (1,1)", "machine", "rounds"));
   expect_well_formed(trace);
 }
 

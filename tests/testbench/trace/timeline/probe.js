@@ -55,6 +55,22 @@ function useThePage(facts) {
   facts.reset = view();
 }
 
+function exploreTheBanks(facts) {
+  const tipAt = (selector, x, y) => {
+    const { left, top, width, height } = document.querySelector(selector).getBoundingClientRect();
+    byId("banks").dispatchEvent(
+      new PointerEvent("pointermove", { clientX: left + x * width, clientY: top + y * height }));
+    return byId("tip").textContent.replaceAll("\n", " ");
+  };
+  const width = () => document.querySelector("#banks svg").getBoundingClientRect().width;
+  facts.entry = tipAt("#banks .panel", 0.25, 0.002);
+  facts.ram = tipAt("#banks .ram", 0.25, 0.5);
+  const before = width();
+  byId("banks-in").click();
+  facts.zoom = Math.round(width() / before);
+  facts.zoomed = tipAt("#banks .panel", 0.25, 0.002);
+}
+
 function readTheText(facts) {
   const hex = ({ textContent }) => [...new TextEncoder().encode(textContent)]
     .map((byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -106,6 +106,26 @@ TEST_P(RandomWaves, AgreeWithTheReport) {
   }
 }
 
+TEST_P(RandomWaves, NeverShowAReadAndAWriteAtASinglePort) {
+  Capture capture = random_program(GetParam());
+  Machine& machine = capture.machine;
+  machine.l1_rams = machine.vector_l1_rams = 2;
+  machine.l1_ports = machine.vector_l1_ports = RamPorts::kSingle;
+  const Waves waves(capture);
+  std::int64_t writes = 0;
+  for (const auto& [side, number, conflicts] : waves.report.profile->rams) {
+    const std::string ram = signal(module_name({side.node, machine.map.kind(side.node)}),
+                                   fmt::format("{}_ram{}", module_name(side.side), number));
+    for (const std::int64_t time : waves.cycles_high(ram + ".wr_en")) {
+      ++writes;
+      EXPECT_EQ(waves.number_at(ram + ".rd_en", time), 0) << ram << " " << time;
+    }
+    EXPECT_EQ(std::ssize(waves.cycles_high(ram + ".conflict")), conflicts.count) << ram;
+  }
+  for (const BankProfile& bank : waves.report.profile->banks) writes -= bank.writes;
+  EXPECT_EQ(writes, 0);
+}
+
 TEST_P(RandomWaves, ChangeNoByteAndNoCycle) {
   const Sandbox sandbox;
   for (const Care care : {Care::kHazardFree, Care::kReckless}) {
@@ -259,7 +279,7 @@ TEST(TraceFilters, LeaveOutOtherUnitsAndGroups) {
   const Waves waves(three_rounds(), options);
   EXPECT_THAT(waves.signals, Contains(Key(signal("vector_1_0", "l1.rd_addr"))));
   EXPECT_THAT(waves.signals,
-              Each(Key(AnyOf(StartsWith(signal("vector_1_0", "l1.")), HasSubstr("round")))));
+              Each(Key(AnyOf(StartsWith(signal("vector_1_0", "l1")), HasSubstr("round")))));
 }
 
 TEST(FlightRecorder, KeepsTheCyclesUpToAFault) {
