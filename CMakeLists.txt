@@ -31,6 +31,7 @@ target_link_libraries(ktsim_ptx PUBLIC ktsim::numerics PRIVATE Threads::Threads)
 ktsim_library(isa)
 ktsim_part(ktsim_isa isa -O3 isa/rv32 isa/flit isa/events isa/machine isa/mesh isa/agent isa/unit
            isa/cluster isa/vector isa/fast)
+ktsim_part(ktsim_isa saved -O1 isa)
 target_link_libraries(ktsim_isa PUBLIC ktsim::ptx)
 
 ktsim_library(models)
@@ -45,11 +46,12 @@ ktsim_part(ktsim_testbench input -O1 testbench/input testbench/firmware testbenc
 ktsim_part(ktsim_testbench hazards -O2 testbench/hazards testbench/hazards/memory
            testbench/hazards/mesh testbench/hazards/cluster testbench/hazards/vector
            testbench/profile)
+ktsim_part(ktsim_testbench debug -O2 testbench/debug)
 ktsim_part(ktsim_testbench trace -O1 testbench/trace testbench/trace/waves testbench/trace/timeline)
 ktsim_part(ktsim_testbench engine -O1 testbench/host testbench/engine)
 ktsim_part(ktsim_testbench tools -O1 testbench/cosim testbench/gen testbench/sweep)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json
-                                      PRIVATE ZLIB::ZLIB)
+                                      PRIVATE ZLIB::ZLIB Threads::Threads)
 # SystemC's library refers to sc_main even in a program that never starts a kernel.
 target_link_options(ktsim_testbench INTERFACE "$<$<PLATFORM_ID:Linux>:LINKER:--undefined=sc_main>")
 
@@ -100,6 +102,11 @@ target_link_options(ktsim_c PRIVATE
   "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/testbench/capi/exports.map>")
 
 include(Python)
+set(build_python python3)
+if(TARGET ktsim_python)
+  set(build_python ${Python_EXECUTABLE})
+endif()
+target_compile_definitions(ktsim_cli_part PRIVATE KTSIM_BUILD_PYTHON="${build_python}")
 
 if(KTSIM_BUILD_TESTS OR KTSIM_INSTALL)
   enable_language(C)

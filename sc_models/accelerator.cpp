@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "isa/base/archive.h"
 #include "isa/base/error.h"
 #include "sc_models/core/module_names.h"
 #include "sc_models/dispatch_agent.h"
@@ -119,6 +120,32 @@ AliasedMemory& Accelerator::staging_store() { return parts_->memory_agent.stagin
 bool Accelerator::memory_busy() const { return parts_->memory_agent.busy(); }
 
 L2Window Accelerator::l2_window(NodeId unit) const { return parts_->port_parts.l2_window(unit); }
+
+UnitView Accelerator::view(NodeId unit) {
+  const auto found = parts_->units.find(unit);
+  return found != parts_->units.end() ? found->second->view() : UnitView{};
+}
+
+bool Accelerator::is_idle() {
+  return at_rest() && blockages().empty() && parts_->memory_agent.is_idle() &&
+         std::ranges::none_of(parts_->units,
+                              [](const auto& each) { return each.second->timing().owes_words(); });
+}
+
+void Accelerator::persist(Archive& archive) {
+  archive(parts_->dispatch_agent, parts_->memory_agent);
+  for (const NodeId node : parts_->context.machine().map.units()) {
+    parts_->port_parts.persist(archive, node);
+    parts_->units.at(node)->timing().persist_with_port(archive);
+    view(node).persist(archive);
+  }
+}
+
+void Accelerator::persist_timing(Archive& archive) {
+  parts_->memory_agent.persist_timing(archive);
+  for (const auto& [node, unit] : parts_->units) unit->timing().persist_timing(archive);
+  for (const auto& link : parts_->links) archive(link->jitter());
+}
 
 bool Accelerator::at_rest() const {
   return !memory_busy() && parts_->memory_agent.at_rest() && parts_->dispatch_agent.at_rest() &&

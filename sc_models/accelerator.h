@@ -8,6 +8,7 @@
 #include "isa/agent/address_map.h"
 #include "isa/events/blockage.h"
 #include "isa/events/filter.h"
+#include "isa/machine/unit_view.h"
 #include "isa/mesh/l2_window.h"
 #include "sc_models/bank_model.h"
 #include "sc_models/clock.h"
@@ -51,8 +52,12 @@ class Accelerator final : public sc_core::sc_module {
   [[nodiscard]] bool at_rest() const;
   /// What each modelled part waits for, once the kernel has run out of events.
   [[nodiscard]] std::vector<Blockage> blockages() const;
-  /// Internal.
+  /// Internal, as in `Device`.
   [[nodiscard]] L2Window l2_window(NodeId unit) const;
+  [[nodiscard]] UnitView view(NodeId unit);
+  [[nodiscard]] bool is_idle();
+  void persist(Archive& archive);
+  void persist_timing(Archive& archive);
 
  private:
   friend void sc_trace(sc_core::sc_trace_file* file, const Accelerator& accelerator,

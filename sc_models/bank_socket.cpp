@@ -57,6 +57,11 @@ Fetched BankSocket::serve_read(const BankAccess& access) {
   return {lent_ != nullptr ? lent_ : &fetched_.all()[offset_of(access.bank, 0)], delay};
 }
 
+std::span<std::byte> BankSocket::storage() {
+  auto* own = dynamic_cast<L1Bank*>(model_.get());
+  return own != nullptr ? own->storage() : std::span<std::byte>();
+}
+
 Cycles BankSocket::transport(tlm::tlm_command command, const BankAccess& access,
                              std::span<const std::byte> bytes) {
   const std::size_t address = offset_of(access.bank, access.first_entry);

@@ -15,6 +15,8 @@ class BankSocket final : public BankPort {
   Service serve_write(const BankAccess& access, std::span<const std::byte> bytes,
                       const ReadSchedule* reads) override;
   Fetched serve_read(const BankAccess& access) override;
+  /// Empty if the model is a user's.
+  [[nodiscard]] std::span<std::byte> storage();
 
  private:
   /// Returns the delay. Throws `InputError` for an error response.

@@ -35,7 +35,9 @@ class Clock {
   /// The time until a cycle starts, or zero if it has.
   [[nodiscard, gnu::always_inline]] sc_core::sc_time until(Cycle cycle) const {
     const Ticks start = is_plain() ? static_cast<Ticks>(cycle.count) * period_ : start_of(cycle);
-    return sc_core::sc_time::from_value(start - std::min(start, ticks()));
+    const Ticks left = start - std::min(start, ticks());
+    // Making a time is a call into the library, and most flits and wakes are one cycle off.
+    return left == period_ ? one_period_ : sc_core::sc_time::from_value(left);
   }
 
   /// The time of some cycles, and the fewest cycles that take a time, wherever they start.
@@ -69,6 +71,7 @@ class Clock {
   Domain domain_;
   int plain_until_;  ///< The count of changes under which `period_` holds.
   Ticks period_;
+  sc_core::sc_time one_period_ = sc_core::sc_time::from_value(period_);
   Ticks millisecond_;
   const sc_core::sc_simcontext& kernel_;
 };

@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// `control` takes accesses of whole, aligned registers; address bits 15:0 decode. An
 /// access takes effect at its annotated time, except that a read, or a command to the mover or the
 /// interlink, meets the state at the kernel's time.
@@ -24,6 +26,8 @@ class DispatchAgent final : public FlitModule {
                 AuxiliaryRegisters& auxiliary, sc_core::sc_event& status_changed);
 
   [[nodiscard]] std::optional<Blockage> blockage() const { return timing_.state().blockage(); }
+
+  void persist(Archive& archive) { timing_.persist(archive); }
 
  private:
   void b_transport(tlm::tlm_generic_payload& transaction, sc_core::sc_time& delay);

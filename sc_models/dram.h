@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// `reads` and `writes` take non-blocking bursts, timed as `DramChannel` describes. `host` takes
 /// accesses of either kind, which cost no time. All three offer `transport_dbg`, and DMI a page at
 /// a time.
@@ -24,6 +26,10 @@ class Dram final : public sc_core::sc_module {
   Dram(const sc_core::sc_module_name& name, const Machine& machine)
       : Dram(name, machine, Clock(machine, Domain::kDram)) {}
   Dram(const sc_core::sc_module_name& name, const Machine& machine, Clock clock);
+
+  /// Internal.
+  [[nodiscard]] AliasedMemory& memory() { return timing_.memory_at(clock_.now()); }
+  void persist_timing(Archive& archive) { timing_.persist(archive); }
 
  private:
   SC_HAS_PROCESS(Dram);

@@ -18,6 +18,7 @@ Cycle FlitPort::send(const Flit& flit, Cycle cycle) {
   tlm::tlm_generic_payload& transaction = pool_.make(flit);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay = owner_.clock_.until(cycle);
+  const sc_core::sc_time offered = delay;
   const tlm::tlm_sync_enum status = out->nb_transport_fw(transaction, phase, delay);
   if (status != tlm::TLM_COMPLETED) {
     if (phase != tlm::BEGIN_RESP) return kNever;
@@ -25,7 +26,7 @@ Cycle FlitPort::send(const Flit& flit, Cycle cycle) {
     out->nb_transport_fw(transaction, phase, delay);
   }
   transaction.release();
-  return owner_.clock_.after(delay);
+  return delay == offered && delay.value() != 0 ? cycle : owner_.clock_.after(delay);
 }
 
 Cycle FlitPort::room_at(const Flit& flit) const {

@@ -16,6 +16,7 @@ class L1Bank final : public BankModel {
 
   L1Bank(const sc_core::sc_module_name& name, const Context& context, BankId side);
 
+  [[nodiscard]] std::span<std::byte> storage() { return bank_.storage(); }
   tlm::tlm_target_socket<>& target() override { return socket; }
 
  private:

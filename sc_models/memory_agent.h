@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private DramChannels {
  public:
   DramChannel dram_reads;
@@ -38,6 +40,10 @@ class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private 
   /// True while it has work that needs nothing more from the mesh.
   [[nodiscard]] bool busy() const { return timing_.busy(); }
   void add_blockages(std::vector<Blockage>& all) const { timing_.add_blockages(all); }
+
+  [[nodiscard]] bool is_idle() { return timing_.is_idle(clock().now()); }
+  void persist(Archive& archive) { timing_.persist(archive); }
+  void persist_timing(Archive& archive) { timing_.persist_timing(archive); }
 
  private:
   SC_HAS_PROCESS(MemoryAgent);

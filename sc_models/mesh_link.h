@@ -17,6 +17,8 @@ class MeshLink final : public sc_core::sc_module, private FlitTransport {
 
   MeshLink(const sc_core::sc_module_name& name, const Context& context, const Link& link);
 
+  [[nodiscard]] Jitter& jitter() { return jitter_; }
+
  private:
   tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override;

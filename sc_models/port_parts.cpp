@@ -136,6 +136,12 @@ void PortParts::add_blockages(std::vector<Blockage>& blockages) const {
   }
 }
 
+void PortParts::persist(Archive& archive, NodeId unit) {
+  if (const auto found = parts_.find(unit); found != parts_.end()) {
+    if (auto& l2 = found->second->l2) l2->timing.adapter().persist(archive);
+  }
+}
+
 L2Window PortParts::l2_window(NodeId unit) const {
   const auto found = parts_.find(unit);
   if (found == parts_.end()) return {};

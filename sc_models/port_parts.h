@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class FlitPort;
 
 /// router - L2 adapter - `MeshLink` - crossing - node. The hardware's units have their crossings
@@ -35,6 +37,9 @@ class PortParts {
   void add_blockages(std::vector<Blockage>& blockages) const;
   /// It is off if the unit has no adapter.
   [[nodiscard]] L2Window l2_window(NodeId unit) const;
+
+  /// Of the unit's adapter, if it has one.
+  void persist(Archive& archive, NodeId unit);
 
  private:
   struct Parts;

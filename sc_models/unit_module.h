@@ -40,6 +40,14 @@ class UnitModule final : public sc_core::sc_module {
 
   [[nodiscard]] std::optional<Blockage> blockage() const { return timing_->blockage(); }
 
+  [[nodiscard]] UnitTiming& timing() { return *timing_; }
+  [[nodiscard]] UnitView view() {
+    UnitView view = timing_->view();
+    for (std::size_t side = 0; side < std::min(banks_.size(), view.l1.size()); ++side)
+      view.l1[side] = banks_[side]->storage();
+    return view;
+  }
+
  private:
   std::vector<std::unique_ptr<BankSocket>> banks_;
   std::unique_ptr<UnitTiming> timing_;

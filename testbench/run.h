@@ -9,6 +9,7 @@
 #include "isa/rv32/image.h"
 #include "sc_models/make_bank.h"
 #include "sc_models/seat.h"
+#include "testbench/debug/trap_kinds.h"
 #include "testbench/host/host.h"
 #include "testbench/input/capture.h"
 #include "testbench/report/report.h"
@@ -37,7 +38,8 @@ struct RunOptions {
   /// Asked often. If it says yes the run stops, and its traces are written as far as they have
   /// come.
   std::function<bool()> should_stop{};
-  /// Called before the run, to subscribe to its observations.
+  /// Called before the run, to subscribe to its observations. A run that traces only later rounds
+  /// may have to start again, and then calls it again.
   std::function<void(EventStream&)> observe{};
   /// Units that take the place of models, in the timed mode. With any, no hazards are checked: the
   /// checks follow data from unit to unit, and cannot see into these.
@@ -47,6 +49,14 @@ struct RunOptions {
   FirmwareOptions firmware{};
   /// Models or monitors that take the place of L1 banks, in the timed mode.
   MakeBank banks{};
+
+  // docs/debugging.md explains these.
+  std::optional<Span> timed_rounds{};  ///< The others are fast, whatever `timing` says.
+  std::optional<std::size_t> stop_after_round{};
+  std::filesystem::path checkpoint{};  ///< Written at that stop.
+  std::filesystem::path resume{};
+  TrapKinds traps{};
+  bool shadow = false;
 };
 
 /// A fault or a hang is the report's outcome. Throws `InputError` if a trace cannot be written.

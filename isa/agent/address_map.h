@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 inline constexpr std::uint64_t kStagingStoreBytes = 2 << 20;
 
 constexpr int mesh_named_by(Address address) {
@@ -56,6 +58,8 @@ class AliasedMemory {
     in_pieces(to, bytes, [this](Address at, auto piece) { memory_.write(at, piece); });
   }
   std::span<std::byte> page(Address address) { return memory_.page({address.value & mask_}); }
+
+  void persist(Archive& archive) { memory_.persist(archive); }
 
  private:
   template <class Bytes, class Access>

@@ -1,6 +1,7 @@
 // A simulated card as the host sees it, in either mode.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,9 +12,12 @@
 #include "isa/base/cycle.h"
 #include "isa/events/blockage.h"
 #include "isa/machine/context.h"
+#include "isa/machine/unit_view.h"
 #include "isa/mesh/l2_window.h"
 
 namespace ktsim {
+
+class AliasedMemory;
 
 class Device {
  public:
@@ -55,6 +59,17 @@ class Device {
   [[nodiscard]] virtual std::vector<Blockage> blockages() const = 0;
   /// As it stands now. It is off if the unit has no adapter.
   [[nodiscard]] virtual L2Window l2_window(NodeId /*unit*/) const { return {}; }
+  [[nodiscard]] virtual UnitView view(NodeId /*unit*/) { return {}; }
+
+  /// True if no instruction, flit or burst is under way or stuck. What follows needs that.
+  [[nodiscard]] virtual bool is_idle() { return false; }
+  /// DRAM and the staging store.
+  using Memories = std::array<AliasedMemory*, 2>;
+  [[nodiscard]] virtual Memories memories() { return {}; }
+  /// All else that a program can see, in the same bytes for both modes.
+  virtual void persist(Archive& /*archive*/) {}
+  /// What decides later cycles besides.
+  virtual void persist_timing(Archive& /*archive*/) {}
 };
 
 enum class Timing : std::uint8_t {

@@ -16,6 +16,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class Dispatcher {
  public:
   struct Staged {
@@ -49,6 +51,8 @@ class Dispatcher {
     return {cycle, program_.running, program_.left, program_.credit, signals_};
   }
   [[nodiscard]] std::optional<Blockage> blockage() const;
+
+  void persist(Archive& archive);
 
  private:
   using FlitRegisters = std::array<std::uint64_t, kRegistersAFlit>;

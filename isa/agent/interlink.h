@@ -13,6 +13,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The meshes stand in a line, and each has a link on either side. Their switches route for the
 /// order 0, 1, 3, 2, however they are wired.
 enum class LinkSide : std::uint8_t { kDown, kUp };
@@ -62,6 +64,8 @@ struct Packet {
   [[nodiscard]] int beats() const {
     return kind == Kind::kFlits ? static_cast<int>(flits.size()) : 1;
   }
+
+  void persist(Archive& archive);
 };
 
 class Interlink {
@@ -102,6 +106,8 @@ class Interlink {
     received_[index_of(side)].add(packet);
   }
   void count_doorbell(const Packet& doorbell);
+
+  void persist(Archive& archive);
 
  private:
   struct Traffic {

@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The adapter's `CU_CTRL` indices. The four after them are its too, and read 0.
 enum L2Register : int { kL2Capabilities = 0xE0, kL2Base, kL2Enable, kL2Counters };
 
@@ -40,6 +42,8 @@ class L2Adapter {
   [[nodiscard]] bool reading() const { return words_sent_ < words_asked_; }
   /// The next word of the read that was taken last.
   Flit respond();
+
+  void persist(Archive& archive);
 
  private:
   Word& line(Address address) { return lines_[address.value % kL2Bytes / kWordBytes]; }

@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// After a write that starts it, a move goes: `set_indices` for each of `index_words`, `next` until
 /// there is no element left, and `finish`.
 class Mover {
@@ -54,6 +56,8 @@ class Mover {
   /// `linked` says that an address in another mesh leads there.
   std::optional<Element> next(bool linked);
   void finish();
+
+  void persist(Archive& archive);
 
  private:
   void start();

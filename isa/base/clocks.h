@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 enum class Domain : std::uint8_t { kMesh, kCluster, kVector, kAgent, kDram };
 inline constexpr std::array kDomains{Domain::kMesh, Domain::kCluster, Domain::kVector,
                                      Domain::kAgent, Domain::kDram};
@@ -66,6 +68,8 @@ class Clocks {
   [[nodiscard]] int changes() const { return changes_; }
   [[nodiscard]] Cycle first(Domain domain) const { return first_[index(domain)]; }
   [[nodiscard]] std::uint64_t first_time() const { return first_time_; }
+
+  void persist(Archive& archive);
 
  private:
   static constexpr std::size_t index(Domain domain) { return static_cast<std::size_t>(domain); }

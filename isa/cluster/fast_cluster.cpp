@@ -29,6 +29,11 @@ std::optional<Blockage> FastCluster::blockage() const {
   return Blockage{node_, Blockage::Reason::kUnclaimedWords, std::ssize(responses_)};
 }
 
+UnitView FastCluster::view() {
+  const std::span<std::byte> sides = std::as_writable_bytes(l1_.span());
+  return {nullptr, {sides.first(sides.size() / 2), sides.last(sides.size() / 2)}, tile_.all()};
+}
+
 void FastCluster::take(const Flit& flit) {
   if (flit.header.type == FlitType::kReadResponse) responses_.push_back(flit);
   if (flit.header.type != FlitType::kData) return;

@@ -17,11 +17,14 @@ class FastCluster final : public FastUnitOf<ClusterInstruction> {
   FastCluster(const Context& context, NodeId node, Fabric& fabric);
 
   [[nodiscard]] std::optional<Blockage> blockage() const override;
+  [[nodiscard]] UnitView view() override;
+  [[nodiscard]] bool owes_words() const override { return words_owed_; }
 
  private:
   std::variant<Result, Blockage> execute(const ClusterInstruction& instruction,
                                          bool resumed) override;
   void take(const Flit& flit) override;
+  void persist(Archive& archive) override;
 
   std::optional<Blockage> fill(const ClusterInstruction& fill, bool resumed);
   /// Quantises straight into L1, which gives the same entries as packing and sending them.

@@ -13,6 +13,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// It is the order of dispatch, but for two things that only clusters do. A FILL that waits for a
 /// shared fetch holds its cluster back until the leader's is dispatched. And a fused DRAIN, which
 /// takes over the words that are still on their way, stands where the GEMM does that emits them.
@@ -31,6 +33,8 @@ class ProgramOrder {
   [[nodiscard]] Origin maker(Origin origin) const;
   /// The one that retires only when they have all left. If there is none, it comes after all.
   [[nodiscard]] Origin finisher(Origin origin) const;
+
+  void persist(Archive& archive);
 
  private:
   static constexpr std::uint32_t kNotYet = std::numeric_limits<std::uint32_t>::max();

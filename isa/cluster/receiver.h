@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// False for a burst that names a missing buffer or runs past its end.
 bool fits_cluster(const BurstDescriptor& burst, const Machine& machine);
 /// The entry that the word at `offset` of a burst for side A or B belongs to.
@@ -40,6 +42,8 @@ class ClusterReceiver {
   }
   /// True if a burst was refused since the last call. That makes the next completion a fault.
   bool take_fault() { return std::exchange(fault_, false); }
+
+  void persist(Archive& archive);
 
  private:
   void open(const Flit& flit);

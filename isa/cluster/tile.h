@@ -15,6 +15,7 @@ class Tile {
   Tile(const Context& context, NodeId node);
 
   [[nodiscard]] int capacity() const { return static_cast<int>(sub_tiles_.size()); }
+  [[nodiscard]] std::span<SubTile> all() { return sub_tiles_.span(); }
   SubTile& operator[](int index) { return sub_tiles_[wrap(index)]; }
   /// Where the `reference` profile sums a chained GEMM before it adds the sum to the tile.
   SubTile& partial(int index) { return partials_[wrap(index)]; }

@@ -10,8 +10,12 @@ namespace ktsim {
 void SourceLines::stage(EventStream& events, const std::string& file, std::vector<int> lines) {
   staged_ = std::move(lines);
   if (file.empty()) return;
-  if (files_.empty()) events.subscribe<Dispatched>([this](const Dispatched& event) { on(event); });
+  if (files_.empty()) subscribe(events);
   if (files_.empty() || files_.back() != file) files_.push_back(file);
+}
+
+void SourceLines::subscribe(EventStream& events) {
+  events.subscribe<Dispatched>([this](const Dispatched& event) { on(event); });
 }
 
 void SourceLines::on(const Dispatched& event) {

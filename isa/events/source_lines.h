@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// It costs nothing until a round that has lines is staged.
 class SourceLines {
  public:
@@ -27,12 +29,15 @@ class SourceLines {
   /// As in `  # matmul.kasm:12`, or else empty.
   [[nodiscard]] std::string note(const Origin& origin) const;
 
+  void persist(Archive& archive, EventStream& events);
+
  private:
   struct Place {
     std::size_t file = 0;
     int line = 0;
   };
 
+  void subscribe(EventStream& events);
   void on(const Dispatched& event);
   [[nodiscard]] Place find(const Origin& origin) const;
 

@@ -1,6 +1,7 @@
 // The one stream of observations, which counters, checks and traces subscribe to.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <tuple>
@@ -30,8 +31,28 @@ class EventStream {
   /// This one gets the sender's own cycles, and so can tell the order of any two of them.
   template <class Event>
   void subscribe_unconverted(std::function<void(const Event&)> subscriber) {
-    std::get<Subscribers<Event>>(subscribers_).push_back(std::move(subscriber));
+    constexpr bool kTellsTime =
+        std::is_same_v<Event, RoundBegan> || std::is_same_v<Event, RoundEnded> ||
+        std::is_same_v<Event, TimeReached> || std::is_same_v<Event, OpNamed>;
+    const Rest rest = std::max(rest_, std::is_same_v<Event, ValueWritten> ? Rest::kValues
+                                      : kTellsTime                        ? Rest::kAll
+                                                                          : Rest::kTraces);
+    Subscribers<Event>& list = std::get<Subscribers<Event>>(subscribers_);
+    list.awake.push_back({std::move(subscriber), rest, list.awake.size() + list.resting.size()});
   }
+
+  /// Subscribers can rest between rounds, and then cost nothing. Each step takes in those before.
+  enum class Rest : std::uint8_t {
+    kNone,
+    kValues,  ///< The values and the promptness that traces have asked for.
+    kTraces,  ///< All that they follow, but for rounds and the time.
+    kAll,     ///< All that needs cycles.
+    kNotAtAll,
+  };
+  /// Those that subscribe from now on rest from that step on.
+  void rest_from(Rest step) { rest_ = step; }
+  void rest(Rest step);
+  [[nodiscard]] Rest resting() const { return resting_; }
 
   /// Subscribes `observer.on(const Event&)` for each of the event types.
   template <class... Events, class Observer>
@@ -45,23 +66,33 @@ class EventStream {
 
   /// Models report some work long after its cycle, since they do it lazily. From this call on they
   /// report it within a few cycles. That costs time, and changes nothing that they compute.
-  void demand_promptness() { prompt_ = true; }
-  [[nodiscard]] bool prompt() const { return prompt_; }
+  void demand_promptness() { prompt_until_ = std::max(prompt_until_, rest_); }
+  [[nodiscard]] bool prompt() const { return resting_ < prompt_until_; }
 
   /// For an event that takes work to build.
   template <class Event>
   [[nodiscard]] bool observed() const {
-    return !std::get<Subscribers<Event>>(subscribers_).empty();
+    return !std::get<Subscribers<Event>>(subscribers_).awake.empty();
   }
 
   template <class Event>
   void emit(const Event& event) const {
-    for (const auto& subscriber : std::get<Subscribers<Event>>(subscribers_)) subscriber(event);
+    for (const auto& subscriber : std::get<Subscribers<Event>>(subscribers_).awake)
+      subscriber.call(event);
   }
 
  private:
   template <class Event>
-  using Subscribers = std::vector<std::function<void(const Event&)>>;
+  struct Subscribers {
+    struct Subscriber {
+      std::function<void(const Event&)> call;
+      Rest rests_from;
+      std::size_t number;
+    };
+
+    std::vector<Subscriber> awake;
+    std::vector<Subscriber> resting;
+  };
   template <class... Events>
   using Lists = std::tuple<Subscribers<Events>...>;
 
@@ -73,7 +104,9 @@ class EventStream {
         MoverChanged, WordMoved, PacketSent, OpNamed, RamConflict>
       subscribers_;
   std::shared_ptr<const MeshTime> time_;
-  bool prompt_ = false;
+  Rest rest_ = Rest::kNotAtAll;
+  Rest resting_ = Rest::kNone;
+  Rest prompt_until_ = Rest::kNone;
 };
 
 }  // namespace ktsim

@@ -37,6 +37,7 @@ std::uint64_t FastAgent::status(Register offset) const {
 
 void FastAgent::command(Register offset, std::uint64_t value) {
   if (is_mover_command(offset)) {
+    has_used_mover_ = true;
     if (mover_.write(offset, value)) move();
   } else if (interlink_) {
     interlink_->write(offset, value);

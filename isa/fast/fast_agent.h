@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "isa/agent/address_map.h"
+#include "isa/agent/device.h"
 #include "isa/agent/interlink.h"
 #include "isa/agent/mover.h"
 
@@ -35,6 +36,9 @@ class FastAgent {
   /// The same for a request that needs no flit.
   void check_request(Address address);
 
+  [[nodiscard]] Device::Memories memories() { return {&dram_, &staging_}; }
+  void persist(Archive& archive);
+
  private:
   bool offer_to_interlink(const Flit& flit);
   void move();
@@ -50,6 +54,7 @@ class FastAgent {
   std::size_t port_reads_ = 0;
   std::size_t port_writes_ = 0;
   Mover mover_;
+  bool has_used_mover_ = false;
   std::optional<Interlink> interlink_;
   std::array<FastAgent*, kLinkSides.size()> neighbours_{};
 };

@@ -100,13 +100,16 @@ void FastDevice::serve_memory(const Flit& flit, NodeId port) {
   } else if (flit.header.type == FlitType::kWriteRequest) {
     const auto request = decode<WriteRequest>(flit.payload);
     cursor = request.addr.word_aligned();
+    open_writes_.set(flit.header.src.packed());
     agent_.count_port_bursts(0, 1);
     context_.emit(MemoryAccessed{kNever, flit.origin, true, cursor,
                                  static_cast<std::size_t>(request.len + 1) * kWordBytes});
   } else {
     agent_.memory_at(cursor).write(cursor, flit.payload.bytes());
     cursor = cursor + kWordBytes;
-    if (flit.header.last) send(write_ack_flit(flit.header, port));
+    if (!flit.header.last) return;
+    open_writes_.reset(flit.header.src.packed());
+    send(write_ack_flit(flit.header, port));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <deque>
 #include <memory>
 
@@ -45,6 +46,11 @@ class FastDevice final : public Device, private Fabric {
     return units_[unit.packed()]->l2_window();
   }
 
+  [[nodiscard]] UnitView view(NodeId unit) override { return units_[unit.packed()]->view(); }
+  [[nodiscard]] Memories memories() override { return agent_.memories(); }
+  [[nodiscard]] bool is_idle() override;
+  void persist(Archive& archive) override;
+
  private:
   void send(const Flit& flit) override;
   void read(const Origin& origin, Address from, std::span<std::byte> out) override;
@@ -60,6 +66,7 @@ class FastDevice final : public Device, private Fabric {
   std::array<std::unique_ptr<FastUnit>, kMeshNodes> units_;
   std::array<NodeId, kMeshNodes> exits_;
   std::array<Address, kMeshNodes> write_cursors_;  ///< Where each sender's next data flit goes.
+  std::bitset<kMeshNodes> open_writes_;
   /// All meshes share it.
   std::shared_ptr<std::deque<FastUnit*>> woken_ = std::make_shared<std::deque<FastUnit*>>();
 };

@@ -111,6 +111,9 @@ const UnitKind& unit_kind(NodeKind id);
 /// Where there is no unit, flits are read as a cluster's.
 const InstructionSet& instruction_set(NodeKind id);
 
+/// Throws `InputError`.
+[[noreturn]] void refuse_to_persist(const UnitKind& kind);
+
 /// In the order of the kind's sides.
 std::vector<BankId> banks_of(const Machine& machine, NodeId unit);
 /// The first bank of each.

@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The RTL's DRAM moves two words a beat.
 inline constexpr std::size_t kBeatBytes = 2 * kWordBytes;
 
@@ -24,6 +26,8 @@ class SparseMemory {
 
   /// The page that holds `address`, made if it is new. It stays put for the memory's life.
   std::span<std::byte> page(Address address);
+
+  void persist(Archive& archive);
 
  private:
   using Page = std::array<std::byte, kPageBytes>;

@@ -17,6 +17,9 @@ constexpr double round_significand(double value, int width) {
   return std::bit_cast<double>((bits + below_half + (bits >> dropped & 1)) >> dropped << dropped);
 }
 
+/// What a lane computes, in float64.
+double unrounded(LaneOp op, double a, double b, double c);
+
 /// The profiles share a quantiser and the lanes' fp16 converters, which come from `rtl`.
 std::unique_ptr<MatrixArithmetic> make_reference_matrix(std::unique_ptr<MatrixArithmetic> rtl);
 std::unique_ptr<LaneArithmetic> make_reference_lanes(std::unique_ptr<LaneArithmetic> rtl);

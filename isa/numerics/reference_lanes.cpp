@@ -33,6 +33,8 @@ bool holds(LaneOp op, double a, double b) {
   }
 }
 
+}  // namespace
+
 double unrounded(LaneOp op, double a, double b, double c) {
   switch (op) {
     case LaneOp::kMov: return a;
@@ -59,6 +61,8 @@ double unrounded(LaneOp op, double a, double b, double c) {
   }
   throw InternalError("a lane was given an operation that does not exist");
 }
+
+namespace {
 
 /// The operand whose NaN float64 hardware hands on: the first that the operation meets. The
 /// payload shows in the low half of an fp32 store, so it must not be left to the compiler's order.

@@ -18,6 +18,8 @@ class FastL2 final : public Fabric {
   void send(const Flit& flit) override;
   void read(const Origin& origin, Address from, std::span<std::byte> out) override;
 
+  [[nodiscard]] L2Adapter& adapter() { return adapter_; }
+
  private:
   const MeshMap& map_;
   L2Adapter adapter_;

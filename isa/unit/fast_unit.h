@@ -8,6 +8,7 @@
 
 #include "isa/events/blockage.h"
 #include "isa/machine/context.h"
+#include "isa/machine/unit_view.h"
 #include "isa/mesh/l2_window.h"
 #include "isa/mesh/memory.h"
 #include "isa/mesh/unit_protocol.h"
@@ -36,9 +37,18 @@ class FastUnit {
   [[nodiscard]] virtual std::optional<Blockage> blockage() const { return blockage_; }
   [[nodiscard]] L2Window l2_window() const;
 
+  [[nodiscard]] virtual UnitView view() { return {}; }
+  /// True if a later instruction would wait for words that an earlier one never sent.
+  [[nodiscard]] virtual bool owes_words() const { return false; }
+  /// All of an idle unit.
+  void persist_with_port(Archive& archive);
+
  protected:
   FastUnit(const Context& context, NodeId node, Fabric& fabric);
 
+  /// Its state between instructions, but for the RAMs in its view. Its timed model must keep the
+  /// same bytes. Without it the unit cannot be saved, and cannot change its mode.
+  virtual void persist(Archive& archive);
   /// Any flit but an instruction or a control request.
   virtual void take(const Flit& /*flit*/) {}
 

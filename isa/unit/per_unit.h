@@ -28,6 +28,16 @@ class PerUnit {
     }
   }
 
+  /// Each state is kept by `keep(state)`.
+  template <class Archive, class Keep>
+  void persist(Archive& archive, Keep keep) {
+    for (const NodeId node : archive.pass(nodes_)) keep((*this)[node]);
+  }
+  template <class Archive>
+  void persist(Archive& archive) {
+    persist(archive, [&](State& state) { archive(state); });
+  }
+
  private:
   /// Out of line, so that the look-up is small enough to be inlined.
   [[gnu::noinline]] State& add(NodeId node) {

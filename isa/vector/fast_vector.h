@@ -12,9 +12,14 @@ class FastVector final : public FastUnitOf<VectorCommand> {
   FastVector(const Context& context, NodeId node, Fabric& fabric)
       : FastUnitOf(context, node, fabric), datapath_(context, node), receiver_(node) {}
 
+  [[nodiscard]] UnitView view() override {
+    return {&datapath_.state(), {std::as_writable_bytes(std::span(l1_.begin(), l1_.end()))}};
+  }
+
  private:
   std::variant<Result, Blockage> execute(const VectorCommand& command, bool resumed) override;
   void take(const Flit& flit) override;
+  void persist(Archive& archive) override;
 
   std::variant<Result, Blockage> run_kernel();
   void perform(const KernelStep& step);

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ktsim import _core, formats, ptx
 from ktsim._spread import spread
+from ktsim.debugger import Debugger, Stop, why
 from ktsim.errors import (
     Error,
     EstimateWarning,
@@ -14,6 +15,7 @@ from ktsim.errors import (
     InternalError,
     ProgramError,
     SaturationWarning,
+    TrapError,
 )
 from ktsim.machine import Machine
 from ktsim.replay import Result, profile, run
@@ -26,6 +28,7 @@ from ktsim.report import (
     Region,
     Report,
     Round,
+    Shadow,
     diff,
 )
 from ktsim.transport import Transport
@@ -42,6 +45,7 @@ __version__ = _core.version
 # Without the two names that need KohakuTPU's packages, so that `import *` works anywhere.
 __all__ = [
     "Advice",
+    "Debugger",
     "Error",
     "EstimateWarning",
     "Fault",
@@ -60,7 +64,10 @@ __all__ = [
     "Result",
     "Round",
     "SaturationWarning",
+    "Shadow",
+    "Stop",
     "Transport",
+    "TrapError",
     "Trial",
     "Tuning",
     "diff",
@@ -70,6 +77,7 @@ __all__ = [
     "run",
     "spread",
     "tune",
+    "why",
 ]
 
 if not TYPE_CHECKING:

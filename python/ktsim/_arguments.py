@@ -77,6 +77,10 @@ def _several(values: Any) -> list[Any]:
     return [values] if isinstance(values, str | os.PathLike) else list(values)
 
 
+def names_in(lists: str | Iterable[str]) -> list[str]:
+    return [each.strip() for names in _several(lists) for each in names.split(",")]
+
+
 def run_options(
     description: _core.Description,
     machine: MachineSource,
@@ -92,6 +96,12 @@ def run_options(
     trace_signals: str | Iterable[str] = (),
     trace_rounds: int | str = "",
     trace_cycles: int | str = "",
+    timed_rounds: int | str | None = None,
+    stop_after_round: int | None = None,
+    checkpoint: Path | None = None,
+    resume: Path | None = None,
+    trap: str | Iterable[str] = (),
+    shadow: bool = False,
     **keys: object,
 ) -> _core.RunOptions:
     """Also configures `description`. No trace may overwrite a file that describes the machine."""
@@ -103,13 +113,21 @@ def run_options(
         not is_second("mode", mode, "timed", "fast"),
         is_reference(numerics),
         check,
-        [each.strip() for ids in _several(allow) for each in ids.split(",")],
+        names_in(allow),
         step_limit,
         [absolute(path) for path in _several(trace)],
         [f"{x},{y}" for x, y in trace_units],
         _several(trace_signals),
         str(trace_rounds),
         str(trace_cycles),
+    )
+    options.debug(
+        None if timed_rounds is None else str(timed_rounds),
+        None if stop_after_round is None else unsigned("stop_after_round", stop_after_round, 31),
+        b"" if checkpoint is None else absolute(checkpoint),
+        b"" if resume is None else absolute(resume),
+        names_in(trap),
+        shadow,
     )
     named = [machine, keys.get("map")]
     inputs = [os.fsencode(each) for each in named if isinstance(each, str | os.PathLike)]

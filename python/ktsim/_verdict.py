@@ -12,6 +12,7 @@ from ktsim.errors import (
     HazardError,
     ProgramError,
     SaturationWarning,
+    TrapError,
 )
 from ktsim.report import Report
 
@@ -43,6 +44,8 @@ def tell(
     kind = errors.fault if faults else errors.hazard
     if report.outcome == "hang":
         kind = HangError
+    elif "trap" in report.data and "trap[" in failures + faults:
+        kind = TrapError
     allow = f"If the program means it, pass allow={list(report.to_allow)}. " * bool(report.to_allow)
     error = kind(f"{failures}{faults}{allow}With strict=False only the report tells of it.")
     error.report, error.output = report, output

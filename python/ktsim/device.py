@@ -48,24 +48,24 @@ class _Hazard(HazardError, model.ModelError):
 class Unit:
     """A live view of what one cluster or vector core has done."""
 
-    def __init__(self, card: _core.Card, node: Node, kind: str) -> None:
-        self._card = card
+    def __init__(self, machine: Machine, node: Node, kind: str) -> None:
+        self._machine = machine
         self.node = node
         self.kind = kind
 
     @property
     def counts(self) -> dict[str, int]:
-        opcodes, _, _ = self._card.unit(*self.node)
+        opcodes, _, _ = self._machine._card.unit(*self.node)
         return {name: opcodes[code] for code, name in enumerate(_OPCODES[self.kind], 1)}
 
     @property
     def saturated(self) -> int:
-        return self._card.unit(*self.node)[1]
+        return self._machine._card.unit(*self.node)[1]
 
     @property
     def clamped(self) -> list[tuple[int, int]]:
         """The word's address and the element, wherever a drain has clamped one."""
-        return self._card.unit(*self.node)[2]
+        return self._machine._card.unit(*self.node)[2]
 
 
 class _Card(Transport):
@@ -76,7 +76,7 @@ class _Card(Transport):
         self._windows = _core.Windows()
         self._windows.control_base = _CONTROL.start
         self.units = {
-            node: Unit(self._card, node, kind)
+            node: Unit(machine, node, kind)
             for kind in _OPCODES
             for node in nodes_of(machine.description["map"], kind)
         }
@@ -176,6 +176,13 @@ class SimDevice(Holder, Runtime):
         """Names all that runs within it. Regions nest."""
         return self.sim.region(name)
 
+    def timed(self) -> AbstractContextManager[None]:
+        """Times all that runs within it, on a device that is otherwise fast."""
+        return self.sim.timed()
+
+    def fast(self) -> AbstractContextManager[None]:
+        return self.sim.fast()
+
     def tensor(self, array: Any, name: str | None = None) -> Any:
         tensor = super().tensor(array)
         return tensor if name is None else self.named(tensor, name)
@@ -225,8 +232,8 @@ class SimDevice(Holder, Runtime):
 
     @property
     def cycles(self) -> int | None:
-        """Of all rounds so far. None in the fast mode."""
-        return None if self.mode == "fast" else self.sim._card.cycles()
+        """Of all timed rounds so far. None if it has only been fast."""
+        return self.sim._card.cycles() if self.sim._card.has_cycles() else None
 
     @property
     def hazards(self) -> tuple[Hazard, ...]:

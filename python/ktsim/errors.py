@@ -33,6 +33,10 @@ class HazardError(ProgramError):
     """The program has met a hazard that spoils its results."""
 
 
+class TrapError(ProgramError):
+    """The program has made a value that `trap` asks about."""
+
+
 class InternalError(Error, RuntimeError):
     """A bug in ktsim."""
 

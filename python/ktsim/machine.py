@@ -35,6 +35,9 @@ os.register_at_fork(
 )
 
 
+_KEPT_OPTIONS = ("allow", "step_limit", "timed_rounds", "trap", "shadow")
+
+
 def _finish(card: _core.Card, process: int) -> None:
     if os.getpid() == process:
         card.close()
@@ -45,8 +48,9 @@ class Machine:
 
     `machine` is a preset, a machine, map or board file, or a mapping of keys. `record` is a
     directory for a capture of all that the machine is made to do. `options` are `check`, `allow`,
-    `step_limit`, `trace` and its filters, and any key of the machine. Unless `strict` is false, a
-    read of memory raises a `ProgramError` if the program has done harm since the last one.
+    `step_limit`, `trace` and its filters, `trap`, `shadow`, and any key of the machine. Unless
+    `strict` is false, a read of memory raises a `ProgramError` if the program has done harm since
+    the last one. It can be pickled and copied.
     """
 
     def __init__(
@@ -73,7 +77,62 @@ class Machine:
         self._errors = Errors() if strict else None
         self._finalizer = weakref.finalize(self, _finish, self._card, os.getpid())
         self._finalizer.atexit = record is not None or bool(options.get("trace"))
+        self._manner = {key: options[key] for key in _KEPT_OPTIONS if key in options}
         _trial.announce(self.report)
+
+    @classmethod
+    def restore(cls, checkpoint: Path, **options: Any) -> Self:
+        """A machine as `save` has left it. `options` are those of `Machine`."""
+        machine = cls.__new__(cls)
+        machine._take(_core.Checkpoint.load(os.fsencode(checkpoint)), options)
+        return machine
+
+    def _take(self, saved: _core.Checkpoint, options: dict[str, Any]) -> None:
+        was_fast, was_reference, checked = saved.manner
+        manner = {
+            "mode": "fast" if was_fast else "timed",
+            "numerics": "reference" if was_reference else "rtl",
+            "check": checked,
+        }
+        Machine.__init__(self, json.loads(saved.machine.json()), **manner | options)
+        self._card.restore(saved)
+
+    def save(self, checkpoint: Path) -> None:
+        """Ends the round. Raises `InputError` if that has left work unfinished."""
+        self._card.save(os.fsencode(checkpoint))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy neither traces nor records."""
+        options = self._manner | {"mode": self._mode}
+        return {"state": self._card.state(), "options": options, "errors": self._errors}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        self._take(_core.Checkpoint(saved["state"]), saved["options"])
+        self._errors = saved["errors"]
+
+    def timed(self) -> contextlib.AbstractContextManager[None]:
+        """Times the rounds within it, on a machine that is otherwise fast."""
+        return self._in_mode("timed")
+
+    def fast(self) -> contextlib.AbstractContextManager[None]:
+        return self._in_mode("fast")
+
+    @contextlib.contextmanager
+    def _in_mode(self, mode: Mode) -> Iterator[None]:
+        before = self._mode
+        self._card.change_mode(mode == "timed")
+        self._mode = mode
+        try:
+            yield
+        except BaseException:
+            # A machine that is past use must not hide the cause.
+            with contextlib.suppress(InputError):
+                self._card.change_mode(before == "timed")
+            raise
+        else:
+            self._card.change_mode(before == "timed")
+        finally:
+            self._mode = before
 
     @property
     def mode(self) -> Mode:
@@ -163,7 +222,7 @@ class Machine:
 
     def profile(self) -> Profile:
         """Of all rounds so far. `ktsim.profile` of a recording adds advice on the machine."""
-        if self._mode == "fast":
+        if not self._card.has_cycles():
             raise InputError("a profile needs cycles, which the fast mode does not have")
         return make_report(self._card.report(), Profile)
 

@@ -35,19 +35,16 @@ def _told(capture: _core.Capture) -> _core.Capture:
     return capture
 
 
-def _replay(
-    kind: type[AnyReport],
-    what_ifs: bool,
+def prepare(
     capture: Path,
     machine: MachineSource,
     /,
     *,
     mode: Mode | None = None,
     numerics: Numerics | None = None,
-    strict: bool = True,
     constants: Mapping[str, object] | None = None,
     **options: Any,
-) -> tuple[bytes, dict[str, bytes], AnyReport]:
+) -> tuple[_core.Capture, _core.RunOptions]:
     path = os.fsencode(capture)
     defined = [os.fsencode(f"{name}={value}") for name, value in (constants or {}).items()]
     loaded = _core.Capture.load(path, defined, None)
@@ -63,7 +60,21 @@ def _replay(
     # Its lists of units follow the machine.
     if _core.Capture.is_assembly(path) and loaded.machine.json() != named:
         loaded = _core.Capture.load(path, defined, loaded.machine)
-    output, files, raw, news = _told(loaded).run(chosen, what_ifs)
+    return _told(loaded), chosen
+
+
+def _replay(
+    kind: type[AnyReport],
+    what_ifs: bool,
+    capture: Path,
+    machine: MachineSource,
+    /,
+    *,
+    strict: bool = True,
+    **options: Any,
+) -> tuple[bytes, dict[str, bytes], AnyReport]:
+    loaded, chosen = prepare(capture, machine, **options)
+    output, files, raw, news = loaded.run(chosen, what_ifs)
     report = make_report(raw, kind)
     _trial.announce(lambda: report)
     tell(news, lambda: report, output, Errors() if strict else None)

@@ -76,6 +76,35 @@ class Advice:
 
 
 @dataclass(frozen=True)
+class KernelError:
+    """Against float64, as a share. Only a jump has a cause and a message."""
+
+    kernel: str | None
+    caller: str | None
+    region: tuple[str, ...]
+    round: int
+    elements: int
+    added: float
+    so_far: float
+    lost: int
+    cause: str | None = None
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Shadow:
+    """`regions` gives what each adds and the error so far. `str` gives the tables."""
+
+    jump: KernelError | None
+    kernels: tuple[KernelError, ...] = field(repr=False)
+    regions: dict[tuple[str, ...], tuple[float, float]] = field(repr=False, hash=False)
+    text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text.rstrip()
+
+
+@dataclass(frozen=True)
 class Hang:
     round: int
     host: str
@@ -121,6 +150,7 @@ class Report(MeshReport):
     lines: tuple[Region, ...] = field(repr=False)
     critical_path: dict[str, int] = field(repr=False)
     advice: tuple[Advice, ...] = field(repr=False)
+    shadow: Shadow | None = field(repr=False)
 
     def __str__(self) -> str:
         return (self.problems + self.summary).rstrip()
@@ -190,6 +220,15 @@ def _hazard(data: dict[str, Any]) -> Hazard:
     )
 
 
+def _shadow(data: dict[str, Any], text: str) -> Shadow:
+    def kernel(each: dict[str, Any]) -> KernelError:
+        return KernelError(**each | _names(each))
+
+    regions = {tuple(each["region"]): (each["added"], each["so_far"]) for each in data["regions"]}
+    jump = data["jump"] and kernel(data["jump"])
+    return Shadow(jump, tuple(map(kernel, data["kernels"])), regions, text)
+
+
 def _hang(data: dict[str, Any]) -> Hang:
     waits = ((_node(each), each["message"]) for each in data["waits"])
     return Hang(data["round"], data["host"], tuple(waits))
@@ -227,6 +266,7 @@ def make_report(raw: _core.Report, kind: type[AnyReport]) -> AnyReport:
         lines=_regions(data, "lines"),
         critical_path=data.get("critical_path", {}),
         advice=tuple(map(_advice, data.get("advice", ()))),
+        shadow=_shadow(data["shadow"], raw.shadow()) if "shadow" in data else None,
         **more,
     )
 

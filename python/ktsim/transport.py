@@ -30,8 +30,11 @@ class Transport:
             if board is None
             else _core.Windows.load(os.fsencode(board), real)
         )
-        self._card = self.machine._card
         self._named_call: object = None
+
+    @property
+    def _card(self) -> _core.Card:
+        return self.machine._card
 
     def _name_round(self) -> None:
         frames = frames_to_user()

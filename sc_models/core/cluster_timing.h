@@ -51,6 +51,10 @@ class ClusterTiming final : public UnitTiming {
   };
 
   void step(Cycle cycle, bool may_send) override;
+  void persist(Archive& archive) override;
+  void persist_timing(Archive& archive) override;
+  [[nodiscard]] UnitView view() override { return {.tile = tile_.all()}; }
+  [[nodiscard]] bool owes_words() const override { return drain_.busy(); }
   [[nodiscard]] std::optional<Blockage> instruction_blockage() const override;
   [[nodiscard]] std::uint64_t debug_counter(Cycle cycle) const override;
 

@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// Signals and register writes come with no warning, so it evaluates a cycle once that is over.
 /// Its outbound FIFO is the memory agent's input, like every other receiver's.
 class DispatchTiming final : public Part {
@@ -29,6 +31,8 @@ class DispatchTiming final : public Part {
   [[nodiscard]] const Dispatcher& state() const { return dispatcher_; }
   /// Goes up whenever a flit arrives or a dispatch ends: the changes that a host polls for.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
+
+  void persist(Archive& archive);
 
  private:
   struct Write {

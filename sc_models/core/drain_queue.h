@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// A word is counted from its issue, so the queue cannot overflow: issue stops first.
 class DrainQueue {
  public:
@@ -38,6 +40,8 @@ class DrainQueue {
 
   /// One cycle. Returns the word that leaves, which one can only if the burst buffer `has_room`.
   std::optional<Item> step(Cycle cycle, bool has_room);
+
+  void persist(Archive& archive);
 
  private:
   void begin(const ClusterInstruction& drain);

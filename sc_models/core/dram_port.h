@@ -18,6 +18,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The memory behind the port, on its own clock. Each call is answered by `DramPort::read_returned`
 /// or `write_answered`, at once or later, and the bytes stay put until then.
 class DramChannels {
@@ -88,6 +90,10 @@ class DramPort {
   void step(Cycle cycle);
   /// Moves read data as far as the buffers allow. Call it after making room in one.
   void return_words();
+
+  /// Only the sums over the ports show, so the first takes them.
+  void set_counts(std::size_t reads, std::size_t writes);
+  void persist(Archive& archive);
 
  private:
   static constexpr std::size_t kAmender = ~std::size_t{0};

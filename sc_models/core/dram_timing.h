@@ -13,6 +13,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// It is always ready and answers each direction in order. Reads and writes do not delay each
 /// other.
 class DramTiming {
@@ -41,6 +43,8 @@ class DramTiming {
   }
   /// The memory with every beat of the cycles before `cycle` in it.
   AliasedMemory& memory_at(Cycle cycle);
+
+  void persist(Archive& archive);
 
  private:
   /// Past the number of any link.

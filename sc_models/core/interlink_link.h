@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The wires to the neighbours. They never push back, since a packet is sent only under credit.
 /// `cycle` is that of the first beat at the far end.
 class InterlinkWires {
@@ -29,6 +31,8 @@ class LinkEndTiming {
   struct Waiting {
     Packet packet;
     Cycle ready;
+
+    void persist(Archive& archive);
   };
   /// A packet that has got the wires. Its beats leave their source in the cycles after this one.
   struct Launch {
@@ -51,6 +55,8 @@ class LinkEndTiming {
 
   /// Call it before any `take` of the cycle.
   std::optional<Launch> transmit(Cycle cycle);
+
+  void persist(Archive& archive);
 
  private:
   struct Credit {

@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class InterlinkTiming final : private DramPort::Client {
  public:
   InterlinkTiming(const Context& context, DramPort& dram, Agenda& agenda, InterlinkWires& wires);
@@ -34,6 +36,8 @@ class InterlinkTiming final : private DramPort::Client {
   void flit_injected(Cycle cycle) { consume_beat(cycle); }
 
   void step(Cycle cycle);
+
+  void persist(Archive& archive);
 
  private:
   /// What the outbound arbiter picks from, in its order.

@@ -29,6 +29,7 @@ class L2Timing final : public Part {
   /// True if it holds a flit from its unit that nothing is due to move.
   [[nodiscard]] bool blocks_node() const;
 
+  [[nodiscard]] L2Adapter& adapter() { return adapter_; }
   [[nodiscard]] const L2Window& window() const { return adapter_.window(); }
 
  private:

@@ -13,6 +13,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class InterlinkTiming;
 class InterlinkWires;
 class MoverTiming;
@@ -43,6 +45,11 @@ class MemoryAgentTiming final : public Part {
   void command(Register offset, std::uint64_t value, Cycle cycle);
   /// Goes up whenever a move ends or a doorbell is counted: the changes that a host polls for.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
+
+  /// These three are as in `Device`.
+  [[nodiscard]] bool is_idle(Cycle now);
+  void persist(Archive& archive);
+  void persist_timing(Archive& archive);
 
  private:
   struct Station;

@@ -32,6 +32,8 @@ class MemoryPort final : private DramPort::Client {
   /// What holds its writes up, once the machine is at rest.
   [[nodiscard]] std::optional<Blockage> blockage() const;
 
+  [[nodiscard]] bool has_write() const { return slots_.has_any(); }
+
  private:
   enum class State : std::uint8_t { kIdle, kPlainRead, kWrite };
 

@@ -13,6 +13,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class MoverTiming final : private DramPort::Client {
  public:
   MoverTiming(const Context& context, DramPort& dram, Agenda& agenda);
@@ -20,7 +22,7 @@ class MoverTiming final : private DramPort::Client {
   /// Writes to another mesh then go to the interlink.
   void split_writes_with(InterlinkTiming& interlink) { interlink_ = &interlink; }
 
-  [[nodiscard]] const Mover& state() const { return state_; }
+  [[nodiscard]] Mover& state() { return state_; }
   /// A register write that acts in `cycle`.
   void write(Register offset, std::uint64_t value, Cycle cycle);
   /// Goes up whenever a move ends.
@@ -35,6 +37,8 @@ class MoverTiming final : private DramPort::Client {
   }
   /// Call it only while it is active.
   void step(Cycle cycle);
+
+  void persist(Archive& archive);
 
  private:
   using Kind = Mover::Element::Kind;

@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// Issues are only counted as time passes. Their arithmetic is done when something can disturb or
 /// observe it: a write to a bank that they read, an emitted word, or the end of the sweep.
 class SweepEngine final : private ReadSchedule {
@@ -40,6 +42,8 @@ class SweepEngine final : private ReadSchedule {
   [[nodiscard]] const Origin& origin() const { return origin_; }
   /// Something other than a sweep gives the accumulator a command.
   void use_accumulator(Cycle command);
+
+  void persist(Archive& archive);
 
  private:
   [[nodiscard]] Reads reads_in(BankSide side, Cycle cycle) const override;

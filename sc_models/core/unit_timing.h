@@ -9,6 +9,7 @@
 #include "isa/events/blockage.h"
 #include "isa/machine/context.h"
 #include "isa/machine/unit_kind.h"
+#include "isa/machine/unit_view.h"
 #include "isa/mesh/unit_protocol.h"
 #include "isa/unit/bank.h"
 #include "sc_models/core/cycle_counter.h"
@@ -28,9 +29,19 @@ class UnitTiming : public Part {
   /// What the unit waits for, if it is not idle. Meant for when nothing is left to wake it.
   [[nodiscard]] std::optional<Blockage> blockage() const;
 
+  /// Without its L1, which is its module's.
+  [[nodiscard]] virtual UnitView view() { return {}; }
+  /// As in `FastUnit`.
+  [[nodiscard]] virtual bool owes_words() const { return false; }
+  void persist_with_port(Archive& archive);
+  /// What decides its later cycles besides. One that overrides it calls it.
+  virtual void persist_timing(Archive& archive);
+
  protected:
   UnitTiming(const Context& context, NodeId node, Wire& wire);
 
+  /// The same bytes as its fast mode's `persist`.
+  virtual void persist(Archive& archive);
   /// One cycle. `may_send` says whether the unit can load the outbound register in it.
   virtual void step(Cycle cycle, bool may_send) = 0;
   /// What the running instruction waits for, other than the link.

@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// Each RAM has one write port, and inbound words have the right of way on it. While the bank holds
 /// a write, those behind it stand still, and so does the receive queue.
 class VectorL1 {
@@ -58,6 +60,8 @@ class VectorL1 {
   [[nodiscard]] Cycle flushed_at() const {
     return writes_.empty() ? kNever : writes_.back().access.from + 1;
   }
+
+  void persist(Archive& archive);
 
  private:
   struct Write {

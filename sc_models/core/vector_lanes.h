@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 inline int reduction_beats(const KernelStep& step) {
   return step.chunks * (reduction_row(step.instruction.kind).leaf ? 2 : 1);
 }
@@ -41,6 +43,12 @@ class VectorLanes {
   }
   /// A reduction's beats, from `first` on. Returns the cycle in which its result is out.
   Cycle reduce(const KernelStep& step, Cycle first);
+
+  /// Writes back all that is in flight.
+  void write_back() {
+    if (!in_flight().empty()) retire_through(beats_.back().written());
+  }
+  void persist(Archive& archive);
 
  private:
   struct Beat {

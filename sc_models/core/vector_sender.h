@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The sequencer hands over one word's request at a time. A handshake with registers on both sides
 /// frees it two cycles after it is taken, which is why a transfer moves a word every three.
 ///
@@ -40,6 +42,8 @@ class VectorSender {
 
   /// One cycle, before anything is handed over in it. Returns the flit that goes to the port.
   std::optional<Flit> step(Cycle cycle, bool may_send);
+
+  void persist(Archive& archive);
 
  private:
   /// A register whose next value is told ahead of its cycle.

@@ -8,6 +8,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 struct WordTimes {
   /// When it writes its result or finds its fault, or starts to wait or to walk.
   Cycle acts;
@@ -34,6 +36,8 @@ class LaneRehearsal {
       : lanes_(errata, nullptr, std::move(report)) {}
 
   void play(const KernelStep& step);
+
+  void persist(Archive& archive);
 
  private:
   VectorLanes lanes_;

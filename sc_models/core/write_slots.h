@@ -44,6 +44,9 @@ class WriteSlots {
       return slot.held == slot.wanted && !is_known(slot.free_at);
     });
   }
+  [[nodiscard]] bool has_any() const {
+    return std::ranges::any_of(slots_, [](const Slot& slot) { return !is_known(slot.free_at); });
+  }
   /// The oldest full slot. It stays taken until its `free_at` is set.
   Slot& issue(Cycle cycle);
 

@@ -73,6 +73,11 @@ int ktsim_machine_end_region(ktsim_machine* machine);
 int ktsim_machine_name_kernel(ktsim_machine* machine, const char* kernel, const char* caller);
 int ktsim_machine_name_tensor(ktsim_machine* machine, const char* name, uint64_t address,
                               uint64_t size);
+/* From the next round on. The machine's cycles then count only the timed rounds. */
+int ktsim_machine_set_mode(ktsim_machine* machine, int mode);
+/* A checkpoint, between rounds. Only a new machine with the same keys can restore one. */
+int ktsim_machine_save(ktsim_machine* machine, const char* path);
+int ktsim_machine_restore(ktsim_machine* machine, const char* path);
 /* Writes the report of all that it has run, as JSON. */
 int ktsim_machine_save_report(ktsim_machine* machine, const char* path);
 /* The sum over the rounds so far, or -1 in the fast mode. */

@@ -12,15 +12,24 @@ struct ktsim_machine {
   Card card;
 };
 
+namespace {
+
+Timing timing_of(int mode) {
+  if (mode != KTSIM_TIMED && mode != KTSIM_FAST)
+    throw InputError("the mode is neither KTSIM_TIMED nor KTSIM_FAST");
+  return mode == KTSIM_TIMED ? Timing::kTimed : Timing::kFast;
+}
+
+}  // namespace
+
 int ktsim_machine_create(const char* machine, const char* settings, int mode, ktsim_machine** out) {
   return guarded([&] {
     *not_null(out, "out") = nullptr;
-    if (mode != KTSIM_TIMED && mode != KTSIM_FAST)
-      throw InputError("the mode is neither KTSIM_TIMED nor KTSIM_FAST");
+    const Timing timing = timing_of(mode);
     const capi::Setup setup = capi::setup_from(machine, settings);
     CardOptions options;
     options.run.step_limit = setup.step_limit;
-    options.run.timing = mode == KTSIM_TIMED ? Timing::kTimed : Timing::kFast;
+    options.run.timing = timing;
     options.run.hazards = setup.hazards;
     *out = new ktsim_machine{{setup.machine, options}};
   });
@@ -81,6 +90,23 @@ int ktsim_machine_name_tensor(ktsim_machine* machine, const char* name, uint64_t
   return guarded([&] {
     not_null(machine, "machine")->card.name_tensor(not_null(name, "name"), address, size);
   });
+}
+
+int ktsim_machine_set_mode(ktsim_machine* machine, int mode) {
+  return guarded([&] { not_null(machine, "machine")->card.change_mode(timing_of(mode)); });
+}
+
+int ktsim_machine_save(ktsim_machine* machine, const char* path) {
+  return guarded([&] {
+    OutputFile file(not_null(path, "path"));
+    file.write(to_bytes(not_null(machine, "machine")->card.save()));
+    file.commit();
+  });
+}
+
+int ktsim_machine_restore(ktsim_machine* machine, const char* path) {
+  return guarded(
+      [&] { not_null(machine, "machine")->card.restore(load_checkpoint(not_null(path, "path"))); });
 }
 
 int ktsim_machine_save_report(ktsim_machine* machine, const char* path) {

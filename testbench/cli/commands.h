@@ -33,6 +33,12 @@ struct RunArguments : CaptureArguments {
   bool check_only = false;  ///< `ktsim check`: the findings are the output.
 };
 
+struct WhyArguments : CaptureArguments {
+  RunOptions options;
+  std::string address;
+  int depth = 12;
+};
+
 /// What the commands that run a capture many times share.
 struct BatchArguments : CaptureArguments {
   std::string program;  ///< As the user called it.
@@ -105,6 +111,9 @@ struct ServeArguments : MachineArguments {
 };
 
 ExitStatus run(const RunArguments& arguments);
+ExitStatus why(const WhyArguments& arguments);
+/// It returns only by an exception.
+ExitStatus debug(const std::vector<std::string>& words);
 ExitStatus assemble(const ConvertArguments& arguments);
 ExitStatus disassemble(const ConvertArguments& arguments);
 ExitStatus sweep(const SweepArguments& arguments);

@@ -11,6 +11,7 @@
 #include "testbench/engine/trace_formats.h"
 #include "testbench/firmware/elf.h"
 #include "testbench/io/output_directory.h"
+#include "testbench/io/text.h"
 
 namespace ktsim::cli {
 namespace {
@@ -20,13 +21,14 @@ namespace fs = std::filesystem;
 void check_files(const RunArguments& arguments, const Assembled& program) {
   std::vector<fs::path> outputs =
       trace_files(arguments.options.traces, program.capture.machine.meshes);
-  outputs.insert(outputs.end(), {arguments.out, arguments.report, arguments.tensors_out});
+  outputs.insert(outputs.end(), {arguments.out, arguments.report, arguments.tensors_out,
+                                 arguments.options.checkpoint});
   if (!arguments.tensors_out.empty()) {
     for (const std::string& name : TensorFiles(program).names())
       outputs.push_back(arguments.tensors_out / name);
   }
   std::vector<fs::path> inputs = program.inputs;
-  inputs.push_back(arguments.firmware);
+  inputs.insert(inputs.end(), {arguments.firmware, arguments.options.resume});
   check_outputs(arguments, outputs, inputs);
 }
 
@@ -97,10 +99,19 @@ Report replay_to_files(const RunArguments& arguments, const Assembled& program) 
   Report report = run_capture(capture, options);
   progress.clear();
   if (in_line && !arguments.quiet) print("\n");
-  if (report.stopped && report.traced) print_error("interrupted: the traces end here\n");
+  if (report.stopped && !report.paused && report.traced)
+    print_error("interrupted: the traces end here\n");
   InterruptGuard::check();
+  if (report.saved_rounds && report.saved_rounds < report.rounds.size()) {
+    print_error(
+        fmt::format("note: work is unfinished after round {}, so the checkpoint holds {}, and a "
+                    "resumed run does the rest again\n",
+                    report.rounds.size() - 1,
+                    counted(static_cast<std::int64_t>(*report.saved_rounds), "round")));
+  }
   if (out) out->flush();
-  if (tensors && tensors_out) {
+  // A trap has left some of the tensors unread.
+  if (tensors && tensors_out && !report.trap) {
     for (const auto& [name, bytes] : tensors->files())
       tensors_out->write(name, std::as_bytes(std::span(bytes)));
     tensors_out->commit();
@@ -145,7 +156,7 @@ ExitStatus run(const RunArguments& arguments) {
       print_error("note: nothing went wrong, so the flight recorder leaves no trace\n");
     }
     if (arguments.margins) print(margins_text(report));
-    if (!arguments.quiet) print(summary_text(report));
+    print(arguments.quiet ? shadow_text(report) : summary_text(report));
   }
   return status_of(report.verdict());
 }

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "isa/base/archive.h"
 #include "isa/base/error.h"
 #include "testbench/io/text.h"
 
@@ -39,6 +40,9 @@ Card::Card(const Machine& machine, const CardOptions& options)
                     ? std::nullopt
                     : std::optional(CaptureRecorder(head_of_recording(machine, options.run)))),
       driver_(simulation_.meshes(), recorder_ ? &*recorder_ : nullptr, simulation_.listener()) {
+  const RunOptions& run = options.run;
+  if (run.stop_after_round || !run.checkpoint.empty() || !run.resume.empty())
+    throw InputError("only a replay stops and resumes by itself: save and restore a machine");
   if (recorder_) saved_.emplace(options.record);
 }
 
@@ -49,6 +53,7 @@ void Card::guarded(bool runs, const Action& action) {
                               : "the machine is closed");
   }
   last_read_ = {};
+  is_new_ = false;
   try {
     action();
   } catch (const Stopped&) {
@@ -78,7 +83,7 @@ std::uint64_t Card::read_register(std::uint64_t offset, int mesh) {
 }
 
 void Card::write_register(std::uint64_t offset, std::uint64_t value, int mesh) {
-  guarded(true, [&] { driver_.perform(SetOp{mesh, register_offset(offset), value}); });
+  guarded(true, [&] { perform(SetOp{mesh, register_offset(offset), value}); });
 }
 
 void Card::read_memory(std::uint64_t address, std::span<std::byte> out) {
@@ -86,7 +91,7 @@ void Card::read_memory(std::uint64_t address, std::span<std::byte> out) {
   guarded(false, [&] {
     if (stopped_ || closed_)
       return driver_.host().mesh_of(read.address).device->read_memory(read.address, out);
-    driver_.perform(read, [&](std::span<const std::byte> piece) {
+    perform(read, [&](std::span<const std::byte> piece) {
       std::ranges::copy(piece, out.begin());
       out = out.subspan(piece.size());
     });
@@ -96,7 +101,7 @@ void Card::read_memory(std::uint64_t address, std::span<std::byte> out) {
 }
 
 void Card::write_memory(std::uint64_t address, std::span<const std::byte> bytes) {
-  guarded(true, [&] { driver_.perform(WriteOp{checked_address(address, bytes.size()), bytes}); });
+  guarded(true, [&] { perform(WriteOp{checked_address(address, bytes.size()), bytes}); });
   save_recording();
 }
 
@@ -105,10 +110,50 @@ void Card::run(const Capture& capture, const OutputSink& output) {
     driver_.check(capture);
     simulation_.allow(capture);
     for (const Op& op : capture.ops) {
-      if (auto hang = driver_.perform(op, output, capture.data_file)) hung(std::move(*hang));
+      if (auto hang = perform(op, output, capture.data_file)) hung(std::move(*hang));
     }
   });
   save_recording();
+}
+
+std::optional<Hang> Card::perform(const Op& op, const OutputSink& output, const FileView& file) {
+  if (const auto* set = std::get_if<SetOp>(&op)) static_cast<void>(driver_.host().mesh(set->mesh));
+  simulation_.prepare(driver_, op);
+  return driver_.perform(op, output, file);
+}
+
+void Card::change_mode(Timing timing) {
+  guarded(true, [&] {
+    driver_.settle();
+    simulation_.change_mode(timing, driver_);
+  });
+}
+
+Checkpoint Card::save(const Persist& more) {
+  guarded(true, [&] { driver_.settle(); });
+  if (hang_) throw InputError("a machine that has hung cannot be saved");
+  if (const std::string cause = simulation_.why_not_idle(); !cause.empty())
+    throw InputError("the machine cannot be saved now: " + cause);
+  Archive archive;
+  Checkpoint checkpoint = simulation_.save(archive, driver_);
+  if (archive.pass(more != nullptr)) more(archive);
+  checkpoint.state = std::move(archive).take();
+  return checkpoint;
+}
+
+void Card::restore(const Checkpoint& checkpoint, const Persist& more) {
+  if (!is_new_ || recorder_)
+    throw InputError("only a new machine that does not record can take a checkpoint");
+  is_new_ = false;
+  closed_ = true;
+  within(checkpoint.source, [&] {
+    if (!checkpoint.capture.empty())
+      throw InputError("it is the checkpoint of a replay, so resume its capture from it");
+    Archive archive(checkpoint.state);
+    simulation_.restore(checkpoint, archive, driver_);
+    if (archive.pass(false) && more) more(archive);
+  });
+  closed_ = false;
 }
 
 void Card::begin_region(std::string name) {

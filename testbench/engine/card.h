@@ -61,6 +61,15 @@ class Card {
   /// Writes the traces. Throws `InputError` if those or the recording could not be written.
   Report close();
 
+  /// These end the round too. docs/debugging.md explains them.
+  void change_mode(Timing timing);
+  [[nodiscard]] bool has_cycles() const { return simulation_.has_been_timed(); }
+  /// `more` adds the caller's own state.
+  using Persist = std::function<void(Archive&)>;
+  Checkpoint save(const Persist& more = {});
+  /// Only before anything else. If it throws, the card is of no more use.
+  void restore(const Checkpoint& checkpoint, const Persist& more = {});
+
   News take_news(bool again) { return simulation_.take_news(again); }
   /// How many reads of memory there have been.
   [[nodiscard]] std::uint64_t reads() const { return reads_; }
@@ -68,6 +77,8 @@ class Card {
  private:
   template <class Action>
   void guarded(bool runs, const Action& action);
+  std::optional<Hang> perform(const Op& op, const OutputSink& output = {},
+                              const FileView& file = {});
   [[noreturn]] void hung(Hang hang);
   /// A failure ends the recording, and waits for `close`.
   void save_recording();
@@ -80,6 +91,7 @@ class Card {
   std::optional<Hang> hang_;
   bool stopped_ = false;
   bool closed_ = false;
+  bool is_new_ = true;
   std::uint64_t reads_ = 0;
 
   /// The last access, if it was a read of a register.

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "isa/agent/address_map.h"
+#include "isa/base/archive.h"
 #include "testbench/hazards/cluster/cluster_checks.h"
 #include "testbench/hazards/memory/memory_races.h"
 #include "testbench/hazards/memory/opaque_checks.h"
@@ -76,7 +77,22 @@ class Checker::Checks final : public CheckHub {
       checks_at(outbound.receiver).receive(outbound, index, taint);
   }
 
-  void follow(const Device& device) {
+  void persist(Archive& archive) {
+    std::vector<Findings*> all;
+    for (Checks* mesh : meshes_) {
+      if (mesh != nullptr) all.push_back(&mesh->findings_);
+    }
+    findings_.persist(archive, all);
+    archive(program_, memory_taint_, write_bursts_, burst_rules_, dispatch_rules_);
+    for (const auto& [kind, checks] : kinds_) archive(*checks);
+  }
+
+  void follow(const Device& device, bool timed) {
+    if (timed != program_.timed()) {
+      dispatch_rules_.round_over();
+      program_.set_timed(timed);
+      for (const auto& [kind, checks] : kinds_) checks->mode_changed();
+    }
     program_.follow_l2_windows([&device](NodeId unit) { return device.l2_window(unit); });
   }
 
@@ -181,7 +197,11 @@ Checker::Checker(Context& context, Timing timing, const HazardOptions& options)
 
 Checker::~Checker() = default;
 
-void Checker::follow(const Device& device) { checks_->follow(device); }
+void Checker::follow(const Device& device, Timing timing) {
+  checks_->follow(device, timing == Timing::kTimed);
+}
+
+void Checker::persist(Archive& archive) { checks_->persist(archive); }
 
 void Checker::meet(Checker& other) { checks_->meet(*other.checks_); }
 

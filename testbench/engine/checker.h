@@ -17,8 +17,10 @@ class Checker {
   Checker(Context& context, Timing timing, const HazardOptions& options);
   ~Checker();
 
-  /// The checks ask the device where its units' L2 windows are.
-  void follow(const Device& device);
+  /// From now on the events are this device's. The checks ask it where its L2 windows are.
+  void follow(const Device& device, Timing timing);
+  /// Call it after `meet`.
+  void persist(Archive& archive);
   /// Lets it follow what its mover writes into the mesh that `other` checks.
   void meet(Checker& other);
   /// Makes the checks that need the machine at rest, or hung.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/agent/interlink.h"
+#include "isa/base/archive.h"
 #include "isa/base/error.h"
 #include "isa/fast/fast_device.h"
 #include "testbench/engine/timed_device.h"
@@ -26,6 +27,27 @@ std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Conte
     if (const auto above = neighbour(*meshes[mesh], LinkSide::kUp)) fast[mesh]->join(*fast[*above]);
   }
   return {std::move_iterator(fast.begin()), std::move_iterator(fast.end())};
+}
+
+bool are_idle(Devices devices) { return std::ranges::all_of(devices, &Device::is_idle); }
+
+void persist_contents(Archive& archive, Devices devices) {
+  for (const auto& device : devices) {
+    archive(*device);
+    for (AliasedMemory* memory : device->memories()) archive(*memory);
+  }
+}
+
+void hand_over(Devices from, Devices to) {
+  for (std::size_t mesh = 0; mesh < from.size(); ++mesh) {
+    Archive saving;
+    saving(*from[mesh]);
+    const std::vector<std::byte> state = std::move(saving).take();
+    Archive loading(state);
+    loading(*to[mesh]);
+    for (std::size_t index = 0; AliasedMemory * memory : from[mesh]->memories())
+      std::swap(*memory, *to[mesh]->memories().at(index++));
+  }
 }
 
 std::unique_ptr<Device> make_device(Timing timing, Context& context) {

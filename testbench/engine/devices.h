@@ -18,6 +18,14 @@ std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Conte
                                                   const ForeignUnits* foreign = nullptr,
                                                   const MakeBank& banks = {});
 
+using Devices = std::span<const std::unique_ptr<Device>>;
+
+[[nodiscard]] bool are_idle(Devices devices);
+/// All that a program can see of an idle machine, in either mode.
+void persist_contents(Archive& archive, Devices devices);
+/// Gives that to the same machine in the other mode. Memory is moved, not copied.
+void hand_over(Devices from, Devices to);
+
 /// The context must outlive the device.
 std::unique_ptr<Device> make_device(Timing timing, Context& context);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/agent/mover_registers.h"
+#include "isa/base/archive.h"
 #include "isa/base/error.h"
 #include "sc_models/payload.h"
 
@@ -77,6 +78,13 @@ void HostBridge::write(std::size_t mesh, Register offset, std::uint64_t value, C
 
 void HostBridge::run_until(Cycle cycle) {
   while (now() < cycle) run_slice(cycle, sc_core::SC_RUN_TO_TIME);
+}
+
+void HostBridge::persist(Archive& archive) {
+  const auto time = sc_core::sc_time::from_value(archive.pass(sc_core::sc_time_stamp().value()));
+  if (time > sc_core::sc_time_stamp()) sc_core::sc_start(time - sc_core::sc_time_stamp());
+  for (const auto& mesh : meshes_) archive(*mesh->context.shared_clocks());
+  archive(next_report_);
 }
 
 bool HostBridge::sleep_on(std::size_t mesh, Register offset, std::uint64_t mask,

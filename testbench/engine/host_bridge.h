@@ -37,6 +37,8 @@ class HostBridge final : public sc_core::sc_module {
   void write(std::size_t mesh, Register offset, std::uint64_t value, Cycle cycle);
 
   void run_until(Cycle cycle);
+  /// Keeps the time and the clocks of an idle machine. It loads only into a new one.
+  void persist(Archive& archive);
   /// Runs the kernel until the bits of a register under `mask` change. False if it runs out of
   /// events first, since then they never will, or if `deadline` has passed. That is asked again
   /// whenever it is reached.

@@ -177,7 +177,8 @@ Assembled load_program(const CaptureArguments& arguments, bool is_assembly) {
 
 RunOptions options_for(const Capture& capture, const CaptureArguments& arguments,
                        RunOptions options) {
-  const bool needs_cycles = !options.traces.empty() || !options.seats.empty();
+  const bool needs_cycles =
+      !options.traces.empty() || !options.seats.empty() || options.timed_rounds;
   if (!arguments.mode_is_given && !needs_cycles)
     options.timing = capture.timing.value_or(options.timing);
   if (!arguments.numerics_are_given && options.seats.empty())

@@ -49,6 +49,8 @@ RunOptions options_for(const Capture& capture, const CaptureArguments& arguments
                        RunOptions options);
 /// `X,Y`, where the map has something.
 NodeId parse_node(std::string_view text, const MeshMap& map);
+/// `A:B`, `A:`, `:B` or `A`.
+Span parse_span(std::string_view text);
 TraceFilter trace_filter(const TraceArguments& arguments, const MeshMap& map);
 /// Refuses an output that is also an input, or another output.
 void check_outputs(const CaptureArguments& inputs,

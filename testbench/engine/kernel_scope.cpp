@@ -16,6 +16,9 @@ namespace ktsim {
 namespace {
 
 std::recursive_mutex systemc_globals;
+/// This thread's `Active`s, and the kernel that the outermost has found.
+thread_local int active_scopes = 0;
+thread_local sc_core::sc_simcontext* outermost_kernel = nullptr;
 
 bool has_thread(const std::vector<sc_core::sc_object*>& objects) {
   return std::ranges::any_of(objects, [](sc_core::sc_object* object) {
@@ -30,9 +33,25 @@ bool has_thread(const std::vector<sc_core::sc_object*>& objects) {
 KernelScope::Active::Active(sc_core::sc_simcontext* kernel)
     : turn_(systemc_globals),
       outer_(std::exchange(sc_core::sc_curr_simcontext, kernel)),
-      outer_default_(std::exchange(sc_core::sc_default_global_context, kernel)) {}
+      outer_default_(std::exchange(sc_core::sc_default_global_context, kernel)) {
+  if (active_scopes++ == 0) outermost_kernel = outer_;
+}
+
+KernelScope::Pause::Pause() {
+  if (active_scopes == 0) return;
+  kernel_ = std::exchange(sc_core::sc_curr_simcontext, outermost_kernel);
+  sc_core::sc_default_global_context = outermost_kernel;
+  for (int left = active_scopes; left > 0; --left) systemc_globals.unlock();
+}
+
+KernelScope::Pause::~Pause() {
+  if (active_scopes == 0) return;
+  for (int left = active_scopes; left > 0; --left) systemc_globals.lock();
+  sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = kernel_;
+}
 
 KernelScope::Active::~Active() {
+  --active_scopes;
   sc_core::sc_curr_simcontext = outer_;
   sc_core::sc_default_global_context = outer_default_;
 }

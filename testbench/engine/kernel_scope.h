@@ -26,6 +26,18 @@ class KernelScope {
     sc_core::sc_simcontext* outer_default_;
   };
 
+  /// Lets other threads take turns, while this one waits in the middle of its own.
+  class Pause {
+   public:
+    Pause();
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+
+   private:
+    sc_core::sc_simcontext* kernel_ = nullptr;
+  };
+
   /// A child that is forked while another thread has the turn would wait for it for ever. So a
   /// process with threads calls the first before it forks, and then the second on both sides.
   static void prepare_fork();

@@ -2,8 +2,7 @@
 #include "testbench/run.h"
 
 #include "isa/base/error.h"
-#include "testbench/engine/firmware_host.h"
-#include "testbench/engine/simulation.h"
+#include "testbench/engine/replay.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/host/driver.h"
 #include "testbench/io/output_file.h"
@@ -13,30 +12,23 @@ namespace ktsim {
 namespace {
 
 Report run_once(const Capture& capture, const RunOptions& options) {
-  Simulation simulation(capture.machine, options, capture.source, !options.firmware.image);
-  simulation.allow(capture);
-  std::optional<Hang> hang;
-  std::optional<FirmwareReport> firmware;
-  bool stopped = false;
-  try {
-    if (options.firmware.image) {
-      FirmwareResult result =
-          run_firmware(capture, simulation.meshes(), simulation.listener(), options);
-      hang = std::move(result.hang);
-      firmware = std::move(result.report);
-    } else {
-      hang = replay(capture, simulation.meshes(), options.output, simulation.listener());
-    }
-  } catch (const Stopped&) {
-    stopped = true;
-  } catch (const ForeignUnitFailed&) {
-    // The next step puts it in the report.
+  std::size_t given = 0;
+  std::size_t made = 0;
+  RunOptions own = options;
+  if (options.output) {
+    own.output = [&](std::span<const std::byte> bytes) {
+      made += bytes.size();
+      if (made > given) options.output(bytes.last(made - std::exchange(given, made)));
+    };
   }
-  Report report = simulation.report(hang, stopped);
-  report.firmware = std::move(firmware);
-  report.clamped_inputs = capture.clamped_inputs;
-  simulation.finish(report);
-  return report;
+  try {
+    CaptureReplay replay(capture, own);
+    replay.simulation().can_start_again();
+    return replay.run();
+  } catch (const TracesWokeLate&) {
+    made = 0;
+    return CaptureReplay(capture, own).run();
+  }
 }
 
 Report run_with_flight_recorder(const Capture& capture, const RunOptions& options) {
@@ -80,6 +72,12 @@ Report run_capture(const Capture& capture, const RunOptions& options) {
   const TraceFilter& filter = options.trace_filter;
   if (options.timing == Timing::kFast && (options.flight_cycles > 0 || filter.cycles != Span{})) {
     throw InputError("a window of cycles needs cycles, which the fast mode does not have");
+  }
+  const bool has_parts =
+      options.timed_rounds || options.stop_after_round || !options.resume.empty();
+  if (has_parts && (options.flight_cycles > 0 || options.firmware.image)) {
+    throw InputError(
+        "the flight recorder and the control core need the whole run in one mode, from its start");
   }
   const bool records = options.flight_cycles > 0 && !options.traces.empty();
   return records ? run_with_flight_recorder(capture, options) : run_once(capture, options);

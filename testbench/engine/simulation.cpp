@@ -6,16 +6,14 @@
 
 #include "isa/agent/address_map.h"
 #include "isa/base/error.h"
-#include "testbench/engine/checker.h"
+#include "testbench/engine/analysis.h"
 #include "testbench/engine/devices.h"
-#include "testbench/engine/foreign_units.h"
 #include "testbench/engine/judge.h"
+#include "testbench/engine/observed_mesh.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/io/text.h"
 #include "testbench/profile/accountant.h"
 #include "testbench/report/hang_text.h"
-#include "testbench/report/profiler.h"
-#include "testbench/report/round_recorder.h"
 
 namespace ktsim {
 namespace {
@@ -28,9 +26,12 @@ void poll(EventStream& events, const RunOptions& options) {
   events.subscribe<HostAccessed>(check);
   events.subscribe<RoundBegan>(check);
   events.subscribe<TimeReached>(check);
-  if (options.timing == Timing::kTimed) return;
-  events.subscribe<InstructionBegan>(check);
-  events.subscribe<KernelStepBegan>(check);
+  // In the fast mode, where they have no cycle, so do these.
+  const auto check_if_fast = [check](const auto& event) {
+    if (!is_known(event.cycle)) check(event);
+  };
+  events.subscribe<InstructionBegan>(check_if_fast);
+  events.subscribe<KernelStepBegan>(check_if_fast);
 }
 
 /// A failure ends the round in which it comes. This keeps the host from going on.
@@ -44,109 +45,124 @@ void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
 
 }  // namespace
 
-struct Simulation::Observed {
-  Observed(const Machine& machine, int mesh, const RunOptions& options, const std::string& source,
-           Observed* first)
-      : context(machine, options.numerics, options.step_limit, mesh) {
-    report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
-    report.machine = context.machine();
-    report.timing = options.timing;
-    report.numerics = options.numerics;
+Simulation::Observed::Observed(const Machine& machine, int mesh, const RunOptions& options,
+                               const std::string& source, Observed* first)
+    : context(machine, options.numerics, options.step_limit, mesh) {
+  report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
+  report.machine = context.machine();
+  report.timing = options.timing;
+  report.numerics = options.numerics;
 
-    if (options.should_stop) poll(context.events(), options);
-    if (!options.seats.empty()) {
-      foreign.emplace(context, options.seats, options.silent_cycles, report);
-      stop_after_failure(context.events(), *foreign);
-    }
-    recorder.emplace(context, report, first != nullptr ? first->report : report);
-    if (options.timing == Timing::kTimed) profiler.emplace(context, report.profile.emplace());
-    if (options.hazards.check && !foreign)
-      checker.emplace(context, options.timing, options.hazards);
-    report.checked = checker.has_value();
-    report.faults_allowed = options.hazards.allows(Hazard::kUnitFault);
-    scope.emplace(context, options.trace_filter, options.firmware.image && mesh == 0);
-    for (std::size_t index = 0; index < options.traces.size(); ++index) {
-      const std::filesystem::path& path = options.traces[index];
-      if (first != nullptr && holds_card(path)) {
-        first->traces[index]->add_mesh(context, *scope);
-      } else {
-        traces.push_back(open_trace(trace_of_mesh(mesh, path), context, *scope, options.timing));
-      }
-    }
-    if (options.observe && mesh == 0) options.observe(context.events());
+  if (options.should_stop) poll(context.events(), options);
+  if (!options.seats.empty()) {
+    foreign.emplace(context, options.seats, options.silent_cycles, report);
+    stop_after_failure(context.events(), *foreign);
   }
-
-  Context context;
-  Report report;
-  std::optional<ForeignUnits> foreign;
-  std::optional<RoundRecorder> recorder;
-  std::optional<Profiler> profiler;
-  std::optional<Checker> checker;
-  std::optional<TraceScope> scope;
-  std::vector<std::unique_ptr<Trace>> traces;
-  // How far `take_news` has come.
-  std::size_t round_told = 0;
-  std::size_t faults_told = 0;
-  std::int64_t saturated_told = 0;
-};
+  recorder.emplace(context, report, first != nullptr ? first->report : report);
+  if (options.hazards.check && !foreign) checker.emplace(context, options.timing, options.hazards);
+  report.checked = checker.has_value();
+  report.faults_allowed = options.hazards.allows(Hazard::kUnitFault);
+  context.events().rest_from(EventStream::Rest::kValues);
+  scope.emplace(context, options.trace_filter, options.firmware.image && mesh == 0);
+  for (std::size_t index = 0; index < options.traces.size(); ++index) {
+    const std::filesystem::path& path = options.traces[index];
+    if (first != nullptr && holds_card(path)) {
+      first->traces[index]->add_mesh(context, *scope);
+    } else {
+      traces.push_back(open_trace(trace_of_mesh(mesh, path), context, *scope, options.timing));
+    }
+  }
+  context.events().rest_from(EventStream::Rest::kNotAtAll);
+  if (options.observe && mesh == 0) options.observe(context.events());
+}
 
 Simulation::Simulation(const Machine& machine, RunOptions options, const std::string& source,
                        bool writes_last)
-    : options_(std::move(options)) {
+    : options_(std::move(options)),
+      timing_(options_.timed_rounds ? Timing::kTimed : options_.timing) {
+  options_.timing = timing_;
   if (!options_.seats.empty() && options_.timing == Timing::kFast)
     throw InputError("a foreign unit needs the timed mode");
   if (options_.banks && options_.timing == Timing::kFast)
     throw InputError("a model of a bank needs the timed mode");
   if (!options_.seats.empty() && machine.meshes != 1)
     throw InputError("a foreign unit needs a machine of one mesh");
-  std::vector<Context*> contexts;
   for (int mesh = 0; mesh < machine.meshes; ++mesh) {
     meshes_.push_back(std::make_unique<Observed>(machine, mesh, options_, source,
                                                  mesh == 0 ? nullptr : meshes_.front().get()));
-    contexts.push_back(&meshes_.back()->context);
   }
-  if (options_.timing == Timing::kTimed)
-    accountant_ = std::make_unique<Accountant>(contexts, meshes_.front()->report);
-  const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
-  devices_ = make_devices(options_.timing, contexts, foreign ? &*foreign : nullptr, options_.banks);
-  for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
-    auto& checker = meshes_[mesh]->checker;
-    if (!checker) continue;
-    checker->follow(*devices_[mesh]);
+  take_up(timing_);
+  for (const auto& mesh : meshes_) {
     for (const auto& other : meshes_) {
-      if (auto& far = other->checker) checker->meet(*far);
+      if (mesh->checker && other->checker) mesh->checker->meet(*other->checker);
     }
   }
   if (meshes_.front()->checker && context().errata() != Errata::none())
     twin_ = std::make_unique<Twin>(machine, options_.hazards, options_.step_limit, writes_last);
+  if (options_.traps.any() || options_.shadow)
+    analysis_ = std::make_unique<Analysis>(machine, options_, *this, meshes_.front()->report);
+}
+
+std::vector<Context*> Simulation::contexts() const {
+  std::vector<Context*> all(meshes_.size());
+  std::ranges::transform(meshes_, all.begin(), [](const auto& mesh) { return &mesh->context; });
+  return all;
+}
+
+void Simulation::build(Timing timing) {
+  auto& built = devices_[static_cast<std::size_t>(timing)];
+  if (!built.empty()) return;
+  if (timing == Timing::kTimed) {
+    for (const auto& mesh : meshes_) {
+      mesh->context.events().rest(EventStream::Rest::kNone);
+      mesh->context.events().rest_from(EventStream::Rest::kAll);
+      mesh->report.timing = timing;
+      mesh->profiler.emplace(mesh->context, mesh->report.profile.emplace());
+    }
+    accountant_ = std::make_unique<Accountant>(contexts(), meshes_.front()->report);
+    for (const auto& mesh : meshes_) mesh->context.events().rest_from(EventStream::Rest::kNotAtAll);
+  }
+  const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
+  built = make_devices(timing, contexts(), foreign ? &*foreign : nullptr, options_.banks);
+}
+
+void Simulation::take_up(Timing timing) {
+  build(timing_ = timing);
+  for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
+    if (auto& checker = meshes_[mesh]->checker) checker->follow(*devices()[mesh], timing);
+  }
 }
 
 Simulation::~Simulation() = default;
 
 const Context& Simulation::context() const { return meshes_.front()->context; }
 
+bool Simulation::is_trapped() const { return meshes_.front()->report.trap.has_value(); }
+
 Cycles Simulation::cycles() const { return meshes_.front()->report.cycles(); }
 
 std::vector<HostedMesh> Simulation::meshes() const {
   std::vector<HostedMesh> all(meshes_.size());
   for (std::size_t mesh = 0; mesh < all.size(); ++mesh)
-    all[mesh] = {devices_[mesh].get(), &meshes_[mesh]->context};
+    all[mesh] = {devices()[mesh].get(), &meshes_[mesh]->context};
   return all;
 }
 
 OpListener Simulation::listener() {
-  if (!twin_) return {};
+  if (!twin_ && !analysis_) return {};
   std::vector<Checker*> checkers;
   for (const auto& mesh : meshes_) {
     if (mesh->checker) checkers.push_back(&*mesh->checker);
   }
   return [this, checkers](const Op& op) {
+    if (analysis_) analysis_->follow(op);
+    if (!twin_) return;
     twin_->follow(op);
     const auto* read = std::get_if<ReadOp>(&op);
     if (read == nullptr) return;
     const auto mesh =
         static_cast<std::size_t>(meshes_.size() == 1 ? 0 : mesh_named_by(read->address));
-    judge_read(*read, *devices_[mesh], mesh, checkers, *twin_);
+    judge_read(*read, *devices()[mesh], mesh, checkers, *twin_);
   };
 }
 
@@ -164,6 +180,8 @@ void Simulation::allow(const Capture& capture) {
 
 News Simulation::take_news(bool again) {
   News news;
+  if (is_trapped() && !std::exchange(has_told_trap_, true))
+    news.failures = trap_text(meshes_.front()->report);
   for (const auto& mesh : meshes_) {
     const Report& report = mesh->report;
     for (; mesh->round_told < report.rounds.size(); ++mesh->round_told, mesh->faults_told = 0) {
@@ -203,6 +221,7 @@ Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
     first.saturations.insert(first.saturations.end(), mesh.saturations.begin(),
                              mesh.saturations.end());
   }
+  if (analysis_) first.shadow = analysis_->shadow_report();
   sort_findings(first.hazards);
   if (accountant_ && !hang && !stopped) first.advice = accountant_->advice();
   rank(first.advice, first.cycles());

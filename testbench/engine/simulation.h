@@ -1,6 +1,8 @@
 // One machine with its observers, for as long as something drives it.
 #pragma once
 
+#include "testbench/engine/checkpoint.h"
+#include "testbench/host/driver.h"
 #include "testbench/run.h"
 
 namespace ktsim {
@@ -9,6 +11,9 @@ namespace ktsim {
 /// the first operation after a foreign unit has failed.
 struct Stopped {};
 struct ForeignUnitFailed {};
+
+/// Traces have rested through a round that leaves work for the first that they show.
+struct TracesWokeLate {};
 
 /// What has been found since the last look, in the words of the command.
 struct News {
@@ -19,6 +24,7 @@ struct News {
 };
 
 class Accountant;
+class Analysis;
 class Twin;
 
 class Simulation {
@@ -40,6 +46,24 @@ class Simulation {
   /// Takes on a capture's list. Throws `InputError` for an unknown id.
   void allow(const Capture& capture);
 
+  /// Lets traces rest before their first round, for a caller that can answer `TracesWokeLate`.
+  void can_start_again() { can_start_again_ = true; }
+  /// Call it before each operation. Between rounds it takes up the mode of the next.
+  void prepare(Driver& driver, const Op& op);
+  /// Between rounds. The fast mode waits for a round after which the machine is idle, and the timed
+  /// mode throws `InputError` if it is not.
+  void change_mode(Timing timing, Driver& driver);
+  /// The mode that was last asked for.
+  [[nodiscard]] Timing mode() const { return options_.timing; }
+  [[nodiscard]] bool has_been_timed() const { return accountant_ != nullptr; }
+  /// Empty if it is. Between rounds.
+  [[nodiscard]] std::string why_not_idle();
+  /// For an idle machine. Returns all but the state, which goes into the archive.
+  Checkpoint save(Archive& archive, Driver& driver);
+  /// For a new machine. Throws `InputError` if the checkpoint is of another.
+  void restore(const Checkpoint& checkpoint, Archive& archive, Driver& driver);
+  [[nodiscard]] bool is_trapped() const;
+
   /// It may be asked in the middle of a round. With `again`, a finding that has failed is news once
   /// more whenever it does more harm.
   News take_news(bool again);
@@ -51,11 +75,28 @@ class Simulation {
  private:
   struct Observed;
 
+  [[nodiscard]] std::vector<Context*> contexts() const;
+  [[nodiscard]] const std::vector<std::unique_ptr<Device>>& devices() const {
+    return devices_[static_cast<std::size_t>(timing_)];
+  }
+  /// Makes a mode's devices, and the observers that only it has.
+  void build(Timing timing);
+  void take_up(Timing timing);
+  void check_can_persist() const;
+  void persist(Archive& archive, Driver& driver);
+  /// Lets the observers rest that the next round does not need.
+  void rest_observers(std::size_t round);
+
   RunOptions options_;
   std::vector<std::unique_ptr<Observed>> meshes_;
-  std::unique_ptr<Accountant> accountant_;  ///< Null in the fast mode.
-  std::vector<std::unique_ptr<Device>> devices_;
-  std::unique_ptr<Twin> twin_;  ///< Null if no erratum can be found.
+  std::unique_ptr<Accountant> accountant_;                       ///< Null until it has been timed.
+  std::array<std::vector<std::unique_ptr<Device>>, 2> devices_;  ///< By mode, once it is used.
+  Timing timing_;
+  std::optional<std::uint64_t> dividers_;  ///< Written in the fast mode, which has no clocks.
+  std::unique_ptr<Twin> twin_;             ///< Null if no erratum can be found.
+  std::unique_ptr<Analysis> analysis_;     ///< Null without traps or a shadow.
+  bool has_told_trap_ = false;
+  bool can_start_again_ = false;
 };
 
 }  // namespace ktsim

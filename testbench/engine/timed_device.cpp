@@ -8,6 +8,7 @@
 
 #include "isa/agent/clock_dividers.h"
 #include "isa/agent/interlink.h"
+#include "isa/base/archive.h"
 #include "isa/base/error.h"
 #include "sc_models/escaped_exception.h"
 #include "testbench/engine/foreign_units.h"
@@ -144,6 +145,25 @@ class TimedMachine {
     return !sc_core::sc_pending_activity();
   }
 
+  [[nodiscard]] bool is_idle(std::size_t mesh) {
+    bool idle = false;
+    with_host([&](HostBridge& host) {
+      host.run_until(now_);
+      idle = accelerator(mesh).is_idle();
+    });
+    return idle && at_rest();
+  }
+
+  [[nodiscard]] AliasedMemory& dram(std::size_t mesh) {
+    return platform_->meshes[mesh].dram.memory();
+  }
+
+  void persist_timing(std::size_t mesh, Archive& archive) {
+    if (mesh == 0) with_host([&](HostBridge& host) { archive(host, now_, *last_flit_); });
+    accelerator(mesh).persist_timing(archive);
+    platform_->meshes[mesh].dram.persist_timing(archive);
+  }
+
   void settle() {
     with_host([&](HostBridge& host) {
       Cycle quiet_from = now();
@@ -272,6 +292,14 @@ class TimedDevice final : public Device {
   [[nodiscard]] L2Window l2_window(NodeId unit) const override {
     return accelerator_.l2_window(unit);
   }
+  [[nodiscard]] UnitView view(NodeId unit) override { return accelerator_.view(unit); }
+
+  [[nodiscard]] bool is_idle() override { return machine_->is_idle(mesh_); }
+  [[nodiscard]] Memories memories() override {
+    return {&machine_->dram(mesh_), &accelerator_.staging_store()};
+  }
+  void persist(Archive& archive) override { accelerator_.persist(archive); }
+  void persist_timing(Archive& archive) override { machine_->persist_timing(mesh_, archive); }
 
  private:
   /// The real host reads over and over. This one sleeps between changes.

@@ -17,17 +17,6 @@ std::int64_t number(std::string_view text) {
   return *value;
 }
 
-/// `A:B`, `A:`, `:B` or `A`.
-Span span(std::string_view text) {
-  const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return {number(text), number(text)};
-  Span result;
-  if (colon != 0) result.first = number(text.substr(0, colon));
-  if (colon + 1 != text.size()) result.last = number(text.substr(colon + 1));
-  if (result.last < result.first) throw InputError("it ends before it starts");
-  return result;
-}
-
 unsigned groups(const std::vector<std::string>& names) {
   const std::vector<std::string> known(kSignalGroupNames.begin(), kSignalGroupNames.end());
   // A list of extras alone adds to the default.
@@ -46,6 +35,16 @@ unsigned groups(const std::vector<std::string>& names) {
 }
 
 }  // namespace
+
+Span parse_span(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos) return {number(text), number(text)};
+  Span result;
+  if (colon != 0) result.first = number(text.substr(0, colon));
+  if (colon + 1 != text.size()) result.last = number(text.substr(colon + 1));
+  if (result.last < result.first) throw InputError("it ends before it starts");
+  return result;
+}
 
 NodeId parse_node(std::string_view text, const MeshMap& map) {
   if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
@@ -68,11 +67,11 @@ TraceFilter trace_filter(const TraceArguments& arguments, const MeshMap& map) {
   filter.groups = within("--trace-signals", [&] { return groups(arguments.groups); });
   if (!arguments.rounds.empty()) {
     filter.rounds =
-        within("--trace-rounds " + arguments.rounds, [&] { return span(arguments.rounds); });
+        within("--trace-rounds " + arguments.rounds, [&] { return parse_span(arguments.rounds); });
   }
   if (!arguments.cycles.empty()) {
     filter.cycles =
-        within("--trace-cycles " + arguments.cycles, [&] { return span(arguments.cycles); });
+        within("--trace-cycles " + arguments.cycles, [&] { return parse_span(arguments.cycles); });
   }
   return filter;
 }

@@ -4,8 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "isa/base/error.h"
-#include "testbench/engine/devices.h"
+#include "isa/base/archive.h"
 #include "testbench/input/machine_file.h"
 
 namespace ktsim {
@@ -21,43 +20,41 @@ void Twin::follow(const Op& op) {
   }
   if (const auto* round = std::get_if<Artifact>(&op))
     backlog_bytes_ += round->slots.size() * sizeof(Artifact::Slot);
-  if ((backlog_bytes_ += sizeof op) > kMostBacklogBytes) catch_up();
+  if ((backlog_bytes_ += sizeof op) > kMostBacklogBytes) caught_up();
 }
 
 bool Twin::read(Address from, std::span<std::byte> out) {
-  catch_up();
-  if (is_lost_ || !driver_) return false;
-  driver_->host().mesh_of(from).device->read_memory(from, out);
-  return true;
+  Follower& follower = caught_up();
+  if (!is_lost_) follower.host().mesh_of(from).device->read_memory(from, out);
+  return !is_lost_;
 }
 
-void Twin::build() {
-  for (const HazardEntry& entry : hazard_catalogue()) {
-    // A tie changes no more than the last place, and the fast mode has no races.
-    if (entry.hazard_class == HazardClass::kErratum && !entry.is_race &&
-        entry.hazard != Hazard::kMultiplyTieRoundsAway && !hazards_.allows(entry.hazard))
-      set_key(machine_, "errata." + std::string(entry.id), "false");
+void Twin::persist(Archive& archive) {
+  Follower& follower = caught_up();
+  const bool is_kept = archive.pass(!is_lost_ && follower.is_idle());
+  if (is_kept) archive(follower);
+  if (archive.loads()) is_lost_ = !is_kept;
+}
+
+Follower& Twin::caught_up() {
+  if (!follower_) {
+    for (const HazardEntry& entry : hazard_catalogue()) {
+      // A tie changes no more than the last place, and the fast mode has no races.
+      if (entry.hazard_class == HazardClass::kErratum && !entry.is_race &&
+          entry.hazard != Hazard::kMultiplyTieRoundsAway && !hazards_.allows(entry.hazard))
+        set_key(machine_, "errata." + std::string(entry.id), "false");
+    }
+    follower_.emplace(machine_, Numerics::kRtl, step_limit_);
   }
-  std::vector<Context*> contexts(static_cast<std::size_t>(machine_.meshes));
-  for (int mesh = 0; Context * &context : contexts)
-    context = &contexts_.emplace_back(machine_, Numerics::kRtl, step_limit_, mesh++);
-  devices_ = make_devices(Timing::kFast, contexts);
-  std::vector<HostedMesh> meshes(contexts.size());
-  for (std::size_t mesh = 0; mesh < meshes.size(); ++mesh)
-    meshes[mesh] = {devices_[mesh].get(), contexts[mesh]};
-  driver_.emplace(std::move(meshes), nullptr);
-}
-
-void Twin::catch_up() {
-  if (!driver_) build();
+  if (const std::vector<std::byte> contents = std::exchange(contents_, {}); !contents.empty()) {
+    Archive archive(contents);
+    archive(*follower_);
+  }
   const Capture backlog = std::exchange(backlog_, {});
   backlog_bytes_ = 0;
-  try {
-    for (const Op& op : backlog.ops)
-      is_lost_ = is_lost_ || !driver_ || driver_->perform(op).has_value();
-  } catch (const InputError&) {
-    is_lost_ = true;
-  }
+  for (const Op& op : backlog.ops) follower_->perform(op);
+  is_lost_ = is_lost_ || follower_->is_lost();
+  return *follower_;
 }
 
 }  // namespace ktsim

@@ -1,14 +1,10 @@
 // The same machine without its errata, which shows what a result should have been.
 #pragma once
 
-#include <deque>
-#include <memory>
 #include <optional>
-#include <span>
-#include <vector>
 
+#include "testbench/engine/follower.h"
 #include "testbench/hazards/finding.h"
-#include "testbench/host/driver.h"
 
 namespace ktsim {
 
@@ -28,21 +24,22 @@ class Twin {
   /// False if it has hung or refused an operation, and so has no result to give.
   bool read(Address from, std::span<std::byte> out);
 
+  /// It starts from another machine's `persist_contents`, and not from reset.
+  void start_from(std::vector<std::byte> contents) { contents_ = std::move(contents); }
+  void persist(Archive& archive);
+
  private:
-  void build();
-  void catch_up();
+  Follower& caught_up();
 
   Machine machine_;
   const HazardOptions& hazards_;
   std::int64_t step_limit_;
   bool borrows_;
+  std::vector<std::byte> contents_;
   Capture backlog_;
   std::size_t backlog_bytes_ = 0;
   bool is_lost_ = false;
-
-  std::deque<Context> contexts_;
-  std::vector<std::unique_ptr<Device>> devices_;
-  std::optional<Driver> driver_;
+  std::optional<Follower> follower_;
 };
 
 }  // namespace ktsim

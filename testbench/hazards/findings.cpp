@@ -61,7 +61,9 @@ std::uint64_t Findings::finding_key(const Sighting& sighting) const {
                ? static_cast<std::uint64_t>(decode<ClusterInstruction>(instruction->payload).op)
                : 0;
   }
-  return key_of(sighting, sighting.certain, std::uint64_t{program_.kernel_of(blamed)} << 8 | site);
+  // What a sighting proves depends on the mode, so the two do not fold.
+  const std::uint64_t mode = program_.timed() ? 1 : 0;
+  return key_of(sighting, sighting.certain, (mode << 32 | program_.kernel_of(blamed)) << 8 | site);
 }
 
 std::size_t Findings::fold(Table& table, std::uint64_t key, const Sighting& sighting) {
@@ -74,7 +76,7 @@ std::size_t Findings::fold(Table& table, std::uint64_t key, const Sighting& sigh
     table.last_key = key;
     table.last_index = found->second;
     if (is_new) {
-      table.records.push_back({sighting, seen, seen});
+      table.records.push_back({sighting, seen, seen, program_.timed()});
       if (lists) add_instance(table.records.back(), seen);
       return table.last_index;
     }

@@ -17,6 +17,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// A set of findings, a bit each. Once the bits run short, the findings of one hazard share one.
 using Labels = std::uint64_t;
 
@@ -108,6 +110,9 @@ class Findings {
   std::vector<Finding> take_news(bool again);
   [[nodiscard]] std::vector<Margin> margins() const;
 
+  /// `meshes` has the findings of each.
+  void persist(Archive& archive, std::span<Findings* const> meshes);
+
  private:
   static constexpr std::size_t kListedMargins = 256;
 
@@ -122,6 +127,7 @@ class Findings {
     Sighting first;
     Seen seen;  ///< The first, with the count of all.
     Seen last;
+    bool timed = false;  ///< The mode in which it was seen.
     std::vector<Seen> instances{};
     std::optional<Change> change{};
     std::int64_t harm_told = -1;

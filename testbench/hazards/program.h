@@ -17,6 +17,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The mover, another mesh and the host's own flits have no place in this mesh's order of dispatch.
 inline bool is_from_outside(const Origin& origin) { return origin.instruction == 0; }
 
@@ -99,6 +101,9 @@ class Program {
   /// True if the burst of `earlier` is sure to have reached `receiver` by then.
   [[nodiscard]] bool delivered_before(const Origin& earlier, NodeId receiver,
                                       const Origin& later) const;
+
+  void set_timed(bool timed) { timed_ = timed; }
+  void persist(Archive& archive);
 
  private:
   /// All of one unit's work up to `through` is over before instruction number `before`.

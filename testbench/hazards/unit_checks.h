@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class LandedFills;
 class MemoryTaint;
 
@@ -39,6 +41,10 @@ class UnitChecks {
   virtual void arrives(const FlitMoved& /*event*/, const BurstDescriptor* /*burst*/) {}
 
   virtual void finish(const std::optional<Hang>& /*hang*/) {}
+
+  /// The cycles that it has on record mean nothing in the new mode.
+  virtual void mode_changed() {}
+  virtual void persist(Archive& /*archive*/) {}
 };
 
 class CheckHub {

@@ -43,7 +43,7 @@ float value_of(Fp16 half) { return std::bit_cast<float>(numerics::widen_fp16(hal
 bool Findings::is_suspect(const Record& record) const {
   const HazardEntry& entry = entry_of(record.first.hazard);
   return entry.hazard_class == HazardClass::kErratum && !options_.allows(entry.hazard) &&
-         record.first.certain && (program_.timed() || !entry.is_race);
+         record.first.certain && (record.timed || !entry.is_race);
 }
 
 bool Findings::has_suspect() const {
@@ -52,7 +52,7 @@ bool Findings::has_suspect() const {
 }
 
 bool Findings::is_other_race(const Record& record) const {
-  return program_.timed() && entry_of(record.first.hazard).is_race && !is_suspect(record);
+  return record.timed && entry_of(record.first.hazard).is_race && !is_suspect(record);
 }
 
 bool Findings::has_other_race() const {
@@ -100,7 +100,7 @@ std::optional<AffectedResults> Findings::changed_by(const Record& record) const 
   // Program order does not do the damage of a race in the lanes, so its reach has to stand for it.
   const HazardEntry& entry = entry_of(record.first.hazard);
   const bool is_foreseen = entry.hazard_class == HazardClass::kErratum && entry.is_race &&
-                           !program_.timed() && record.first.certain;
+                           !record.timed && record.first.certain;
   return is_foreseen ? results_of(record) : std::nullopt;
 }
 
@@ -109,7 +109,7 @@ HazardClass Findings::class_of(const Record& record) const {
   const HazardClass listed = entry_of(sighting.hazard).hazard_class;
   if (listed == HazardClass::kWarning && results_of(record)) return HazardClass::kError;
   // The timed run has shown that these entries came in time.
-  if (program_.timed() && !sighting.certain && sighting.hazard == Hazard::kMulticastFillRace)
+  if (record.timed && !sighting.certain && sighting.hazard == Hazard::kMulticastFillRace)
     return HazardClass::kWarning;
   return listed;
 }
@@ -170,7 +170,7 @@ Finding Findings::finding_of(const Record& record) const {
     finding.message +=
         "\nThis mode gives the values of program order. Only a timed run can tell "
         "which of them the hardware gets wrong.";
-  } else if (!finding.certain && !program_.timed()) {
+  } else if (!finding.certain && !record.timed) {
     finding.message += "\nOnly a timed run can tell whether it happens on this machine.";
   } else if (finding.results && is_suspect(record)) {
     finding.message += "\nIt changes no result by more than its last place.";

@@ -161,6 +161,16 @@ void Driver::settle() {
   if (std::exchange(unsettled_, false)) host_.mesh(0).device->settle();
 }
 
+void Driver::end_round_before(const Op& op) {
+  if (const auto* set = std::get_if<SetOp>(&op)) {
+    const auto offset = static_cast<Register>(set->offset);
+    if (logs_.front().effect_of(offset) == Effect::kPrepares && offset != Register::kTxKick)
+      settle();
+  } else if (!std::holds_alternative<PollOp>(op)) {
+    settle();
+  }
+}
+
 void Driver::begin_round(const SharedNames& own) {
   for (std::size_t index = 0; const auto& [device, context] : host_.meshes()) {
     const bool is_known = expected_ != nullptr && expected_->mesh == context->mesh();

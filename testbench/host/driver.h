@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// A write that starts work begins a round. A real host is slow, so the card settles before any
 /// access to memory or the mailbox, and before staging, and each of those ends the round. The
 /// observers thus see the same rounds, awaits and cycles as in the replay of an artifact.
@@ -36,6 +38,12 @@ class Driver {
   Hang give_up(int mesh, Register offset, std::uint64_t value);
   /// Ends the round, and lets its writes land.
   void settle();
+
+  /// Does that now if `op` would do it first.
+  void end_round_before(const Op& op);
+  [[nodiscard]] bool is_between_rounds() const { return !in_round_ && !unsettled_; }
+  /// Between rounds.
+  void persist(Archive& archive);
 
  private:
   SharedNames take_names(const SharedNames& own);

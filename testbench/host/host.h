@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// A step that can never finish, and what the machine waits for.
 struct Hang {
   std::size_t round = 0;
@@ -61,6 +63,10 @@ class Host {
   void begin_round(std::string_view name = {});
   void end_round(Cycle end);
   [[nodiscard]] std::size_t rounds() const { return rounds_; }
+
+  /// The same meshes, in another mode.
+  void change_to(std::vector<HostedMesh> meshes) { meshes_ = std::move(meshes); }
+  void persist(Archive& archive);
 
  private:
   std::vector<HostedMesh> meshes_;

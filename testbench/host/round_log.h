@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The poll that a read of `value` would end, if the register is one that drivers wait on.
 std::optional<PollOp> poll_ended_by(int mesh, Register offset, std::uint64_t value);
 
@@ -34,6 +36,8 @@ class RoundLog {
   /// Turns what the driver has seen since its last step into awaits, one a node.
   std::vector<AwaitMet> take_awaits();
   Artifact take_round();
+
+  void persist(Archive& archive);
 
  private:
   struct Count {

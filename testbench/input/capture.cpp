@@ -189,7 +189,7 @@ class CaptureReader {
       throw InputError(
           fmt::format("unknown op {}; the ops are write, run, read, set and poll", excerpt(name)));
     }
-    const ReadOp read = read_range(op);
+    ReadOp read = read_range(op);
     reads_.add(read.size);
     return read;
   }

@@ -13,6 +13,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class Accountant {
  public:
   /// `report` is the first mesh's, and its `RoundRecorder` has subscribed already.
@@ -25,6 +27,8 @@ class Accountant {
 
   /// For the rounds so far.
   [[nodiscard]] std::vector<Advice> advice() const { return advisor_.advice(); }
+
+  void persist(Archive& archive);
 
  private:
   class Mesh {
@@ -49,6 +53,8 @@ class Accountant {
     void on(const HostAccessed& event);
     void on(const MoverChanged& event);
     void on(const PacketSent& event);
+
+    void persist(Archive& archive);
 
    private:
     struct Unit {

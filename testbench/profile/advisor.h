@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class Advisor {
  public:
   explicit Advisor(const Machine& machine) : machine_(machine) {}
@@ -21,6 +23,8 @@ class Advisor {
 
   /// Unranked.
   [[nodiscard]] std::vector<Advice> advice() const;
+
+  void persist(Archive& archive);
 
  private:
   struct Sum {

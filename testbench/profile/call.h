@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The sums that the remedies' estimates need.
 struct Call {
   /// One unit's, as if it had its memory port to itself.
@@ -51,6 +53,8 @@ struct Call {
   double quantising = 0;
   double round_trips = 0;
   Cycles repeated_uploads = 0;
+
+  void persist(Archive& archive);
 };
 
 struct Saving {

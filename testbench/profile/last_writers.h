@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// It tells blocks of an entry's size apart, which is fine enough for advice.
 class LastWriters {
  public:
@@ -32,6 +34,8 @@ class LastWriters {
       if (writer.is_unit || of(at).is_unit) (*this)[at] = writer;
     }
   }
+
+  void persist(Archive& archive);
 
  private:
   static constexpr std::uint64_t kBlockBytes = 256;

@@ -13,6 +13,7 @@
 #include "testbench/input/capture_writer.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/input/machine_keys.h"
+#include "testbench/io/output_file.h"
 #include "testbench/io/owner.h"
 #include "testbench/io/text.h"
 #include "testbench/python/runs.h"
@@ -92,6 +93,18 @@ RunOptions run_options(const Machine& machine, bool timed, bool reference, bool 
   return options;
 }
 
+void set_debug_options(RunOptions& options, const std::optional<std::string>& timed_rounds,
+                       std::optional<std::size_t> stop_after_round, const std::string& checkpoint,
+                       const std::string& resume, const Strings& traps, bool shadow) {
+  if (timed_rounds)
+    options.timed_rounds = within("timed_rounds", [&] { return parse_span(*timed_rounds); });
+  options.stop_after_round = stop_after_round;
+  options.checkpoint = checkpoint;
+  options.resume = resume;
+  for (const std::string& name : traps) options.traps.add(name);
+  options.shadow = shadow;
+}
+
 /// Refuses a trace, or one of `more`, that is a file of `capture`, one of `inputs` or another
 /// output.
 void check_outputs(const RunOptions& options, const Machine& machine, const Strings& more,
@@ -100,10 +113,14 @@ void check_outputs(const RunOptions& options, const Machine& machine, const Stri
   job.capture = capture;
   std::vector<std::filesystem::path> outputs = trace_files(options.traces, machine.meshes);
   outputs.insert(outputs.end(), more.begin(), more.end());
-  check_outputs(job, outputs, {inputs.begin(), inputs.end()});
+  outputs.push_back(options.checkpoint);
+  std::vector<std::filesystem::path> read{options.resume};
+  read.insert(read.end(), inputs.begin(), inputs.end());
+  check_outputs(job, outputs, read);
 }
 
 void bind_inputs(py::module_& module) {
+  using Layout = std::tuple<std::uint64_t, std::uint64_t, int, int, bool>;
   py::class_<Machine>(module, "Description")
       .def(py::init<>())
       .def("load",
@@ -125,6 +142,7 @@ void bind_inputs(py::module_& module) {
 
   py::class_<RunOptions>(module, "RunOptions")
       .def(py::init(&run_options))
+      .def("debug", set_debug_options)
       .def("check_outputs", check_outputs);
 
   py::class_<Windows>(module, "Windows")
@@ -132,7 +150,26 @@ void bind_inputs(py::module_& module) {
       .def_static("of", windows_of)
       .def_static("load", [](const std::string& path,
                              const Machine& machine) { return load_windows(path, machine); })
-      .def_readwrite("control_base", &Windows::control_base);
+      .def_readwrite("control_base", &Windows::control_base)
+      .def(py::pickle(
+          [](const Windows& own) {
+            return Layout(own.control_base, own.control_stride, own.memory_shift, own.memory_offset,
+                          own.yields_to_default);
+          },
+          [](const Layout& layout) {
+            return std::apply([](auto... parts) { return Windows{parts...}; }, layout);
+          }));
+
+  py::class_<Checkpoint>(module, "Checkpoint")
+      .def(py::init([](const py::buffer& data) {
+        return checkpoint_from(Buffer(data, Buffer::kRead).bytes(), "the pickle");
+      }))
+      .def_static("load", [](const std::string& path) { return load_checkpoint(path); })
+      .def_readonly("machine", &Checkpoint::machine)
+      .def_property_readonly("manner", [](const Checkpoint& saved) {
+        return std::tuple(saved.timing == Timing::kFast, saved.numerics == Numerics::kReference,
+                          saved.checked);
+      });
 }
 
 void bind_accesses(py::class_<SharedCard>& type) {
@@ -194,9 +231,39 @@ void bind_names(py::class_<SharedCard>& type) {
       });
 }
 
+void bind_state(py::class_<SharedCard>& type) {
+  const auto saved = [](SharedCard& self) {
+    return self.get([&](Card& card) {
+      return to_bytes(card.save([&](Archive& archive) { archive(self.tally()); }));
+    });
+  };
+  type.def(
+          "change_mode",
+          [](SharedCard& self, bool timed) {
+            self.use([&](Card& card) { card.change_mode(timed ? Timing::kTimed : Timing::kFast); });
+          })
+      .def("state",
+           [saved](SharedCard& self) {
+             const std::vector<std::byte> bytes = saved(self);
+             return py::bytes(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+           })
+      .def("save",
+           [saved](SharedCard& self, const std::string& path) {
+             OutputFile file(path);
+             file.write(saved(self));
+             file.commit();
+           })
+      .def("restore", [](SharedCard& self, const Checkpoint& checkpoint) {
+        self.use([&](Card& card) {
+          card.restore(checkpoint, [&](Archive& archive) { archive(self.tally()); });
+        });
+      });
+}
+
 void bind_results(py::class_<SharedCard>& type) {
   type.def("report", [](SharedCard& self) { return self.get(std::mem_fn(&Card::report)); })
       .def("cycles", [](SharedCard& self) { return self.get(std::mem_fn(&Card::cycles)); })
+      .def("has_cycles", [](SharedCard& self) { return self.get(std::mem_fn(&Card::has_cycles)); })
       .def("news",
            [](SharedCard& self) {
              return describe(self.get([](Card& card) { return card.take_news(true); }));
@@ -236,6 +303,7 @@ void bind_machine(py::module_& module) {
       });
   bind_accesses(type);
   bind_names(type);
+  bind_state(type);
   bind_results(type);
 }
 

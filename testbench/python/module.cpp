@@ -126,6 +126,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate);
   module.attr("version") = KTSIM_VERSION;
   bind_machine(module);
+  bind_debugging(module);
   bind_encodings(module);
   bind_formats(module);
   bind_ptx(module);

@@ -13,6 +13,7 @@ namespace py = pybind11;
 
 /// One a file. `module.cpp` calls them all.
 void bind_machine(py::module_& module);
+void bind_debugging(py::module_& module);
 void bind_encodings(py::module_& module);
 void bind_formats(py::module_& module);
 void bind_ptx(py::module_& module);

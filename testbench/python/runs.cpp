@@ -14,8 +14,6 @@
 namespace ktsim::python {
 namespace {
 
-py::str shown(const std::string& text) { return valid_utf8(printable(text)); }
-
 /// With `machine`, assembly is made for that in place of the one that it names.
 Assembled load_with(const std::string& path, const std::vector<std::string>& constants,
                     const std::optional<Machine>& machine) {
@@ -35,7 +33,7 @@ py::tuple replay_program(const Assembled& program, RunOptions options, bool what
     if (what_ifs) add_machine_advice(report, program.capture, options, std::nullopt);
   });
   TensorFiles tensors(program);
-  if (!program.tensors.empty()) tensors.take(std::as_bytes(std::span(output)));
+  if (!program.tensors.empty() && !report.stopped) tensors.take(std::as_bytes(std::span(output)));
   py::dict files;
   for (const auto& [name, bytes] : tensors.files()) files[py::str(name)] = py::bytes(bytes);
   const News all{.faults = problems_text(report),
@@ -76,7 +74,8 @@ void bind_captures(py::module_& module) {
 
 void bind_reports(py::module_& module) {
   py::class_<Report>(module, "Report")
-      .def_readonly("stopped", &Report::stopped)
+      .def_property_readonly("stopped",
+                             [](const Report& report) { return report.stopped && !report.paused; })
       .def("json", to_json_text)
       .def("to_allow", ids_to_allow)
       .def("problems",
@@ -84,6 +83,7 @@ void bind_reports(py::module_& module) {
              return shown(findings_text(report, HazardClass::kWarning) + problems_text(report));
            })
       .def("summary", [](const Report& report) { return shown(summary_text(report)); })
+      .def("shadow", [](const Report& report) { return shown(shadow_text(report)); })
       .def("cause", [](const Report& report) { return shown(cause_text(report)); })
       .def("profile",
            [](const Report& report, std::size_t rows) { return shown(profile_text(report, rows)); })
@@ -100,6 +100,8 @@ void bind_reports(py::module_& module) {
 }
 
 }  // namespace
+
+py::str shown(const std::string& text) { return valid_utf8(printable(text)); }
 
 py::object describe(const News& news) {
   if (news.faults.empty() && news.failures.empty() && news.saturation.empty()) return py::none();

@@ -6,6 +6,8 @@
 
 namespace ktsim::python {
 
+/// A message as Python can take it.
+py::str shown(const std::string& text);
 void bind_runs(py::module_& module);
 
 /// The faults, the failures and the saturation, or None if there is nothing to tell.

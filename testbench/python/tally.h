@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "isa/base/archive.h"
 #include "isa/cluster/instruction.h"
 #include "isa/machine/context.h"
 #include "isa/machine/unit_kind.h"
@@ -48,6 +49,13 @@ struct Tally {
   }
 
   void on(const HazardSeen& event) { ++hazards[std::string(event.id)]; }
+
+  void persist(Archive& archive) {
+    archive(faults, hazards);
+    archive.each(units, [&](Unit& unit) {
+      archive(unit.opcodes, unit.saturated, unit.clamped, unit.node_target);
+    });
+  }
 
   std::map<NodeId, Unit> units;
   std::int64_t faults = 0;

@@ -21,7 +21,7 @@ struct SavedRun {
   };
 
   /// `source` is the name that messages use. Throws `InputError`.
-  SavedRun(std::string source, std::string_view json);
+  SavedRun(std::string name, std::string_view json);
 
   std::string source;
   std::string verdict;

@@ -42,7 +42,7 @@ std::string fault_text(const Report& report, std::size_t round, const FaultRepor
 }
 
 std::string problems_text(const Report& report) {
-  std::string text;
+  std::string text = trap_text(report);
   for (std::size_t round = 0; round < report.rounds.size() && !report.faults_allowed; ++round) {
     for (const FaultReport& fault : report.rounds[round].faults)
       text += fault_text(report, round, fault);
@@ -71,8 +71,15 @@ std::string problems_text(const Report& report) {
 
 std::string cause_text(const Report& report) {
   if (report.verdict() == Verdict::kSound) return {};
-  if (report.verdict() == Verdict::kUnchecked)
-    return report.stopped ? "the run was interrupted" : "the hazard checks were off";
+  if (report.verdict() == Verdict::kUnchecked) {
+    return report.paused    ? "the run was stopped before its end"
+           : report.stopped ? "the run was interrupted"
+                            : "the hazard checks were off";
+  }
+  if (const auto& trap = report.trap) {
+    return fmt::format("trapped {} at {}, in round {}", trap->kind,
+                       node_text(report.machine.map_of(trap->mesh), trap->node), trap->round);
+  }
   for (const ForeignReport& unit : report.foreign) {
     if (unit.failure) return unit.failure->substr(0, unit.failure->find('\n'));
   }
@@ -94,7 +101,7 @@ std::string cause_text(const Report& report) {
 }
 
 std::string ids_to_allow(const Report& report) {
-  if (report.outcome() > Outcome::kFault ||
+  if (report.outcome() > Outcome::kFault || report.trap ||
       (report.firmware && report.firmware->outcome != Outcome::kOk))
     return {};
   std::set<std::string_view> ids;

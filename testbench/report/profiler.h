@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// Idle cycles are split further, by whether the unit has work to come.
 Use use_of(Activity activity);
 
@@ -29,6 +31,8 @@ class Profiler {
   void on(const BankAccessed& event);
   void on(const MemoryAccessed& event);
   void on(const RamConflict& event);
+
+  void persist(Archive& archive);
 
  private:
   struct UnitState {

@@ -69,7 +69,8 @@ Outcome Report::outcome() const {
 Verdict Report::verdict() const {
   const bool is_excused = outcome() == Outcome::kFault && faults_allowed &&
                           (!firmware || firmware->outcome == Outcome::kOk);
-  if ((outcome() != Outcome::kOk && !is_excused) || std::ranges::any_of(hazards, &Finding::fails))
+  if ((outcome() != Outcome::kOk && !is_excused) || trap ||
+      std::ranges::any_of(hazards, &Finding::fails))
     return Verdict::kWrong;
   return checked && !stopped ? Verdict::kSound : Verdict::kUnchecked;
 }

@@ -15,8 +15,11 @@
 #include "testbench/hazards/finding.h"
 #include "testbench/input/capture.h"
 #include "testbench/report/cost.h"
+#include "testbench/report/error_report.h"
 
 namespace ktsim {
+
+class Archive;
 
 inline constexpr int kReportVersion = 1;
 
@@ -24,7 +27,7 @@ enum class Outcome : std::uint8_t { kOk, kFault, kHang, kMismatch };
 
 enum class Verdict : std::uint8_t {
   kSound,
-  kWrong,      ///< A fault, a hang, a mismatch, or a finding that fails the run.
+  kWrong,      ///< A fault, a hang, a mismatch, a trap, or a finding that fails the run.
   kUnchecked,  ///< None of those, but the hazard checks were off or the run was stopped.
 };
 
@@ -165,7 +168,10 @@ struct Report {
   Numerics numerics{};
 
   bool stopped = false;  ///< On request, before its end. Then the rest is incomplete.
-  bool traced = false;   ///< Traces were written.
+  bool paused = false;   ///< It has stopped where it was meant to: after a round, or at a trap.
+  /// How many rounds its checkpoint holds. They are fewer than it has run if the last left work.
+  std::optional<std::size_t> saved_rounds;
+  bool traced = false;  ///< Traces were written.
   std::vector<RoundReport> rounds;
   std::optional<HangReport> hang;
   bool used_links = false;  ///< This mesh has sent or passed on a packet.
@@ -182,6 +188,8 @@ struct Report {
   std::vector<Advice> advice;           ///< The largest saving first.
   std::vector<ForeignReport> foreign;   ///< The profile and the saturations leave these out.
   std::optional<FirmwareReport> firmware;
+  std::optional<TrapReport> trap;
+  std::optional<ShadowReport> shadow;
   /// With several meshes, the hazards, the saturations, the outcome and the verdict cover them all,
   /// and the rest is the first one's. The rounds and their cycles are the same in each.
   std::vector<Report> other_meshes;
@@ -209,6 +217,9 @@ struct Report {
   [[nodiscard]] double share_of_peak_macs() const;
   /// The agent's paths to and from DRAM move a word a cycle each.
   [[nodiscard]] double share_of_bandwidth(std::int64_t bytes) const;
+
+  /// What its rounds have put into it directly.
+  void persist(Archive& archive);
 };
 
 std::string_view to_string(Outcome outcome);
@@ -240,6 +251,9 @@ std::string names_line(const Report& report, std::size_t op);
 /// The named tensors that hold an address in a finding's message, or its spoilt results.
 std::vector<std::string> tensors_of(const Report& report, const Finding& finding);
 std::string fault_text(const Report& report, std::size_t round, const FaultReport& fault);
+/// Both are empty if the report has none.
+std::string trap_text(const Report& report);
+std::string shadow_text(const Report& report);
 /// Why the verdict is not `sound`, as one clause.
 std::string cause_text(const Report& report);
 /// What `--allow` would take for a wrong run to pass, as in `a,b`. Empty if no list would do.

@@ -280,6 +280,43 @@ std::string text(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+Json trap_json(const Report& report, const TrapReport& trap) {
+  Json json{{"kind", trap.kind},
+            {"round", trap.round},
+            {"mesh", trap.mesh},
+            {"node", node_json(trap.node)},
+            {"instruction", trap.instruction},
+            {"message", trap.message}};
+  add_names(json, report, report.rounds.at(trap.round).op);
+  return json;
+}
+
+Json kernel_error_json(const KernelError& call) {
+  return {{"kernel", text_or_null(call.kernel)},
+          {"caller", text_or_null(call.caller)},
+          {"region", call.region},
+          {"round", call.round},
+          {"elements", call.elements},
+          {"added", call.added},
+          {"so_far", call.so_far},
+          {"lost", call.lost}};
+}
+
+Json shadow_json(const ShadowReport& shadow) {
+  Json jump;
+  if (shadow.jump) {
+    jump = kernel_error_json(shadow.kernels[shadow.jump->kernel]);
+    jump["cause"] = shadow.jump->cause;
+    jump["message"] = shadow.jump->message;
+  }
+  const auto region_json = [](const RegionError& each) {
+    return Json{{"region", each.region}, {"added", each.added}, {"so_far", each.so_far}};
+  };
+  return {{"kernels", list(shadow.kernels, kernel_error_json)},
+          {"regions", list(shadow.regions, region_json)},
+          {"jump", jump}};
+}
+
 Json mesh_json(const Report& report, const Report& first) {
   const bool timed = report.timing == Timing::kTimed;
   Json json = skeleton(first.verdict(), to_string(report.outcome()));
@@ -302,6 +339,9 @@ Json mesh_json(const Report& report, const Report& first) {
   if (report.profile && &report == &first) add_breakdown(json, report);
   if (!report.foreign.empty()) json["foreign"] = list(report.foreign, foreign_json);
   if (report.firmware) json["firmware"] = firmware_json(*report.firmware);
+  if (report.trap) json["trap"] = trap_json(report, *report.trap);
+  if (report.shadow) json["shadow"] = shadow_json(*report.shadow);
+  if (report.saved_rounds) json["saved_rounds"] = *report.saved_rounds;
   json["mode"] = timed ? "timed" : "fast";
   json["numerics"] = report.numerics == Numerics::kRtl ? "rtl" : "reference";
   json["uncalibrated"] = uncalibrated_parts(report);

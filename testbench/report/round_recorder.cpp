@@ -61,7 +61,7 @@ void RoundRecorder::on(const InstructionEnded& event) {
 }
 
 void RoundRecorder::on(const MemoryAccessed& event) {
-  if (!event.write) return;
+  if (!event.write || !is_known(event.cycle)) return;
   last_write_ = std::max(last_write_, event.cycle);
   update_settle_cycles();
 }

@@ -150,6 +150,10 @@ std::string summary_text(const Report& report) {
                      Clocks(report.machine.rates()).all_same_rate() ? "" : " of the mesh's clock",
                      duration(report.seconds()), fmt::join(rates, " and "),
                      with_commas(report.settle_cycles())));
+    if (const auto timed = std::ranges::count_if(
+            report.rounds, [](const RoundReport& round) { return round.cycles.has_value(); });
+        timed != std::ssize(report.rounds))
+      line("timed", many(timed, "round") + "; the others ran fast");
     line("of peak", fmt::format("{} of MACs, {} of read and {} of write bandwidth",
                                 percent(report.share_of_peak_macs()),
                                 percent(report.share_of_bandwidth(profile.bytes_read)),
@@ -191,6 +195,9 @@ std::string summary_text(const Report& report) {
          fmt::format("only timing prevents {} on {}, by {}", entry_of(tightest.hazard).id,
                      node_text(report.machine.map, tightest.node), slack_text(report, tightest)));
   }
+  if (report.saved_rounds)
+    line("checkpoint", "holds " + many(static_cast<std::int64_t>(*report.saved_rounds), "round"));
+  if (report.shadow) text += "\n" + shadow_text(report);
   if (!report.profile) return text;
   text += "\n" + unit_table(report);
   for (const Report& mesh : report.other_meshes)

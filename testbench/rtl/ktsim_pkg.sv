@@ -48,6 +48,9 @@ package ktsim_pkg;
   import "DPI-C" function int ktsim_machine_name_tensor(
     input chandle card, input string name, input longint unsigned address,
     input longint unsigned size);
+  import "DPI-C" function int ktsim_machine_set_mode(input chandle card, input int mode);
+  import "DPI-C" function int ktsim_machine_save(input chandle card, input string path);
+  import "DPI-C" function int ktsim_machine_restore(input chandle card, input string path);
   import "DPI-C" function int ktsim_machine_save_report(input chandle card, input string path);
   import "DPI-C" function int ktsim_machine_cycles(input chandle card, output longint cycles);
   localparam int KTSIM_VERDICT_SOUND = 0, KTSIM_VERDICT_WRONG = 1, KTSIM_VERDICT_UNCHECKED = 2;

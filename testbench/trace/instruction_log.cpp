@@ -50,8 +50,9 @@ void InstructionLog::on(const InstructionEnded& event) {
 }
 
 void InstructionLog::on(const ValueWritten& event) {
-  if (!scope().filter().has(event.node)) return;
   const Origin& origin = event.origin;
+  const bool is_only_shown = event.place <= ValueWritten::Place::kPredicate && origin == Origin{};
+  if (is_only_shown || !scope().filter().has(event.node)) return;
   std::string writer = origin.node != event.node ? to_string(origin.node) + " " : "";
   if (origin.step != 0) writer += fmt::format("pc {} ", origin.pc);
   add({event.cycle, event.node, -1, fmt::format("         {}-> {}\n", writer, to_string(event))});

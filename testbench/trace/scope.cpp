@@ -37,8 +37,10 @@ std::string to_string(const TraceFilter& filter) {
 
 TraceScope::TraceScope(Context& context, TraceFilter filter, bool has_core)
     : filter_(std::move(filter)), has_core_(has_core) {
-  context.events().subscribe<RoundBegan>(
-      [this](const RoundBegan& event) { round_starts_.push_back(event.cycle); });
+  context.events().subscribe<RoundBegan>([this](const RoundBegan& event) {
+    // Rounds that it has not heard of take no time.
+    round_starts_.resize(event.round + 1, event.cycle);
+  });
 }
 
 TraceScope::RoundCycle TraceScope::in_round(Cycle cycle) const {

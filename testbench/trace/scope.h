@@ -50,6 +50,10 @@ class TraceScope {
   TraceScope& operator=(const TraceScope&) = delete;
 
   [[nodiscard]] const TraceFilter& filter() const { return filter_; }
+  /// The rounds before it lie in a checkpoint.
+  void begin_at(std::size_t round) {
+    filter_.rounds.first = std::max(filter_.rounds.first, static_cast<std::int64_t>(round));
+  }
   /// The control core runs, and counts as a unit that no node names.
   [[nodiscard]] bool shows_core() const { return has_core_ && filter_.nodes.empty(); }
 

@@ -56,12 +56,13 @@ TEST(Layering, TheScanSeesIncludesOfBothForms) {
 constexpr auto kFloors = std::to_array<std::string_view>({
     "isa/base", "isa/numerics", "isa/numerics/simd", "isa/ptx", "isa/ptx/instructions", "isa/rv32",
     "isa/flit", "isa/events", "isa/machine", "isa/mesh", "isa/agent", "isa/unit", "isa/cluster",
-    "isa/vector", "isa/fast",
+    "isa/vector", "isa/fast", "isa",
     "sc_models/core", "sc_models/signals", "sc_models",
     "testbench/io", "testbench/input", "testbench/firmware", "testbench/ptx", "testbench/assembly",
     "testbench/host", "testbench/hazards", "testbench/hazards/memory", "testbench/hazards/mesh",
     "testbench/hazards/cluster", "testbench/hazards/vector", "testbench/report",
-    "testbench/profile", "testbench/trace", "testbench/trace/waves", "testbench/trace/timeline", "testbench", "testbench/engine",
+    "testbench/profile", "testbench/debug", "testbench/trace", "testbench/trace/waves",
+    "testbench/trace/timeline", "testbench", "testbench/engine",
     "testbench/cosim", "testbench/gen", "testbench/sweep", "testbench/cli", "testbench/cli/flags",
     "testbench/capi", "testbench/python"});
 // clang-format on

@@ -2,6 +2,7 @@
 #include "testbench/cli/command_main.h"
 
 #include "testbench/cli/flags/cosim_flags.h"
+#include "testbench/cli/flags/debug_flags.h"
 #include "testbench/cli/flags/ptx_flags.h"
 #include "testbench/cli/flags/run_flags.h"
 #include "testbench/cli/flags/stage_flags.h"
@@ -55,6 +56,8 @@ int dispatch(int argc, char** argv) {
   CommandLine line(argc > 0 ? argv[0] : "ktsim");
   line.add(add_run, run);
   line.add(add_check, run);
+  line.add(add_debug, debug);
+  line.add(add_why, why);
   line.add(add_profile, profile);
   line.add(add_diff, diff);
   line.add(add_sweep, sweep);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "testbench/cli/batch.h"
-#include "testbench/cli/flags/options.h"
+#include "testbench/cli/flags/debug_flags.h"
 
 namespace ktsim::cli {
 
@@ -62,6 +62,7 @@ inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
   add_firmware_options(command, arguments);
   add_trace_options(command, arguments);
+  add_debug_options(command, options);
   command.footer(
       "Example:\n  ktsim run examples/transformer_block --out result.bin --report report.json\n"
       "  ktsim run examples/transformer_block --firmware build/driver.elf");

@@ -11,6 +11,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class ClusterBursts {
  public:
   ClusterBursts(const Program& program, Findings& findings)
@@ -23,6 +25,8 @@ class ClusterBursts {
   void entry_word_arrives(const FlitMoved& event, int word);
   /// A unit is stuck with a flit that the mesh does not take.
   void link_blocked(NodeId node);
+
+  void persist(Archive& archive);
 
  private:
   struct Receiver {

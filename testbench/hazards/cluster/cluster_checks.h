@@ -27,6 +27,9 @@ class ClusterChecks final : public UnitChecks {
   void arrives(const FlitMoved& event, const BurstDescriptor* burst) override;
   void finish(const std::optional<Hang>& hang) override;
 
+  void mode_changed() override { races_.forget_accesses(); }
+  void persist(Archive& archive) override;
+
  private:
   CheckHub& hub_;
   const Program& program_ = hub_.program();

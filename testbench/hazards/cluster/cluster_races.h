@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class ClusterRaces {
  public:
   ClusterRaces(const Program& program, Findings& findings, ClusterTaint& taint)
@@ -20,6 +22,9 @@ class ClusterRaces {
   void on(const TileAccessed& event);
   void on(const SweepComputed& event);
   void on(const BankAccessed& event);
+
+  void forget_accesses() { clusters_ = {}; }
+  void persist(Archive& archive);
 
  private:
   /// A kernel can send sums for ever.

@@ -5,6 +5,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class ClusterRules {
  public:
   ClusterRules(const Program& program, Findings& findings, ClusterTaint& taint)
@@ -13,6 +15,8 @@ class ClusterRules {
   /// Returns the findings that spoil all that the instruction produces.
   Labels began(const ClusterInstruction& instruction, const Origin& origin, Cycle cycle);
   void on(const SweepComputed& event);
+
+  void persist(Archive& archive);
 
  private:
   struct Cluster {

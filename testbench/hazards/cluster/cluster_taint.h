@@ -13,6 +13,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// What a DRAIN or an emitting GEMM sends to a unit, if it does.
 std::optional<Outbound> outbound_of(const Context& context, const ClusterInstruction& instruction,
                                     const Origin& origin);
@@ -33,6 +35,8 @@ class ClusterTaint {
   void took_early_word(const Collision& event);
   /// The running sweep gets a sub-tile wrong.
   void spoil_sub_tile(NodeId node, int index, Labels labels, LaneMask elements = kAllLanes);
+
+  void persist(Archive& archive);
 
  private:
   struct Running {

@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// Responses wait at a cluster for its next FILL, whichever that is, so the pairing goes by order.
 class SharedFills {
  public:
@@ -22,6 +24,8 @@ class SharedFills {
   void on(const BankAccessed& event);
   /// Reports what is left without a partner.
   void finish();
+
+  void persist(Archive& archive);
 
  private:
   struct Fill {

@@ -12,6 +12,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class MemoryTaint {
  public:
   /// Addresses alias from `bytes` on.
@@ -32,6 +34,8 @@ class MemoryTaint {
   Taint read(Address word, const Origin* reader);
   void write(Address word, Taint taint);
   void write_clean(Address from, std::uint64_t bytes);
+
+  void persist(Archive& archive);
 
  private:
   static constexpr std::size_t kPageBytes = SparseMemory::kPageBytes;

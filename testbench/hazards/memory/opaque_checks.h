@@ -26,6 +26,8 @@ class OpaqueChecks final : public UnitChecks {
     held_[outbound.receiver] |= taint.spread();
   }
 
+  void persist(Archive& archive) override;
+
  private:
   MemoryTaint& memory_;
   PerUnit<Taint> held_;

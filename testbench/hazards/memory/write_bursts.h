@@ -6,6 +6,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// A port matches words to descriptors by their sender alone.
 class WriteBursts {
  public:
@@ -14,6 +16,8 @@ class WriteBursts {
   void on(const WriteFlitTaken& event);
   /// The machine has come to rest.
   void finish();
+
+  void persist(Archive& archive);
 
  private:
   struct Open {

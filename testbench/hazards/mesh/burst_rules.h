@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class BurstRules {
  public:
   explicit BurstRules(CheckHub& hub)
@@ -17,6 +19,8 @@ class BurstRules {
   void sends(const Outbound& outbound, Cycle cycle);
   /// In the timed mode: what really arrives at a unit's port, in its order.
   void on(const FlitMoved& event);
+
+  void persist(Archive& archive);
 
  private:
   struct Receiver {

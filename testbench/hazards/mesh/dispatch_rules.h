@@ -8,6 +8,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class DispatchRules {
  public:
   DispatchRules(const Program& program, Findings& findings)
@@ -21,6 +23,8 @@ class DispatchRules {
   /// The host goes on after a round, or the capture ends.
   void round_over();
   void hung(const Hang& hang);
+
+  void persist(Archive& archive);
 
  private:
   struct Unit {

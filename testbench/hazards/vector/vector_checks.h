@@ -31,6 +31,9 @@ class VectorChecks final : public UnitChecks {
   }
   void write_clean(const BankAccessed& event) override { taint_.write_clean(event); }
 
+  void mode_changed() override { races_.forget_accesses(); }
+  void persist(Archive& archive) override;
+
  private:
   CheckHub& hub_;
   VectorTaint taint_{hub_};

@@ -6,12 +6,17 @@
 
 namespace ktsim {
 
+class Archive;
+
 class VectorRaces {
  public:
   VectorRaces(const Program& program, const LandedFills& fills, Findings& findings)
       : program_(program), fills_(fills), findings_(findings) {}
 
   void on(const BankAccessed& event);
+
+  void forget_accesses() { cells_ = {}; }
+  void persist(Archive& archive);
 
  private:
   void compare(const BankAccessed& event, const L1Access& earlier, const L1Access& later);

@@ -39,12 +39,8 @@ void VectorRules::on(const KernelStepBegan& event) {
 
   if (!program_.timed()) {
     check_route(event, core);
-    if (!core.rehearsal) {
-      core.rehearsal.emplace(program_.context().errata(),
-                             [this](const Collision& collision) { on(collision); });
-    }
     core.state = &event.state;
-    core.rehearsal->play(step);
+    rehearsal_of(core).play(step);
     if (step.result.file == Flow::File::kPredicate) {
       // No more steps than these fit in the lanes at once.
       constexpr std::uint32_t kStepsInFlight = 4;
@@ -205,6 +201,14 @@ void VectorRules::on(const Exp2Wrapped& event) {
                            extent.range(), x, x < 0 ? x + 256 : x - 256);
       });
   taint_.spoil(event.origin, event.chunk, {findings_.label(finding), event.elements});
+}
+
+LaneRehearsal& VectorRules::rehearsal_of(Core& core) {
+  if (!core.rehearsal) {
+    core.rehearsal.emplace(program_.context().errata(),
+                           [this](const Collision& collision) { on(collision); });
+  }
+  return *core.rehearsal;
 }
 
 void VectorRules::spoil_by_stale_predicate(const Collision& event, std::size_t finding) {

@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 class VectorRules {
  public:
   VectorRules(const Program& program, Findings& findings, VectorTaint& taint)
@@ -19,6 +21,8 @@ class VectorRules {
   void on(const Exp2Wrapped& event);
   /// One in the lanes: seen by the timed model, or in program order by a rehearsal.
   void on(const Collision& event);
+
+  void persist(Archive& archive);
 
  private:
   /// A VDRAIN whose last word can still be in the core.
@@ -43,6 +47,7 @@ class VectorRules {
     const VectorState* state = nullptr;
   };
 
+  LaneRehearsal& rehearsal_of(Core& core);
   void check_flow(const KernelStepBegan& event, Core& core);
   /// Returns the finding that spoils the step's result, if any.
   Labels check_errata(const KernelStepBegan& event, const Core& core);

@@ -7,6 +7,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// What a VDRAIN sends to a unit, if it does.
 std::optional<Outbound> outbound_of(const Machine& machine, const KernelStep& step,
                                     const VectorState& state);
@@ -22,6 +24,8 @@ class VectorTaint {
   void write_clean(const BankAccessed& event);
   /// A recent step turns out to get some elements wrong: those of one chunk, or of all.
   void spoil(const Origin& origin, std::optional<int> chunk, Taint taint);
+
+  void persist(Archive& archive);
 
  private:
   /// An element that nothing wrote is reported, and so gets its label, when it is first used.

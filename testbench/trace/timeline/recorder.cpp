@@ -29,7 +29,7 @@ Recorder::Recorder(Context& context, const TraceScope& scope, Sink& sink)
 }
 
 void Recorder::on(const RoundBegan& event) {
-  round_starts_.push_back(event.cycle);
+  round_starts_.resize(event.round + 1, event.cycle);
   const Names& names = or_none(named_.op == event.op ? named_.names : nullptr);
   if (mesh_ == 0) named_work_.begin_round(event, names, round_end_);
   round_names_ = names_text(event.name, names);

@@ -87,6 +87,10 @@ void Waveform::finish(const Report& /*report*/) {
 }
 
 void Waveform::write_before(Cycle end) {
+  if (written_until_ < end && !scope_.has(written_until_, end - 1)) {
+    schedule_.apply_through(end - 1);
+    written_until_ = end;
+  }
   for (; written_until_ < end; written_until_ = written_until_ + 1) {
     schedule_.apply_through(written_until_);
     if (scope_.has(written_until_)) write_cycle(written_until_);

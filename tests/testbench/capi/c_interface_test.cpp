@@ -265,6 +265,37 @@ TEST(CMachine, ItsReportHasTheNamesThatItWasGiven) {
   ktsim_machine_destroy(machine);
 }
 
+TEST(CMachine, IsSavedRestoredAndChangesItsMode) {
+  const Sandbox sandbox;
+  const std::string file = sandbox.path("c").string();
+  const auto credit = static_cast<std::uint32_t>(Register::kProgCred);
+  std::array<ktsim_machine*, 3> machines{};
+  auto& [first, second, other] = machines;
+  ktsim_machine_create("min", nullptr, KTSIM_FAST, &first);
+  ktsim_machine_create("min", nullptr, KTSIM_FAST, &second);
+  ktsim_machine_create("2x2", nullptr, KTSIM_FAST, &other);
+  Word word{{1, 2, 3, 4}};
+  ktsim_machine_write_block(first, 64, &word, sizeof word);
+  ktsim_machine_write64(first, credit, 7);
+  ASSERT_EQ(ktsim_machine_save(first, file.c_str()), KTSIM_OK);
+  EXPECT_EQ(ktsim_machine_restore(first, file.c_str()), KTSIM_BAD_INPUT);
+  EXPECT_EQ(ktsim_machine_restore(other, file.c_str()), KTSIM_BAD_INPUT);
+  ASSERT_EQ(ktsim_machine_restore(second, file.c_str()), KTSIM_OK);
+  ASSERT_EQ(ktsim_machine_set_mode(second, KTSIM_TIMED), KTSIM_OK);
+
+  std::uint64_t value = 0;
+  ktsim_machine_read64(second, credit, &value);
+  EXPECT_EQ(value, 7U);
+  ktsim_machine_write64(second, credit, 8);
+  word = {};
+  ktsim_machine_read_block(second, 64, &word, sizeof word);
+  EXPECT_EQ(word, (Word{{1, 2, 3, 4}}));
+  std::int64_t cycles = 0;
+  ktsim_machine_cycles(second, &cycles);
+  EXPECT_EQ(cycles, Machine().host_access_cycles);
+  std::ranges::for_each(machines, ktsim_machine_destroy);
+}
+
 /// Runs `small_matmul` as a driver does. Returns its result, and its cycles.
 std::pair<Bytes, std::int64_t> drive(const Capture& capture, int mode) {
   ktsim_machine* machine = nullptr;

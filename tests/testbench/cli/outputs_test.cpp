@@ -43,6 +43,7 @@ const std::vector<Writer> kWriters{
     {"run p.kasm --trace", "o.svg"},
     {"run p.kasm --trace", "o.log"},
     {"run p.kasm --set meshes=2 --trace", "o.txt", "o.mesh1.txt"},
+    {"run p.kasm --stop-after-round 0 --checkpoint", "o.ck"},
     {"check p.kasm --report", "o.json"},
     {"profile p.kasm -j $jobs --report", "o.json"},
     {"profile p.kasm --no-what-ifs --roofline", "o.svg"},

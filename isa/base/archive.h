@@ -1,0 +1,112 @@
+// Saves the state of objects as bytes, and loads it again, with one list of members for both.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace ktsim {
+
+/// A value is kept by its `persist(Archive&)`, as a member or a free function. Without one, plain
+/// data is kept as its bytes, so it must hold no pointer and no optional, and a container by its
+/// elements. What is listed, and the layout of such data, are the checkpoint's format.
+class Archive {
+ public:
+  Archive() = default;
+  /// This one loads. It throws `InputError` if the bytes end too soon.
+  explicit Archive(std::span<const std::byte> saved) : input_(saved) {}
+
+  [[nodiscard]] bool loads() const { return input_.has_value(); }
+  /// How many bytes it has loaded.
+  [[nodiscard]] std::size_t loaded() const { return position_; }
+  [[nodiscard]] std::vector<std::byte> take() && { return std::move(output_); }
+
+  template <class... Values>
+  void operator()(Values&... values) {
+    (one(values), ...);
+  }
+  /// Returns `value`, or what was saved in its place.
+  template <class Value>
+  [[nodiscard]] Value pass(Value value) {
+    one(value);
+    return value;
+  }
+  /// The same for a count of things that follow.
+  [[nodiscard]] std::size_t count(std::size_t size);
+
+  /// Keeps an optional, a sequence or a map's values, each by `keep(element)`.
+  template <class Container, class Keep>
+  void each(Container& container, Keep keep) {
+    if constexpr (requires { container.has_value(); }) {
+      const bool has_value = pass(container.has_value());
+      if (loads()) container = has_value ? Container(std::in_place) : Container();
+      if (container) keep(*container);
+    } else if constexpr (requires { typename Container::mapped_type; }) {
+      each_of_map(container, keep);
+    } else {
+      if constexpr (requires { container.resize(0); }) container.resize(count(container.size()));
+      for (auto& element : container) keep(element);
+    }
+  }
+
+  void bytes(std::span<std::byte> bytes);
+  /// For memory. A page that is zero, or like an earlier one, takes no room.
+  void pages(std::span<std::byte> bytes);
+  /// Nor does one of these, which the loader must be given in the same order. They must stay.
+  void add_known_page(std::span<const std::byte> page);
+
+ private:
+  template <class Value>
+  void one(Value& value) {
+    if constexpr (requires { value.persist(*this); }) {
+      value.persist(*this);
+    } else if constexpr (requires { persist(*this, value); }) {
+      persist(*this, value);
+    } else if constexpr (requires { std::tuple_size<Value>::value; } &&
+                         !std::ranges::range<Value>) {
+      std::apply([this](auto&... parts) { (this->one(parts), ...); }, value);
+    } else if constexpr (std::is_trivially_copyable_v<Value> && !requires { value.has_value(); }) {
+      static_assert(!std::is_pointer_v<Value>);
+#if __has_builtin(__builtin_clear_padding)
+      __builtin_clear_padding(&value);
+#endif
+      bytes(std::as_writable_bytes(std::span(&value, 1)));
+    } else {
+      each(value, [this](auto& element) { one(element); });
+    }
+  }
+  void one(std::vector<bool>& bits);
+
+  template <class Map, class Keep>
+  void each_of_map(Map& map, Keep keep) {
+    std::size_t left = count(map.size());
+    if (loads()) {
+      for (map.clear(); left != 0; --left) keep(map[pass(typename Map::key_type{})]);
+      return;
+    }
+    for (auto& [key, value] : map) {
+      static_cast<void>(pass(key));
+      keep(value);
+    }
+  }
+
+  void page(std::span<std::byte> page);
+  /// As far as there is one.
+  [[nodiscard]] std::span<const std::byte> page_at(std::uint64_t place, std::size_t size) const;
+  [[nodiscard]] std::span<const std::byte> saved_at(std::size_t offset, std::size_t size) const;
+
+  std::optional<std::span<const std::byte>> input_;
+  std::size_t position_ = 0;
+  std::vector<std::byte> output_;
+  std::vector<std::span<const std::byte>> known_pages_;
+  std::unordered_map<std::size_t, std::uint64_t> page_places_;  ///< By their bytes' hash.
+};
+
+}  // namespace ktsim

@@ -1,0 +1,111 @@
+// What a checkpoint keeps of the parts that both modes share, and of the fast mode.
+#include <fmt/format.h>
+
+#include "isa/agent/l2_adapter.h"
+#include "isa/base/archive.h"
+#include "isa/base/error.h"
+#include "isa/cluster/fast_cluster.h"
+#include "isa/cluster/program_order.h"
+#include "isa/fast/fast_device.h"
+#include "isa/machine/unit_kind.h"
+#include "isa/unit/fast_l2.h"
+#include "isa/vector/fast_vector.h"
+
+namespace ktsim {
+
+void Clocks::persist(Archive& archive) {
+  archive(rates_, khz_, first_, first_time_, eras_, changes_);
+}
+
+void SourceLines::persist(Archive& archive, EventStream& events) {
+  const bool has_subscribed = !files_.empty();
+  archive(files_, staged_, instructions_, uploads_);
+  if (!has_subscribed && !files_.empty()) subscribe(events);
+}
+
+void persist(Archive& archive, Names& names) {
+  archive(names.region, names.kernel, names.caller);
+  archive.each(names.tensors,
+               [&](TensorName& tensor) { archive(tensor.name, tensor.address, tensor.bytes); });
+}
+
+void SparseMemory::persist(Archive& archive) {
+  archive.each(pages_, [&](std::unique_ptr<Page>& page) {
+    if (!page) page = std::make_unique<Page>();
+    archive.pages(*page);
+  });
+}
+
+void UnitView::persist(Archive& archive) const {
+  for (const std::span<std::byte> side : l1) archive.pages(side);
+  archive.pages(std::as_writable_bytes(tile));
+}
+
+void Dispatcher::persist(Archive& archive) {
+  archive(staging_, nodes_, program_, destination_, length_, base_, slot_, dispatched_, signals_,
+          ctrl_, irq_enable_, raw_, mailbox_, mailbox_overflowed_);
+}
+
+void Mover::persist(Archive& archive) {
+  archive(control_, source_, destination_, pending_, indices_, rows_, seed_, fill_value_,
+          index_buffer_, status_, walking_, row_, word_in_row_, last_index_word_);
+}
+
+void Packet::persist(Archive& archive) { archive(kind, from, to, tag, address, word, flits); }
+
+void Interlink::persist(Archive& archive) {
+  archive(enabled_, faults_, ring_, open_, doorbells_, rings_sent_, strayed_credit_, sent_,
+          received_);
+}
+
+void L2Adapter::persist(Archive& archive) {
+  archive(window_, served_, forwarded_, words_owed_, cursor_, write_);
+  archive.pages(std::as_writable_bytes(lines_.span()));
+}
+
+void ClusterReceiver::persist(Archive& archive) {
+  archive(assembler_, accumulators_, burst_, opener_, words_left_, refused_, fault_);
+}
+
+void ProgramOrder::persist(Archive& archive) {
+  archive(instructions_, turns_, in_dispatch_order_);
+  clusters_.persist(archive, [&](Cluster& cluster) {
+    archive(cluster.waiting, cluster.fetches, cluster.emitter, cluster.emitted_words);
+  });
+}
+
+void refuse_to_persist(const UnitKind& kind) {
+  throw InputError(fmt::format("a {} has no `persist`, so its state cannot be kept", kind.name));
+}
+
+void FastUnit::persist_with_port(Archive& archive) {
+  if (l2_) archive(l2_->adapter());
+  archive(retired_);
+  persist(archive);
+  view().persist(archive);
+}
+
+void FastUnit::persist(Archive& /*archive*/) { refuse_to_persist(unit_kind(kind_)); }
+
+void FastCluster::persist(Archive& archive) { archive(receiver_, executed_, words_drained_); }
+
+void FastVector::persist(Archive& archive) { archive(datapath_.state(), receiver_, burst_fault_); }
+
+void FastAgent::persist(Archive& archive) {
+  archive(port_reads_, port_writes_, has_used_mover_);
+  if (has_used_mover_) archive(mover_);
+  if (interlink_) archive(*interlink_);
+}
+
+void FastDevice::persist(Archive& archive) {
+  archive(dispatcher_, agent_);
+  for (const NodeId node : context_.machine().map.units())
+    units_[node.packed()]->persist_with_port(archive);
+}
+
+bool FastDevice::is_idle() {
+  return blockages().empty() && open_writes_.none() &&
+         std::ranges::none_of(units_, [](const auto& unit) { return unit && unit->owes_words(); });
+}
+
+}  // namespace ktsim
