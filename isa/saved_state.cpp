@@ -6,6 +6,7 @@
 #include "isa/base/error.h"
 #include "isa/cluster/fast_cluster.h"
 #include "isa/cluster/program_order.h"
+#include "isa/cluster/transfers.h"
 #include "isa/fast/fast_device.h"
 #include "isa/machine/unit_kind.h"
 #include "isa/unit/fast_l2.h"
@@ -23,12 +24,6 @@ void SourceLines::persist(Archive& archive, EventStream& events) {
   if (!has_subscribed && !files_.empty()) subscribe(events);
 }
 
-void persist(Archive& archive, Names& names) {
-  archive(names.region, names.kernel, names.caller);
-  archive.each(names.tensors,
-               [&](TensorName& tensor) { archive(tensor.name, tensor.address, tensor.bytes); });
-}
-
 void SparseMemory::persist(Archive& archive) {
   archive.each(pages_, [&](std::unique_ptr<Page>& page) {
     if (!page) page = std::make_unique<Page>();
@@ -37,7 +32,13 @@ void SparseMemory::persist(Archive& archive) {
 }
 
 void UnitView::persist(Archive& archive) const {
-  for (const std::span<std::byte> side : l1) archive.pages(side);
+  for (const std::span<std::byte> side : l1) {
+    // An entry's padding holds whatever was on the stack.
+    constexpr std::size_t kUsed = offsetof(Entry, scales) + kEntryLanes;
+    for (std::size_t at = 0; !tile.empty() && at < side.size(); at += sizeof(Entry))
+      std::ranges::fill(side.subspan(at + kUsed, sizeof(Entry) - kUsed), std::byte{});
+    archive.pages(side);
+  }
   archive.pages(std::as_writable_bytes(tile));
 }
 
@@ -50,8 +51,6 @@ void Mover::persist(Archive& archive) {
   archive(control_, source_, destination_, pending_, indices_, rows_, seed_, fill_value_,
           index_buffer_, status_, walking_, row_, word_in_row_, last_index_word_);
 }
-
-void Packet::persist(Archive& archive) { archive(kind, from, to, tag, address, word, flits); }
 
 void Interlink::persist(Archive& archive) {
   archive(enabled_, faults_, ring_, open_, doorbells_, rings_sent_, strayed_credit_, sent_,
@@ -68,11 +67,16 @@ void ClusterReceiver::persist(Archive& archive) {
 }
 
 void ProgramOrder::persist(Archive& archive) {
-  archive(instructions_, turns_, in_dispatch_order_);
-  clusters_.persist(archive, [&](Cluster& cluster) {
-    archive(cluster.waiting, cluster.fetches, cluster.emitter, cluster.emitted_words);
-  });
+  archive(instructions_, clusters_, turns_, in_dispatch_order_);
 }
+
+void MoverWalk::persist(Archive& archive) { archive(walker_, dimensions_, axes_); }
+
+void EntryAssembler::persist(Archive& archive) { archive(words_, side_); }
+
+void DrainTarget::persist(Archive& archive) { archive(instruction_, header_, origin_); }
+
+void VectorReceiver::persist(Archive& archive) { archive(sender_, burst_, words_left_, dropped_); }
 
 void refuse_to_persist(const UnitKind& kind) {
   throw InputError(fmt::format("a {} has no `persist`, so its state cannot be kept", kind.name));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <systemc>
 
@@ -35,9 +36,7 @@ class Clock {
   /// The time until a cycle starts, or zero if it has.
   [[nodiscard, gnu::always_inline]] sc_core::sc_time until(Cycle cycle) const {
     const Ticks start = is_plain() ? static_cast<Ticks>(cycle.count) * period_ : start_of(cycle);
-    const Ticks left = start - std::min(start, ticks());
-    // Making a time is a call into the library, and most flits and wakes are one cycle off.
-    return left == period_ ? one_period_ : sc_core::sc_time::from_value(left);
+    return time_of(start - std::min(start, ticks()));
   }
 
   /// The time of some cycles, and the fewest cycles that take a time, wherever they start.
@@ -53,6 +52,14 @@ class Clock {
 
   Clock(std::shared_ptr<const Clocks> clocks, Domain domain);
 
+  /// `from_value` is a call into the library, which each flit would make several times. All that it
+  /// does besides is to fix the resolution, as the constructor has done.
+  static sc_core::sc_time time_of(Ticks ticks) {
+    sc_core::sc_time time;
+    static_assert(sizeof time == sizeof ticks);
+    std::memcpy(static_cast<void*>(&time), &ticks, sizeof ticks);
+    return time;
+  }
   [[nodiscard]] Ticks ticks() const { return kernel_.time_stamp().value(); }
   [[nodiscard]] bool is_plain() const { return clocks_->changes() == plain_until_; }
   [[nodiscard]] Ticks usual_period() const {
@@ -71,7 +78,6 @@ class Clock {
   Domain domain_;
   int plain_until_;  ///< The count of changes under which `period_` holds.
   Ticks period_;
-  sc_core::sc_time one_period_ = sc_core::sc_time::from_value(period_);
   Ticks millisecond_;
   const sc_core::sc_simcontext& kernel_;
 };

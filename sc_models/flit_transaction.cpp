@@ -1,21 +1,13 @@
 // Packs flits into pooled transactions.
 #include "sc_models/flit_transaction.h"
 
-#include <cstring>
-
 #include "isa/base/error.h"
 #include "sc_models/payload.h"
 
 namespace ktsim {
 
-Flit flit_of(const tlm::tlm_generic_payload& transaction) {
-  const auto* extension = transaction.get_extension<HeaderExtension>();
-  if (extension == nullptr || transaction.get_data_length() != kWordBytes) {
-    throw InputError("a transaction on a mesh link needs a HeaderExtension and 32 bytes of data");
-  }
-  Flit flit{extension->header, {}, extension->origin};
-  std::memcpy(flit.payload.bytes().data(), transaction.get_data_ptr(), kWordBytes);
-  return flit;
+void refuse_as_flit() {
+  throw InputError("a transaction on a mesh link needs a HeaderExtension and 32 bytes of data");
 }
 
 FlitPool::Transaction::Transaction(tlm::tlm_mm_interface& pool)

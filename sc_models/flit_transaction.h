@@ -1,6 +1,7 @@
 // A flit as a TLM-2.0 transaction.
 #pragma once
 
+#include <cstring>
 #include <memory>
 #include <tlm>
 #include <vector>
@@ -29,8 +30,16 @@ struct HeaderExtension : tlm::tlm_extension<HeaderExtension> {
   }
 };
 
+[[noreturn]] void refuse_as_flit();
+
 /// Throws `InputError` if the transaction is no flit.
-Flit flit_of(const tlm::tlm_generic_payload& transaction);
+[[gnu::always_inline]] inline Flit flit_of(const tlm::tlm_generic_payload& transaction) {
+  const auto* extension = transaction.get_extension<HeaderExtension>();
+  if (extension == nullptr || transaction.get_data_length() != kWordBytes) refuse_as_flit();
+  Flit flit{extension->header, {}, extension->origin};
+  std::memcpy(flit.payload.bytes().data(), transaction.get_data_ptr(), kWordBytes);
+  return flit;
+}
 
 /// Transactions come back to it when their last holder releases them.
 class FlitPool final : private tlm::tlm_mm_interface {

@@ -64,8 +64,6 @@ struct Packet {
   [[nodiscard]] int beats() const {
     return kind == Kind::kFlits ? static_cast<int>(flits.size()) : 1;
   }
-
-  void persist(Archive& archive);
 };
 
 class Interlink {

@@ -8,6 +8,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The last dimension runs fastest. Offsets wrap at 32 bits and axes at 16, as the adders do.
 class MoverWalk {
  public:
@@ -24,6 +26,8 @@ class MoverWalk {
   [[nodiscard]] bool within_axes() const;
   /// False at the last element, where it then stays.
   bool advance();
+
+  void persist(Archive& archive);
 
  private:
   static constexpr std::size_t kDimensions = 6;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -12,11 +13,13 @@
 #include <utility>
 #include <vector>
 
+#include "isa/base/members.h"
+
 namespace ktsim {
 
-/// A value is kept by its `persist(Archive&)`, as a member or a free function. Without one, plain
-/// data is kept as its bytes, so it must hold no pointer and no optional, and a container by its
-/// elements. What is listed, and the layout of such data, are the checkpoint's format.
+/// A class is kept by its `persist(Archive&)`, a container by its elements, and an aggregate by its
+/// members, none of which may be a pointer. No padding is kept. What is listed, and the members of
+/// those aggregates, are the checkpoint's format.
 class Archive {
  public:
   Archive() = default;
@@ -67,17 +70,15 @@ class Archive {
   void one(Value& value) {
     if constexpr (requires { value.persist(*this); }) {
       value.persist(*this);
-    } else if constexpr (requires { persist(*this, value); }) {
-      persist(*this, value);
+    } else if constexpr (std::is_floating_point_v<Value> ||
+                         std::has_unique_object_representations_v<Value>) {
+      static_assert(!std::is_pointer_v<Value>);
+      bytes(std::as_writable_bytes(std::span(&value, 1)));
+    } else if constexpr (std::is_aggregate_v<Value> && !std::ranges::range<Value>) {
+      with_members(value, *this);
     } else if constexpr (requires { std::tuple_size<Value>::value; } &&
                          !std::ranges::range<Value>) {
-      std::apply([this](auto&... parts) { (this->one(parts), ...); }, value);
-    } else if constexpr (std::is_trivially_copyable_v<Value> && !requires { value.has_value(); }) {
-      static_assert(!std::is_pointer_v<Value>);
-#if __has_builtin(__builtin_clear_padding)
-      __builtin_clear_padding(&value);
-#endif
-      bytes(std::as_writable_bytes(std::span(&value, 1)));
+      std::apply(std::ref(*this), value);
     } else {
       each(value, [this](auto& element) { one(element); });
     }

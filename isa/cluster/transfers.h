@@ -8,6 +8,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The one streaming read of a FILL, unless another cluster fetches for it.
 std::optional<Flit> fill_request(const ClusterInstruction& fill, const Origin& origin,
                                  NodeId memory_port);
@@ -28,6 +30,8 @@ class DrainTarget {
   /// The flit that opens a burst of `count` words, from word `first` of the drain on.
   [[nodiscard]] Flit descriptor(int first, int count) const;
   [[nodiscard]] Flit data(const Word& word, bool last) const;
+
+  void persist(Archive& archive);
 
  private:
   ClusterInstruction instruction_;

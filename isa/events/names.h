@@ -11,8 +11,6 @@
 
 namespace ktsim {
 
-class Archive;
-
 inline constexpr std::size_t kMostNestedRegions = 24;
 
 struct TensorName {
@@ -34,8 +32,6 @@ struct Names {
 
   friend bool operator==(const Names&, const Names&) = default;
 };
-
-void persist(Archive& archive, Names& names);
 
 /// Null stands for none.
 using SharedNames = std::shared_ptr<const Names>;

@@ -10,6 +10,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// An L1 side of a cluster. The two order the elements within a word differently.
 enum class Side : std::uint8_t { kA, kB };
 
@@ -25,6 +27,8 @@ class EntryAssembler {
   void put(std::size_t word_index, const Word& word, Side side);
   /// What the register holds, as `side` reads it.
   [[nodiscard]] Entry entry(Side side) const;
+
+  void persist(Archive& archive);
 
  private:
   /// The last four words, as they would have come for `side_`.

@@ -9,6 +9,8 @@
 
 namespace ktsim {
 
+class Archive;
+
 /// The RTL's VFILL asks for each word on its own. The tag is the low byte of the first L1 word.
 Flit word_read_flit(const Origin& origin, NodeId memory_port, Address from, int to_word,
                     int words = 1);
@@ -49,6 +51,8 @@ class VectorReceiver {
   explicit VectorReceiver(NodeId self) : self_(self) {}
 
   Effect take_burst_flit(const Flit& flit);
+
+  void persist(Archive& archive);
 
  private:
   NodeId self_;

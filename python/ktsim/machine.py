@@ -89,7 +89,7 @@ class Machine:
 
     def _take(self, saved: _core.Checkpoint, options: dict[str, Any]) -> None:
         was_fast, was_reference, checked = saved.manner
-        manner = {
+        manner: dict[str, Any] = {
             "mode": "fast" if was_fast else "timed",
             "numerics": "reference" if was_reference else "rtl",
             "check": checked,

@@ -31,8 +31,6 @@ class LinkEndTiming {
   struct Waiting {
     Packet packet;
     Cycle ready;
-
-    void persist(Archive& archive);
   };
   /// A packet that has got the wires. Its beats leave their source in the cycles after this one.
   struct Launch {

@@ -129,7 +129,7 @@ void MemoryPort::start_read(const MemoryRead& read, Cycle ready, Cycle cycle) {
   if (was_asked) take_entry_words();
 }
 
-void MemoryPort::ask(Cycle cycle) {
+inline void MemoryPort::ask(Cycle cycle) {
   const MemoryRead& read = ahead_.empty() ? read_ : ahead_.back().first;
   for (; asked_ < read.bursts() && !buffers_.is_full(); ++asked_) {
     dram_.request_read(requester_, read.origin(), read.burst_address(asked_), read.burst_words(),

@@ -27,6 +27,16 @@ RouterTiming::RouterTiming(const Context& context, NodeId at,
   }
 }
 
+[[gnu::always_inline]] inline Cycle RouterTiming::admit(Port& input, const Flit& flit,
+                                                        Cycle cycle) {
+  const Cycle taken = input.queue.room_at(cycle);
+  if (is_known(taken)) {
+    input.queue.push(flit, taken);
+    if (input.queue.size() == 1) route_head(input);
+  }
+  return taken;
+}
+
 Cycle RouterTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) {
   Port& input = ports_[port];
   const bool was_empty = input.queue.empty();
@@ -53,15 +63,6 @@ void RouterTiming::advance(Cycle now) {
     }
     plan();
   }
-}
-
-Cycle RouterTiming::admit(Port& input, const Flit& flit, Cycle cycle) {
-  const Cycle taken = input.queue.room_at(cycle);
-  if (is_known(taken)) {
-    input.queue.push(flit, taken);
-    if (input.queue.size() == 1) route_head(input);
-  }
-  return taken;
 }
 
 void RouterTiming::route_head(Port& input) {

@@ -108,16 +108,7 @@ void InterlinkTiming::persist(Archive& archive) {
   archive(offered_, offered_at_, outbound_, outbound_side_, last_source_, inbound_side_);
 }
 
-void LinkEndTiming::Waiting::persist(Archive& archive) { archive(packet, ready); }
-
-void LinkEndTiming::persist(Archive& archive) {
-  archive(jitter_);
-  for (Channel& each : channels_) {
-    archive(each.received, each.freed, each.owed, each.returned, each.credit,
-            each.prefers_forwarded);
-    archive.each(each.header, [&](Launch& launch) { archive(launch.packet, launch.forwarded); });
-  }
-}
+void LinkEndTiming::persist(Archive& archive) { archive(jitter_, channels_); }
 
 void DramTiming::persist(Archive& archive) { archive(read_jitter_, write_jitter_); }
 

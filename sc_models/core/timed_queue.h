@@ -38,7 +38,7 @@ class TimedQueue {
     return oldest_ == head_ ? kNever : at(oldest_).stamp + 1;
   }
 
-  void push(const Item& item, Cycle written) {
+  [[gnu::always_inline]] void push(const Item& item, Cycle written) {
     forget_before(written);
     if (tail_ - oldest_ == slots_.size()) grow();
     if (empty()) ready_ = std::max(written + latency_, read_ + 1);
@@ -74,7 +74,7 @@ class TimedQueue {
   }
 
   /// Most queues are deep and nearly empty, so they start small.
-  void grow() {
+  [[gnu::noinline]] void grow() {
     std::vector<Slot> larger(std::max<std::size_t>(2 * slots_.size(), 8));
     for (std::size_t index = oldest_; index != tail_; ++index) {
       larger[index & (larger.size() - 1)] = at(index);

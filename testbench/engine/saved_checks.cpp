@@ -11,26 +11,8 @@
 
 namespace ktsim {
 
-void persist(Archive& archive, Sighting& sighting) {
-  archive(sighting.hazard, sighting.blamed, sighting.other, sighting.cycle, sighting.extent,
-          sighting.certain, sighting.at, sighting.clock);
-}
-
-void persist(Archive& archive, Change& change) {
-  archive(change.results, change.got, change.wanted);
-}
-
-void persist(Archive& archive, Outbound& outbound) {
-  archive(outbound.origin, outbound.addressed, outbound.receiver, outbound.receiver_kind,
-          outbound.whole, outbound.bursts, outbound.far_mesh);
-}
-
 void Program::persist(Archive& archive) {
-  archive(order_, instructions_, rounds_, op_, kernels_, first_of_round_);
-  nodes_.persist(archive, [&](Node& node) {
-    archive(node.signals.instructions, node.signals.acks, node.signals.awaited, node.last_acked,
-            node.retired, node.delivered);
-  });
+  archive(order_, instructions_, rounds_, op_, kernels_, first_of_round_, nodes_);
 }
 
 void Findings::persist(Archive& archive, std::span<Findings* const> meshes) {
@@ -69,19 +51,9 @@ void MemoryTaint::persist(Archive& archive) {
 
 void WriteBursts::persist(Archive& archive) { archive(senders_); }
 
-void BurstRules::persist(Archive& archive) {
-  receivers_.persist(archive, [&](Receiver& receiver) {
-    archive(receiver.last_burst, receiver.opener, receiver.burst, receiver.words_left);
-  });
-}
+void BurstRules::persist(Archive& archive) { archive(receivers_); }
 
-void DispatchRules::persist(Archive& archive) {
-  archive(round_open_);
-  units_.persist(archive, [&](Unit& unit) {
-    archive(unit.last_sent, unit.running, unit.sent, unit.began, unit.ended, unit.last_reader,
-            unit.fault);
-  });
-}
+void DispatchRules::persist(Archive& archive) { archive(units_, round_open_); }
 
 void OpaqueChecks::persist(Archive& archive) { archive(held_); }
 
@@ -90,15 +62,10 @@ void ClusterChecks::persist(Archive& archive) {
 }
 
 void ClusterTaint::persist(Archive& archive) {
-  archive(shared_non_finite_, shared_round_);
-  clusters_.persist(archive, [&](Cluster& cluster) {
-    archive(cluster.running, cluster.sweep, cluster.filled, cluster.entries, cluster.tile,
-            cluster.opened, cluster.opener, cluster.early_word, cluster.scrambled);
-  });
+  archive(clusters_, shared_non_finite_, shared_round_);
 }
 
 void ClusterRaces::persist(Archive& archive) {
-  archive(memo_);
   clusters_.persist(archive, [&](Cluster& cluster) {
     archive(cluster.instruction, cluster.origin, cluster.cells, cluster.sweep_before);
     if (!archive.pass(cluster.live.has_value())) return;
@@ -110,29 +77,11 @@ void ClusterRaces::persist(Archive& archive) {
   });
 }
 
-void ClusterRules::persist(Archive& archive) {
-  clusters_.persist(archive, [&](Cluster& cluster) {
-    archive(cluster.last_op, cluster.emitter, cluster.emitting);
-  });
-}
+void ClusterRules::persist(Archive& archive) { archive(clusters_); }
 
-void SharedFills::persist(Archive& archive) {
-  clusters_.persist(archive, [&](Cluster& cluster) {
-    const auto keep = [&](Fill& fill) { archive(fill.instruction, fill.origin, fill.fetch); };
-    archive.each(cluster.last, keep);
-    archive.each(cluster.before_last, keep);
-    archive.each(cluster.offered, keep);
-    archive(cluster.last_leader, cluster.last_burst);
-  });
-}
+void SharedFills::persist(Archive& archive) { archive(clusters_); }
 
-void ClusterBursts::persist(Archive& archive) {
-  receivers_.persist(archive, [&](Receiver& receiver) {
-    archive(receiver.last_l1_burst, receiver.last_fill, receiver.fill_assembled_last,
-            receiver.tile_drain, receiver.blocked);
-    for (auto& word : receiver.assembled) archive(word);
-  });
-}
+void ClusterBursts::persist(Archive& archive) { archive(receivers_); }
 
 void VectorChecks::persist(Archive& archive) { archive(taint_, races_, rules_); }
 
@@ -141,7 +90,7 @@ void VectorTaint::persist(Archive& archive) {
       archive, [&](Core& core) { archive(core.vectors, core.scalars, core.predicates, core.l1); });
 }
 
-void VectorRaces::persist(Archive& archive) { archive(memo_, cells_); }
+void VectorRaces::persist(Archive& archive) { archive(cells_); }
 
 void VectorRules::persist(Archive& archive) {
   cores_.persist(archive, [&](Core& core) {

@@ -12,24 +12,12 @@ void RoundLog::persist(Archive& archive) { archive(staging_, raw_, kick_, counts
 
 void Driver::persist(Archive& archive) {
   // The regions that are open belong to the caller, who closes them.
-  Names pending{.tensors = names_.tensors};
-  archive(host_, known_, watched_, pending);
-  names_.tensors = pending.tensors;
+  archive(host_, known_, watched_, names_.tensors);
   for (RoundLog& log : logs_) archive(log);
 }
 
 void Report::persist(Archive& archive) {
-  archive(used_links, saturated, transfers);
-  archive.each(saturations, [&](SaturationReport& each) {
-    Saturated& site = each.site;
-    archive(each.round, each.mesh, site.cycle, site.node, site.where, site.index, site.elements,
-            site.address);
-  });
-  archive.each(rounds, [&](RoundReport& round) {
-    archive(round.op, round.cycles, round.settle_cycles, round.clock_mhz, round.kernel, round.cost);
-    archive.each(round.faults,
-                 [&](FaultReport& fault) { archive(fault.node, fault.code, fault.message); });
-  });
+  archive(rounds, used_links, saturated, saturations, transfers);
   archive.each(names, [&](OpNamed& named) {
     archive(named.op);
     Names own = archive.pass(or_none(named.names));
@@ -62,16 +50,12 @@ void Accountant::Mesh::persist(Archive& archive) {
 void LastWriters::persist(Archive& archive) { archive(pages_); }
 
 void Advisor::persist(Archive& archive) {
-  archive(call_, kernel_, caller_, round_, first_round_, first_round_before_, needs_other_unit_);
-  archive.each(sums_,
-               [&](Sum& sum) { archive(sum.cycles, sum.largest.cycles, sum.largest.change); });
+  archive(sums_, call_, kernel_, caller_, round_, first_round_, first_round_before_,
+          needs_other_unit_);
 }
 
 void Call::persist(Archive& archive) {
-  archive(has_chains, repeated_fills, quantising, round_trips, repeated_uploads);
-  archive.each(crews, [&](Crew& crew) {
-    archive(crew.loads, crew.on_path, crew.pieces, crew.fewest_in_a_round);
-  });
+  archive(crews, has_chains, repeated_fills, quantising, round_trips, repeated_uploads);
   archive(products.largest_gemm, products.tiles, products.macs, products.fills,
           products.fills_on_path, products.shares_fills, products.drains_to_units);
   for (Operand& side : products.sides) {

@@ -293,6 +293,8 @@ TEST(Help, EveryCommandHasAnExampleAndEveryFlagThatWritesARow) {
       box.shell(R"sh("$ktsim" --help | sed -n '/^Subcommands/I,$s/^  \([a-z]\+\) .*/\1/p')sh").out);
   ASSERT_THAT(commands, testing::IsSupersetOf({"run", "machine"}));
   for (const std::string& command : commands) {
+    // Its help is the Python package's, which a build may lack.
+    if (command == "debug") continue;
     const CommandResult help = box.ktsim({command, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, testing::ContainsRegex("Examples?[^\n]*:\n.*ktsim " + command + " "));
@@ -302,7 +304,7 @@ TEST(Help, EveryCommandHasAnExampleAndEveryFlagThatWritesARow) {
     for (std::string before, word; words >> word; before = word) {
       const std::string flag = before.substr(before.find(',') + 1);
       if ((word != "FILE" && word != "DIR") || !flag.starts_with("--") || flag == "--machine" ||
-          flag == "--board") {
+          flag == "--board" || flag == "--resume") {
         continue;
       }
       EXPECT_TRUE(std::ranges::any_of(kWriters,

@@ -126,6 +126,16 @@ TEST(Checkpoint, ThoseOfVersion1StillOpen) {
   }
 }
 
+TEST(Checkpoint, HoldsNoStrayBytes) {
+  const Sandbox sandbox;
+  sandbox.save("job", random_program(3, Care::kReckless));
+  const CommandResult result = sandbox.shell(
+      "for n in 17 34; do MALLOC_PERTURB_=$n \"$ktsim\" run job --stop-after-round 0 --checkpoint "
+      "$n; "
+      "done; cmp 17 34");
+  EXPECT_EQ(result.status, 0) << result.err;
+}
+
 TEST(Checkpoint, APageTakesRoomOnce) {
   std::vector<std::byte> memory(5 * 4096);
   Random random(1);

@@ -267,8 +267,15 @@ TEST(TraceFilters, AWindowHasTheValuesOfTheWholeRun) {
   EXPECT_EQ(window.number_at("ktsim.round", window.first_time), 1U);
   EXPECT_EQ(window.number_at("ktsim.cycle", window.first_time), 100U);
   for (const auto& [name, changes] : whole.signals) {
-    for (std::int64_t time = window.first_time; time < window.last_time; time += kPeriod)
+    // What only holds its last value knows nothing of the rounds before, until it changes.
+    const bool holds =
+        name.ends_with("_addr") || name.ends_with("_data") || name.ends_with("_bytes");
+    bool is_known = !holds;
+    for (std::int64_t time = window.first_time; time < window.last_time; time += kPeriod) {
+      is_known = is_known || changes.contains(time);
+      if (!is_known) continue;
       ASSERT_EQ(window.text_at(name, time), whole.text_at(name, time)) << name;
+    }
   }
 }
 
