@@ -136,6 +136,9 @@ Checkpoint Card::save(const Persist& more) {
     throw InputError("the machine cannot be saved now: " + cause);
   Archive archive;
   Checkpoint checkpoint = simulation_.save(archive, driver_);
+  std::vector<std::string> allowed;
+  for (const Hazard hazard : simulation_.allowed()) allowed.emplace_back(entry_of(hazard).id);
+  archive(allowed);
   if (archive.pass(more != nullptr)) more(archive);
   checkpoint.state = std::move(archive).take();
   return checkpoint;
@@ -151,6 +154,9 @@ void Card::restore(const Checkpoint& checkpoint, const Persist& more) {
       throw InputError("it is the checkpoint of a replay, so resume its capture from it");
     Archive archive(checkpoint.state);
     simulation_.restore(checkpoint, archive, driver_);
+    Capture earlier;
+    archive(earlier.allowed);
+    simulation_.allow(earlier);
     if (archive.pass(false) && more) more(archive);
   });
   closed_ = false;

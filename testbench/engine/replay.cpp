@@ -100,11 +100,15 @@ std::optional<Hang> CaptureReplay::perform_all(Driver& driver) {
     if (has_paused_) return std::nullopt;
   }
   driver.settle();
+  const auto rounds = static_cast<std::int64_t>(driver.host().rounds());
+  if (options_.timed_rounds && options_.timed_rounds->first >= rounds) {
+    throw InputError(fmt::format("{}: round {} cannot be timed, since it has {}", capture_.source,
+                                 options_.timed_rounds->first, counted(rounds, "round")));
+  }
   if (options_.stop_after_round && !pauses(driver)) {
-    throw InputError(
-        fmt::format("{}: it cannot stop after round {}, since it has {}", capture_.source,
-                    *options_.stop_after_round,
-                    counted(static_cast<std::int64_t>(driver.host().rounds()), "round")));
+    throw InputError(fmt::format("{}: it cannot stop after round {}, since it has {}",
+                                 capture_.source, *options_.stop_after_round,
+                                 counted(rounds, "round")));
   }
   return std::nullopt;
 }

@@ -46,6 +46,8 @@ class Simulation {
   /// Takes on a capture's list. Throws `InputError` for an unknown id.
   void allow(const Capture& capture);
 
+  [[nodiscard]] const std::vector<Hazard>& allowed() const { return options_.hazards.allowed; }
+
   /// Lets traces rest before their first round, for a caller that can answer `TracesWokeLate`.
   void can_start_again() { can_start_again_ = true; }
   /// Call it before each operation. Between rounds it takes up the mode of the next.

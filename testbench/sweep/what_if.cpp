@@ -50,7 +50,10 @@ std::vector<Advice> worth_trying(const Report& report) {
 
 void add_machine_advice(Report& report, const Capture& capture, RunOptions options,
                         const std::optional<PoolOptions>& pool) {
-  if (report.stopped || report.program_is_wrong()) return;
+  // A checkpoint fits no other machine.
+  if (report.stopped || report.program_is_wrong() || !options.resume.empty()) return;
+  options.traps = {};
+  options.shadow = false;
   options.traces.clear();
   options.observe = nullptr;
   std::vector<Advice> tried = worth_trying(report);

@@ -227,6 +227,18 @@ def test_a_copy_goes_on_as_the_machine_does(mode, tmp_path):
         ktsim.run(PLANTED, resume=tmp_path / "saved")
 
 
+def test_a_copy_allows_what_the_machine_does():
+    machine = ktsim.Machine("min", allow="fill-over-live-sweep", pumped=False)
+    machine.run(client.EXAMPLES / "single_buffered")
+    assert copy.deepcopy(machine).report().verdict == "sound"
+
+
+def test_rounds_that_do_not_exist_are_refused():
+    for options in ({"timed_rounds": "12:"}, {"stop_after_round": 12}):
+        with pytest.raises(ktsim.InputError, match="since it has 12 rounds"):
+            ktsim.run(PLANTED, **options)
+
+
 def test_a_fast_machine_times_what_it_is_asked_to():
     timed = ktsim.Machine("min")
     wanted = multiply(timed)
