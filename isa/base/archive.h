@@ -80,7 +80,7 @@ class Archive {
                          !std::ranges::range<Value>) {
       std::apply(std::ref(*this), value);
     } else {
-      each(value, [this](auto& element) { one(element); });
+      each(value, [this](auto& element) { this->one(element); });
     }
   }
   void one(std::vector<bool>& bits);
