@@ -49,7 +49,8 @@ class Archive {
   void each(Container& container, Keep keep) {
     if constexpr (requires { container.has_value(); }) {
       const bool has_value = pass(container.has_value());
-      if (loads()) container = has_value ? Container(std::in_place) : Container();
+      if (loads() && has_value) container.emplace(typename Container::value_type{});
+      if (!has_value) container.reset();
       if (container) keep(*container);
     } else if constexpr (requires { typename Container::mapped_type; }) {
       each_of_map(container, keep);
