@@ -7,11 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "isa/base/error.h"
 #include "isa/flit/address.h"
 
 namespace ktsim {
 
 inline constexpr std::size_t kMostNestedRegions = 24;
+
+inline void check_region_depth(std::size_t depth) {
+  if (depth > kMostNestedRegions)
+    throw InputError("regions nest at most " + std::to_string(kMostNestedRegions) + " deep");
+}
 
 struct TensorName {
   std::string name;

@@ -13,4 +13,6 @@ std::string node_text(const MeshMap& map, NodeId node) {
   return std::string(to_string(map.kind(node))) + " " + to_string(node);
 }
 
+std::string mesh_suffix(int mesh) { return mesh == 0 ? "" : " of mesh " + std::to_string(mesh); }
+
 }  // namespace ktsim

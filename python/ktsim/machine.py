@@ -72,7 +72,7 @@ class Machine:
         self._check_outputs = functools.partial(chosen.check_outputs, description, recorded)
         self._check_outputs(b"", [])
         self._card = _core.Card(description, chosen, directory)
-        self._mode, self._numerics, self._description = (mode, numerics, description.json())
+        self._mode, self._numerics, self._description = mode, numerics, description.json()
         self._hardware = description
         self._errors = Errors() if strict else None
         self._finalizer = weakref.finalize(self, _finish, self._card, os.getpid())
@@ -195,8 +195,9 @@ class Machine:
 
     def write_memory(self, address: int, data: Data, name: str | None = None) -> None:
         data = contiguous(data)
-        self._name_next()
-        if name is not None:
+        if name is None:
+            self._name_next()
+        else:
             self.name_tensor(name, address, memoryview(data).nbytes)
         self._card.write_memory(unsigned("the address", address), data)
 

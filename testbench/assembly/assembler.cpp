@@ -368,8 +368,7 @@ class Assembler {
       }));
     } while (line.take(","));
     line.expect_end();
-    if (names_.region.size() == kMostNestedRegions)
-      throw InputError(fmt::format("regions nest at most {} deep", kMostNestedRegions));
+    check_region_depth(names_.region.size() + 1);
     names_.region.push_back(fmt::to_string(fmt::join(words, " ")));
     run_lines(index + 1, outline_.end_of(index));
     names_.region.pop_back();

@@ -15,9 +15,7 @@
 namespace ktsim::cli {
 
 ExitStatus why(const WhyArguments& arguments) {
-  std::string_view digits = arguments.address;
-  const int base = take_hex_prefix(digits) ? 16 : 10;
-  const auto address = to_number<std::uint64_t>(digits, base);
+  const auto address = decimal_or_hex(arguments.address);
   if (!address) throw InputError(excerpt(arguments.address) + " is no decimal or 0x address");
   const Capture capture = load(arguments);
   const Ancestry ancestry = trace_back(capture, {*address}, arguments.depth, arguments.options);

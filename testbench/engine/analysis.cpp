@@ -37,9 +37,7 @@ Analysis::Analysis(const Machine& machine, const RunOptions& options, const Simu
 }
 
 void Analysis::start_from(Devices devices) {
-  Archive saving;
-  persist_contents(saving, devices);
-  const std::vector<std::byte> contents = std::move(saving).take();
+  const std::vector<std::byte> contents = contents_of(devices);
   for (std::optional<Follower>* follower : {&trapped_, &shadowed_}) {
     if (Archive loading(contents); *follower) loading(**follower);
   }

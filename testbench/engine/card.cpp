@@ -1,8 +1,6 @@
 // Checks a driver's accesses, and shortens its polls.
 #include "testbench/engine/card.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "isa/base/archive.h"
@@ -164,8 +162,7 @@ void Card::restore(const Checkpoint& checkpoint, const Persist& more) {
 
 void Card::begin_region(std::string name) {
   std::vector<std::string>& region = driver_.names().region;
-  if (region.size() == kMostNestedRegions)
-    throw InputError(fmt::format("regions nest at most {} deep", kMostNestedRegions));
+  check_region_depth(region.size() + 1);
   region.push_back(std::move(name));
 }
 

@@ -38,6 +38,12 @@ void persist_contents(Archive& archive, Devices devices) {
   }
 }
 
+std::vector<std::byte> contents_of(Devices devices) {
+  Archive archive;
+  persist_contents(archive, devices);
+  return std::move(archive).take();
+}
+
 void hand_over(Devices from, Devices to) {
   for (std::size_t mesh = 0; mesh < from.size(); ++mesh) {
     Archive saving;

@@ -23,6 +23,8 @@ using Devices = std::span<const std::unique_ptr<Device>>;
 [[nodiscard]] bool are_idle(Devices devices);
 /// All that a program can see of an idle machine, in either mode.
 void persist_contents(Archive& archive, Devices devices);
+/// The bytes that this saves.
+std::vector<std::byte> contents_of(Devices devices);
 /// Gives that to the same machine in the other mode. Memory is moved, not copied.
 void hand_over(Devices from, Devices to);
 

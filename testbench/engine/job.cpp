@@ -36,9 +36,7 @@ struct Pair {
   }
 
   [[nodiscard]] std::uint64_t number(std::string_view text) const {
-    std::string_view digits = text;
-    const int base = take_hex_prefix(digits) ? 16 : 10;
-    const auto value = to_number<std::uint64_t>(digits, base);
+    const auto value = decimal_or_hex(text);
     if (!value) fail(fmt::format("'{}' is no decimal or 0x number", text));
     return *value;
   }

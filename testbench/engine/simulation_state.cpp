@@ -181,9 +181,7 @@ void Simulation::persist(Archive& archive, Driver& driver) {
   if (twin_ && archive.pass(differs_from_twin)) {
     archive(*twin_);
   } else if (twin_ && archive.loads()) {
-    Archive contents;
-    persist_contents(contents, devices());
-    twin_->start_from(std::move(contents).take());
+    twin_->start_from(contents_of(devices()));
   }
   if (!was_timed) return;
   for (const auto& device : devices_[static_cast<std::size_t>(Timing::kTimed)])

@@ -24,7 +24,7 @@ std::string Ancestry::who(const Ancestor& ancestor) const {
   if (!ancestor.round) return "the host";
   const MeshMap& map = report.machine.map_of(ancestor.mesh);
   return (is_unit(map.kind(ancestor.node)) ? node_text(map, ancestor.node) : "the mover") +
-         (ancestor.mesh == 0 ? "" : fmt::format(" of mesh {}", ancestor.mesh));
+         mesh_suffix(ancestor.mesh);
 }
 
 std::string Ancestry::what(const Ancestor& ancestor) const {

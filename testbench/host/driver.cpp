@@ -220,8 +220,8 @@ void Driver::stepped(int mesh, bool fits_an_artifact) {
 }
 
 std::optional<Hang> replay(const Capture& capture, std::vector<HostedMesh> meshes,
-                           const OutputSink& output, const OpListener& listener) {
-  Driver driver(std::move(meshes), nullptr, listener);
+                           const OutputSink& output) {
+  Driver driver(std::move(meshes), nullptr);
   driver.check(capture);
   for (std::size_t index = 0; index < capture.ops.size(); ++index) {
     driver.host().number_next(index);

@@ -75,6 +75,6 @@ class Driver {
 
 /// Performs a capture's operations in order, up to the first round that hangs.
 std::optional<Hang> replay(const Capture& capture, std::vector<HostedMesh> meshes,
-                           const OutputSink& output, const OpListener& listener = {});
+                           const OutputSink& output);
 
 }  // namespace ktsim

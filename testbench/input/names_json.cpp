@@ -27,8 +27,7 @@ SharedNames read_names(const JsonValue& op) {
     if (const JsonValue* region = names->find("region")) {
       for (const JsonValue& part : region->as_array("'region'"))
         read.region.push_back(part.as_string("a part of 'region'"));
-      if (read.region.size() > kMostNestedRegions)
-        throw InputError(fmt::format("regions nest at most {} deep", kMostNestedRegions));
+      check_region_depth(read.region.size());
     }
     if (const JsonValue* kernel = names->find("kernel"))
       read.kernel = kernel->as_string("'kernel'");

@@ -73,6 +73,11 @@ bool take_hex_prefix(std::string_view& text) {
   return has_prefix;
 }
 
+std::optional<std::uint64_t> decimal_or_hex(std::string_view text) {
+  const int base = take_hex_prefix(text) ? 16 : 10;
+  return to_number<std::uint64_t>(text, base);
+}
+
 std::string valid_utf8(std::string_view text) {
   std::string valid;
   for (const char *at = text.begin(), *next = at; at != text.end(); at = next) {

@@ -40,6 +40,9 @@ std::optional<Number> to_number(std::string_view text, Base... base) {
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
+/// The same for a decimal number, or a hexadecimal one after `0x`.
+std::optional<std::uint64_t> decimal_or_hex(std::string_view text);
+
 /// Two digits a byte. The second throws `InputError`.
 std::string hex_from_bytes(std::span<const std::byte> bytes);
 std::vector<std::byte> bytes_from_hex(std::string_view hex);

@@ -23,12 +23,6 @@ struct DebuggerDeleter {
   }
 };
 
-template <class Values>
-py::bytes bytes_of(const Values& values) {
-  const auto bytes = std::as_bytes(std::span(values.begin(), values.end()));
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 template <class Value>
 std::optional<Value> given(const py::dict& keys, const char* name) {
   return keys[name].cast<std::optional<Value>>();

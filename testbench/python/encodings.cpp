@@ -18,9 +18,6 @@ namespace {
 /// For each mnemonic, its opcode's bits and then each field's, as little-endian words.
 template <class Record>
 std::map<std::string, std::map<std::string, py::bytes>> encodings_of() {
-  const auto bytes_of = [](const Word& word) {
-    return py::bytes(reinterpret_cast<const char*>(word.bytes().data()), kWordBytes);
-  };
   std::map<std::string, std::map<std::string, py::bytes>> all;
   const InstructionSet set = InstructionSet::of<Record>();
   for (const InstructionSet::Opcode& opcode : set.opcodes) {
@@ -29,7 +26,8 @@ std::map<std::string, std::map<std::string, py::bytes>> encodings_of() {
       Word bits;
       field.set(bits, ~std::uint64_t{0});
       if ((field.forms & opcode.form) != 0)
-        all[opcode.mnemonic][field.name] = bytes_of(field.name.empty() ? opcode.usual : bits);
+        all[opcode.mnemonic][field.name] =
+            bytes_of((field.name.empty() ? opcode.usual : bits).bytes());
     }
   }
   return all;

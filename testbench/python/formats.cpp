@@ -26,11 +26,6 @@ std::vector<Item> items(const py::buffer& object) {
   return result;
 }
 
-template <class Item>
-py::bytes bytes_of(const std::vector<Item>& items) {
-  return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)};
-}
-
 template <class Item, class Convert>
 py::bytes converted(const std::vector<Item>& items, const Convert& convert) {
   std::vector<std::invoke_result_t<Convert, Item>> result(items.size());

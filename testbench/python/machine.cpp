@@ -242,11 +242,7 @@ void bind_state(py::class_<SharedCard>& type) {
           [](SharedCard& self, bool timed) {
             self.use([&](Card& card) { card.change_mode(timed ? Timing::kTimed : Timing::kFast); });
           })
-      .def("state",
-           [saved](SharedCard& self) {
-             const std::vector<std::byte> bytes = saved(self);
-             return py::bytes(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-           })
+      .def("state", [saved](SharedCard& self) { return bytes_of(saved(self)); })
       .def("save",
            [saved](SharedCard& self, const std::string& path) {
              OutputFile file(path);

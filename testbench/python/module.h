@@ -27,6 +27,13 @@ bool interrupted();
 /// Lets such work call back into Python, on the thread that began it.
 void with_gil(const std::function<void()>& work);
 
+/// A copy of a contiguous range.
+template <class Values>
+py::bytes bytes_of(const Values& values) {
+  const auto bytes = std::as_bytes(std::span(values.begin(), values.end()));
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 /// The memory of a contiguous Python buffer, which can be used without the GIL.
 class Buffer {
  public:

@@ -24,9 +24,8 @@ std::string trap_text(const Report& report) {
   if (!report.trap) return {};
   const TrapReport& trap = *report.trap;
   return fmt::format("trap[{}]: {}{}, round {}\n  {}\n  {}\n{}", trap.kind,
-                     node_text(report.machine.map_of(trap.mesh), trap.node),
-                     trap.mesh == 0 ? "" : fmt::format(" of mesh {}", trap.mesh), trap.round,
-                     trap.instruction, trap.message,
+                     node_text(report.machine.map_of(trap.mesh), trap.node), mesh_suffix(trap.mesh),
+                     trap.round, trap.instruction, trap.message,
                      names_line(report, report.rounds.at(trap.round).op));
 }
 

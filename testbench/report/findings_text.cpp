@@ -29,7 +29,7 @@ std::string moment_text(const Report& report, const HazardSite& site) {
 std::string place_text(const Report& report, const HazardSite& site) {
   const std::string node = site.at_router() ? "router " + to_string(site.node)
                                             : node_text(report.machine.map, site.node);
-  return site.mesh == 0 ? node : fmt::format("{} of mesh {}", node, site.mesh);
+  return node + mesh_suffix(site.mesh);
 }
 
 std::string finding_text(const Report& report, const Finding& finding) {

@@ -75,10 +75,10 @@ std::string saturation_line(const Report& report) {
   static constexpr std::array kPlaces{"sub-tile", "L1 word", "register chunk"};
   const auto& [round, site, mesh] = report.saturations.front();
   const std::size_t op = report.rounds[round].op;
-  std::string text = fmt::format(
-      "{}, first in round {} on {}{}, {} {}", many(report.saturated, "element"), round,
-      node_text(report.machine.map, site.node), mesh == 0 ? "" : fmt::format(" of mesh {}", mesh),
-      kPlaces[static_cast<std::size_t>(site.where)], site.index);
+  std::string text =
+      fmt::format("{}, first in round {} on {}{}, {} {}", many(report.saturated, "element"), round,
+                  node_text(report.machine.map, site.node), mesh_suffix(mesh),
+                  kPlaces[static_cast<std::size_t>(site.where)], site.index);
   if (site.address) {
     text += ", at " + to_string(*site.address);
     if (const TensorName* tensor = report.tensor_at(*site.address, op))
@@ -97,8 +97,7 @@ std::string bottleneck_text(const Report& report) {
   if (cost.unit_cycles == 0 && cost.path[Cause::kMover] == 0)
     return "There is no bottleneck: no unit had any work.";
   const CauseWords& worst = cost.path.largest();
-  const double bandwidth = static_cast<double>(std::max(cost.bytes_read, cost.bytes_written)) /
-                           card_peaks(report).bytes / static_cast<double>(cost.cycles());
+  const double bandwidth = Roofline(cost, card_peaks(report)).share_of_bandwidth;
   // Memory that holds units up while its data path is mostly empty does so by its latency.
   const std::string_view aspect = worst.cause != Cause::kMemory ? ""
                                   : bandwidth < 0.8             ? " latency"

@@ -65,6 +65,15 @@ def product(a, b, write, run, read):
     return tiles.reshape(len(a) // 4, -1, 4, 4).swapaxes(1, 2).reshape(len(a), len(b))
 
 
+def multiply(machine, a, b, read=None):
+    """The same on a `Machine`."""
+
+    def run(flits):
+        machine.run_artifact(artifact(flits))
+
+    return product(a, b, machine.write_memory, run, read or machine.read_memory)
+
+
 def run_by_registers(bus, control, flits, node=(1, 1), awaited=None):
     place = node[1] << 4 | node[0]
 

@@ -38,13 +38,6 @@ def product(directory, a=None, b=None):
     return directory / "product.kasm", a, b
 
 
-def multiply(machine):
-    def run(flits):
-        machine.run_artifact(client.artifact(flits))
-
-    return client.product(*client.operands(), machine.write_memory, run, machine.read_memory)
-
-
 def test_stops_change_no_byte_and_no_cycle(mode):
     wanted = ktsim.run(PLANTED, mode=mode)
     d = ktsim.Debugger(PLANTED, mode=mode)
@@ -241,13 +234,13 @@ def test_rounds_that_do_not_exist_are_refused():
 
 def test_a_fast_machine_times_what_it_is_asked_to():
     timed = ktsim.Machine("min")
-    wanted = multiply(timed)
+    wanted = client.multiply(timed, *client.operands())
     machine = ktsim.Machine("min", mode="fast")
     for _ in range(2):
-        np.testing.assert_array_equal(multiply(machine), wanted)
+        np.testing.assert_array_equal(client.multiply(machine, *client.operands()), wanted)
         with machine.timed():
             assert machine.mode == "timed"
-            np.testing.assert_array_equal(multiply(machine), wanted)
+            np.testing.assert_array_equal(client.multiply(machine, *client.operands()), wanted)
     cycles = timed.report().cycles
     assert [each.cycles for each in machine.report().rounds] == [None, cycles] * 2
     assert (machine.mode, machine.profile().cycles) == ("fast", 2 * cycles)

@@ -14,13 +14,6 @@ import ktsim
 MATMUL = client.RECORDINGS / "matmul_32x128x32"
 
 
-def multiply(machine, a, b):
-    def run(flits):
-        machine.run_artifact(client.artifact(flits))
-
-    return client.product(a, b, machine.write_memory, run, machine.read_memory)
-
-
 @pytest.mark.parametrize("numerics", ["rtl", "reference"])
 def test_a_capture_gives_its_recorded_bytes(mode, numerics):
     capture = client.RECORDINGS / "linear_swish"
@@ -52,7 +45,7 @@ def test_machines_take_turns_and_share_nothing(mode):
     for turn in range(2):
         for index, machine in enumerate(machines):
             a, b = client.operands(seed=3 * turn + index)
-            assert np.array_equal(multiply(machine, a, b), ktsim.formats.matmul(a, b))
+            assert np.array_equal(client.multiply(machine, a, b), ktsim.formats.matmul(a, b))
         del machines[0]
     assert len(machines[0].report().rounds) == 2
     assert machines[0].read_register(client.CAPS) & 0xFFFF == client.FLIT_BITS
@@ -95,8 +88,8 @@ def test_a_recording_replays_to_the_same_bytes_and_cycles(mode, tmp_path):
 def test_a_machine_that_is_dropped_writes_its_traces(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     machine = ktsim.Machine(trace=["run.txt", "run.vcd"], trace_units=[(1, 1)], trace_rounds=0)
-    multiply(machine, *client.operands())
-    multiply(machine, *client.operands())
+    client.multiply(machine, *client.operands())
+    client.multiply(machine, *client.operands())
     monkeypatch.undo()
     del machine
     gc.collect()

@@ -18,13 +18,6 @@ def here(offset=0):
     return f"test_profile.py:{sys._getframe(1).f_lineno + offset}"
 
 
-def multiply(machine, a, b):
-    def run(flits):
-        machine.run_artifact(client.artifact(flits))
-
-    return client.product(a, b, machine.write_memory, run, machine.read_memory)
-
-
 def test_a_recording_keeps_regions_lines_and_tensors(mode, tmp_path):
     a, b = client.operands()
     a[5], b[6] = 200, 200
@@ -66,7 +59,7 @@ def test_a_region_ends_with_its_exception_and_takes_only_text():
     machine = ktsim.Machine("min")
     with pytest.raises(KeyError), machine.region("lost"):
         raise KeyError
-    multiply(machine, *client.operands())
+    client.multiply(machine, *client.operands())
     assert [each.name for each in machine.profile().regions] == ["test"]
     with pytest.raises(ktsim.InputError, match="text"), machine.region(3):
         pass
@@ -97,7 +90,7 @@ def test_assembly_follows_the_machine_that_run_gives_it():
 def test_a_notebook_gets_names_as_text():
     machine = ktsim.Machine("min")
     with machine.region("<script>"):
-        multiply(machine, *client.operands())
+        client.multiply(machine, *client.operands())
     for html in machine.report()._repr_html_(), machine.profile()._repr_html_():
         assert "&lt;script&gt;" in html
         assert "<script>" not in html
@@ -112,7 +105,7 @@ def product_of(blocks, flaw=""):
         machine.run_artifact(client.artifact([client.gemm(1, 1, 1)], awaited=2))
     if flaw == "raises":
         raise ValueError("no such tiling")
-    multiply(machine, a, b)
+    client.multiply(machine, a, b)
     return np.array([1.0, np.nan if flaw == "nan" else 2.5 if flaw == "off" else 2])
 
 
@@ -125,7 +118,7 @@ def test_tuning_rejects_what_is_wrong_or_strays_and_sets_machine_keys(capsys):
     )
     assert tuning.best.parameters == {"blocks": 2, "flaw": "", "dram_read_latency": 30}
     plain = ktsim.Machine("min")
-    multiply(plain, *client.operands())
+    client.multiply(plain, *client.operands())
     assert tuning.best.cycles == plain.report().cycles < tuning.trials[1].cycles
     assert {row["flaw"]: row["status"] for row in tuning.table} == {
         "": "ok",

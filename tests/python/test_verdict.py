@@ -20,13 +20,6 @@ def small_operands():
     return a, b
 
 
-def multiply(machine, a, b, read=None):
-    def run(flits):
-        machine.run_artifact(client.artifact(flits))
-
-    return client.product(a, b, machine.write_memory, run, read or machine.read_memory)
-
-
 def test_run_raises_with_the_report_and_the_bytes(mode):
     with pytest.raises(ktsim.HazardError, match=r"allow=\['fill-over-live-sweep'\]") as raised:
         ktsim.run(WRONG, mode=mode)
@@ -41,16 +34,16 @@ def test_each_read_of_a_spoilt_result_raises_and_a_sound_one_does_not(mode):
     machine = ktsim.Machine(mode=mode)
     for read in machine.read_memory, ktsim.Transport(machine).read_block:
         with pytest.raises(ktsim.HazardError, match="pump-zero-block") as raised:
-            multiply(machine, *small_operands(), read)
+            client.multiply(machine, *small_operands(), read)
         assert len(raised.value.output) == 192
-        multiply(machine, *client.operands(), read)
-    multiply(ktsim.Machine(mode=mode, pumped=False), *small_operands())
+        client.multiply(machine, *client.operands(), read)
+    client.multiply(ktsim.Machine(mode=mode, pumped=False), *small_operands())
 
 
 def test_saturation_warns_at_the_users_line():
     a, b = client.operands()
     with pytest.warns(ktsim.SaturationWarning, match="saturated at 65504") as caught:
-        multiply(ktsim.Machine(), a * 200, b * 200)
+        client.multiply(ktsim.Machine(), a * 200, b * 200)
     assert caught[0].filename == client.__file__
 
 
@@ -65,7 +58,7 @@ def test_what_would_be_misread_is_refused():
 
 def test_a_recording_replays_in_its_own_mode_and_numerics(tmp_path):
     with ktsim.Machine(mode="fast", numerics="reference", record=tmp_path) as machine:
-        multiply(machine, *client.operands())
+        client.multiply(machine, *client.operands())
     data = ktsim.run(tmp_path).report.data
     assert (data["mode"], data["numerics"]) == ("fast", "reference")
 
@@ -74,9 +67,9 @@ def test_a_forked_child_leaves_the_parents_files_alone(tmp_path):
     def traced(directory, forks):
         directory.mkdir()
         with ktsim.Machine("min", trace=directory / "run.vcd", record=directory) as machine:
-            multiply(machine, *client.operands())
+            client.multiply(machine, *client.operands())
             if forks and os.fork() == 0:
-                multiply(machine, *client.operands(1))
+                client.multiply(machine, *client.operands(1))
                 machine._card.close()
                 os._exit(0)
             if forks:

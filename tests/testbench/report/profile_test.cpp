@@ -119,6 +119,7 @@ TEST(Profile, AnArrayThatSweepsIsBusyWhileTheInterlockHoldsAFill) {
   ClusterInstruction last_entry = fill(Side::kA, {}, 1);
   last_entry.eoff = 255;
   program.send(kCluster, {gemm(32, 32, 8), last_entry});
+  EXPECT_EQ(unit_of(program, kCluster)[Use::kBank], 0);
   program.machine().l1_interlock = true;
   const UnitProfile cluster = unit_of(program, kCluster);
   EXPECT_GE(cluster[Use::kBusy], 32 * 32 * 8);

@@ -187,8 +187,9 @@ TEST(Perfetto, MarksSaturationAndHazards) {
   const Event marker = trace.of("finding").at(0);
   EXPECT_EQ(marker.name, "error[fill-over-live-sweep]");
   EXPECT_EQ(marker.args.at("cycle").get<Cycles>(), trace.report.hazards.at(0).cycle);
-  EXPECT_THAT(marker.args.at("text").get<std::string>(),
-              testing::StartsWith(trace.report.hazards.at(0).message));
+  const Finding& finding = trace.report.hazards.at(0);
+  EXPECT_EQ(marker.args.at("text").get<std::string>(),
+            finding.message + "\n" + names_text(trace.report, finding.op));
 }
 
 TEST(Perfetto, ALinksCounterAddsUpToItsFlits) {
