@@ -50,8 +50,9 @@ ktsim_part(ktsim_testbench debug -O2 testbench/debug)
 ktsim_part(ktsim_testbench trace -O1 testbench/trace testbench/trace/waves testbench/trace/timeline)
 ktsim_part(ktsim_testbench engine -O1 testbench/host testbench/engine)
 ktsim_part(ktsim_testbench tools -O1 testbench/cosim testbench/gen testbench/sweep)
+ktsim_part(ktsim_testbench regress -O1 testbench/regress testbench/server)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json
-                                      PRIVATE ZLIB::ZLIB Threads::Threads)
+                                      PRIVATE ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 # SystemC's library refers to sc_main even in a program that never starts a kernel.
 target_link_options(ktsim_testbench INTERFACE "$<$<PLATFORM_ID:Linux>:LINKER:--undefined=sc_main>")
 
@@ -74,7 +75,7 @@ target_link_libraries(ktsim_seats PUBLIC ktsim::testbench)
 # The fuzzers are steered by the code that reads input. Anywhere else that would only slow tests.
 # What flits reach only counts its branches, which costs little.
 if(KTSIM_FUZZ)
-  foreach(part ptx ptx_instructions io input tools cli isa hazards)
+  foreach(part ptx ptx_instructions io input tools regress cli isa hazards)
     target_compile_options(ktsim_${part}_part PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   foreach(part isa hazards)
@@ -100,6 +101,13 @@ target_include_directories(ktsim_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_link_libraries(ktsim_c PRIVATE ktsim::testbench)
 target_link_options(ktsim_c PRIVATE
   "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/testbench/capi/exports.map>")
+# SystemVerilog imports each function under a second name, since a simulator declares it with types
+# of its own, and that header must go together with ktsim.h.
+file(READ testbench/rtl/ktsim_pkg.sv dpi_names)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS testbench/rtl/ktsim_pkg.sv)
+string(REGEX MATCHALL "ktsim_dpi_[a-z0-9_]+" dpi_names "${dpi_names}")
+list(TRANSFORM dpi_names REPLACE "ktsim_dpi_(.+)" "LINKER:--defsym=\\0=ktsim_\\1")
+target_link_options(ktsim_c PRIVATE ${dpi_names})
 
 include(Python)
 set(build_python python3)

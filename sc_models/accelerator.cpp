@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "isa/agent/address_map.h"
 #include "isa/base/archive.h"
 #include "isa/base/error.h"
 #include "sc_models/core/module_names.h"
@@ -40,7 +41,7 @@ struct Accelerator::Parts {
     for (const Seat& seat : seats) {
       if (!is_unit(map.kind(seat.node))) {
         throw InputError("no unit can be seated at " + to_string(seat.node) +
-                         ": the machine's map has no cluster or vector core there");
+                         ": the machine's map has no unit there");
       }
       if (!context.clocks().same_rate(context.domain_of(seat.node), Domain::kMesh)) {
         throw InputError("a foreign unit runs on the mesh's clock, so the one at " +
@@ -101,6 +102,8 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
   dispatch.mesh.out.bind(memory.dispatch_port().in);
   memory.dispatch_port().out.bind(dispatch.mesh.in);
 
+  context.set_peek([this](Address from, std::span<std::byte> out) { peek(from, out); });
+
   const std::vector<Link> links = mesh_links(context.machine().map);
   parts_->add_routers(links);
   parts_->add_units(seats, make_bank);
@@ -110,6 +113,17 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Context& con
 }
 
 Accelerator::~Accelerator() = default;
+
+void Accelerator::peek(Address from, std::span<std::byte> out) {
+  if (is_staged(parts_->context, from)) return staging_store().read(from, out);
+  tlm::tlm_generic_payload transaction;
+  transaction.set_read();
+  transaction.set_address(from.value);
+  transaction.set_data_ptr(reinterpret_cast<unsigned char*>(out.data()));
+  transaction.set_data_length(static_cast<unsigned>(out.size()));
+  if (dram_reads->transport_dbg(transaction) != out.size())
+    throw InputError("a unit's model needs a memory that answers transport_dbg");
+}
 
 void Accelerator::join(Accelerator& above) {
   parts_->memory_agent.join(above.parts_->memory_agent);

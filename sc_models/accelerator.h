@@ -65,6 +65,8 @@ class Accelerator final : public sc_core::sc_module {
 
   struct Parts;
 
+  void peek(Address from, std::span<std::byte> out);
+
   sc_core::sc_event status_changed_;
   std::unique_ptr<Parts> parts_;
 };

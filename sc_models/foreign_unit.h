@@ -5,6 +5,7 @@
 #include <string>
 #include <systemc>
 
+#include "isa/events/mismatch.h"
 #include "sc_models/flit_transaction.h"
 #include "sc_models/seat.h"
 
@@ -18,10 +19,12 @@ class ForeignUnit : public sc_core::sc_module {
   FlitTargetSocket in{"in"};
   FlitInitiatorSocket out{"out"};
 
-  /// `run_capture` calls it at the end, outside the kernel, unless the unit has failed or is still
-  /// at work that the host did not await.
+  /// `run_capture` calls it at the end, and a card before each report: outside the kernel, unless
+  /// the unit has failed or is still at work that the host did not await.
   virtual void finish() {}
   [[nodiscard]] virtual const std::optional<std::string>& failure() const { return failure_; }
+  /// Null unless it is in lockstep.
+  [[nodiscard]] virtual const LockstepTally* lockstep() const { return nullptr; }
 
  protected:
   explicit ForeignUnit(const sc_core::sc_module_name& name) : sc_core::sc_module(name) {}

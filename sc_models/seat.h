@@ -15,6 +15,7 @@ struct Seat {
   NodeId node;
   /// Called during elaboration, with the module's name.
   std::function<std::unique_ptr<ForeignUnit>(const char* name, const Context&, NodeId)> make;
+  bool in_lockstep = false;  ///< Then a model publishes the unit's events.
 };
 
 /// For a unit whose constructor takes what `Seat::make` does.

@@ -41,11 +41,13 @@ struct RunOptions {
   /// Called before the run, to subscribe to its observations. A run that traces only later rounds
   /// may have to start again, and then calls it again.
   std::function<void(EventStream&)> observe{};
-  /// Units that take the place of models, in the timed mode. With any, no hazards are checked: the
-  /// checks follow data from unit to unit, and cannot see into these.
+  /// Units that take the place of models, in the timed mode. Unless all are in lockstep, no
+  /// hazards are checked: the checks follow data from unit to unit, and see into models alone.
   std::vector<Seat> seats{};
   /// With seats, it is a hang if the models rest and no flit has crossed a port for this long.
   Cycles silent_cycles = 100'000;
+  /// For the nodes of a token, in place of the models that it was added with.
+  MakeUnitModel models{};
   FirmwareOptions firmware{};
   /// Models or monitors that take the place of L1 banks, in the timed mode.
   MakeBank banks{};

@@ -82,7 +82,8 @@ ktsim_test_part(ktsim_testbench_tests check -O0 testbench/host testbench/hazards
 ktsim_test_part(ktsim_testbench_tests trace -O0 testbench/trace testbench/trace/waves
                 testbench/trace/timeline)
 ktsim_test_part(ktsim_testbench_tests engine -O0 testbench/engine testbench/firmware testbench/capi)
-ktsim_test_part(ktsim_testbench_tests tool -O0 testbench/cosim testbench/gen testbench/sweep)
+ktsim_test_part(ktsim_testbench_tests tool -O0 testbench/cosim testbench/gen testbench/sweep
+                testbench/regress)
 ktsim_test_part(ktsim_testbench_tests cli -O0 testbench/cli)
 target_link_libraries(ktsim_engine_tests_part PRIVATE ktsim::c)
 
@@ -103,6 +104,11 @@ target_compile_definitions(ktsim_engine_tests_part PRIVATE KTSIM_DRIVER_ELF="${d
 if(TARGET small_core_in_mesh)
   add_dependencies(ktsim_testbench_tests small_core_in_mesh)
   target_compile_definitions(ktsim_tool_tests_part PRIVATE KTSIM_HAS_SMALL_CORE)
+endif()
+
+if(TARGET upper_case_in_mesh)
+  add_dependencies(ktsim_testbench_tests upper_case_in_mesh)
+  target_compile_definitions(ktsim_tool_tests_part PRIVATE KTSIM_HAS_UPPER_CASE_RTL)
 endif()
 
 if(TARGET ktsim_python)

@@ -111,4 +111,7 @@ class UpperCaseUnit final : public ForeignUnit {
 
 }  // namespace
 
-int main(int argc, char** argv) { return seat_main(argc, argv, {seat<UpperCaseUnit>({1, 0})}); }
+int main(int argc, char** argv) {
+  ktsim_add_models();
+  return seat_main(argc, argv, {seat<UpperCaseUnit>({1, 0})});
+}

@@ -10,7 +10,7 @@ module lane_bench (
   logic [23:0] a, b, c, y, loaded;
   logic [15:0] half, stored;
 
-  small_lane lane (.*);
+  small_lane lane (.bug_carry(1'b0), .bug_tie(1'b0), .*);
   small_fp16 converter (.bug_rounding(1'b0), .load_half(half), .store_value(a), .*);
 
   function automatic void expect_equal(input string what, input int unsigned got, wanted);

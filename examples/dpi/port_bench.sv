@@ -14,9 +14,18 @@ module port_bench (
   bit noc_in_valid, noc_out_busy;
   logic [287:0] noc_out_data;
   logic noc_in_busy, noc_out_valid;
+  logic [31:0] retire_mask, retire_index, retire_pc;
+  logic [15:0] retire_place, retire_chunk;
+  logic [1023:0] retire_data;
 
   small_vector_core core (.*);
   ktsim_scoreboard #(.X(1), .Y(0), .MACHINE("min"), .PATIENCE(10000)) scoreboard (.*);
+
+  always @(posedge clk)
+    for (int port = 0; port < 2; port++)
+      scoreboard.retire(int'(retire_place[8*port+:8]), int'(retire_index[16*port+:16]),
+                        int'(retire_chunk[8*port+:8]), retire_mask[16*port+:16],
+                        retire_data[512*port+:512], int'(signed'(retire_pc[16*port+:16])));
 
   flit_t waiting[$];
   int completions;

@@ -3,6 +3,13 @@ module small_sequencer (
     input logic clk,
     input logic resetn,
     input logic bug_rounding,
+    input logic bug_loop,
+    input logic bug_carry,
+    input logic bug_tie,
+    input logic bug_dependency,
+    input logic bug_offset,
+    input logic bug_transfer,
+    input logic bug_stride,
 
     /* verilator lint_off UNUSEDSIGNAL */  // Most of an instruction's bits mean nothing.
     input logic [255:0] command,
@@ -20,7 +27,15 @@ module small_sequencer (
     output logic request_valid,
     output logic [12:0] request_header,
     output logic [255:0] request_payload,
-    input logic request_taken
+    input logic request_taken,
+
+    input logic retires,
+    output logic [31:0] retire_mask,
+    output logic [15:0] retire_place,
+    output logic [31:0] retire_index,
+    output logic [15:0] retire_chunk,
+    output logic [1023:0] retire_data,
+    output logic [31:0] retire_pc
 );
   localparam logic [3:0] IMEM = 1, DESC = 2, RUN = 3;
   localparam logic [3:0] MEM_RD_REQ = 0, MEM_WR_REQ = 1, MEM_WR_DATA = 4;
@@ -72,6 +87,7 @@ module small_sequencer (
   wire word_moved = request_taken && (op == VFILL || state == DATA);
   small_walker walker (
       .clk,
+      .bug_stride,
       .write(takes && command[255:252] == DESC),
       .write_descriptor(command[251:249]),
       .write_field(command[248:246]),
@@ -87,13 +103,20 @@ module small_sequencer (
       sa == VECTOR ? vectors[{va, element}] : sa == SCALAR ? scalar : constants[va[1:0]];
   wire [23:0] b =
       sb == VECTOR ? vectors[{vb, element}] : sb == SCALAR ? scalars[vb] : constants[vb[1:0]];
+  // With +bug=dependency, operand c misses the last element that the word before has written.
+  logic [10:0] last_written;
+  logic [23:0] overwritten;
+  logic follows_write;
+  wire misses = bug_dependency && follows_write && last_written == {vc, element};
   wire [23:0] c =
+      sc == VECTOR && misses ? overwritten :
       sc == VECTOR ? vectors[{vc, element}] : sc == SCALAR ? scalars[vc] : constants[vc[1:0]];
   wire [23:0] computed;
-  small_lane lane (.op(op[3:0]), .a, .b, .c, .y(computed));
+  small_lane lane (.bug_carry, .bug_tie, .op(op[3:0]), .a, .b, .c, .y(computed));
 
   // A VLD's or VST's walk counts L1 words. A transfer's counts bytes, and L1 is taken in order.
-  wire [8:0] l1_index = word[8:0] + (state == ELEMENTS ? address[8:0] : 9'(moved));
+  wire [8:0] offset = {word[8] && !(bug_offset && state == ELEMENTS), word[7:0]};
+  wire [8:0] l1_index = offset + (state == ELEMENTS ? address[8:0] : 9'(moved));
   wire [255:0] l1_word = l1[l1_index];
   wire [23:0] loaded;
   wire [15:0] stored;
@@ -132,7 +155,29 @@ module small_sequencer (
       op == VSETVL && (scalar == 0 || scalar > 128) ? BAD_LENGTH : NO_FAULT;
   wire waits_for_fills = (op == VBAR || op == VFILL || op == VHALT) && fills_in_flight != 0;
 
+  wire decodes = state == DECODE && fault == NO_FAULT;
+  wire writes_scalar = decodes && (op == VSETI && sa != CONSTANT || op == VBCAST && sa != SCALAR);
+  wire [23:0] new_scalar = op == VSETI ? kernel[pc][23:0] : vectors[{va, 7'd0}];
+  wire [23:0] new_element = is_alu ? computed : op == VLD ? loaded : scalar;
+  // Only the lanes stop at VL. All else moves whole chunks.
+  wire ends_word = element == (is_alu ? last_element : last_element | 7'd15);
+  wire [23:0] passes = bug_loop ? 24'(scalar[3:0]) : scalar;
+
+  localparam logic [7:0] TO_VECTOR = 0, TO_SCALAR = 1, TO_L1 = 3;
+  wire [15:0] own_mask = writes_scalar ? 16'd1 : state == ELEMENTS ? 16'd1 << element[3:0] : 16'd0;
+  wire [31:0] own_value = writes_scalar ? 32'(new_scalar) : op == VST ? 32'(stored) : 32'(new_element);
+  assign retire_mask = retires ? {{16{fill_valid}}, own_mask} : 32'd0;
+  assign retire_place = {TO_L1, writes_scalar ? TO_SCALAR : op == VST ? TO_L1 : TO_VECTOR};
+  assign retire_index = {16'(fill_index), op == VST ? 16'(l1_index) : 16'(vd)};
+  assign retire_chunk = {8'd0, writes_scalar || op == VST ? 8'd0 : 8'(element[6:4])};
+  assign retire_pc = {16'hffff, 7'd0, pc - 9'd1};
+  for (genvar at = 0; at < 16; at++) begin : lanes
+    assign retire_data[32*at+:32] = own_value;
+    assign retire_data[512+32*at+:32] = 32'(fill_word[16*at+:16]);
+  end
+
   always @(posedge clk) begin
+    if (writes_scalar) scalars[vd] <= new_scalar;
     if (state != IDLE) result <= result + 1;
     if (fill_valid) l1[fill_index] <= fill_word;
     fills_in_flight <= fills_in_flight + 9'(word_moved && op == VFILL) - 9'(fill_valid);
@@ -163,20 +208,18 @@ module small_sequencer (
         state <= RETIRE;
       end else if (!waits_for_fills) begin
         {element, moved} <= 0;
+        if (!is_alu) follows_write <= 0;
         state <= is_alu || accesses_l1 ? ELEMENTS : transfers ? REQUEST : FETCH;
         case (op)
-          VBCAST:
-          if (sa == SCALAR) state <= ELEMENTS;
-          else scalars[vd] <= vectors[{va, 7'd0}];
+          VBCAST: if (sa == SCALAR) state <= ELEMENTS;
           VSETVL: last_element <= scalar[6:0] - 1;
           VSETI: begin
             if (sa == CONSTANT) constants[3] <= kernel[pc][23:0];
-            else scalars[vd] <= kernel[pc][23:0];
             pc <= pc + 1;
           end
           VLOOP: begin
             {loop_top, loop_end} <= {pc, pc + 9'(vb)};
-            passes_left <= scalar == 0 ? 24'd1 : scalar;
+            passes_left <= passes == 0 ? 24'd1 : passes;
           end
           VFILL: fill_start <= word[8:0];
           VHALT: state <= RETIRE;
@@ -185,15 +228,18 @@ module small_sequencer (
       end
       ELEMENTS: begin
         if (op == VST) l1[l1_index][16*element[3:0]+:16] <= stored;
-        else vectors[{vd, element}] <= is_alu ? computed : op == VLD ? loaded : scalar;
+        else vectors[{vd, element}] <= new_element;
         element <= element + 1;
-        // Only the lanes stop at VL. All else moves whole chunks.
-        if (element == (is_alu ? last_element : last_element | 7'd15)) state <= FETCH;
+        if (ends_word) begin
+          {last_written, overwritten} <= {vd, element, vectors[{vd, element}]};
+          follows_write <= is_alu;
+          state <= FETCH;
+        end
       end
       REQUEST, DATA:
       if (word_moved) begin
         moved <= moved + 1;
-        state <= 64'(moved) + 1 == length ? FETCH : REQUEST;
+        state <= 64'(moved) + 1 == length || (bug_transfer && moved == 127) ? FETCH : REQUEST;
       end else if (request_taken) begin
         state <= DATA;
       end
@@ -204,7 +250,7 @@ module small_sequencer (
     if (!resetn) begin
       state <= IDLE;
       last_element <= 127;
-      {word, loop_end, fills_in_flight, lost_burst} <= 0;
+      {word, loop_end, fills_in_flight, lost_burst, follows_write} <= 0;
     end
   end
 endmodule

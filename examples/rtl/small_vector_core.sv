@@ -1,5 +1,5 @@
 // A small vector core with the real port and the real results, one element a cycle.
-// +bug=rounding, +bug=drop or +bug=handshake switches a bug in, for a testbench to catch.
+// +bug=NAME switches a bug in, for a testbench to catch. README.md lists them.
 module small_vector_core #(
     parameter integer POS_X = 1,
     parameter integer POS_Y = 0,
@@ -13,9 +13,18 @@ module small_vector_core #(
     output logic noc_in_busy,
     output logic [287:0] noc_out_data,
     output logic noc_out_valid,
-    input logic noc_out_busy
+    input logic noc_out_busy,
+
+    // The retirement interface, with two ports: the sequencer's writes, and above them a fill's.
+    output logic [31:0] retire_mask,
+    output logic [15:0] retire_place,
+    output logic [31:0] retire_index,
+    output logic [15:0] retire_chunk,
+    output logic [1023:0] retire_data,
+    output logic [31:0] retire_pc
 );
-  logic bug_rounding, bug_drop, bug_handshake;
+  logic bug_rounding, bug_drop, bug_handshake, bug_loop, bug_carry, bug_tie, bug_dependency;
+  logic bug_offset, bug_transfer, bug_stride, retires;
 
   initial begin : choose_bug
     string bug;
@@ -23,8 +32,17 @@ module small_vector_core #(
     bug_rounding = bug == "rounding";
     bug_drop = bug == "drop";
     bug_handshake = bug == "handshake";
-    if (bug != "none" && !bug_rounding && !bug_drop && !bug_handshake)
-      $fatal(1, "+bug=%s is none of rounding, drop and handshake", bug);
+    bug_loop = bug == "loop";
+    bug_carry = bug == "carry";
+    bug_tie = bug == "tie";
+    bug_dependency = bug == "dependency";
+    bug_offset = bug == "offset";
+    bug_transfer = bug == "transfer";
+    bug_stride = bug == "stride";
+    if (bug != "none" && {bug_rounding, bug_drop, bug_handshake, bug_loop, bug_carry, bug_tie,
+                          bug_dependency, bug_offset, bug_transfer, bug_stride} == 0)
+      $fatal(1, "+bug=%s is none of this core's bugs", bug);
+    retires = !$test$plusargs("no_retirement");
   end
 
   logic [255:0] command, fill_word, request_payload;

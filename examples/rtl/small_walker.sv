@@ -1,6 +1,7 @@
 // The eight descriptors, and a walk over one of them.
 module small_walker (
     input logic clk,
+    input logic bug_stride,
     input logic write,
     input logic [2:0] write_descriptor,
     input logic [2:0] write_field,
@@ -32,7 +33,8 @@ module small_walker (
     wire moves = &(at_end | THIS_AND_SLOWER);
     assign bounds[16*axis+:16] = bound;
     assign at_end[axis] = index == bound - 16'd1;
-    assign terms[40*axis+:40] = 40'(index) * {{22{dimension[33]}}, dimension[33:16]};
+    wire [17:0] stride = bug_stride ? {{6{dimension[27]}}, dimension[27:16]} : dimension[33:16];
+    assign terms[40*axis+:40] = 40'(index) * {{22{stride[17]}}, stride};
     assign stepped[16*axis+:16] = !moves ? index : at_end[axis] ? 16'd0 : index + 16'd1;
   end
 

@@ -377,6 +377,7 @@ struct ValueWritten {
   int index = 0;
   int part = 0;
   std::span<const std::byte> bytes;
+  LaneMask lanes = 0xFFFF;  ///< Those of a chunk that are written. The others have kept theirs.
 
   template <class Value>
   [[nodiscard]] Value as() const {
@@ -419,6 +420,24 @@ struct FirmwareStepped {
   std::uint32_t pc = 0;
   std::uint32_t word = 0;
   std::string_view symbol;  ///< Of the function that it lies in.
+};
+
+/// A foreign unit has a signal for waveforms. It says so before the run, numbering them from 0.
+struct SignalDeclared {
+  NodeId unit;
+  std::size_t signal = 0;  ///< A number that comes again gives its signal a further name.
+  std::string_view scope;  ///< Modules, joined by dots.
+  std::string_view name;
+  int bits = 1;
+  int low_bit = 0;
+};
+
+/// From `cycle` on, that signal has these binary digits, the top one first.
+struct SignalChanged {
+  Cycle cycle;
+  NodeId unit;
+  std::size_t signal = 0;
+  std::string_view digits;
 };
 
 /// A conversion to fp16 clamps elements of one word.

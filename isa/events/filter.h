@@ -18,6 +18,7 @@ enum class SignalGroup : std::uint8_t {
   kMemory,
   kDispatch,
   kMarkers,
+  kRtl,       ///< The signals of seated RTL.
   kPayloads,  ///< The 256 bits behind a flit's header.
   kValues,    ///< What each instruction writes.
 };

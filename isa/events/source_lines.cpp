@@ -36,9 +36,14 @@ SourceLines::Place SourceLines::find(const Origin& origin) const {
   return later == word->second.begin() ? Place{} : instructions_[*(later - 1)];
 }
 
-std::string SourceLines::note(const Origin& origin) const {
+std::string SourceLines::place(const Origin& origin) const {
   const auto [file, number] = find(origin);
-  return number == 0 ? "" : fmt::format("  # {}:{}", files_[file], number);
+  return number == 0 ? "" : fmt::format("{}:{}", files_[file], number);
+}
+
+std::string SourceLines::note(const Origin& origin) const {
+  const std::string text = place(origin);
+  return text.empty() ? text : "  # " + text;
 }
 
 }  // namespace ktsim

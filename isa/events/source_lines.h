@@ -26,6 +26,8 @@ class SourceLines {
 
   /// Zero if it is not known.
   [[nodiscard]] int line(const Origin& origin) const { return find(origin).line; }
+  /// As in `matmul.kasm:12`, or else empty.
+  [[nodiscard]] std::string place(const Origin& origin) const;
   /// As in `  # matmul.kasm:12`, or else empty.
   [[nodiscard]] std::string note(const Origin& origin) const;
 

@@ -101,7 +101,7 @@ class EventStream {
         InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed, TileAccessed,
         Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision, MemoryAccessed,
         Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap, HostStepped,
-        MoverChanged, WordMoved, PacketSent, OpNamed, RamConflict>
+        MoverChanged, WordMoved, PacketSent, OpNamed, RamConflict, SignalDeclared, SignalChanged>
       subscribers_;
   std::shared_ptr<const MeshTime> time_;
   Rest rest_ = Rest::kNotAtAll;

@@ -16,6 +16,7 @@ FastDevice::FastDevice(const Context& context)
   const MeshMap& map = context.machine().map;
   for (std::size_t node = 0; node < kMeshNodes; ++node)
     exits_[node] = exit_node(map, NodeId::unpack(node));
+  context.set_peek([this](Address from, auto out) { read_memory(from, out); });
   Fabric& fabric = *this;
   for (const NodeId node : map.units()) {
     units_[node.packed()] = unit_kind(map.kind(node)).fast(context, node, fabric);

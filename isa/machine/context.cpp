@@ -98,6 +98,11 @@ void Context::quantise(const Origin& origin, Address from, std::span<const std::
   }
 }
 
+void Context::peek(Address from, std::span<std::byte> out) const {
+  if (!peek_) throw InputError("a unit's model reads memory itself, so it needs a whole machine");
+  peek_(from, out);
+}
+
 void Context::emit_write(BankId bank, const BankAccess& access,
                          std::span<const std::byte> bytes) const {
   emit(BankAccessed{bank, true, access});

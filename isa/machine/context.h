@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "isa/events/source_lines.h"
 #include "isa/events/stream.h"
 #include "isa/machine/machine.h"
+#include "isa/machine/unit_kind.h"
 #include "isa/numerics/arithmetic.h"
 
 namespace ktsim {
@@ -39,6 +41,15 @@ class Context {
   [[nodiscard]] const MatrixArithmetic& matrix() const { return *matrix_; }
   [[nodiscard]] const LaneArithmetic& lanes() const { return *lanes_; }
 
+  /// For the units whose kind comes from `add_token`. Set it before a device is made.
+  [[nodiscard]] const MakeUnitModel& models() const { return models_; }
+  void set_models(MakeUnitModel models) { models_ = std::move(models); }
+  /// Such a model reads memory at once, by a way that the device has set and that nothing observes.
+  using Peek = std::function<void(Address, std::span<std::byte>)>;
+  void set_peek(Peek peek) const { peek_ = std::move(peek); }
+  /// Throws `InputError` if there is no device.
+  void peek(Address from, std::span<std::byte> out) const;
+
   /// Observers change nothing in the machine, so they can subscribe through a constant context.
   [[nodiscard]] EventStream& events() const { return events_; }
   [[nodiscard]] SourceLines& sources() const { return sources_; }
@@ -52,9 +63,9 @@ class Context {
   }
   template <class Value>
   void emit_value(Cycle cycle, NodeId node, const Origin& origin, ValueWritten::Place place,
-                  int index, int part, const Value& value) const {
-    emit(
-        ValueWritten{cycle, node, origin, place, index, part, std::as_bytes(std::span(&value, 1))});
+                  int index, int part, const Value& value, LaneMask lanes = 0xFFFF) const {
+    emit(ValueWritten{cycle, node, origin, place, index, part, std::as_bytes(std::span(&value, 1)),
+                      lanes});
   }
   /// Quantises the entries that lie in memory from `from` on, and tells of those that have a NaN or
   /// an infinity.
@@ -71,6 +82,8 @@ class Context {
   std::shared_ptr<Clocks> clocks_;
   std::unique_ptr<MatrixArithmetic> matrix_;
   std::unique_ptr<LaneArithmetic> lanes_;
+  MakeUnitModel models_;
+  mutable Peek peek_;
   mutable EventStream events_;
   mutable SourceLines sources_;
 };

@@ -60,7 +60,10 @@ Token read_token(std::string_view word, int line) {
   }
   std::string units;
   for (const UnitKind& kind : unit_kinds()) units += kind.token + ", ";
-  fail(line, fmt::format("unknown token '{}'; a map has {}mag, nul and xxx", text, units));
+  fail(line,
+       fmt::format(
+           "unknown token '{}'; a map has {}mag, nul and xxx, and the tokens of units that you add",
+           text, units));
 }
 
 Row read_row(std::string_view text, int line) {

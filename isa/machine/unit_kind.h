@@ -21,6 +21,7 @@ class Context;
 class Fabric;
 class FastUnit;
 class BankPort;
+class UnitModel;
 // The timed mode's, in sc_models/core/.
 class UnitTiming;
 class Wire;
@@ -62,6 +63,9 @@ inline constexpr auto construct = []<class... Arguments>(Arguments&&... argument
   return std::make_unique<Class>(std::forward<Arguments>(arguments)...);
 };
 
+/// It may return null, for no model.
+using MakeUnitModel = std::function<std::unique_ptr<UnitModel>(int mesh, NodeId)>;
+
 struct UnitKind {
   using MakeFast = std::function<std::unique_ptr<FastUnit>(const Context&, NodeId, Fabric&)>;
   using MakeTimed = std::function<std::unique_ptr<UnitTiming>(const Context&, NodeId, Wire&,
@@ -96,6 +100,8 @@ struct UnitKind {
   std::function<StorageBits(const Machine&)> storage{};     ///< Besides its L1 and its port.
   Domain clock = Domain::kMesh;                             ///< Behind its crossing.
   Address l2_base{};                                        ///< Of its L2 window, at reset.
+  bool is_token = false;  ///< It comes from `add_token`, and its instructions are opaque.
+  MakeUnitModel model{};
 
   NodeKind id{};  ///< Set when it is added.
 };

@@ -18,7 +18,7 @@ std::uint64_t control_value(int index, const UnitStatus& status) {
   const std::uint64_t depth = static_cast<std::uint16_t>(status.queue_depth);
   const std::uint64_t free = static_cast<std::uint16_t>(status.queue_depth - status.queued);
   switch (index) {
-    case 0: return type << 48 | kVersion << 40 | kBuffers << 36 | depth << 20;
+    case 0: return status.caps.value_or(type << 48 | kVersion << 40 | kBuffers << 36 | depth << 20);
     case 1: return static_cast<std::uint64_t>(status.busy) << 63 | free << 32;
     case 2: return std::uint64_t{status.retired} << 32 | status.busy_cycles;
     case 3: return status.debug;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "isa/flit/flit.h"
 #include "isa/flit/payloads.h"
@@ -27,6 +28,7 @@ struct UnitStatus {
   std::uint32_t retired = 0;
   std::uint32_t busy_cycles = 0;
   std::uint64_t debug = 0;
+  std::optional<std::uint64_t> caps{};  ///< In place of what the kind says that it is.
 };
 
 /// The hardware answers every `CU_CTRL`, so a raw request in one unit's name would have two ports

@@ -26,8 +26,9 @@ bool FastUnit::receive(const Flit& flit) {
     if (l2_ && l2_->receive(flit)) return false;
     if (!wants_control_reply(flit, context_.machine().map)) return false;
     const int queued = static_cast<int>(instructions_.size()) - (blockage_ ? 1 : 0);
-    const UnitStatus status{kind_, context_.machine().instruction_queue_depth, queued,
-                            !instructions_.empty(), retired_};
+    UnitStatus status{kind_, context_.machine().instruction_queue_depth, queued,
+                      !instructions_.empty(), retired_};
+    amend(status);
     fabric_.send(control_reply_flit(node_, flit, status));
     return false;
   }

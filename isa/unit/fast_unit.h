@@ -51,6 +51,9 @@ class FastUnit {
   virtual void persist(Archive& archive);
   /// Any flit but an instruction or a control request.
   virtual void take(const Flit& /*flit*/) {}
+  /// May change what the port answers to a control request.
+  virtual void amend(UnitStatus& /*status*/) const {}
+  [[nodiscard]] const Flit& running() const { return instructions_.front(); }
 
   const Context& context_;
   const NodeId node_;

@@ -99,7 +99,7 @@ void VectorDatapath::write_lanes(int vd, int chunk, const Chunk& value, LaneMask
       if ((lanes >> lane & 1) != 0) target.lanes[lane] = value.lanes[lane];
     }
   }
-  report(ValueWritten::Place::kVector, vd, chunk, target);
+  report(ValueWritten::Place::kVector, vd, chunk, target, lanes);
 }
 
 void VectorDatapath::write_scalar(int index, E8M15 value) {
@@ -110,7 +110,7 @@ void VectorDatapath::write_scalar(int index, E8M15 value) {
 void VectorDatapath::write_predicate(int pr, int chunk, LaneMask value, LaneMask lanes) {
   LaneMask& target = state_.predicates[pr][chunk];
   target = static_cast<LaneMask>((target & ~lanes) | (value & lanes));
-  report(ValueWritten::Place::kPredicate, pr, chunk, target);
+  report(ValueWritten::Place::kPredicate, pr, chunk, target, lanes);
 }
 
 void VectorDatapath::load(const VectorInstruction& word, const WordMove& move, const Word& value) {

@@ -58,8 +58,9 @@ class VectorDatapath {
   void report_exp2_wraps(const Work& work, Operand operand, std::size_t chunks) const;
   void write_scalar(int index, E8M15 value);
   template <class Value>
-  void report(ValueWritten::Place place, int index, int part, const Value& value) const {
-    context_.emit_value(written_, node_, writer_, place, index, part, value);
+  void report(ValueWritten::Place place, int index, int part, const Value& value,
+              LaneMask lanes = kAllLanes) const {
+    context_.emit_value(written_, node_, writer_, place, index, part, value, lanes);
   }
   [[nodiscard]] bool test_predicate(const KernelStep& step) const;
 

@@ -18,7 +18,8 @@ inline constexpr int kVectorRegisters = 16;
 inline constexpr int kChunkLanes = kLanes;
 inline constexpr int kRegisterChunks = 8;
 inline constexpr int kMaxVectorLength = kRegisterChunks * kChunkLanes;
-inline constexpr int kLongestTransfer = 256;  ///< The words that one VFILL or VDRAIN may move.
+inline constexpr int kLongestTransfer = 256;   ///< The words that one VFILL or VDRAIN may move.
+inline constexpr int kMostPasses = 0xFF'FFFF;  ///< A VLOOP's count is a scalar register.
 inline constexpr LaneMask kAllLanes = 0xFFFF;
 inline constexpr E8M15 kScalarOne{0x3F8000};
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ktsim import _core, formats, ptx
+from ktsim import _core, formats, port, ptx
 from ktsim._spread import spread
 from ktsim.debugger import Debugger, Stop, why
 from ktsim.errors import (
@@ -13,10 +13,12 @@ from ktsim.errors import (
     HazardError,
     InputError,
     InternalError,
+    MismatchError,
     ProgramError,
     SaturationWarning,
     TrapError,
 )
+from ktsim.flit import Flit
 from ktsim.machine import Machine
 from ktsim.replay import Result, profile, run
 from ktsim.report import (
@@ -33,6 +35,7 @@ from ktsim.report import (
 )
 from ktsim.transport import Transport
 from ktsim.tuning import Trial, Tuning, tune
+from ktsim.units import Rtl, Signal
 
 if TYPE_CHECKING:
     from ktsim import device
@@ -50,6 +53,7 @@ __all__ = [
     "EstimateWarning",
     "Fault",
     "FaultError",
+    "Flit",
     "Hang",
     "HangError",
     "Hazard",
@@ -57,14 +61,17 @@ __all__ = [
     "InputError",
     "InternalError",
     "Machine",
+    "MismatchError",
     "Profile",
     "ProgramError",
     "Region",
     "Report",
     "Result",
     "Round",
+    "Rtl",
     "SaturationWarning",
     "Shadow",
+    "Signal",
     "Stop",
     "Transport",
     "TrapError",
@@ -72,6 +79,7 @@ __all__ = [
     "Tuning",
     "diff",
     "formats",
+    "port",
     "profile",
     "ptx",
     "run",

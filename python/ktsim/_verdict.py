@@ -10,6 +10,7 @@ from ktsim.errors import (
     FaultError,
     HangError,
     HazardError,
+    MismatchError,
     ProgramError,
     SaturationWarning,
     TrapError,
@@ -41,6 +42,8 @@ def tell(
     if errors is None or not (faults or failures):
         return
     report = get_report()
+    if report.outcome == "mismatch":
+        raise MismatchError(faults.rstrip())
     kind = errors.fault if faults else errors.hazard
     if report.outcome == "hang":
         kind = HangError

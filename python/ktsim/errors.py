@@ -37,6 +37,10 @@ class TrapError(ProgramError):
     """The program has made a value that `trap` asks about."""
 
 
+class MismatchError(Error, AssertionError):
+    """A design differs from the model."""
+
+
 class InternalError(Error, RuntimeError):
     """A bug in ktsim."""
 

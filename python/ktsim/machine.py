@@ -26,6 +26,7 @@ from ktsim._verdict import Errors, tell
 from ktsim.errors import HangError, InputError
 from ktsim.replay import load
 from ktsim.report import Profile, Report, make_report
+from ktsim.units import Units, add_tokens, place
 
 # A child that is forked while another thread is within SystemC's kernel could never enter it.
 os.register_at_fork(
@@ -50,7 +51,8 @@ class Machine:
     directory for a capture of all that the machine is made to do. `options` are `check`, `allow`,
     `step_limit`, `trace` and its filters, `trap`, `shadow`, and any key of the machine. Unless
     `strict` is false, a read of memory raises a `ProgramError` if the program has done harm since
-    the last one. It can be pickled and copied.
+    the last one. It can be pickled and copied. `units` gives tokens of the map models or RTL, and
+    the attribute of that name has each node's model.
     """
 
     def __init__(
@@ -61,12 +63,15 @@ class Machine:
         numerics: Numerics = "rtl",
         record: Path | None = None,
         strict: bool = True,
+        units: Units | None = None,
         **options: Any,
     ) -> None:
         description = _core.Description()
         options |= _trial.tried_keys()
         directory = b"" if record is None else absolute(record)
+        add_tokens(units)
         chosen = run_options(description, machine, mode=mode, numerics=numerics, **options)
+        self.units = place(units or {}, description, chosen)
         names = (b"capture.json", b"data.bin")
         recorded = [os.path.join(directory, name) for name in names] if directory else []
         self._check_outputs = functools.partial(chosen.check_outputs, description, recorded)

@@ -12,6 +12,7 @@ from ktsim import _core, _trial
 from ktsim._arguments import MachineSource, Mode, Numerics, Path, run_options
 from ktsim._verdict import Errors, tell, warn_of_saturation
 from ktsim.report import AnyReport, Profile, Report, make_report
+from ktsim.units import Units, add_tokens, place
 
 
 class _Pair(NamedTuple):
@@ -43,8 +44,10 @@ def prepare(
     mode: Mode | None = None,
     numerics: Numerics | None = None,
     constants: Mapping[str, object] | None = None,
+    units: Units | None = None,
     **options: Any,
 ) -> tuple[_core.Capture, _core.RunOptions]:
+    add_tokens(units)
     path = os.fsencode(capture)
     defined = [os.fsencode(f"{name}={value}") for name, value in (constants or {}).items()]
     loaded = _core.Capture.load(path, defined, None)
@@ -57,6 +60,7 @@ def prepare(
     named = loaded.machine.json()
     chosen = run_options(loaded.machine, machine, mode=mode, numerics=numerics, **options)
     chosen.check_outputs(loaded.machine, [], path, [])
+    place(units or {}, loaded.machine, chosen)
     # Its lists of units follow the machine.
     if _core.Capture.is_assembly(path) and loaded.machine.json() != named:
         loaded = _core.Capture.load(path, defined, loaded.machine)
@@ -74,7 +78,7 @@ def _replay(
     **options: Any,
 ) -> tuple[bytes, dict[str, bytes], AnyReport]:
     loaded, chosen = prepare(capture, machine, **options)
-    output, files, raw, news = loaded.run(chosen, what_ifs)
+    output, files, raw, news = loaded.run(chosen, what_ifs and not options.get("units"))
     report = make_report(raw, kind)
     _trial.announce(lambda: report)
     tell(news, lambda: report, output, Errors() if strict else None)

@@ -2,6 +2,8 @@
 
 import operator
 import os
+import pathlib
+from collections.abc import Callable
 
 from ktsim import _core
 from ktsim._arguments import Data, Path, contiguous, unsigned
@@ -30,6 +32,7 @@ class Transport:
             if board is None
             else _core.Windows.load(os.fsencode(board), real)
         )
+        self._board = b"" if board is None else os.fsencode(pathlib.Path(board).stem)
         self._named_call: object = None
 
     @property
@@ -46,6 +49,13 @@ class Transport:
         # A walk of the stack for each access to a register would cost more than the access.
         if nbytes > _WORD_BYTES:
             self.machine._name_next()
+
+    def serve(self, port: int = 47155, listening: Callable[[int], object] = print) -> None:
+        """Is KohakuTPU's daemon on loopback, as `ktsim serve` is, until a client shuts it down.
+
+        `listening` gets the port, which for 0 is any that is free.
+        """
+        self._card.serve(self._windows, self._board, unsigned("the port", port, 16), listening)
 
     def read64(self, addr: int) -> int:
         return int.from_bytes(self.read_block(addr, _WORD_BYTES), "little")

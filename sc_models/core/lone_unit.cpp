@@ -50,7 +50,7 @@ void LoneUnit::step() {
 }
 
 void LoneUnit::run_until(Cycle cycle) {
-  while (timing_->next_wake() <= cycle) step();
+  run_through(cycle);
   now_ = std::max(now_, cycle);
 }
 

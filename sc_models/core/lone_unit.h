@@ -31,6 +31,15 @@ class LoneUnit final : private Wire {
   /// The flit that the unit offers in `cycle`, if none is taken until then.
   std::optional<Flit> offered_by(Cycle cycle);
 
+  /// Does all that is due by `cycle`.
+  void run_through(Cycle cycle) {
+    while (timing_->next_wake() <= cycle) step();
+  }
+  /// The last cycle in which it has done something, or has been given something.
+  [[nodiscard]] Cycle now() const { return now_; }
+  [[nodiscard]] Cycle next_wake() const { return timing_->next_wake(); }
+  /// It does nothing more until it gets a flit.
+  [[nodiscard]] bool rests() const { return !outbound_ && !is_known(next_wake()); }
   [[nodiscard]] std::optional<Blockage> blockage() const { return timing_->blockage(); }
 
  private:

@@ -110,7 +110,9 @@ void UnitTiming::latch_control(Cycle cycle) {
   const Cycle came = cycle - kControlLatency;
   if (!control_reply_ && replied_at_ < came) {
     const ControlRequest& request = control_requests_.front();
-    control_reply_ = control_reply_flit(node_, request.flit, status_in(came, request));
+    UnitStatus status = status_in(came, request);
+    amend(status);
+    control_reply_ = control_reply_flit(node_, request.flit, status);
   } else {
     context_.emit(Mishap{Mishap::Kind::kReplyOwed, node_, 0, came});
   }
@@ -174,7 +176,7 @@ void UnitTiming::announce(const Word& payload, const DecodedInstruction& instruc
 
 void UnitTiming::retire(Result result, Cycle cycle) {
   count_busy(cycle + 1);
-  completions_.push(completion_flit(node_, running_.value_or(Header{}), result), cycle);
+  completions_.push(completion_flit(node_, running_header(), result), cycle);
   running_.reset();
   retired_at_ = cycle;
   ++retired_;

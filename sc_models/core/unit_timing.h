@@ -50,12 +50,15 @@ class UnitTiming : public Part {
   }
   /// The value of `CU_DBG` in a cycle that has been stepped, or that needed no step.
   [[nodiscard]] virtual std::uint64_t debug_counter(Cycle /*cycle*/) const { return 0; }
+  /// As in `FastUnit`.
+  virtual void amend(UnitStatus& /*status*/) const {}
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] NodeId node() const { return node_; }
   [[nodiscard]] NodeId memory_port() const { return memory_port_; }
   /// Of the instruction that was taken last.
   [[nodiscard]] const Origin& origin() const { return origin_; }
+  [[nodiscard]] Header running_header() const { return running_.value_or(Header{}); }
   [[nodiscard]] Agenda& agenda() { return agenda_; }
 
   /// The next instruction, if the unit can latch it in this cycle.

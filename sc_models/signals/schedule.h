@@ -39,9 +39,12 @@ class SignalSchedule {
     friend bool operator==(const Value&, const Value&) = default;
   };
 
-  /// The signals that are declared from now on are those of the next mesh.
-  void next_mesh() { ++mesh_; }
+  /// The signals that are declared from now on are those of this mesh.
+  void enter_mesh(int mesh) { mesh_ = mesh; }
   SignalId declare(SignalSpec spec);
+  void add_name(SignalId signal, SignalSpec::Name name) {
+    specs_[static_cast<std::size_t>(signal)].names.push_back(std::move(name));
+  }
   [[nodiscard]] const std::vector<SignalSpec>& specs() const { return specs_; }
 
   void set(SignalId signal, Cycle cycle, std::uint64_t number) {

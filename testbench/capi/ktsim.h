@@ -48,6 +48,11 @@ enum {
   KTSIM_ENTRY_B,    /*   7-bit integer, and element 128 + block is a scale. */
   KTSIM_ACCUMULATOR /* sub-tile `index`, element 4 * row + column: 22 bits */
 };
+/* The retirement interface. The design writes the elements in `mask` of the sixteen from
+ * 16 * `chunk` on, at any place but an entry. A `pc` below zero is not compared. The design may be
+ * ahead of the model, so a later call may be the one that returns this write's mismatch. */
+int ktsim_unit_retire(ktsim_unit* unit, int64_t cycle, int place, int index, int chunk, int mask,
+                      const uint32_t values[16], int pc);
 /* Reads the model's state, once it has done all that it can with the flits so far. */
 int ktsim_unit_inspect(ktsim_unit* unit, int place, int index, int element, uint32_t* value);
 

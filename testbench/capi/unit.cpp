@@ -47,11 +47,7 @@ int ktsim_unit_create(const char* machine, const char* settings, int x, int y, k
     if (node.x != x || node.y != y)
       throw InputError(fmt::format("({},{}) is no node: each coordinate is from 0 to 15", x, y));
     const capi::Setup setup = capi::setup_from(machine, settings);
-    if (setup.machine.unit_crossings) {
-      throw InputError(
-          "a lone unit has no `unit_crossings`: turn the key off, and watch the port behind them");
-    }
-    *unit = new ktsim_unit(setup, node);
+    *unit = new ktsim_unit(setup, lone_node(setup.machine, node));
   });
 }
 
@@ -76,6 +72,18 @@ int ktsim_unit_check(ktsim_unit* unit, int64_t cycle, const uint32_t flit[9]) {
       [&] { return not_null(unit, "unit")->check.sent(flit_at(flit, "flit"), unit->at(cycle)); });
 }
 
+int ktsim_unit_retire(ktsim_unit* unit, int64_t cycle, int place, int index, int chunk, int mask,
+                      const uint32_t values[16], int pc) {
+  static_assert(int{RetiredWrite::kL1Word} == KTSIM_L1_WORD &&
+                int{RetiredWrite::kAccumulator} == KTSIM_ACCUMULATOR);
+  return guarded([&] {
+    RetiredWrite write{place, index, chunk, static_cast<LaneMask>(mask)};
+    std::copy_n(not_null(values, "values"), kLanes, write.values.begin());
+    if (pc >= 0) write.pc = pc;
+    return not_null(unit, "unit")->check.retired(write, unit->at(cycle));
+  });
+}
+
 int ktsim_unit_overdue(ktsim_unit* unit, int64_t cycle) {
   return guarded([&] {
     return not_null(unit, "unit")->check.overdue(std::clamp(Cycle{cycle}, kLongAgo, kNever));
@@ -88,12 +96,8 @@ int ktsim_unit_finish(ktsim_unit* unit) {
 
 int ktsim_unit_inspect(ktsim_unit* unit, int place, int index, int element, uint32_t* value) {
   return guarded([&] {
-    using enum ValueWritten::Place;
-    constexpr std::array kPlaces{kVector, kScalar, kPredicate, kL1Word, kEntryA, kEntryB, kSubTile};
-    if (place < 0 || place >= std::ssize(kPlaces))
-      throw InputError(fmt::format("{} is none of the places in ktsim.h", place));
     not_null(unit, "unit")->check.run_out();
-    *not_null(value, "value") = unit->state.element(kPlaces[place], index, element);
+    *not_null(value, "value") = unit->state.element(place, index, element);
   });
 }
 

@@ -86,13 +86,42 @@ struct ExportArguments : CaptureArguments {
   std::filesystem::path directory;
 };
 
-struct GenArguments : MachineArguments {
+struct GeneratorFlags {
   gen::Options options;
-  std::string seed = "1";
   std::vector<std::string> opcodes;
+  std::vector<std::string> weights;
+};
+
+struct GenArguments : MachineArguments {
+  GeneratorFlags generator;
+  RunOptions options;
+  std::string seed = "1";
   std::filesystem::path directory;
   bool quiet = false;
   bool force = false;
+};
+
+struct ShrinkArguments : CaptureArguments {
+  RunOptions options;
+  std::filesystem::path directory;
+  std::vector<std::string> command;
+  bool quiet = false;
+};
+
+struct RegressArguments : BatchArguments {
+  std::vector<std::filesystem::path> captures;
+  std::string seeds;
+  GeneratorFlags generator;
+  bool steers = true;
+  std::size_t most_shrunk = 3;
+  std::filesystem::path directory = "failures";
+  std::filesystem::path junit;
+  std::filesystem::path coverage;
+
+  std::function<std::vector<Seat>(std::uint32_t back_pressure)> seats;
+  bool takes_back_pressure = false;
+  std::optional<std::uint32_t> back_pressure;
+  std::vector<std::string> seat_words;  ///< What a replay needs to seat the same.
 };
 
 struct CoverageArguments : MachineArguments {
@@ -123,6 +152,8 @@ ExitStatus diff(const DiffArguments& arguments);
 ExitStatus compare(const CompareArguments& arguments);
 ExitStatus export_vectors(const ExportArguments& arguments);
 ExitStatus generate(const GenArguments& arguments);
+ExitStatus shrink(const ShrinkArguments& arguments);
+ExitStatus regress(const RegressArguments& arguments);
 ExitStatus coverage(const CoverageArguments& arguments);
 ExitStatus serve(const ServeArguments& arguments);
 /// Without an id it lists them all.
@@ -130,12 +161,17 @@ ExitStatus explain(const std::string& id);
 ExitStatus show_machine(const MachineArguments& arguments);
 ExitStatus list_machine_keys();
 
+gen::Options generator_options(const GeneratorFlags& flags, const Machine& machine);
+
 /// Runs a command, and turns what it throws into a message and an exit status.
 int exit_status_of(const std::function<int()>& command);
 
 constexpr ExitStatus status_of(Verdict verdict) {
   return verdict == Verdict::kWrong ? kProgramIsWrong : kClean;
 }
+/// In lockstep the status is about the design alone. Throws `InputError` if that has passed with no
+/// flit compared.
+ExitStatus status_in_lockstep(const Report& report, bool design_fails);
 /// For a wrong run, a line that says why, and one that says how to accept it. Else empty.
 std::string verdict_text(const Report& report);
 

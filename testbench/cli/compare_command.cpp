@@ -33,6 +33,10 @@ ExitStatus compare(const CompareArguments& arguments) {
     print(fmt::format("{}: all {} flits are right\n  timing   {}\n", arguments.log.string(),
                       result.flits, drift_text(result, capture.machine.map)));
   }
+  for (const NodeId node : result.missing) {
+    print(fmt::format("  note     {} has work but no line in the log, so it is not checked\n",
+                      node_text(capture.machine.map, node)));
+  }
   if (result.hangs) {
     print(fmt::format("  note     the log ends in round {}, in which the model hangs too\n",
                       result.rounds - 1));

@@ -75,6 +75,18 @@ int exit_status_of(const std::function<int()>& command) {
   }
 }
 
+ExitStatus status_in_lockstep(const Report& report, bool design_fails) {
+  if (design_fails) return kProgramIsWrong;
+  if (report.lockstep().value_or(LockstepTally{}).flits == 0) {
+    throw InputError(
+        report.source +
+        ": lockstep has compared no flit, so the design is untested: give its node work");
+  }
+  if (report.program_is_wrong())
+    print_error("note: the model does the same, so the program is wrong and the design is not\n");
+  return kClean;
+}
+
 std::string verdict_text(const Report& report) {
   if (!report.program_is_wrong()) return {};
   const std::string ids = ids_to_allow(report);

@@ -9,9 +9,17 @@
 
 namespace ktsim::cli {
 
+gen::Options generator_options(const GeneratorFlags& flags, const Machine& machine) {
+  gen::Options options = flags.options;
+  options.machine = machine;
+  for (const std::string& name : flags.opcodes)
+    options.opcodes.push_back(gen::find_opcode(trim(name)));
+  for (const std::string& weight : flags.weights) options.weights.set(weight);
+  return options;
+}
+
 ExitStatus generate(const GenArguments& arguments) {
-  gen::Options options = arguments.options;
-  options.machine = configured({}, arguments);
+  gen::Options options = generator_options(arguments.generator, configured({}, arguments));
   check_outputs({arguments, {}, {}, {}}, capture_files(arguments.directory));
   const auto seed = to_number<std::uint64_t>(arguments.seed);
   if (!seed) {
@@ -19,11 +27,8 @@ ExitStatus generate(const GenArguments& arguments) {
         fmt::format("--seed: {} is no decimal number from 0 to 2^64 - 1", excerpt(arguments.seed)));
   }
   options.seed = *seed;
-  for (const std::string& name : arguments.opcodes) {
-    options.opcodes.push_back(gen::find_opcode(trim(name)));
-  }
   const gen::Generated generated = gen::generate(options);
-  gen::confirm_legal(generated);
+  gen::confirm_legal(generated, arguments.options.step_limit);
   save_unless_taken(
       arguments.directory, generated.capture, arguments.force, [&](const Capture& old) {
         return old.about == generated.capture.about && old.machine == generated.capture.machine;

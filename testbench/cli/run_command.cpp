@@ -12,6 +12,7 @@
 #include "testbench/firmware/elf.h"
 #include "testbench/io/output_directory.h"
 #include "testbench/io/text.h"
+#include "testbench/regress/trial.h"
 
 namespace ktsim::cli {
 namespace {
@@ -158,7 +159,9 @@ ExitStatus run(const RunArguments& arguments) {
     if (arguments.margins) print(margins_text(report));
     print(arguments.quiet ? shadow_text(report) : summary_text(report));
   }
-  return status_of(report.verdict());
+  if (!report.lockstep()) return status_of(report.verdict());
+  return status_in_lockstep(report,
+                            design_failure(report, program.capture, arguments.options).has_value());
 }
 
 }  // namespace ktsim::cli

@@ -6,11 +6,10 @@
 #include "isa/base/error.h"
 #include "testbench/cli/commands.h"
 #include "testbench/cli/interrupts.h"
-#include "testbench/cli/server.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/input/capture_writer.h"
 #include "testbench/input/machine_file.h"
-#include "testbench/input/presets.h"
+#include "testbench/server/server.h"
 
 namespace ktsim::cli {
 
@@ -21,11 +20,7 @@ ExitStatus serve(const ServeArguments& arguments) {
                                                         : Machine(),
                  arguments);
   const Windows windows = has_board ? load_windows(arguments.board, machine) : windows_of(machine);
-  std::string board(card_name(machine));
-  std::erase(board, '.');
-  board = has_board       ? arguments.board.stem().string()
-          : board.empty() ? "ktsim"
-                          : "multimesh_" + board;
+  const std::string board = has_board ? arguments.board.stem().string() : board_name(machine);
   std::vector<std::filesystem::path> outputs =
       trace_files(arguments.options.traces, machine.meshes);
   outputs.insert(outputs.end(), {arguments.report, arguments.record});
@@ -62,11 +57,13 @@ ExitStatus serve(const ServeArguments& arguments) {
     report_file->commit();
   }
   tell();
-  if (report.outcome() == Outcome::kHang) print_error(problems_text(report));
+  if (report.outcome() >= Outcome::kHang) print_error(problems_text(report));
   print_error(verdict_text(report));
   card.close();
   print(summary_text(report));
-  return status_of(report.verdict());
+  // No capture is at hand to tell whose a hang is.
+  return report.lockstep() ? status_in_lockstep(report, report.outcome() >= Outcome::kHang)
+                           : status_of(report.verdict());
 }
 
 }  // namespace ktsim::cli

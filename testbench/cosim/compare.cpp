@@ -12,6 +12,7 @@
 #include "isa/base/error.h"
 #include "isa/machine/instruction_text.h"
 #include "isa/mesh/topology.h"
+#include "testbench/cosim/arrivals.h"
 #include "testbench/cosim/fabric_check.h"
 #include "testbench/cosim/unit_check.h"
 #include "testbench/run.h"
@@ -30,16 +31,22 @@ int differing_bits(const LoggedFlit& logged, const Flit& flit) {
 /// the log's cycles need not tell the rounds apart.
 class LogDevice final : public Device {
  public:
-  LogDevice(const Context& context, const std::filesystem::path& log, Comparison& result)
-      : map_(context.machine().map),
+  /// With `arrivals`, the log lacks the units that `result` names, and those are what the model's
+  /// run brings to the others.
+  LogDevice(const Context& context, LogReader& log, Arrivals* arrivals, Comparison& result)
+      : context_(context),
+        map_(context.machine().map),
         has_adapters_(context.machine().unit_l2),
         dispatcher_(context.machine()),
         fabric_(context),
+        arrivals_(arrivals),
         log_(log),
         result_(result) {
-    for (const NodeId node : map_.units()) units_.try_emplace(node, context, node);
+    for (const NodeId node : map_.units()) {
+      if (!result.missing.contains(node)) units_.try_emplace(node, context, node);
+    }
     next_ = log_.next();
-    if (!next_) throw InputError(log.string() + ": the log has no flits");
+    if (!next_) throw InputError(log.name() + ": the log has no flits");
   }
 
   void write_memory(Address to, std::span<const std::byte> bytes) override {
@@ -91,12 +98,14 @@ class LogDevice final : public Device {
                                  log_.place(logged.line), cause));
   }
 
+  const Context& context_;
   const MeshMap& map_;
   bool has_adapters_;
   Dispatcher dispatcher_;
   FabricCheck fabric_;
+  Arrivals* arrivals_;
   std::map<NodeId, UnitCheck> units_;
-  LogReader log_;
+  LogReader& log_;
   Comparison& result_;
   PortTimes times_;
 
@@ -115,6 +124,7 @@ void LogDevice::write(Register offset, std::uint64_t value) {
   while (dispatcher_.running()) {
     const Dispatcher::Staged staged = dispatcher_.take_staged();
     refuse_if_for_adapter(staged.flit);
+    context_.emit(Dispatched{kNever, staged.slot, staged.flit, staged.credit});
     instructions_.push_back({staged.flit, staged.slot, round_});
     const NodeId node = exit_node(map_, staged.flit.header.dst);
     if (units_.contains(node)) undelivered_[node].push_back(staged.flit);
@@ -148,14 +158,20 @@ void LogDevice::check(const LoggedFlit& logged) {
   last_round_ = round_;
   result_.rounds = round_ + 1;
   const Cycle cycle{logged.cycle + clock_offset_};
+  if (!logged.unknown.empty()) {
+    return diverge(logged, logged.out ? "sends a wrong flit" : "gets a wrong flit",
+                   {logged.out ? unit->second.running() : Origin{},
+                    "it has bits that are X or Z\nlog      " + logged.unknown});
+  }
   if (logged.out) {
     const auto verdict = unit->second.sent(logged, cycle);
     if (const auto* difference = std::get_if<Difference>(&verdict))
       return diverge(logged, "sends a wrong flit", *difference);
-    fabric_.sent(std::get<Expected>(verdict), cycle);
+    if (arrivals_ == nullptr) fabric_.sent(std::get<Expected>(verdict), cycle);
   } else {
-    const auto verdict =
-        is_dispatched(logged) ? instruction_arrived(logged) : fabric_.arrived(logged, cycle);
+    const auto verdict = is_dispatched(logged)  ? instruction_arrived(logged)
+                         : arrivals_ != nullptr ? arrivals_->arrived(logged)
+                                                : fabric_.arrived(logged, cycle);
     if (const auto* difference = std::get_if<Difference>(&verdict))
       return diverge(logged, "gets a wrong flit", *difference);
     unit->second.received(std::get<Flit>(verdict), cycle);
@@ -194,7 +210,9 @@ void LogDevice::finish(std::optional<std::size_t> hang) {
   std::string unfinished;
   for (auto& [node, unit] : units_) {
     const std::optional<Flit> unsent = unit.owed();
-    std::optional<Flit> missing = unsent ? unsent : fabric_.owed(node);
+    std::optional<Flit> missing = unsent                 ? unsent
+                                  : arrivals_ != nullptr ? arrivals_->owed(node)
+                                                         : fabric_.owed(node);
     if (!missing && !undelivered_[node].empty()) missing = undelivered_[node].front();
     if (!missing) continue;
     const std::uint32_t cause = missing->origin.instruction;
@@ -228,8 +246,9 @@ std::string LogDevice::instruction_line(const Origin& origin) const {
   if (origin.instruction == 0) return {};
   const auto& [flit, slot, round] = instructions_[origin.instruction - 1];
   const NodeId node = flit.origin.node;
-  return fmt::format("flit {} of round {}, on {}: {}\n", slot, round, to_string(node),
-                     culprit_text(map_.kind(node), flit.payload, origin));
+  return fmt::format("flit {} of round {}, on {}: {}{}\n", slot, round, to_string(node),
+                     culprit_text(map_.kind(node), flit.payload, origin),
+                     context_.sources().note(origin));
 }
 
 }  // namespace
@@ -240,18 +259,29 @@ Comparison compare_log(const Capture& capture, const std::filesystem::path& log)
         "compare cannot follow a machine with `unit_crossings`: a log does not show when a flit "
         "is through a crossing");
   }
+  LogReader reader(log, capture.machine.clock_mhz);
+  const auto run_model = [&](const std::function<void(EventStream&)>& observe) {
+    return run_capture(capture, {.hazards = {.check = false}, .observe = observe});
+  };
+  PortTimes model;
+  const Report report = run_model([&](EventStream& events) { model.follow(events, {}); });
+  model.end_round();
+
   Comparison result;
+  result.missing = reader.absent(model.nodes());
+  Arrivals arrivals;
+  if (!result.missing.empty()) {
+    model = {};
+    run_model([&](EventStream& events) {
+      model.follow(events, result.missing);
+      arrivals.follow(events, result.missing);
+    });
+    model.end_round();
+  }
   const Context context(capture.machine);
-  LogDevice device(context, log, result);
+  LogDevice device(context, reader, result.missing.empty() ? nullptr : &arrivals, result);
   replay(capture, device, context, {});
   if (result.divergence) return result;
-
-  PortTimes model;
-  RunOptions options;
-  options.hazards.check = false;
-  options.observe = [&](EventStream& events) { model.follow(events); };
-  const Report report = run_capture(capture, options);
-  model.end_round();
   device.finish(report.hang ? std::optional(report.hang->round) : std::nullopt);
   if (!result.divergence) result.drift = drift(device.times(), model);
   return result;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "testbench/cosim/drift.h"
@@ -22,7 +23,8 @@ struct Comparison {
   std::int64_t flits = 0;         ///< That were right.
   std::int64_t headers_only = 0;  ///< Those of them whose payload the log lacks.
   std::size_t rounds = 0;
-  bool hangs = false;  ///< The log ends where the model's run hangs too.
+  std::set<NodeId> missing;  ///< The units that have work, and no line in the log.
+  bool hangs = false;        ///< The log ends where the model's run hangs too.
   std::optional<Divergence> divergence;
   Drift drift;  ///< Only measured if nothing diverges.
 };

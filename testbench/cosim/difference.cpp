@@ -21,7 +21,9 @@ Text field_difference(const Record& logged, const Record& model) {
   internal::for_each_field<Record>([&](const auto& field) {
     if (text || field.raw(logged) == field.raw(model)) return;
     const auto value = [&](const Record& record) {
-      if constexpr (requires { to_string(record.*field.member); }) {
+      if constexpr (std::is_same_v<decltype(record.*field.member), const Address&>) {
+        return to_string(record.*field.member);
+      } else if constexpr (requires { to_string(record.*field.member); }) {
         return fmt::format("{:#x} ({})", field.raw(record), to_string(record.*field.member));
       } else {
         return fmt::format("{0:#x} ({0})", field.raw(record));
@@ -36,12 +38,6 @@ Text field_difference(const Record& logged, const Record& model) {
 template <class Record>
 Text field_difference(const Word& logged, const Word& model) {
   return field_difference(decode<Record>(logged), decode<Record>(model));
-}
-
-int first_differing_bit(const Word& one, const Word& other) {
-  int bit = 0;
-  while (one.get({bit, bit}) == other.get({bit, bit})) ++bit;
-  return bit;
 }
 
 /// A word does not say what it holds, so both readings are given.
@@ -106,6 +102,12 @@ Text payload_difference(const Flit& logged, const Expected& expected) {
 
 }  // namespace
 
+int first_differing_bit(const Word& one, const Word& other) {
+  int bit = 0;
+  while (one.get({bit, bit}) == other.get({bit, bit})) ++bit;
+  return bit;
+}
+
 Difference difference(const SeenFlit& seen, const Expected& expected) {
   const Flit& model = expected.flit;
   Text text = field_difference(seen.flit.header, model.header);
@@ -117,7 +119,8 @@ Difference difference(const SeenFlit& seen, const Expected& expected) {
   }
   if (expected.address) *text += fmt::format("\naddress  {:#x}", expected.address->value);
   return {model.origin,
-          fmt::format("{}\n{}\nmodel    {}", *text, flit_line(seen), to_string(model))};
+          fmt::format("{}\n{}\nmodel    {}", *text, flit_line(seen), to_string(model)),
+          model.origin};
 }
 
 std::string flit_line(const SeenFlit& seen) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "isa/events/mismatch.h"
 #include "isa/flit/flit.h"
 #include "isa/machine/mesh_map.h"
 #include "isa/numerics/entry_words.h"
@@ -30,13 +31,18 @@ struct Expected {
   std::optional<Address> address{};  ///< Of the word in memory, or of the entry's source.
   std::optional<Quantised> quantised{};
   bool opens_burst = false;  ///< A `CU_DATA` descriptor.
-  Bits timing{};             ///< The payload's bits that count cycles.
+  /// For sixteen elements of data: which word of its drain it is.
+  std::optional<int> word{};
+  Bits timing{};  ///< The payload's bits that count cycles.
 };
 
 /// A check's verdict on a flit.
 struct Difference {
-  Origin origin;  ///< The instruction responsible, if there is one.
+  Origin origin{};  ///< The instruction behind the flit or the write, if there is one.
   std::string text;
+  std::optional<Origin> guilty{};  ///< The one that went wrong, if that can be told.
+  std::vector<Suspect> makers{};
+  Cycle written = kNever;  ///< Of a retired write, if that is what is wrong.
 };
 
 /// A flit that has only a header is compared on that.
@@ -47,6 +53,8 @@ inline bool matches(const SeenFlit& seen, const Flit& flit) {
 
 /// The first thing that differs, with both values, and then both flits. They must not match.
 Difference difference(const SeenFlit& seen, const Expected& expected);
+
+int first_differing_bit(const Word& one, const Word& other);
 
 /// The witness and the flit, as a line of a message.
 std::string flit_line(const SeenFlit& seen);

@@ -21,13 +21,24 @@ void PortTimes::end_round() {
   open_.clear();
 }
 
-void PortTimes::follow(EventStream& events) {
+std::set<NodeId> PortTimes::nodes() const {
+  std::set<NodeId> all;
+  for (const Round& round : rounds_) {
+    for (const auto& port : round) all.insert(port.first);
+  }
+  return all;
+}
+
+void PortTimes::follow(EventStream& events, const std::set<NodeId>& left_out) {
   events.subscribe<RoundBegan>([this](const RoundBegan& event) {
     if (event.round != 0) end_round();
   });
-  events.subscribe<FlitMoved>([this](const FlitMoved& event) {
-    if (event.link.from.is_unit()) add(event.link.from.at, true, event.cycle);
-    if (event.link.to.is_unit()) add(event.link.to.at, false, event.cycle);
+  events.subscribe<FlitMoved>([this, left_out](const FlitMoved& event) {
+    const auto counts = [&](const LinkEnd& end) {
+      return end.is_unit() && !left_out.contains(end.at);
+    };
+    if (counts(event.link.from)) add(event.link.from.at, true, event.cycle);
+    if (counts(event.link.to)) add(event.link.to.at, false, event.cycle);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "isa/events/stream.h"
@@ -26,8 +27,10 @@ class PortTimes {
   void add(NodeId node, bool out, Cycle cycle) { open_.push_back({node, out, cycle}); }
   void end_round();
   /// Takes both from a run of the model. The last round is left open.
-  void follow(EventStream& events);
+  void follow(EventStream& events, const std::set<NodeId>& left_out);
 
+  /// Those whose ports any flit has crossed.
+  [[nodiscard]] std::set<NodeId> nodes() const;
   [[nodiscard]] const std::vector<Round>& rounds() const { return rounds_; }
 
  private:

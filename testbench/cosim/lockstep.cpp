@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "sc_models/escaped_exception.h"
 #include "sc_models/foreign_unit.h"
 #include "sc_models/mesh_link.h"
 #include "testbench/cosim/port_check.h"
@@ -19,22 +20,24 @@ Machine unshaken(Machine machine) {
   return machine;
 }
 
-class Lockstep final : public ForeignUnit {
+class Lockstep final : public ForeignUnit, private FlitTransport {
  public:
   Lockstep(const sc_core::sc_module_name& name, const Context& context, const Seat& seat)
       : ForeignUnit(name),
         unit_(seat.make("unit", context, seat.node)),
-        model_context_(context.machine(), context.numerics(), context.step_limit()),
-        check_(model_context_, seat.node),
+        check_(context, seat.node),
         clock_(context.machine()),
         taps_(unshaken(context.machine())),
         inward_("inward", taps_, kInward),
         outward_("outward", taps_, kOutward) {
     in.bind(inward_.in);
     inward_.out.bind(unit_->in);
-    unit_->out.bind(outward_.in);
+    unit_->out.bind(unit_side_);
+    unit_side_.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
+    mesh_side_.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+    mesh_side_.bind(outward_.in);
     outward_.out.bind(out);
-    taps_.events().attach<FlitOffered, FlitMoved>(*this);
+    taps_.events().attach<FlitMoved>(*this);
     SC_METHOD(check_past);
     sensitive << due_;
     dont_initialize();
@@ -52,7 +55,7 @@ class Lockstep final : public ForeignUnit {
     return ForeignUnit::failure() ? ForeignUnit::failure() : unit_->failure();
   }
 
-  void on(const FlitOffered& event) { offering_ |= event.link.index == kOutward.index; }
+  [[nodiscard]] const LockstepTally* lockstep() const override { return &check_.tally(); }
 
   /// Either side may say long ahead when it takes a flit, so a cycle is checked once it is over.
   void on(const FlitMoved& event) {
@@ -70,14 +73,34 @@ class Lockstep final : public ForeignUnit {
     Flit flit;
   };
 
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override {
+    if (phase == tlm::BEGIN_REQ) {
+      const Cycle cycle = clock_.after(delay);
+      const Flit flit = flit_of(transaction);
+      offering_ = true;
+      check_before(cycle);
+      if (!failure())
+        transaction.get_extension<HeaderExtension>()->origin = check_.origin_of(flit, cycle);
+    }
+    return mesh_side_->nb_transport_fw(transaction, phase, delay);
+  }
+  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override {
+    return unit_side_->nb_transport_bw(transaction, phase, delay);
+  }
+
   static Cycle first_of(const std::deque<Move>& moves) {
     return moves.empty() ? kNever : moves.front().cycle;
   }
   [[nodiscard]] Cycle next_move() const { return std::min(first_of(received_), first_of(sent_)); }
 
   void check_past() {
-    check_before(clock_.now());
-    if (is_known(next_move())) due_.notify(clock_.until(next_move() + 1));
+    keeping_exception([&] { check_before(clock_.now()); });
+    if (failure()) return;
+    note(check_.advance(clock_.now()));
+    const Cycle next = std::min(next_move(), check_.next_wake());
+    if (is_known(next)) due_.notify(clock_.until(next + 1));
   }
 
   void check_before(Cycle end) {
@@ -95,16 +118,16 @@ class Lockstep final : public ForeignUnit {
     }
   }
 
-  void note(const PortCheck::Mismatch& mismatch) {
+  void note(const PortCheck::Failure& mismatch) {
     if (mismatch) fail(*mismatch);
   }
 
   std::unique_ptr<ForeignUnit> unit_;
-  /// The model and the taps have streams of their own, so that observers see the mesh alone.
-  Context model_context_;
   PortCheck check_;
   Clock clock_;
-  Context taps_;
+  Context taps_;  ///< A stream of their own, so that observers see each flit once.
+  FlitTargetSocket unit_side_{"unit_side"};
+  FlitInitiatorSocket mesh_side_{"mesh_side"};
   MeshLink inward_;
   MeshLink outward_;
   std::deque<Move> received_;
@@ -116,9 +139,11 @@ class Lockstep final : public ForeignUnit {
 }  // namespace
 
 Seat in_lockstep(const Seat& seat) {
-  return {seat.node, [seat](const char* name, const Context& context, NodeId /*node*/) {
+  return {seat.node,
+          [seat](const char* name, const Context& context, NodeId /*node*/) {
             return std::make_unique<Lockstep>(name, context, seat);
-          }};
+          },
+          true};
 }
 
 }  // namespace ktsim

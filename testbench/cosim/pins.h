@@ -4,9 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include "isa/flit/flit.h"
+#include "isa/numerics/formats.h"
 
 namespace ktsim {
 
@@ -39,6 +41,19 @@ struct LinkPins {
 struct PortPins {
   LinkPins in;  ///< Towards the unit.
   LinkPins out;
+};
+
+/// Up to sixteen elements that a design writes to a register, an L1 word or a sub-tile.
+struct RetiredWrite {
+  /// As `ktsim.h` numbers them.
+  enum Place : std::uint8_t { kVector, kScalar, kPredicate, kL1Word, kAccumulator = 6 };
+
+  int place = kVector;
+  int index = 0;
+  int chunk = 0;  ///< Of a vector or a predicate register.
+  LaneMask mask = 0;
+  std::array<std::uint32_t, kLanes> values{};
+  std::optional<int> pc{};  ///< Of the kernel's word, or of its chain's first.
 };
 
 }  // namespace ktsim

@@ -8,8 +8,10 @@
 
 #include "isa/base/error.h"
 #include "isa/machine/instruction_text.h"
+#include "sc_models/escaped_exception.h"
 #include "sc_models/foreign_unit.h"
 #include "sc_models/pin_adapter.h"
+#include "testbench/cosim/dump_reader.h"
 #include "testbench/cosim/port_check.h"
 
 namespace ktsim {
@@ -46,31 +48,34 @@ class SeatedRtl final : public ForeignUnit {
         node_(node),
         design_(std::move(design)),
         back_pressure_(options.back_pressure_seed, node),
-        adapter_("pins", context.machine(), [this](Cycle cycle) { return step(cycle); }) {
+        adapter_("pins", context.machine(), [this](Cycle cycle) {
+          keeping_exception([&] { step(cycle); });
+          return !failure();
+        }) {
     in.bind(adapter_.mesh.in);
     adapter_.mesh.out.bind(out);
-    if (options.lockstep) {
-      check_.emplace(
-          model_context_.emplace(context.machine(), context.numerics(), context.step_limit()),
-          node);
-    }
+    if (options.lockstep) check_.emplace(context, node);
+    if (context.observed<SignalDeclared>()) dump_.emplace(context, node).read(design_->dump(), {});
+  }
+
+  [[nodiscard]] const LockstepTally* lockstep() const override {
+    return check_ ? &check_->tally() : nullptr;
   }
 
   void finish() override {
     // What the mesh does not let the design send is not the design's fault.
     if (!check_ || adapter_.outbound() != nullptr) return;
-    if (const auto mismatch = check_->finish()) fail(*mismatch);
+    note(check_->finish());
   }
 
  private:
-  bool step(Cycle cycle) {
+  void step(Cycle cycle) {
     try {
       exchange(cycle);
       if (!failure()) design_->clock();
     } catch (const RtlStopped& stopped) {
       fail(fmt::format("{} stops at cycle {}: {}", unit_text(), cycle.count, stopped.what()));
     }
-    return !failure();
   }
 
   void exchange(Cycle cycle) {
@@ -82,19 +87,28 @@ class SeatedRtl final : public ForeignUnit {
     design_->settle(pins_);
     // A link says whether it is busy only when it is offered a flit.
     if (pins_.out.moves() && adapter_.outbound() == nullptr) {
+      if (check_) pins_.out.flit.origin = check_->origin_of(pins_.out.flit, cycle);
       adapter_.send(pins_.out.flit, cycle);
       pins_.out.busy = !adapter_.is_taken(cycle);
       if (pins_.out.busy) design_->settle(pins_);
     }
     if (pins_.in.moves()) adapter_.take(cycle);
+    if (dump_ && context_.observed<SignalChanged>()) dump_->read(design_->dump(), cycle);
     if (check_) {
-      if (const auto mismatch = check_->clock(pins_, cycle)) fail(*mismatch);
+      note(check_->clock(pins_, cycle));
+      retired_.clear();
+      design_->retired(retired_);
+      for (const RetiredWrite& write : retired_) note(check_->retired(write, cycle));
     }
     // An offer cannot be taken back from the mesh.
     if (adapter_.is_taken(cycle) && !(pins_.out.valid && pins_.out.flit == *adapter_.outbound())) {
       fail(fmt::format("{} breaks the handshake by cycle {}: it has not held this flit\n  {}",
                        unit_text(), cycle.count, to_string(*adapter_.outbound())));
     }
+  }
+
+  void note(const PortCheck::Failure& failure) {
+    if (failure) fail(*failure);
   }
 
   [[nodiscard]] std::string unit_text() const { return node_text(context_.machine().map, node_); }
@@ -105,9 +119,9 @@ class SeatedRtl final : public ForeignUnit {
   BackPressure back_pressure_;
   PortPins pins_;
   PinAdapter adapter_;
-  /// The model in lockstep has a stream of its own, so that observers see the mesh alone.
-  std::optional<Context> model_context_;
   std::optional<PortCheck> check_;
+  std::vector<RetiredWrite> retired_;
+  std::optional<DumpReader> dump_;
 };
 
 }  // namespace
@@ -123,7 +137,8 @@ Seat seat_rtl(const RtlNode& rtl, const RtlOptions& options) {
               throw InputError(fmt::format("the RTL at {} stops before the end of its reset: {}",
                                            to_string(node), stopped.what()));
             }
-          }};
+          },
+          options.lockstep};
 }
 
 }  // namespace ktsim

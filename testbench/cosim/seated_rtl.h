@@ -28,6 +28,12 @@ class RtlDesign {
   virtual void settle(PortPins& pins) = 0;
   /// The rising edge that ends the cycle.
   virtual void clock() = 0;
+
+  /// Appends the writes that this edge will make, if the design has a retirement interface.
+  virtual void retired(std::vector<RetiredWrite>& /*writes*/) {}
+  /// For waveforms: the lines of a value change dump since the last call. The first call gives the
+  /// declarations.
+  virtual std::string dump() { return {}; }
 };
 
 using Plusargs = std::vector<std::string>;
@@ -36,7 +42,11 @@ using Plusargs = std::vector<std::string>;
 struct RtlNode {
   NodeId node;
   std::function<std::unique_ptr<RtlDesign>(const Machine&, const Plusargs&)> make;
+  std::string token{};  ///< Its word in a map, if that is one's own.
 };
+
+/// A shared library of designs is loaded only if it was built with the same number.
+inline constexpr std::size_t kRtlLibraryVersion = 1 << 16 | sizeof(Machine);
 
 struct RtlOptions {
   /// A model of the unit gets the same flits, and the first one that differs ends the run.

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "isa/cluster/instruction.h"
 #include "isa/flit/payloads.h"
 #include "isa/machine/unit_kind.h"
 
@@ -31,6 +32,11 @@ void PortFollower::received(const Flit& flit) {
   if (flit.header.type == FlitType::kInstruction) instructions_.push_back(flit);
 }
 
+int PortFollower::next_word(const Flit& data) {
+  if (std::exchange(drain_, data.origin) != data.origin) drained_ = 0;
+  return drained_++;
+}
+
 Expected PortFollower::sent(const Flit& flit) {
   Expected expected{flit};
   switch (flit.header.type) {
@@ -52,9 +58,16 @@ Expected PortFollower::sent(const Flit& flit) {
       break;
     case FlitType::kWriteData:
       expected.address = std::exchange(write_cursor_, write_cursor_ + kWordBytes);
+      expected.word = next_word(flit);
       break;
     case FlitType::kData:
       expected.opens_burst = !std::exchange(in_burst_, !flit.header.last);
+      if (expected.opens_burst) {
+        is_raw_burst_ = kind_ == NodeKind::kCluster &&
+                        decode<BurstDescriptor>(flit.payload).buffer == kBufferTile;
+      } else if (!is_raw_burst_) {
+        expected.word = next_word(flit);
+      }
       break;
     default: break;
   }

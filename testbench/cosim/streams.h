@@ -27,10 +27,15 @@ class PortFollower {
   }
 
  private:
+  int next_word(const Flit& data);
+
   NodeKind kind_;
   std::deque<Flit> instructions_;
   Address write_cursor_;
   bool in_burst_ = false;
+  bool is_raw_burst_ = false;
+  Origin drain_;
+  int drained_ = 0;
 };
 
 }  // namespace ktsim

@@ -5,8 +5,8 @@
 
 #include "isa/base/error.h"
 #include "isa/machine/instruction_text.h"
-#include "isa/numerics/accumulator.h"
 #include "isa/vector/state.h"
+#include "testbench/cosim/write_log.h"
 
 namespace ktsim {
 namespace {
@@ -23,16 +23,21 @@ UnitState::UnitState(const Context& context, NodeId node)
   });
 }
 
-template <class Value>
-Value UnitState::value(Place place, int index, int part) const {
+ValueWritten UnitState::last_write(Place place, int index, int part) const {
+  static constexpr std::array<std::byte, 1> kZero{};
   const auto found = values_.find({place, index, part});
-  if (found == values_.end()) return {};
   ValueWritten event;
-  event.bytes = found->second;
-  return event.as<Value>();
+  event.place = place;
+  event.bytes = found == values_.end() ? std::span<const std::byte>(kZero) : found->second;
+  return event;
 }
 
-std::uint32_t UnitState::element(Place place, int index, int element) const {
+std::uint32_t UnitState::element(int place_number, int index, int element) const {
+  using enum Place;
+  constexpr std::array kPlaces{kVector, kScalar, kPredicate, kL1Word, kEntryA, kEntryB, kSubTile};
+  if (place_number < 0 || place_number >= std::ssize(kPlaces))
+    throw InputError(fmt::format("{} is none of the places in ktsim.h", place_number));
+  const Place place = kPlaces[static_cast<std::size_t>(place_number)];
   const auto require = [&](NodeKind kind, int indices, int elements) {
     if (machine_.map.kind(node_) != kind) {
       throw InputError(fmt::format("{} has no such place: it is in a {}",
@@ -43,36 +48,25 @@ std::uint32_t UnitState::element(Place place, int index, int element) const {
                                    indices - 1, elements - 1));
     }
   };
-  const int chunk = element / kChunkLanes;
   const auto at = static_cast<std::size_t>(element);
   switch (place) {
-    case Place::kVector:
-      require(NodeKind::kVectorCore, kVectorRegisters, kMaxVectorLength);
-      return value<Chunk>(place, index, chunk).lanes[at % kLanes].bits >> 8;
-    case Place::kScalar:
-      require(NodeKind::kVectorCore, kVectorRegisters, 1);
-      return value<E8M15>(place, index).bits;
-    case Place::kPredicate:
-      require(NodeKind::kVectorCore, kPredicates, kMaxVectorLength);
-      return value<LaneMask>(place, index, chunk) >> at % kLanes & 1U;
-    case Place::kL1Word:
-      require(NodeKind::kVectorCore, kVectorL1Words, kChunkLanes);
-      return static_cast<std::uint32_t>(
-          value<Word>(place, index).get({16 * element + 15, 16 * element}));
+    case Place::kVector: require(NodeKind::kVectorCore, kVectorRegisters, kMaxVectorLength); break;
+    case Place::kScalar: require(NodeKind::kVectorCore, kVectorRegisters, 1); break;
+    case Place::kPredicate: require(NodeKind::kVectorCore, kPredicates, kMaxVectorLength); break;
+    case Place::kL1Word: require(NodeKind::kVectorCore, kVectorL1Words, kChunkLanes); break;
     case Place::kEntryA:
     case Place::kEntryB: {
       constexpr std::size_t kIntegers = kEntryLanes * kBlockLength;
       const int entries = machine_.l1_bank_entries;
       require(NodeKind::kCluster, machine_.l1_banks * entries, kIntegers + kEntryLanes);
-      const auto entry = value<Entry>(place, index % entries, index / entries);
+      const auto entry = last_write(place, index % entries, index / entries).as<Entry>();
       if (at >= kIntegers) return entry.scales[at - kIntegers];
       return entry.values[Entry::index(at / kBlockLength, at % kBlockLength)] & 0x7F;
     }
-    case Place::kSubTile:
-      require(NodeKind::kCluster, machine_.tile_capacity, kChunkLanes);
-      return numerics::to_accumulator(value<SubTile>(place, index).values[at]).bits;
+    case Place::kSubTile: require(NodeKind::kCluster, machine_.tile_capacity, kChunkLanes); break;
     default: throw InternalError("a place that cannot be inspected");
   }
+  return element_bits(last_write(place, index, element / kChunkLanes))[at % kLanes];
 }
 
 }  // namespace ktsim

@@ -20,11 +20,10 @@ class UnitState {
 
   /// The bits of one element, or zero if nothing has written it. Throws `InputError` if the unit
   /// has no such element. `ktsim.h` says how each place is numbered.
-  [[nodiscard]] std::uint32_t element(Place place, int index, int element) const;
+  [[nodiscard]] std::uint32_t element(int place_number, int index, int element) const;
 
  private:
-  template <class Value>
-  [[nodiscard]] Value value(Place place, int index, int part = 0) const;
+  [[nodiscard]] ValueWritten last_write(Place place, int index, int part) const;
 
   const Machine& machine_;
   NodeId node_;

@@ -13,6 +13,56 @@ Dataflow::Dataflow(const std::vector<HostedMesh>& meshes) : meshes_(meshes) {
   for (int mesh = 0; mesh < std::ssize(meshes); ++mesh) subscribe(mesh);
 }
 
+Dataflow::Dataflow(const Context& context, NodeId unit) : meshes_{{nullptr, &context}} {
+  const auto own = [this, unit](const auto& event) {
+    if (event.node == unit) on_own(event);
+  };
+  EventStream& events = context.events();
+  events.subscribe_unconverted<InstructionBegan>(own);
+  events.subscribe_unconverted<KernelStepBegan>(own);
+  events.subscribe_unconverted<BankAccessed>([this, unit](const BankAccessed& event) {
+    if (event.bank.node == unit && event.access.use == BankUse::kBurst) on_own(event);
+  });
+  events.subscribe_unconverted<TileAccessed>([this, unit](const TileAccessed& event) {
+    if (event.node != unit || event.use != TileUse::kSum) return;
+    begin({0, event.origin});
+    copy(sub_tile_at(0, unit, event.first), sub_tile_at(0, unit, event.first));
+  });
+}
+
+/// The timed mode computes a sweep late and in pieces, so its place in program order is here.
+void Dataflow::on_own(const InstructionBegan& event) {
+  const auto* instruction = event.instruction.as<ClusterInstruction>();
+  if (instruction == nullptr) return;
+  begin({0, event.origin, *instruction});
+  if (instruction->op == ClusterOp::kGemm)
+    sweep(0, {event.cycle, event.origin, Sweep(*hosted(0).context, *instruction)});
+  if (instruction->op != ClusterOp::kFill) return;
+  const FillAccess access(*instruction, event.node);
+  for (int entry = 0; access.ends() && entry < access.entries(); ++entry)
+    fill(entry_at(0, event.node, access.place(machine(), entry)), std::nullopt, false);
+}
+
+void Dataflow::on_own(const KernelStepBegan& event) {
+  const OpClass op_class = event.step.instruction.op_class();
+  if (event.step.fault != VectorFault::kNone || event.step.wedged || op_class == OpClass::kDrain)
+    return;
+  begin({0, event.step.origin});
+  if (op_class != OpClass::kFill) return step(0, event);
+  WordMoves(event.step, event.state).for_each([&](const WordMove& move) {
+    copy({WordPlace::Space::kL1, 0, event.node, static_cast<std::uint64_t>(move.l1)}, std::nullopt);
+  });
+}
+
+void Dataflow::on_own(const BankAccessed& event) {
+  const NodeId unit = event.bank.node;
+  const int entry = event.access.first_entry;
+  begin({0, event.access.origin});
+  if (event.bank.side != BankSide::kVector)
+    return fill(entry_at(0, unit, place_of(event.bank, entry)), std::nullopt, false);
+  copy({WordPlace::Space::kL1, 0, unit, static_cast<std::uint64_t>(entry)}, std::nullopt);
+}
+
 void Dataflow::subscribe(int mesh) {
   EventStream& events = hosted(mesh).context->events();
   events.subscribe_unconverted<InstructionBegan>([=, this](const auto& event) { on(mesh, event); });

@@ -37,6 +37,10 @@ struct WordPlace {
     return static_cast<std::uint64_t>(space) << 56 | static_cast<std::uint64_t>(mesh) << 52 |
            std::uint64_t{node.packed()} << 44 | index;
   }
+  static WordPlace of_key(std::uint64_t key) {
+    return {static_cast<Space>(key >> 56), static_cast<int>(key >> 52 & 15),
+            NodeId::unpack(key >> 44), key % (std::uint64_t{1} << 44)};
+  }
   [[nodiscard]] WordPlace operator+(std::uint64_t words) const {
     return {space, mesh, node, index + words};
   }
@@ -46,6 +50,8 @@ struct WordPlace {
 class Dataflow {
  public:
   explicit Dataflow(const std::vector<HostedMesh>& meshes);
+  /// Follows one unit of mesh 0, in either mode, and nothing that lies outside it.
+  Dataflow(const Context& context, NodeId unit);
   Dataflow(const Dataflow&) = delete;
   Dataflow& operator=(const Dataflow&) = delete;
   virtual ~Dataflow() = default;
@@ -88,6 +94,9 @@ class Dataflow {
   };
 
   void subscribe(int mesh);
+  void on_own(const InstructionBegan& event);
+  void on_own(const KernelStepBegan& event);
+  void on_own(const BankAccessed& event);
   void on(int mesh, const InstructionBegan& event);
   void on(int mesh, const KernelStepBegan& event);
   void fill_from(const Maker& maker, Address address);

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 namespace ktsim {
 namespace {
 
@@ -10,6 +12,7 @@ std::uint64_t element_key(WordPlace word, std::uint64_t lane = 0) {
   return word.key() * kLanes + lane;
 }
 
+constexpr std::size_t kUnitRecordsKept = 1 << 15;
 constexpr std::uint64_t kEntryElements = kEntryLanes * kBlockLength;
 
 }  // namespace
@@ -41,6 +44,12 @@ void Lineage::begin(const Maker& maker) {
   if (!records_.empty() && records_.back().first_link == links_.size() &&
       records_at_read_ != records_.size())
     records_.pop_back();
+  if (unit_ && records_.size() == 2 * kUnitRecordsKept) {
+    records_.erase(records_.begin(), records_.begin() + kUnitRecordsKept);
+    const std::size_t dropped = records_.front().first_link;
+    links_.erase(links_.begin(), links_.begin() + static_cast<std::ptrdiff_t>(dropped));
+    for (Record& record : records_) record.first_link -= dropped;
+  }
   records_.push_back({maker, op_, round_, links_.size()});
 }
 
@@ -181,17 +190,15 @@ Ancestor Lineage::ancestor_of(const Record& record) const {
   return {0, record.op, record.round, mesh, origin.node, text};
 }
 
-std::vector<Ancestor> Lineage::ancestors(int depth) const {
-  std::vector<Ancestor> found;
-  std::map<std::tuple<std::size_t, int, NodeId, std::string>, std::size_t> places;
-  // Each element that is yet to be explained, and how far back it lies.
-  std::map<std::uint64_t, int> wanted{{element_, 0}};
-  for (std::size_t at = records_at_read_.value_or(records_.size()); at-- > 0 && !wanted.empty();) {
+void Lineage::walk(std::uint64_t element, std::size_t end, int depth,
+                   const std::function<void(const Record&, const Elements&)>& visit) const {
+  Elements wanted{{element, 0}};
+  for (std::size_t at = end; at-- > 0 && !wanted.empty();) {
     const Record& record = records_[at];
-    const std::size_t end = at + 1 < records_.size() ? records_[at + 1].first_link : links_.size();
-    std::map<std::uint64_t, int> made;
+    const std::size_t last = at + 1 < records_.size() ? records_[at + 1].first_link : links_.size();
+    Elements made;
     std::map<std::pair<std::uint64_t, std::uint64_t>, int> sources;
-    for (std::size_t index = record.first_link; index < end; ++index) {
+    for (std::size_t index = record.first_link; index < last; ++index) {
       const Link& link = links_[index];
       for (auto hit = wanted.lower_bound(link.to);
            hit != wanted.end() && hit->first < link.to + link.count; ++hit) {
@@ -206,6 +213,21 @@ std::vector<Ancestor> Lineage::ancestors(int depth) const {
       }
     }
     if (made.empty()) continue;
+    visit(record, made);
+    for (const auto& each : made) wanted.erase(each.first);
+    for (const auto& [run, distance] : sources) {
+      for (std::uint64_t source = run.first; source < run.first + run.second; ++source) {
+        int& least = wanted.try_emplace(source, distance).first->second;
+        least = std::min(least, distance);
+      }
+    }
+  }
+}
+
+std::vector<Ancestor> Lineage::ancestors(int depth) const {
+  std::vector<Ancestor> found;
+  std::map<std::tuple<std::size_t, int, NodeId, std::string>, std::size_t> places;
+  const auto add = [&](const Record& record, const Elements& made) {
     Ancestor fresh = ancestor_of(record);
     const auto [place, is_new] =
         places.try_emplace({fresh.op, fresh.mesh, fresh.node, fresh.text}, found.size());
@@ -214,19 +236,35 @@ std::vector<Ancestor> Lineage::ancestors(int depth) const {
     ancestor.elements += std::ssize(made);
     ancestor.first = {made.begin()->first * 2 % kAddressSpace};
     ancestor.last = {made.rbegin()->first * 2 % kAddressSpace + 1};
-    for (const auto& [element, distance] : made) {
-      ancestor.depth = std::min(ancestor.depth, distance + 1);
-      wanted.erase(element);
-    }
-    for (const auto& [run, distance] : sources) {
-      for (std::uint64_t element = run.first; element < run.first + run.second; ++element) {
-        int& least = wanted.try_emplace(element, distance).first->second;
-        least = std::min(least, distance);
-      }
-    }
-  }
+    for (const auto& each : made) ancestor.depth = std::min(ancestor.depth, each.second + 1);
+  };
+  walk(element_, records_at_read_.value_or(records_.size()), depth, add);
   std::ranges::stable_sort(found, {}, &Ancestor::depth);
   return found;
+}
+
+std::vector<Lineage::Part> Lineage::parts_of(WordPlace word, std::size_t lane,
+                                             const Origin& as_of) const {
+  const auto is_own = [&](const Origin& origin) {
+    return origin.instruction != 0 && origin.node == unit_;
+  };
+  // Bursts that came before the unit's next instruction began may be too late for this one, but in
+  // a sound program they then touch nothing that it has read.
+  const auto later = std::ranges::find_if(records_, [&](const Record& record) {
+    return is_own(record.maker.origin) && record.maker.origin > as_of;
+  });
+  std::vector<Part> parts;
+  walk(element_key(word, lane), static_cast<std::size_t>(later - records_.begin()),
+       std::numeric_limits<int>::max(), [&](const Record& record, const Elements& made) {
+         const auto& [mesh, origin, cluster] = record.maker;
+         const std::uint64_t first = made.begin()->first;
+         parts.push_back({origin,
+                          !is_own(origin) ? "a burst from another unit"
+                          : cluster       ? to_string(*cluster)
+                                          : to_string(VectorInstruction::unpack(origin.word)),
+                          WordPlace::of_key(first / kLanes), first % kLanes});
+       });
+  return parts;
 }
 
 }  // namespace ktsim

@@ -23,6 +23,19 @@ class Lineage final : public Dataflow {
  public:
   /// It is about the element as the host last reads it, or else as the run leaves it.
   Lineage(const std::vector<HostedMesh>& meshes, Address element);
+  /// It is about the latest instructions of one unit, for `parts_of`.
+  Lineage(const Context& context, NodeId unit) : Dataflow(context, unit), unit_(unit) {}
+
+  /// A step, and the first of its elements that another depends on.
+  struct Part {
+    Origin origin;
+    std::string text;
+    WordPlace word;
+    std::size_t lane = 0;
+  };
+  /// What has made an element as the unit's instruction `as_of` leaves it, the latest first.
+  [[nodiscard]] std::vector<Part> parts_of(WordPlace word, std::size_t lane,
+                                           const Origin& as_of) const;
 
   /// The nearest first.
   [[nodiscard]] std::vector<Ancestor> ancestors(int depth) const;
@@ -67,7 +80,14 @@ class Lineage final : public Dataflow {
                        Visit visit) const;
   [[nodiscard]] Ancestor ancestor_of(const Record& record) const;
 
-  std::uint64_t element_;
+  /// Each element, and how far back it lies.
+  using Elements = std::map<std::uint64_t, int>;
+  /// Visits each record before `end` that has made some of an element, the latest first.
+  void walk(std::uint64_t element, std::size_t end, int depth,
+            const std::function<void(const Record&, const Elements&)>& visit) const;
+
+  std::optional<NodeId> unit_;
+  std::uint64_t element_ = 0;
   std::optional<std::size_t> records_at_read_;
   std::size_t op_ = 0;
   std::size_t round_ = 0;

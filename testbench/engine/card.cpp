@@ -57,7 +57,13 @@ void Card::guarded(bool runs, const Action& action) {
   } catch (const Stopped&) {
     stopped_ = true;
     throw;
+  } catch (const ForeignUnitFailed&) {
+    mismatched();
   }
+}
+
+void Card::mismatched() {
+  throw MismatchError(std::string(trim(problems_text(simulation_.report(hang_)))));
 }
 
 std::uint64_t Card::read_register(std::uint64_t offset, int mesh) {
@@ -65,6 +71,7 @@ std::uint64_t Card::read_register(std::uint64_t offset, int mesh) {
   const Read last = last_read_;
   const bool is_again = last.mesh == mesh && last.offset == read.offset;
   guarded(true, [&] {
+    if (simulation_.has_mismatch()) mismatched();
     Device& device = *driver_.host().mesh(mesh).device;
     const bool waits = is_again && last.repeats >= kRepeatsBeforeSleep &&
                        poll_ended_by(mesh, read.offset, 0).has_value();
@@ -221,6 +228,7 @@ void Card::hung(Hang hang) {
   hang_ = std::move(hang);
   save_recording();
   const Report report = simulation_.report(hang_);
+  if (report.outcome() == Outcome::kMismatch) mismatched();
   throw HangError(
       std::string(trim(findings_text(report, HazardClass::kError) + problems_text(report))));
 }

@@ -16,6 +16,12 @@ class HangError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A foreign unit has failed. The card runs nothing more.
+class MismatchError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 struct CardOptions {
   RunOptions run{};  ///< Its `output` and `flight_cycles` are not used.
   /// Where it keeps a capture of all that it does, up to date after each access to memory.
@@ -79,6 +85,7 @@ class Card {
   void guarded(bool runs, const Action& action);
   std::optional<Hang> perform(const Op& op, const OutputSink& output = {},
                               const FileView& file = {});
+  [[noreturn]] void mismatched();
   [[noreturn]] void hung(Hang hang);
   /// A failure ends the recording, and waits for `close`.
   void save_recording();

@@ -37,23 +37,28 @@ bool ForeignUnits::failed() const {
                              [this](const Watch& watch) { return failure(watch).has_value(); });
 }
 
-void ForeignUnits::finish() {
+void ForeignUnits::add_to(Report& report) const {
   // A unit that has failed stands still, so the hang is only a symptom.
   const bool cut_short = failed();
-  if (cut_short) report_.hang.reset();
+  if (cut_short) report.hang.reset();
   for (const Watch& watch : watches_) {
     const NodeId node = watch.counts.node;
-    const bool at_work = !report_.hang && watch.counts.completions < watch.counts.instructions;
-    if (!cut_short && !report_.stopped && !at_work) watch.unit->finish();
-    ForeignReport& entry = report_.foreign.emplace_back(watch.counts);
+    const bool at_work = !report.hang && watch.counts.completions < watch.counts.instructions;
+    if (!cut_short && !report.stopped && !at_work) watch.unit->finish();
+    ForeignReport& entry = report.foreign.emplace_back(watch.counts);
+    if (const LockstepTally* tally = watch.unit->lockstep()) entry.lockstep = *tally;
     entry.failure = failure(watch);
-    if (entry.failure) entry.trouble_at = std::min(entry.trouble_at, watch.last_sent);
-    if (entry.failure && !report_.rounds.empty()) {
+    if (entry.failure) {
+      const Cycle seen =
+          entry.lockstep && entry.lockstep->mismatch ? entry.lockstep->mismatch->cycle : kNever;
+      entry.trouble_at = is_known(seen) ? seen : std::min(entry.trouble_at, watch.last_sent);
+    }
+    if (entry.failure && !report.rounds.empty()) {
       *entry.failure += fmt::format("\n  the round began at cycle {}", round_began_.count);
     }
-    if (report_.hang) report_.hang->waits.push_back({node, wait_text(watch)});
-    std::erase_if(report_.profile->units, [&](const auto& unit) { return unit.node == node; });
-    std::erase_if(report_.profile->banks, [&](const auto& bank) { return bank.bank.node == node; });
+    if (report.hang) report.hang->waits.push_back({node, wait_text(watch)});
+    std::erase_if(report.profile->units, [&](const auto& unit) { return unit.node == node; });
+    std::erase_if(report.profile->banks, [&](const auto& bank) { return bank.bank.node == node; });
   }
 }
 
@@ -94,7 +99,8 @@ void ForeignUnits::sent(Watch& watch, const Flit& flit, Cycle cycle) {
   if (flit.header.type != FlitType::kSignal || signal.code == SignalCode::kDataReceived) return;
   if (++counts.completions > counts.instructions) return;
   watch.unanswered_flits = 0;
-  if (signal.code == SignalCode::kFault && !report_.rounds.empty()) {
+  if (signal.code == SignalCode::kFault && !report_.rounds.empty() &&
+      watch.unit->lockstep() == nullptr) {
     counts.trouble_at = std::min(counts.trouble_at, cycle);
     report_.rounds.back().faults.push_back(
         {counts.node, signal.argument, "the unit is foreign, so the code is all that is known"});

@@ -1,6 +1,7 @@
-// What can be told of foreign units from their ports, since they publish no events.
+// What can be told of foreign units from their ports.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <vector>
 
@@ -22,9 +23,12 @@ class ForeignUnits {
   /// When no flit will have been offered or moved at any unit's port for the limit.
   [[nodiscard]] Cycle silent_at() const { return last_flit_ + 1 + silent_cycles_; }
   [[nodiscard]] bool failed() const;
+  [[nodiscard]] bool are_in_lockstep() const {
+    return std::ranges::all_of(seats_, &Seat::in_lockstep);
+  }
 
   /// Completes a report that has its hang, and takes the units out of its profile.
-  void finish();
+  void add_to(Report& report) const;
 
   void on(const RoundBegan& event) {
     if (!failed()) round_began_ = event.cycle;

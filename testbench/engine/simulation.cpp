@@ -48,6 +48,7 @@ void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
 Simulation::Observed::Observed(const Machine& machine, int mesh, const RunOptions& options,
                                const std::string& source, Observed* first)
     : context(machine, options.numerics, options.step_limit, mesh) {
+  context.set_models(options.models);
   report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
   report.machine = context.machine();
   report.timing = options.timing;
@@ -59,7 +60,8 @@ Simulation::Observed::Observed(const Machine& machine, int mesh, const RunOption
     stop_after_failure(context.events(), *foreign);
   }
   recorder.emplace(context, report, first != nullptr ? first->report : report);
-  if (options.hazards.check && !foreign) checker.emplace(context, options.timing, options.hazards);
+  if (options.hazards.check && (!foreign || foreign->are_in_lockstep()))
+    checker.emplace(context, options.timing, options.hazards);
   report.checked = checker.has_value();
   report.faults_allowed = options.hazards.allows(Hazard::kUnitFault);
   context.events().rest_from(EventStream::Rest::kValues);
@@ -139,6 +141,11 @@ const Context& Simulation::context() const { return meshes_.front()->context; }
 
 bool Simulation::is_trapped() const { return meshes_.front()->report.trap.has_value(); }
 
+bool Simulation::has_mismatch() const {
+  const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
+  return foreign && foreign->failed();
+}
+
 Cycles Simulation::cycles() const { return meshes_.front()->report.cycles(); }
 
 std::vector<HostedMesh> Simulation::meshes() const {
@@ -206,10 +213,11 @@ Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
     const bool hangs = hang && hang->mesh == mesh->context.mesh();
     mesh->report.stopped = stopped;
     if (hangs) mesh->report.hang = describe(*hang, mesh->context.machine().map);
-    if (mesh->foreign) mesh->foreign->finish();
     Report& report = reports.emplace_back(mesh->report);
+    if (mesh->foreign) mesh->foreign->add_to(report);
     if (!mesh->checker) continue;
-    if (!stopped) mesh->checker->finish(hangs ? hang : std::nullopt);
+    if (!stopped && report.outcome() != Outcome::kMismatch)
+      mesh->checker->finish(hangs ? hang : std::nullopt);
     report.hazards = mesh->checker->findings().findings();
     report.margins = mesh->checker->findings().margins();
   }
@@ -223,7 +231,8 @@ Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
   }
   if (analysis_) first.shadow = analysis_->shadow_report();
   sort_findings(first.hazards);
-  if (accountant_ && !hang && !stopped) first.advice = accountant_->advice();
+  if (accountant_ && !hang && !stopped && first.foreign.empty())
+    first.advice = accountant_->advice();
   rank(first.advice, first.cycles());
   std::ranges::stable_sort(first.saturations, {}, &SaturationReport::round);
   first.saturations.resize(std::min(first.saturations.size(), Report::kListedSaturations));

@@ -65,11 +65,12 @@ class Simulation {
   /// For a new machine. Throws `InputError` if the checkpoint is of another.
   void restore(const Checkpoint& checkpoint, Archive& archive, Driver& driver);
   [[nodiscard]] bool is_trapped() const;
+  [[nodiscard]] bool has_mismatch() const;
 
   /// It may be asked in the middle of a round. With `again`, a finding that has failed is news once
   /// more whenever it does more harm.
   News take_news(bool again);
-  /// What has been found so far. With foreign units it can be called only once.
+  /// What has been found so far.
   Report report(const std::optional<Hang>& hang, bool stopped = false);
   /// Writes the traces. Nothing may run afterwards.
   void finish(Report& report);

@@ -136,6 +136,10 @@ void Simulation::check_can_persist() const {
   if (!options_.seats.empty() || options_.banks)
     throw InputError(
         "the state of a foreign unit or bank cannot be saved, or given to another mode");
+  const MeshMap& map = context().machine().map;
+  for (const NodeId node : map.units()) {
+    if (const UnitKind& kind = unit_kind(map.kind(node)); kind.is_token) refuse_to_persist(kind);
+  }
 }
 
 Checkpoint Simulation::save(Archive& archive, Driver& driver) {

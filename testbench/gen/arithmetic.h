@@ -6,9 +6,6 @@
 
 namespace ktsim::gen {
 
-/// The operand of a VSETI: either sign, and a magnitude from 1/8 to 4.
-std::uint32_t random_scalar(Random& dice);
-
 /// Starts and ends in FLAT mode, and may change the vector length. It touches no L1 but the
 /// layout's operands, and takes every register to be written.
 Kernel random_arithmetic(Draft& draft, const Layout& layout);

@@ -2,6 +2,7 @@
 #include "testbench/gen/core_job.h"
 
 #include "testbench/gen/arithmetic.h"
+#include "testbench/gen/corners.h"
 
 namespace ktsim::gen {
 namespace {
@@ -49,7 +50,9 @@ VectorCommand CoreJob::upload(int received, const Kernel& tail) {
   };
   const int linear = layout_.ad(Role::kLinear);
 
-  Kernel kernel{vfill(layout_.ad(Role::kInput), layout_.operands)};
+  const bool is_alone = received == 0 && tail.size() == 0;
+  Kernel kernel = is_alone && draft_.chooses(Choice::kTransfer) ? wide_transfer() : Kernel();
+  kernel.add(vfill(layout_.ad(Role::kInput), layout_.operands));
   restore_length(kernel);
   if (draft_.careful()) kernel.add(kVbar);
   for (int live = 0; live < kLiveRegisters; ++live) {
@@ -69,9 +72,58 @@ VectorCommand CoreJob::upload(int received, const Kernel& tail) {
   }
   kernel.add(vdrain(layout_.ad(Role::kOutput), layout_.results)).add(tail).add(kVhalt);
 
-  const int pc = draft_.dice.one_in(2) ? 0 : draft_.dice.between(0, kKernelWords - kernel.size());
+  const int pc = draft_.dice.one_in(4) ? 0 : draft_.dice.spread(kKernelWords - kernel.size());
   draft_.program.upload(core_, kernel, pc);
   return run_from(pc);
+}
+
+/// It has all of L1 to itself, and the descriptors that are for transfers between units.
+Kernel CoreJob::wide_transfer() {
+  constexpr int kWord = kWordBytes;
+  constexpr int kMostStride = 4095;
+  constexpr int kMostOffset = 8191;
+  Random& dice = draft_.dice;
+  Program& program = draft_.program;
+  const auto either_sign = [&](int most) {
+    return dice.one_in(2) ? dice.spread(most) : -1 - dice.spread(most);
+  };
+  const int words = dice.one_in(3) ? dice.between(kLongestTransfer / 2, kLongestTransfer)
+                                   : std::max(dice.spread(kLongestTransfer), 1);
+  const int l1 = std::min(dice.spread(kVectorL1Words - 1), kVectorL1Words - words);
+
+  // Two runs of words, or more if they are short, lie a stride apart.
+  const int runs = words <= kRegisterChunks ? words : 2 - words % 2;
+  const int run = words / runs;
+  const int stride = either_sign(kMostStride);
+  const int span = std::abs(stride) * (runs - 1);
+  const Address lowest = program.allocate(span + run);
+  for (int at = 0; at < runs; ++at)
+    program.put_random_fp16(lowest + static_cast<std::uint64_t>(at * std::abs(stride)) * kWordBytes,
+                            run);
+  program.describe(core_, layout_.ad(Role::kPassed),
+                   {lowest + static_cast<std::uint64_t>(stride < 0 ? span : 0) * kWordBytes,
+                    {Dimension{kWord, run}, Dimension{stride * kWord, runs}}});
+  Kernel kernel{vfill(layout_.ad(Role::kPassed), l1)};
+  if (draft_.careful()) kernel.add(kVbar);
+
+  // A base makes up for each offset, so that a register's words lie among those filled.
+  const int chunks = std::min(words, kRegisterChunks);
+  for (const auto& [op, role] :
+       {std::pair(VectorOp::kLd, Role::kInbox), std::pair(VectorOp::kSt, Role::kSpare)}) {
+    const int off = either_sign(kMostOffset);
+    const int first = l1 + dice.between(0, words - chunks);
+    const int again = chunks == kRegisterChunks ? dice.spread(0xFFFF) : kRegisterChunks;
+    program.describe(core_, layout_.ad(role),
+                     {Address{} + static_cast<std::uint64_t>(first - off),
+                      {Dimension{1, chunks}, Dimension{0, again}}});
+    kernel.add({.op = op,
+                .vd = layout_.registers[0],
+                .dt = DataType::kFp16,
+                .ad = layout_.ad(role),
+                .off = off});
+  }
+  program.describe_memory(core_, layout_.ad(Role::kPeer), draft_.output(words), words);
+  return kernel.add(vdrain(layout_.ad(Role::kPeer), l1));
 }
 
 VectorInstruction CoreJob::drain_to_peer(NodeId to, int buffer, int offset, int words, int l1) {

@@ -26,6 +26,8 @@ class CoreJob {
  private:
   void describe_l1(Role role, int skip, Dimension inner, Dimension outer = {});
   void describe_walks();
+  /// Fills, loads, stores and drains with lengths, strides and offsets from all over their fields.
+  Kernel wide_transfer();
 
   Draft& draft_;
   NodeId core_;

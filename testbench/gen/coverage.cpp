@@ -4,10 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "isa/cluster/instruction.h"
 #include "isa/vector/sequencer.h"
+#include "testbench/gen/range_coverage.h"
+#include "testbench/gen/rounding_coverage.h"
 
 namespace ktsim {
 namespace {
@@ -49,19 +50,11 @@ std::string length_class(int length) {
   return length < kChunkLanes ? "under a chunk" : "partial chunk";
 }
 
-/// Sorts what happens into bins. The same calls make the bins in the first place, so what is
-/// counted and what is listed cannot drift apart.
 class Sampler {
  public:
-  explicit Sampler(Coverage& coverage) : coverage_(coverage) {
-    for (const CoverGroup* group : coverage.groups()) {
-      for (std::size_t at = 0; at < group->points.size(); ++at)
-        places_[group->points[at].name] = at;
-    }
-  }
+  Sampler(Coverage& coverage, CoverBins& bins) : coverage_(coverage), bins_(bins) {}
 
   void declare() {
-    declaring_ = true;
     declare_instructions<ClusterInstruction>("cluster");
     declare_instructions<VectorCommand>("vector core");
     declare_instructions<VectorInstruction>("kernel");
@@ -139,7 +132,7 @@ class Sampler {
       const auto record = decode<Record>(word);
       const std::string name = mnemonic(record);
       if (name.empty()) continue;
-      hit(coverage_.opcodes, unit, name);
+      bins_.hit(coverage_.opcodes, unit, name);
       for_each_used_field(record, [&](const auto& field) {
         for (std::uint64_t value = 0; value <= 1U << kNarrowBits; ++value) {
           Word varied;
@@ -163,51 +156,40 @@ class Sampler {
   void instruction(const std::string& unit, const Record& record) {
     const std::string name = mnemonic(record);
     if (name.empty()) return;
-    hit(coverage_.opcodes, unit, name);
+    bins_.hit(coverage_.opcodes, unit, name);
     for_each_used_field(record, [&](const auto& field) { field_value(name, field, record); });
   }
 
   template <class Record, class Value>
   void field_value(const std::string& opcode, const Field<Record, Value>& field,
                    const Record& record) {
-    hit(coverage_.fields, fmt::format("{} {}", opcode, field.name), bin_of(field, record));
+    bins_.hit(coverage_.fields, fmt::format("{} {}", opcode, field.name), bin_of(field, record));
   }
 
   void lane_use(const VectorInstruction& word, Mode mode, int stage) {
-    hit(coverage_.modes, to_string(word.op) + " lanes",
+    bins_.hit(
+        coverage_.modes, to_string(word.op) + " lanes",
         mode == Mode::kFlat ? to_string(mode) : fmt::format("{} stage {}", to_string(mode), stage));
   }
-  void vector_length(int length) { hit(coverage_.modes, "vector length", length_class(length)); }
+  void vector_length(int length) {
+    bins_.hit(coverage_.modes, "vector length", length_class(length));
+  }
   void route(const std::string& opcode, NodeKind to) {
-    hit(coverage_.modes, opcode + " target", std::string(to_string(to)));
+    bins_.hit(coverage_.modes, opcode + " target", std::string(to_string(to)));
   }
   void sweep(bool pumped, bool accumulates, bool emits) {
-    hit(coverage_.modes, pumped ? "GEMM pumped" : "GEMM unpumped",
+    bins_.hit(
+        coverage_.modes, pumped ? "GEMM pumped" : "GEMM unpumped",
         fmt::format("{}{}", accumulates ? "accumulates" : "opens", emits ? " and emits" : ""));
   }
   /// A cluster has one fault, and gives a count for its code.
   void fault(NodeKind kind, std::uint32_t code) {
-    hit(coverage_.faults, fmt::format("{} fault", to_string(kind)),
-        kind == NodeKind::kCluster ? "bad burst" : std::to_string(code));
-  }
-
-  /// What has no bin, such as a drain to an empty node, is not counted.
-  void hit(CoverGroup& group, const std::string& point, const std::string& bin) {
-    const auto [place, fresh] = places_.try_emplace(point, group.points.size());
-    if (fresh && declaring_) group.points.push_back({point, {}});
-    if (place->second == group.points.size()) return;
-    std::vector<CoverPoint::Bin>& bins = group.points[place->second].bins;
-    const auto found = std::ranges::find(bins, bin, &CoverPoint::Bin::name);
-    if (declaring_ && found == bins.end()) {
-      bins.push_back({bin});
-    } else if (!declaring_ && found != bins.end()) {
-      ++found->hits;
-    }
+    bins_.hit(coverage_.faults, fmt::format("{} fault", to_string(kind)),
+              kind == NodeKind::kCluster ? "bad burst" : std::to_string(code));
   }
 
   Coverage& coverage_;
-  std::map<std::string, std::size_t> places_;  ///< Of each point, within its group.
-  bool declaring_ = false;
+  CoverBins& bins_;
 };
 
 }  // namespace
@@ -226,11 +208,29 @@ int CoverGroup::total() const {
   return count;
 }
 
-Coverage::Coverage() { Sampler(*this).declare(); }
+Coverage::Coverage() {
+  CoverBins bins(*this, true);
+  Sampler(*this, bins).declare();
+  RangeSampler(*this, bins).declare();
+  RoundingSampler(*this, bins).declare();
+}
 
-void Coverage::add(const Capture& capture, RunOptions options) {
-  Sampler sampler(*this);
-  const auto sample = [&](const auto& event) { sampler.on(event, capture.machine); };
+void Coverage::add(const Capture& capture, RunOptions options, const std::vector<NodeId>& units) {
+  CoverBins bins(*this, false);
+  Sampler sampler(*this, bins);
+  RangeSampler ranges_sampler(*this, bins);
+  RoundingSampler rounding_sampler(*this, bins);
+  const auto counted = [&](auto sample) {
+    return [&units, sample](const auto& event) {
+      if (units.empty() || std::ranges::count(units, event.node) != 0) sample(event);
+    };
+  };
+  const auto sample = counted([&](const auto& event) {
+    sampler.on(event, capture.machine);
+    if constexpr (!std::is_same_v<decltype(event), const InstructionEnded&>)
+      ranges_sampler.on(event);
+  });
+  const auto sample_values = counted([&](const auto& event) { rounding_sampler.on(event); });
   options.hazards.check = false;
   options.observe = [&](EventStream& events) {
     events.subscribe<InstructionBegan>(sample);
@@ -238,6 +238,30 @@ void Coverage::add(const Capture& capture, RunOptions options) {
     events.subscribe<InstructionEnded>(sample);
   };
   runs.push_back({capture.source, run_capture(capture, options).outcome()});
+  options.timing = Timing::kFast;
+  options.observe = [&](EventStream& events) {
+    events.subscribe<KernelStepBegan>(sample_values);
+    events.subscribe<ValueWritten>(sample_values);
+  };
+  run_capture(capture, options);
+}
+
+std::vector<std::int64_t> Coverage::hits() const {
+  std::vector<std::int64_t> all;
+  for (const CoverGroup* group : groups()) {
+    for (const CoverPoint& point : group->points)
+      std::ranges::transform(point.bins, std::back_inserter(all), &CoverPoint::Bin::hits);
+  }
+  return all;
+}
+
+void Coverage::add_hits(const std::vector<std::int64_t>& hits) {
+  std::size_t at = 0;
+  for (CoverGroup* group : groups_of(*this)) {
+    for (CoverPoint& point : group->points) {
+      for (CoverPoint::Bin& bin : point.bins) bin.hits += hits.at(at++);
+    }
+  }
 }
 
 }  // namespace ktsim

@@ -1,4 +1,4 @@
-// Counts the opcodes, modes, field values and faults that runs execute.
+// Counts the opcodes, modes, fields, faults, ranges, dependencies and roundings that runs execute.
 #pragma once
 
 #include <array>
@@ -40,20 +40,34 @@ struct Coverage {
   CoverGroup modes{"modes"};
   CoverGroup fields{"fields"};
   CoverGroup faults{"faults"};
+  CoverGroup ranges{"ranges"};
+  CoverGroup dependencies{"dependencies"};
+  CoverGroup rounding{"rounding"};
   std::vector<CoveredRun> runs;
 
   /// Every bin, with no hits.
   Coverage();
 
   /// Runs a capture, and adds what it executes. After a hang, that is what came before it.
-  void add(const Capture& capture, RunOptions options = {});
+  /// With `units`, only those count.
+  void add(const Capture& capture, RunOptions options = {}, const std::vector<NodeId>& units = {});
+  /// Those of every bin, which another can add to its own.
+  [[nodiscard]] std::vector<std::int64_t> hits() const;
+  void add_hits(const std::vector<std::int64_t>& hits);
 
-  [[nodiscard]] std::array<const CoverGroup*, 4> groups() const {
-    return {&opcodes, &modes, &fields, &faults};
+  [[nodiscard]] std::array<const CoverGroup*, 7> groups() const { return groups_of(*this); }
+
+ private:
+  template <class Self>
+  static auto groups_of(Self& self) -> std::array<decltype(&self.opcodes), 7> {
+    return {&self.opcodes, &self.modes,        &self.fields,  &self.faults,
+            &self.ranges,  &self.dependencies, &self.rounding};
   }
 };
 
-/// Covered and total for each group, and then the holes of at most `most_points` points a group.
+/// Covered and total for each group.
+std::string coverage_totals_text(const Coverage& coverage);
+/// The same, and then the holes of at most `most_points` points a group.
 std::string coverage_text(const Coverage& coverage, std::size_t most_points);
 /// The `ktsim-coverage` format.
 std::string coverage_json_text(const Coverage& coverage);

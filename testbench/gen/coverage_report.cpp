@@ -17,7 +17,7 @@ std::string holes_text(const CoverGroup& group, std::size_t most_points) {
       if (bin.hits == 0) holes += (holes.empty() ? "" : ", ") + bin.name;
     }
     if (!holes.empty() && ++points <= most_points) {
-      text += fmt::format("  {:<18} {}\n", point.name, holes);
+      text += fmt::format("  {:<22} {}\n", point.name, holes);
     }
   }
   if (points == 0) return "";
@@ -29,15 +29,20 @@ std::string holes_text(const CoverGroup& group, std::size_t most_points) {
 
 }  // namespace
 
-std::string coverage_text(const Coverage& coverage, std::size_t most_points) {
+std::string coverage_totals_text(const Coverage& coverage) {
   const std::size_t runs = coverage.runs.size();
   std::string text = fmt::format("coverage of {} capture{}\n", runs, runs == 1 ? "" : "s");
   for (const CoverGroup* group : coverage.groups()) {
-    text += fmt::format("  {:<8} {:>4} of {}\n", group->name, group->covered(), group->total());
+    text += fmt::format("  {:<12} {:>4} of {}\n", group->name, group->covered(), group->total());
   }
+  return text;
+}
+
+std::string coverage_text(const Coverage& coverage, std::size_t most_points) {
+  std::string text = coverage_totals_text(coverage);
   for (const CoveredRun& run : coverage.runs) {
     if (run.outcome != Outcome::kHang) continue;
-    text += fmt::format("  note     {} hangs, and counts as far as it ran\n", run.source);
+    text += fmt::format("  note         {} hangs, and counts as far as it ran\n", run.source);
   }
   for (const CoverGroup* group : coverage.groups()) text += holes_text(*group, most_points);
   return text;

@@ -19,6 +19,9 @@ class Draft {
 
   /// Whether to take a precaution that the hardware needs.
   bool careful() { return !options.reckless || !dice.one_in(3); }
+  bool chooses(Choice choice) {
+    return dice.below(options.weights[choice] + kWeightAgainst) < options.weights[choice];
+  }
   [[nodiscard]] const MeshMap& map() const { return options.machine.map; }
 
   /// Fresh fp16, or what an earlier round wrote, or recklessly what this one is writing.

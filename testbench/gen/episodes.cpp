@@ -53,7 +53,7 @@ class Planner {
     }
     return [cluster = take(clusters_), this] {
       for (int left = dice_.between(1, 2); left > 0; --left) {
-        const Shape size = random_shape(draft_);
+        const Shape size = random_shape(draft_, true);
         finish_to_memory(draft_, cluster, random_product(draft_, size, 2), size);
       }
     };

@@ -30,8 +30,8 @@ Generated generate(const Options& options) {
   return generated;
 }
 
-void confirm_legal(const Generated& generated) {
-  RunOptions options;
+void confirm_legal(const Generated& generated, std::int64_t step_limit) {
+  RunOptions options{.step_limit = step_limit};
   options.hazards.fatal = {Hazard::kUnwrittenRead, Hazard::kSweepReadsUnfilledEntry,
                            Hazard::kStaleSubTile};
   for (const Timing timing : {Timing::kFast, Timing::kTimed}) {
@@ -42,7 +42,8 @@ void confirm_legal(const Generated& generated) {
     const std::string errors = findings_text(report, HazardClass::kError);
     if (errors.empty() && !report.hang && std::cmp_equal(faults, generated.faults)) continue;
     throw InputError(
-        "the program is not legal on this machine; try deeper queues, --plain or another seed\n" +
+        "the program is not legal on this machine; try deeper queues, --plain, a higher "
+        "--step-limit or another seed\n" +
         std::string(trim(errors + problems_text(report))));
   }
 }

@@ -1,6 +1,7 @@
 // Seeded random programs that use every kind of instruction.
 #pragma once
 
+#include "isa/machine/context.h"
 #include "testbench/gen/options.h"
 #include "testbench/input/capture.h"
 
@@ -19,6 +20,6 @@ Generated generate(const Options& options);
 
 /// Runs the program in both modes. Throws `InputError` if it is not legal on its machine, as when a
 /// queue is too short for it.
-void confirm_legal(const Generated& generated);
+void confirm_legal(const Generated& generated, std::int64_t step_limit = kDefaultStepLimit);
 
 }  // namespace ktsim::gen

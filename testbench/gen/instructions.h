@@ -70,6 +70,7 @@ inline constexpr VectorInstruction kVhalt{.op = VectorOp::kHalt};
 /// The words of a vector kernel.
 struct Kernel {
   std::vector<std::uint32_t> words;
+  bool loops = false;
 
   Kernel() = default;
   Kernel(std::initializer_list<VectorInstruction> instructions) { add(instructions); }
@@ -86,6 +87,7 @@ struct Kernel {
   }
   Kernel& add(const Kernel& more) {
     words.insert(words.end(), more.words.begin(), more.words.end());
+    loops |= more.loops;
     return *this;
   }
   /// A VSETI and its operand.
@@ -99,6 +101,7 @@ struct Kernel {
   }
   /// A body has at most 15 words.
   Kernel& repeat(int passes, const Kernel& body, int scalar = 14) {
+    loops = true;
     return set_scalar(scalar, static_cast<std::uint32_t>(passes))
         .add(alu(VectorOp::kLoop, 0, scalar, body.size()))
         .add(body);

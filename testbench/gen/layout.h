@@ -16,7 +16,16 @@ inline constexpr int kResultWords = kLiveRegisters * kRegisterChunks;
 inline constexpr int kInboxWords = 200;
 
 /// What a descriptor is for. The first three walk L1.
-enum class Role : std::uint8_t { kLinear, kStrided, kInbox, kInput, kOutput, kPeer, kPassed };
+enum class Role : std::uint8_t {
+  kLinear,
+  kStrided,
+  kInbox,
+  kInput,
+  kOutput,
+  kPeer,
+  kPassed,
+  kSpare
+};
 
 struct Layout {
   explicit Layout(Random& dice)

@@ -2,6 +2,7 @@
 #include "testbench/gen/options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -90,16 +91,26 @@ void validate(const Options& options) {
   }
 }
 
+std::vector<std::string> flag_words(const Options& options) {
+  std::vector<std::string> words;
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {flag, value});
+  };
+  add("--seed", std::to_string(options.seed));
+  add("--rounds", std::to_string(options.rounds));
+  add("--length", std::to_string(options.length));
+  if (options.passes != Options().passes) add("--passes", std::to_string(options.passes));
+  if (options.units != Units::kAll)
+    add("--units", options.units == Units::kClusters ? "cluster" : "vector");
+  add("--opcodes", names_of(options.opcodes));
+  add("--weight", options.weights.text());
+  if (options.plain) words.emplace_back("--plain");
+  if (options.faults) words.emplace_back("--faults");
+  return words;
+}
+
 std::string flags_text(const Options& options) {
-  std::string text = fmt::format("--seed {} --rounds {} --length {}", options.seed, options.rounds,
-                                 options.length);
-  if (options.units != Units::kAll) {
-    text += options.units == Units::kClusters ? " --units cluster" : " --units vector";
-  }
-  if (!options.opcodes.empty()) text += " --opcodes " + names_of(options.allowed());
-  if (options.plain) text += " --plain";
-  if (options.faults) text += " --faults";
-  return text;
+  return fmt::format("{}", fmt::join(flag_words(options), " "));
 }
 
 }  // namespace ktsim::gen

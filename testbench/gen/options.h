@@ -8,6 +8,7 @@
 
 #include "isa/machine/machine.h"
 #include "isa/vector/instruction.h"
+#include "testbench/gen/weights.h"
 
 namespace ktsim::gen {
 
@@ -20,8 +21,10 @@ inline constexpr int kLongestArithmetic = 400;
 struct Options {
   std::uint64_t seed = 1;
   Machine machine{};
-  int rounds = 3;   ///< How often each unit gets work. Uploading kernels takes more rounds.
-  int length = 32;  ///< A kernel has from half this many random words to a few more than it.
+  int rounds = 3;     ///< How often each unit gets work. Uploading kernels takes more rounds.
+  int length = 32;    ///< A kernel has from half this many random words to a few more than it.
+  int passes = 1023;  ///< The most of one loop.
+  Weights weights{};
   Units units = Units::kAll;
   /// Those of the kernels, besides the six that move data in and out and halt. None means all.
   std::vector<VectorOp> opcodes{};
@@ -32,7 +35,6 @@ struct Options {
   bool reckless = false;
 
   [[nodiscard]] bool allows(VectorOp op) const;
-  /// The allowed opcodes from `first` to `last`.
   [[nodiscard]] std::vector<VectorOp> allowed(bool (*wanted)(const VectorOpcode&) = nullptr) const;
   [[nodiscard]] std::vector<VectorOp> compares() const {
     return allowed([](const VectorOpcode& row) { return is_compare(row.lane_op); });
@@ -51,6 +53,8 @@ VectorOp find_opcode(std::string_view name);
 void validate(const Options& options);
 
 /// The flags of `ktsim gen` that give the same program on the same machine.
+/// `--seed` comes first.
+std::vector<std::string> flag_words(const Options& options);
 std::string flags_text(const Options& options);
 
 }  // namespace ktsim::gen

@@ -7,6 +7,9 @@
 namespace ktsim::gen {
 namespace {
 
+/// Of a GEMM's rows, columns or blocks, and of the entries that one FILL can count.
+constexpr int kMostCount = 255;
+
 /// Random integers, under scales near those of the fp16 data.
 Address prequantised(Draft& draft, int entries) {
   Bytes bytes;
@@ -28,7 +31,9 @@ ClusterInstruction load(Draft& draft, Side side, int entries, int bank, int offs
 
 int random_offset(Draft& draft, int entries) {
   const int last = draft.options.machine.l1_bank_entries - entries;
-  return draft.dice.one_in(4) ? draft.dice.pick({0, last}) : draft.dice.between(0, last);
+  return draft.dice.one_in(4)   ? draft.dice.pick({0, last})
+         : draft.dice.one_in(2) ? draft.dice.spread(last)
+                                : draft.dice.between(0, last);
 }
 
 /// The hardware reads a count of zero as one. The FILLs of a shared fetch stay alike.
@@ -41,17 +46,24 @@ void send(Draft& draft, NodeId cluster, ClusterInstruction step) {
 
 }  // namespace
 
-Shape random_shape(Draft& draft) {
+Shape random_shape(Draft& draft, bool may_be_large) {
   Random& dice = draft.dice;
   const Machine& machine = draft.options.machine;
   // A large tile now and then gives a sweep that outlasts the next FILL.
   Shape size = dice.one_in(5) ? Shape{dice.between(6, 14), dice.between(6, 14), dice.between(1, 2)}
                               : Shape{dice.between(1, 4), dice.between(1, 4), dice.between(1, 4)};
-  size.nk = std::min(size.nk, machine.l1_bank_entries);
+  if (may_be_large && draft.chooses(Choice::kLargeProduct)) {
+    size = {dice.between(1, 2), dice.between(1, 2), 1};
+    const int longest =
+        dice.one_in(2) ? dice.spread(kMostCount) : dice.between(kMostCount / 4, kMostCount);
+    *dice.pick({&size.gm, &size.gn, &size.nk}) = dice.one_in(6) ? kMostCount : std::max(longest, 1);
+  }
+  const int entries = std::min(machine.l1_bank_entries, kMostCount);
+  size.nk = std::min(size.nk, entries);
   // Under `pump-odd-nk` the array would read entries that nothing has filled.
-  if (machine.pumped && machine.errata.pump_odd_nk && size.nk == 3) size.nk = 2;
-  size.gm = std::min({size.gm, machine.l1_bank_entries / size.nk, machine.tile_capacity});
-  size.gn = std::min({size.gn, machine.l1_bank_entries / size.nk, machine.tile_capacity / size.gm});
+  if (machine.pumped && machine.errata.pump_odd_nk && size.nk > 2) size.nk -= size.nk % 2;
+  size.gm = std::min({size.gm, entries / size.nk, machine.tile_capacity});
+  size.gn = std::min({size.gn, entries / size.nk, machine.tile_capacity / size.gm});
   return size;
 }
 

@@ -18,7 +18,8 @@ struct Shape {
 /// The instructions that leave a product in a cluster's tile: two FILLs and a GEMM for each chunk.
 using Product = std::vector<ClusterInstruction>;
 
-Shape random_shape(Draft& draft);
+/// One that is not large fits a core's inbox.
+Shape random_shape(Draft& draft, bool may_be_large = false);
 Product random_product(Draft& draft, Shape size, int most_chunks = 3);
 /// Memory that holds what this FILL loads.
 Address random_operand(Draft& draft, const ClusterInstruction& load);

@@ -52,7 +52,13 @@ Address Program::data(Bytes bytes) {
 }
 
 Address Program::random_fp16(int words) {
-  return data(fp16_words(words, [this] { return ordinary_fp16(); }));
+  const Address address = allocate(words);
+  put_random_fp16(address, words);
+  return address;
+}
+
+void Program::put_random_fp16(Address to, int words) {
+  capture_.add_write(to, fp16_words(words, [this] { return ordinary_fp16(); }));
 }
 
 Address Program::awkward_fp16(int words) {

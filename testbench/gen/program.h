@@ -34,6 +34,8 @@ class Program {
   Address data(Bytes bytes);
   /// Random fp16 values of either sign, with magnitudes from 1/8 to 4.
   Address random_fp16(int words);
+  /// The same, in memory that is allocated already.
+  void put_random_fp16(Address to, int words);
   Address random_entries(int entries) { return random_fp16(entries * kFp16EntryWords); }
   /// The same, with zeros, subnormals, the largest values, infinities and NaNs among them.
   Address awkward_fp16(int words);

@@ -1,8 +1,10 @@
 // Forks the children, and collects what they write to their pipes.
 #include "testbench/io/processes.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -14,6 +16,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <list>
 #include <thread>
@@ -61,6 +64,8 @@ int usable_cores() {
     text = error.what();
     status = kThrew;
   }
+  // What the task has printed, such as a design's own messages.
+  std::fflush(stdout);
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t count = ::write(pipe, rest.data(), rest.size());
     if (count < 0 && errno != EINTR) ::_exit(1);
@@ -75,6 +80,7 @@ class Child {
     std::array<int, 2> ends{};
     if (::pipe(ends.data()) != 0) fail_to_start(errno);
     const pid_t parent = ::getpid();
+    std::fflush(stdout);
     pid_ = ::fork();
     if (pid_ == 0) be_child(task, ends[1], parent);
     const int error = errno;
@@ -160,6 +166,34 @@ void run_in_processes(std::size_t tasks, const std::function<std::string(std::si
     }
     if (options.watch) options.watch(ended, tasks);
   }
+}
+
+std::optional<int> run_quietly(std::vector<std::string> command,
+                               const std::function<bool()>& gives_up) {
+  std::vector<char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t files;
+  posix_spawnattr_t attributes;
+  ::posix_spawn_file_actions_init(&files);
+  ::posix_spawnattr_init(&attributes);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    ::posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  pid_t pid = 0;
+  const int error = ::posix_spawnp(&pid, words.front(), &files, &attributes, words.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&files);
+  if (error != 0)
+    throw InputError(fmt::format("{}: cannot run it: {}", command.front(), std::strerror(error)));
+
+  int status = 0;
+  bool is_killed = false;
+  while (::waitpid(pid, &status, WNOHANG) == 0) {
+    if (!is_killed && gives_up()) is_killed = ::kill(-pid, SIGKILL) == 0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (is_killed) return std::nullopt;
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 }  // namespace ktsim

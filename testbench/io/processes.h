@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace ktsim {
 
@@ -26,5 +28,11 @@ struct TaskResult {
 void run_in_processes(std::size_t tasks, const std::function<std::string(std::size_t)>& task,
                       const std::function<void(std::size_t, TaskResult)>& done,
                       const PoolOptions& options);
+
+/// Runs a program with no input or output, and returns its exit status, or 128 plus the signal that
+/// ended it. Once `gives_up` says yes, it and its children are killed, and there is no status.
+/// Throws `InputError` if it cannot be started.
+std::optional<int> run_quietly(std::vector<std::string> command,
+                               const std::function<bool()>& gives_up);
 
 }  // namespace ktsim

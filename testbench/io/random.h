@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
@@ -33,6 +34,27 @@ class Random {
   T pick(std::initializer_list<T> choices) {
     return pick<std::initializer_list<T>>(choices);
   }
+
+  /// From 0 to `most`. Each count of bits is as likely as another, and its two ends are favoured.
+  int spread(int most) {
+    const int low =
+        (1 << between(0, static_cast<int>(std::bit_width(static_cast<unsigned>(most))))) / 2;
+    const int high = std::clamp(2 * low - 1, 0, most);
+    const int any = between(low, high);
+    return pick({low, high, any, any});
+  }
+
+  /// `weight_of` gives a choice's weight. If all are zero, each is as likely as another.
+  template <class Range, class Weight>
+  auto weighted(const Range& choices, Weight weight_of) {
+    int sum = 0;
+    for (const auto& choice : choices) sum += weight_of(choice);
+    if (sum == 0) return pick(choices);
+    auto choice = std::begin(choices);
+    for (int left = below(sum); (left -= weight_of(*choice)) >= 0;) ++choice;
+    return *choice;
+  }
+
   /// Puts `choices` in a random order.
   template <class Range>
   void shuffle(Range& choices) {

@@ -18,6 +18,7 @@
 #include "testbench/io/text.h"
 #include "testbench/python/runs.h"
 #include "testbench/python/tally.h"
+#include "testbench/server/server.h"
 
 namespace ktsim::python {
 namespace {
@@ -203,6 +204,18 @@ void bind_accesses(py::class_<SharedCard>& type) {
                return card.reads() != reads;
              });
            })
+      .def("serve",
+           [](SharedCard& self, const Windows& windows, const std::string& board,
+              std::uint16_t port, const py::handle& listening) {
+             self.use([&](Card& card) {
+               Daemon daemon(card, windows,
+                             board.empty() ? board_name(card.context().machine()) : board);
+               serve(daemon, {.port = port,
+                              .listening = [&](int bound) { with_gil([&] { listening(bound); }); },
+                              .last_client_left = [&] { card.settle(); },
+                              .should_stop = interrupted});
+             });
+           })
       .def("write_bus",
            [](SharedCard& self, Windows& windows, uint64_t address, const py::buffer& data) {
              const Buffer in(data, Buffer::kRead);
@@ -291,7 +304,8 @@ void bind_machine(py::module_& module) {
   bind_inputs(module);
   bind_runs(module);
   py::class_<SharedCard> type(module, "Card");
-  type.def(py::init<const Machine&, const RunOptions&, const std::string&>())
+  type.def(py::init<const Machine&, const RunOptions&, const std::string&>(),
+           py::keep_alive<1, 3>())
       .def("run", [](SharedCard& self, const Assembled& program) {
         std::string output;
         self.use([&](Card& card) { card.run(program.capture, append_to(output)); });

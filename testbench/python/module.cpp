@@ -60,6 +60,8 @@ void translate(std::exception_ptr thrown) {
     raise("InputError", error.what());
   } catch (const HangError& error) {
     raise("HangError", error.what());
+  } catch (const MismatchError& error) {
+    raise("MismatchError", error.what());
   } catch (const py::error_already_set&) {
     throw;
   } catch (const py::builtin_exception&) {
@@ -103,6 +105,21 @@ void with_gil(const std::function<void()>& work) {
   if (thrown) std::rethrow_exception(thrown);
 }
 
+void calling_back(const std::function<void()>& work) {
+  Call& call = *current_call;
+  if (!call.raised) {
+    with_gil([&] {
+      try {
+        work();
+      } catch (py::error_already_set& error) {
+        error.restore();
+        call.raised = true;
+      }
+    });
+  }
+  if (call.raised) throw InputError("a unit's model has raised an exception");
+}
+
 bool interrupted() {
   Call& call = *current_call;
   if (call.raised || ++call.questions % kQuestionsPerClockRead != 0) return call.raised;
@@ -129,5 +146,7 @@ PYBIND11_MODULE(_core, module) {
   bind_debugging(module);
   bind_encodings(module);
   bind_formats(module);
+  bind_port(module);
   bind_ptx(module);
+  bind_units(module);
 }

@@ -16,7 +16,9 @@ void bind_machine(py::module_& module);
 void bind_debugging(py::module_& module);
 void bind_encodings(py::module_& module);
 void bind_formats(py::module_& module);
+void bind_port(py::module_& module);
 void bind_ptx(py::module_& module);
+void bind_units(py::module_& module);
 
 /// Every call into a machine goes through this. Timed machines take turns under a mutex, and the
 /// one whose turn it is takes the GIL to look for signals, so nobody may wait for it with the GIL.
@@ -26,6 +28,9 @@ void without_gil(const std::function<void()>& work);
 bool interrupted();
 /// Lets such work call back into Python, on the thread that began it.
 void with_gil(const std::function<void()>& work);
+/// The same from within a model. What Python raises ends the work as an `InputError`, and is then
+/// raised by `without_gil`.
+void calling_back(const std::function<void()>& work);
 
 /// A copy of a contiguous range.
 template <class Values>

@@ -54,6 +54,18 @@ std::vector<std::string> uncalibrated_parts(const Report& report) {
   return keys;
 }
 
+std::optional<LockstepTally> Report::lockstep() const {
+  std::optional<LockstepTally> sum;
+  for (const ForeignReport& unit : foreign) {
+    if (!unit.lockstep) continue;
+    if (!sum) sum.emplace();
+    sum->flits += unit.lockstep->flits;
+    sum->writes += unit.lockstep->writes;
+    if (!sum->mismatch) sum->mismatch = unit.lockstep->mismatch;
+  }
+  return sum;
+}
+
 Outcome Report::outcome() const {
   if (std::ranges::any_of(foreign, [](const auto& unit) { return unit.failure.has_value(); }))
     return Outcome::kMismatch;

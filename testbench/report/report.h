@@ -10,6 +10,7 @@
 
 #include "isa/agent/device.h"
 #include "isa/events/events.h"
+#include "isa/events/mismatch.h"
 #include "isa/machine/machine.h"
 #include "isa/numerics/arithmetic.h"
 #include "testbench/hazards/finding.h"
@@ -63,7 +64,7 @@ struct HangReport {
   std::vector<Wait> waits;
 };
 
-/// A unit that took the place of a model. All that is known of it is what crossed its port.
+/// A unit that took the place of a model.
 struct ForeignReport {
   NodeId node;
   std::int64_t received = 0;
@@ -72,6 +73,7 @@ struct ForeignReport {
   std::int64_t completions = 0;
   std::optional<std::string> failure;  ///< It makes the outcome a mismatch.
   Cycle trouble_at = kNever;           ///< Its first fault, or its last flit before the failure.
+  std::optional<LockstepTally> lockstep;
 };
 
 /// How the control core's run ended.
@@ -186,7 +188,7 @@ struct Report {
   std::vector<OpNamed> names;           ///< In the order of the operations.
   std::vector<HostAccessed> transfers;  ///< The host's, to and from all meshes.
   std::vector<Advice> advice;           ///< The largest saving first.
-  std::vector<ForeignReport> foreign;   ///< The profile and the saturations leave these out.
+  std::vector<ForeignReport> foreign;   ///< The profile's units and banks leave these out.
   std::optional<FirmwareReport> firmware;
   std::optional<TrapReport> trap;
   std::optional<ShadowReport> shadow;
@@ -196,6 +198,8 @@ struct Report {
 
   static constexpr std::size_t kListedSaturations = 1000;
 
+  /// Of all foreign units. Nothing if none is in lockstep.
+  [[nodiscard]] std::optional<LockstepTally> lockstep() const;
   [[nodiscard]] Outcome outcome() const;
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool program_is_wrong() const { return verdict() == Verdict::kWrong; }

@@ -134,13 +134,34 @@ Json hang_json(const HangReport& hang) {
            })}};
 }
 
+Json suspect_json(const Suspect& suspect) {
+  const auto text = [](const std::string& value) { return value.empty() ? Json() : Json(value); };
+  return {{"instruction", suspect.instruction},
+          {"pc", or_null(suspect.pc)},
+          {"line", text(suspect.line)},
+          {"pass", suspect.pass == 0 ? Json() : Json(suspect.pass)},
+          {"element", text(suspect.element)},
+          {"bits", or_null(suspect.bits)},
+          {"value", suspect.bits ? Json(suspect.value) : Json()}};
+}
+
+Json lockstep_json(const LockstepTally& tally) {
+  const Mismatch found = tally.mismatch.value_or(Mismatch{});
+  return {{"flits", tally.flits},
+          {"writes", tally.writes},
+          {"cycle", is_known(found.cycle) ? Json(found.cycle.count) : Json()},
+          {"guilty", found.guilty ? suspect_json(*found.guilty) : Json()},
+          {"makers", list(found.makers, suspect_json)}};
+}
+
 Json foreign_json(const ForeignReport& unit) {
   return {{"node", node_json(unit.node)},
           {"received", unit.received},
           {"sent", unit.sent},
           {"instructions", unit.instructions},
           {"completions", unit.completions},
-          {"mismatch", or_null(unit.failure)}};
+          {"mismatch", or_null(unit.failure)},
+          {"lockstep", unit.lockstep ? lockstep_json(*unit.lockstep) : Json()}};
 }
 
 Json firmware_json(const FirmwareReport& core) {

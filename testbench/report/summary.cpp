@@ -92,7 +92,7 @@ std::string saturation_line(const Report& report) {
 
 std::string bottleneck_text(const Report& report) {
   if (!report.foreign.empty())
-    return "Foreign units are not profiled: MACs, saturation and the table leave them out.";
+    return "Foreign units are not profiled, so the table leaves them out.";
   const Cost cost = report.cost();
   if (cost.unit_cycles == 0 && cost.path[Cause::kMover] == 0)
     return "There is no bottleneck: no unit had any work.";
@@ -186,6 +186,10 @@ std::string summary_text(const Report& report) {
          fmt::format("{}: {} instructions, {} flits in and {} out",
                      node_text(report.machine.map, unit.node), with_commas(unit.instructions),
                      with_commas(unit.received), with_commas(unit.sent)));
+  }
+  if (const auto tally = report.lockstep()) {
+    line("lockstep", fmt::format("{}{} compared", many(tally->flits, "flit"),
+                                 tally->writes == 0 ? "" : " and " + many(tally->writes, "write")));
   }
   if (const auto lucky = std::ranges::find(report.margins, false, &Margin::guarded);
       lucky != report.margins.end() && lucky->slack >= 0) {

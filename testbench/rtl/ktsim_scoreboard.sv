@@ -37,6 +37,18 @@ module ktsim_scoreboard #(
     if (status != KTSIM_OK) fail(ktsim_message());
   endfunction
 
+  // The retirement interface: call it at the rising edge that makes a write. A `pc` below zero is
+  // not compared.
+  function automatic void retire(input int place, input int index, input int chunk,
+                                 input logic [15:0] mask, input logic [511:0] values,
+                                 input int pc = -1);
+    for (int lane = 0; lane < 16; lane++)
+      if (mask[lane] !== 1'b0 && $isunknown({mask[lane], values[32*lane+:32]}))
+        fail($sformatf("(%0d,%0d) retires X or Z at cycle %0d", X, Y, cycle));
+    if (!failed && unit != null && mask != 0)
+      require(ktsim_unit_retire(unit, cycle, place, index, chunk, int'(mask), values, pc));
+  endfunction
+
   function automatic void check_edge();
     // DPI would pass an X as 0.
     if ($isunknown({noc_in_busy, noc_out_valid}) || (noc_out_valid && $isunknown(noc_out_data)))

@@ -33,9 +33,9 @@ struct TraceFilter : SignalFilter {
 };
 
 /// The names of the groups of signals, in their order.
-inline constexpr std::array<std::string_view, 10> kSignalGroupNames{
-    "clock",  "links",    "queues",  "units",    "banks",
-    "memory", "dispatch", "markers", "payloads", "values"};
+inline constexpr std::array<std::string_view, 11> kSignalGroupNames{
+    "clock",    "links",   "queues", "units",    "banks", "memory",
+    "dispatch", "markers", "rtl",    "payloads", "values"};
 
 /// The flags that make the filter. Empty if it leaves nothing out.
 std::string to_string(const TraceFilter& filter);

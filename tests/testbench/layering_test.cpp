@@ -63,8 +63,8 @@ constexpr auto kFloors = std::to_array<std::string_view>({
     "testbench/hazards/cluster", "testbench/hazards/vector", "testbench/report",
     "testbench/profile", "testbench/debug", "testbench/trace", "testbench/trace/waves",
     "testbench/trace/timeline", "testbench", "testbench/engine",
-    "testbench/cosim", "testbench/gen", "testbench/sweep", "testbench/cli", "testbench/cli/flags",
-    "testbench/capi", "testbench/python"});
+    "testbench/cosim", "testbench/gen", "testbench/sweep", "testbench/regress", "testbench/server",
+    "testbench/cli", "testbench/cli/flags", "testbench/capi", "testbench/python"});
 // clang-format on
 
 TEST(Layering, NoFolderIncludesOneAboveIt) {

@@ -11,15 +11,6 @@
 namespace ktsim::cli {
 namespace {
 
-/// As from a shell variable that is not set. It must not pass for no output, nor for `.`.
-void refuse_empty_paths(const CLI::App& command) {
-  for (const CLI::Option* option : command.get_options()) {
-    const bool is_path = option->get_type_name() == "FILE" || option->get_type_name() == "DIR";
-    if (is_path && std::ranges::count(option->results(), "") != 0)
-      throw CLI::ValidationError(option->get_name(), "the name is empty");
-  }
-}
-
 class CommandLine {
  public:
   explicit CommandLine(const char* program) : program_(program) {
@@ -68,6 +59,7 @@ int dispatch(int argc, char** argv) {
   line.add(add_export, export_vectors);
   line.add(add_gen, generate);
   line.add(add_coverage, coverage);
+  line.add(add_shrink, shrink);
   line.add(add_serve, serve);
   line.add(add_ptx, replay_ptx);
   line.add(add_stages, compare_stages);

@@ -73,6 +73,15 @@ inline int answer(const CLI::App& app, const CLI::ParseError& error) {
   return status == 0 ? kClean : kBadInput;
 }
 
+/// As from a shell variable that is not set. It must not pass for no output, nor for `.`.
+inline void refuse_empty_paths(const CLI::App& command) {
+  for (const CLI::Option* option : command.get_options()) {
+    const bool is_path = option->get_type_name() == "FILE" || option->get_type_name() == "DIR";
+    if (is_path && std::ranges::count(option->results(), "") != 0)
+      throw CLI::ValidationError(option->get_name(), "the name is empty");
+  }
+}
+
 inline void add_machine_options(CLI::App& app, MachineArguments& arguments) {
   arguments.note = [](const std::string& note) { print_error("note: " + note + "\n"); };
   app.add_option("--machine", arguments.machine, "A preset, or a machine, map or board file")
@@ -117,7 +126,7 @@ inline void add_trace_options(CLI::App& app, RunArguments& arguments) {
   };
   add("--trace-unit", tracing.units, "X,Y", "Show only this node; may be repeated");
   add("--trace-signals", tracing.groups, "GROUP,...",
-      "Show only these of clock, links, queues, units, banks, memory, dispatch, markers; add "
+      "Show only these of clock, links, queues, units, banks, memory, dispatch, markers, rtl; add "
       "payloads, values")
       ->delimiter(',');
   add("--trace-rounds", tracing.rounds, "FIRST:LAST", "Show only these rounds");

@@ -45,7 +45,8 @@ void DispatchRules::on(const InstructionBegan& event) {
   Unit& unit = units_[event.node];
   unit.running = event.origin;
   ++unit.began;
-  if (!instruction_set(event.kind).opcode_of(event.payload).exists())
+  const UnitKind& kind = unit_kind(event.kind);
+  if (!kind.is_token && !kind.instructions.opcode_of(event.payload).exists())
     findings_.report({kUnknownOpcode, event.origin, {}, event.cycle});
   if (event.instruction.traits().reads_memory && !unit.last_reader) unit.last_reader = event.origin;
 }

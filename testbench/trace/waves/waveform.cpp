@@ -30,16 +30,17 @@ Waveform::Waveform(std::unique_ptr<WaveFormat> format, const std::filesystem::pa
       dump_name_(path.filename().string()),
       scope_(scope),
       clocks_(context.clocks()),
-      host_(declare_host()) {
+      host_(declare_host()),
+      foreign_(context, scope.filter(), schedule_) {
   Waveform::add_mesh(context, scope);
   context.events().attach<RoundBegan, RoundEnded, TimeReached>(*this);
   if (host_.pc != SignalId::kNone) context.events().attach<FirmwareStepped>(*this);
 }
 
 void Waveform::add_mesh(Context& context, const TraceScope& scope) {
+  schedule_.enter_mesh(context.mesh());
   units_.emplace_back(context, scope.filter(), schedule_);
   meshes_.emplace_back(context, scope.filter(), schedule_);
-  schedule_.next_mesh();
 }
 
 Waveform::HostSignals Waveform::declare_host() {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "sc_models/signals/foreign_signals.h"
 #include "sc_models/signals/mesh_signals.h"
 #include "sc_models/signals/unit_signals.h"
 #include "testbench/io/output_file.h"
@@ -51,6 +52,7 @@ class Waveform final : public Trace {
   const Clocks& clocks_;
   SignalSchedule schedule_;
   HostSignals host_;
+  ForeignSignals foreign_;
   std::deque<UnitSignals> units_;
   std::deque<MeshSignals> meshes_;
 

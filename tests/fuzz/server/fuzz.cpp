@@ -1,8 +1,8 @@
 // The frames of `ktsim serve`, one a line. Each must get a reply that is JSON and owns to no bug.
 #include <nlohmann/json.hpp>
 
-#include "testbench/cli/daemon.h"
 #include "testbench/input/machine_file.h"
+#include "testbench/server/daemon.h"
 #include "tests/fuzz/harness.h"
 
 namespace ktsim::fuzz {

@@ -1,5 +1,5 @@
 // The server, with good clients and bad ones on loopback.
-#include "testbench/cli/server.h"
+#include "testbench/server/server.h"
 
 #include <arpa/inet.h>
 #include <fmt/format.h>

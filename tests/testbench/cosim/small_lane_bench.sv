@@ -5,7 +5,7 @@ module small_lane_bench;
   logic [15:0] half, stored, model_stored;
   integer file, cases = 0;
 
-  small_lane lane (.*);
+  small_lane lane (.bug_carry(1'b0), .bug_tie(1'b0), .*);
   small_fp16 fp16 (.bug_rounding(1'b0), .load_half(half), .loaded, .store_value(a), .stored);
 
   initial begin

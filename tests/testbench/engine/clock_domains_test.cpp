@@ -5,10 +5,10 @@
 #include <random>
 
 #include "isa/agent/clock_dividers.h"
-#include "testbench/cli/governor.h"
 #include "testbench/engine/host_bus.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/input/presets.h"
+#include "testbench/server/governor.h"
 #include "tests/support/program.h"
 #include "tests/support/recordings.h"
 #include "tests/support/same_bytes.h"

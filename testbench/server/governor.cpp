@@ -1,5 +1,5 @@
 // Keeps each mesh's profile, and sets the card's rates between rounds.
-#include "testbench/cli/governor.h"
+#include "testbench/server/governor.h"
 
 #include <fmt/format.h>
 

@@ -4,13 +4,16 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 
-#include "testbench/cli/governor.h"
 #include "testbench/engine/host_bus.h"
 #include "testbench/io/json.h"
+#include "testbench/server/governor.h"
 
 namespace ktsim {
 
 inline constexpr std::size_t kMaxFrameBytes = 64 << 20;
+
+/// What `hello` calls a machine that no board file describes.
+std::string board_name(const Machine& machine);
 
 class Daemon {
  public:

@@ -1,5 +1,5 @@
 // One thread and one event loop. A connection waits for nothing but its own socket.
-#include "testbench/cli/server.h"
+#include "testbench/server/server.h"
 
 #include <fmt/format.h>
 

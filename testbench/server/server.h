@@ -4,7 +4,7 @@
 #include <chrono>
 #include <functional>
 
-#include "testbench/cli/daemon.h"
+#include "testbench/server/daemon.h"
 
 namespace ktsim {
 

@@ -1,11 +1,12 @@
 // Reads each request's arguments, performs it, and words its reply.
-#include "testbench/cli/daemon.h"
+#include "testbench/server/daemon.h"
 
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "isa/base/error.h"
+#include "testbench/input/presets.h"
 #include "testbench/io/text.h"
 
 namespace ktsim {
@@ -36,6 +37,12 @@ std::string text_of(const Json& reply) {
 
 }  // namespace
 
+std::string board_name(const Machine& machine) {
+  std::string card(card_name(machine));
+  std::erase(card, '.');
+  return card.empty() ? "ktsim" : "multimesh_" + card;
+}
+
 Daemon::Client Daemon::connect() {
   return clients_.try_emplace(++last_client_, card_, windows_).first->first;
 }
@@ -64,6 +71,8 @@ std::string Daemon::answer(Client client, std::string_view request) {
     reply["error"] = fmt::format("ValueError: {}", error.what());
   } catch (const HangError& error) {
     reply["error"] = fmt::format("TimeoutError: {}", error.what());
+  } catch (const MismatchError& error) {
+    reply["error"] = fmt::format("RuntimeError: {}", error.what());
   } catch (const std::bad_alloc&) {
     reply["error"] = "MemoryError: the server is out of memory";
   } catch (const InternalError& error) {
