@@ -22,10 +22,10 @@ module port_bench (
   ktsim_scoreboard #(.X(1), .Y(0), .MACHINE("min"), .PATIENCE(10000)) scoreboard (.*);
 
   always @(posedge clk)
-    for (int port = 0; port < 2; port++)
-      scoreboard.retire(int'(retire_place[8*port+:8]), int'(retire_index[16*port+:16]),
-                        int'(retire_chunk[8*port+:8]), retire_mask[16*port+:16],
-                        retire_data[512*port+:512], int'(signed'(retire_pc[16*port+:16])));
+    for (int at = 0; at < 2; at++)
+      scoreboard.retire(int'(retire_place[8*at+:8]), int'(retire_index[16*at+:16]),
+                        int'(retire_chunk[8*at+:8]), retire_mask[16*at+:16],
+                        retire_data[512*at+:512], int'(signed'(retire_pc[16*at+:16])));
 
   flit_t waiting[$];
   int completions;

@@ -1,6 +1,7 @@
 // A unit as a function from an instruction and memory to a result, with no flits and no timing.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <span>
@@ -55,19 +56,18 @@ class UnitModel {
 /// An instruction of which only the unit knows the fields.
 struct OpaqueInstruction {
   int op = 0;
-  std::uint64_t w3 = 0;
-  std::uint64_t w2 = 0;
-  std::uint64_t w1 = 0;
-  std::uint64_t w0 = 0;
+  std::uint32_t w7 = 0, w6 = 0, w5 = 0, w4 = 0, w3 = 0, w2 = 0, w1 = 0, w0 = 0;
 
   [[nodiscard]] static InstructionTraits traits() { return {.reads_memory = true}; }
 
   static constexpr auto fields() {
     using I = OpaqueInstruction;
-    return std::tuple{field("", &I::op, 255, 252), field("w3", &I::w3, 251, 192).as(Notation::kHex),
-                      field("w2", &I::w2, 191, 128).as(Notation::kHex),
-                      field("w1", &I::w1, 127, 64).as(Notation::kHex),
-                      field("w0", &I::w0, 63, 0).as(Notation::kHex)};
+    const auto part = [](auto name, auto member, int low) {
+      return field(name, member, std::min(low + 31, 251), low).as(Notation::kHex);
+    };
+    return std::tuple{field("", &I::op, 255, 252), part("w7", &I::w7, 224), part("w6", &I::w6, 192),
+                      part("w5", &I::w5, 160),     part("w4", &I::w4, 128), part("w3", &I::w3, 96),
+                      part("w2", &I::w2, 64),      part("w1", &I::w1, 32),  part("w0", &I::w0, 0)};
   }
 };
 

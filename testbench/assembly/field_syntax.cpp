@@ -7,9 +7,11 @@ namespace ktsim::assembly {
 
 std::uint64_t raw_of(const FieldLayout& field, const Value& value) {
   if (field.is_node) return value.node().packed();
-  const std::int64_t values = std::int64_t{1} << (field.bits.width() + field.upper.width());
-  return field.is_signed ? value.integer(-values / 2, values / 2 - 1)
-                         : value.integer(0, values - 1);
+  // Expressions have 63 bits and a sign.
+  const int bits =
+      std::min(field.bits.width() + field.upper.width() - (field.is_signed ? 1 : 0), 63);
+  const auto most = static_cast<std::int64_t>((std::uint64_t{1} << bits) - 1);
+  return value.integer(field.is_signed ? -most - 1 : 0, most);
 }
 
 std::optional<std::uint64_t> take_value_name(const FieldLayout& field, Scanner& line) {

@@ -105,6 +105,7 @@ struct ShrinkArguments : CaptureArguments {
   RunOptions options;
   std::filesystem::path directory;
   std::vector<std::string> command;
+  bool force = false;
   bool quiet = false;
 };
 

@@ -69,7 +69,7 @@ class Tester {
 ExitStatus shrink(const ShrinkArguments& arguments) {
   const Assembled program = load_program(arguments);
   check_outputs(arguments, shrunk_files(arguments.directory), program.inputs);
-  check_free_for_shrunk(arguments.directory);
+  if (!arguments.force) check_free_for_shrunk(arguments.directory);
   // A wrong path should show before the work.
   static_cast<void>(OutputDirectory(arguments.directory));
 

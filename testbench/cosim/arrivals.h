@@ -16,12 +16,19 @@ class Arrivals {
  public:
   void follow(EventStream& events, const std::set<NodeId>& left_out);
 
+  /// True if the flit belongs to a round after that one, which may have no instruction to show it.
+  [[nodiscard]] bool comes_after(const LoggedFlit& logged, std::size_t round);
   /// These two are as in `FabricCheck`.
   std::variant<Flit, Difference> arrived(const LoggedFlit& logged);
   [[nodiscard]] std::optional<Flit> owed(NodeId unit);
 
  private:
-  std::map<NodeId, std::deque<Flit>> flits_;
+  struct Arrival : Flit {
+    std::size_t round = 0;
+  };
+
+  std::map<NodeId, std::deque<Arrival>> flits_;
+  std::size_t round_ = 0;
 };
 
 }  // namespace ktsim

@@ -133,7 +133,9 @@ void LogDevice::write(Register offset, std::uint64_t value) {
 
 void LogDevice::settle() {
   for (; next_ && !result_.divergence; next_ = log_.next()) {
-    if (is_dispatched(*next_) && all_delivered()) break;
+    const bool may_open_round =
+        is_dispatched(*next_) || (arrivals_ != nullptr && arrivals_->comes_after(*next_, round_));
+    if (may_open_round && all_delivered()) break;
     check(*next_);
     // What follows a divergence is not read, so it may well be cut short.
     if (result_.divergence) break;

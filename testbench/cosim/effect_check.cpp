@@ -1,4 +1,4 @@
-// Executes each instruction as the design comes to it, and ticks the model's words off.
+// Executes each instruction as it reaches the design, and ticks the model's words off.
 #include "testbench/cosim/effect_check.h"
 
 #include <fmt/format.h>
@@ -15,19 +15,11 @@ bool EffectCheck::compares(const Flit& flit) {
 void EffectCheck::received(const Flit& flit, Cycle cycle) {
   if (flit.header.type == FlitType::kWriteAck) --unacknowledged_;
   if (flit.header.type != FlitType::kInstruction) return;
-  instructions_.push_back(flit);
-  if (instructions_.size() == 1) begin(cycle);
-}
-
-void EffectCheck::begin(Cycle cycle) {
-  if (unacknowledged_ <= 0 && owed_.empty()) unlanded_.clear();
-  const Flit& flit = instructions_.front();
+  if (unacknowledged_ <= 0 && owed_.empty() && running_.empty()) unlanded_.clear();
   last_ = {.instruction = flit.origin.instruction, .node = node_};
-  const auto instruction = decode<OpaqueInstruction>(flit.payload);
-  context_.emit(InstructionBegan{cycle, node_, context_.machine().map.kind(node_), flit.payload,
-                                 last_, DecodedInstruction::of(instruction)});
   UnitMemory memory(context_, &unlanded_);
-  result_ = model_->execute(flit, memory);
+  running_.push_back({{flit.header, flit.payload, last_}, model_->execute(flit, memory)});
+  if (running_.size() == 1) announce(cycle);
   for (const auto& [address, value] : memory.written()) {
     if (value != UnitMemory(context_, &unlanded_).word_at(address))
       owed_[address].push_back({value, last_});
@@ -35,10 +27,23 @@ void EffectCheck::begin(Cycle cycle) {
   }
 }
 
+void EffectCheck::announce(Cycle cycle) const {
+  const Flit& flit = running_.front().flit;
+  const auto instruction = decode<OpaqueInstruction>(flit.payload);
+  context_.emit(InstructionBegan{cycle, node_, context_.machine().map.kind(node_), flit.payload,
+                                 flit.origin, DecodedInstruction::of(instruction)});
+}
+
+Flit EffectCheck::next_completion() const {
+  Flit flit = completion_flit(node_, running_.front().flit.header, running_.front().result);
+  flit.origin = oldest();
+  return flit;
+}
+
 Origin EffectCheck::origin_of(const Flit& flit) const {
-  if (flit.header.type != FlitType::kWriteRequest) return last_;
+  if (flit.header.type != FlitType::kWriteRequest) return oldest();
   const auto owed = owed_.find(decode<WriteRequest>(flit.payload).addr.word_aligned());
-  return owed == owed_.end() ? last_ : owed->second.front().origin;
+  return owed == owed_.end() ? oldest() : owed->second.front().origin;
 }
 
 std::optional<Difference> EffectCheck::sent(const SeenFlit& seen, Cycle cycle) {
@@ -62,33 +67,34 @@ std::optional<Difference> EffectCheck::wrote(const SeenFlit& seen) {
     if (owed != owed_.end()) owed_.erase(owed);
     return std::nullopt;
   }
-  const Wanted wanted = owed == owed_.end() ? Wanted{latest, last_} : owed->second.front();
+  const Wanted wanted = owed == owed_.end() ? Wanted{latest, oldest()} : owed->second.front();
   if (seen.flit.payload == wanted.value) {
     owed->second.pop_front();
     return std::nullopt;
   }
   const Difference found =
       difference(seen, {{seen.flit.header, wanted.value, wanted.origin}, address});
-  if (instructions_.empty() || wanted.origin != last_) return found;
+  if (running_.empty() || wanted.origin < oldest()) return found;
   wrong_[address] = found;
   return std::nullopt;
 }
 
 std::optional<Difference> EffectCheck::completed(const SeenFlit& seen, Cycle cycle) {
-  if (instructions_.empty()) return Difference{{}, "no instruction is running\n" + flit_line(seen)};
-  if (!wrong_.empty()) return wrong_.begin()->second;
+  if (running_.empty()) return Difference{{}, "no instruction is running\n" + flit_line(seen)};
+  for (const auto& [address, found] : wrong_) {
+    if (found.origin <= oldest()) return found;
+  }
   for (const auto& [address, words] : owed_) {
-    if (const Origin& origin = words.front().origin; origin != last_) {
+    if (const Origin& origin = words.front().origin; origin < oldest()) {
       return Difference{
           origin, fmt::format("it has never written the word at {}", to_string(address)), origin};
     }
   }
-  Flit wanted = completion_flit(node_, instructions_.front().header, result_);
-  wanted.origin = last_;
+  const Flit wanted = next_completion();
   if (seen.flit != wanted) return difference(seen, {wanted});
-  context_.emit(InstructionEnded{cycle, node_, result_});
-  instructions_.pop_front();
-  if (!instructions_.empty()) begin(cycle + 1);
+  context_.emit(InstructionEnded{cycle, node_, running_.front().result});
+  running_.pop_front();
+  if (!running_.empty()) announce(cycle + 1);
   return std::nullopt;
 }
 
@@ -110,10 +116,7 @@ std::optional<Flit> EffectCheck::owed() const {
                 encode(WriteRequest{address}),
                 words.front().origin};
   }
-  if (instructions_.empty()) return std::nullopt;
-  Flit completion = completion_flit(node_, instructions_.front().header, result_);
-  completion.origin = last_;
-  return completion;
+  return running_.empty() ? std::nullopt : std::optional(next_completion());
 }
 
 }  // namespace ktsim

@@ -10,7 +10,8 @@
 namespace ktsim {
 
 /// The design may read what it likes, write in any order and in any bursts, and write a word back
-/// as it was. A completion may overtake the instruction's last writes.
+/// as it was. It may work on several instructions at once, and a completion may overtake the last
+/// writes.
 class EffectCheck {
  public:
   EffectCheck(const Context& context, NodeId node)
@@ -31,7 +32,17 @@ class EffectCheck {
     Origin origin;
   };
 
-  void begin(Cycle cycle);
+  struct Running {
+    Flit flit;
+    Result result;
+  };
+
+  void announce(Cycle cycle) const;
+  /// The oldest instruction that has not completed, or else the last.
+  [[nodiscard]] Origin oldest() const {
+    return running_.empty() ? last_ : running_.front().flit.origin;
+  }
+  [[nodiscard]] Flit next_completion() const;
   std::optional<Difference> wrote(const SeenFlit& seen);
   std::optional<Difference> completed(const SeenFlit& seen, Cycle cycle);
   [[nodiscard]] std::optional<Difference> replied(const SeenFlit& seen) const;
@@ -39,8 +50,7 @@ class EffectCheck {
   const Context& context_;
   NodeId node_;
   std::unique_ptr<UnitModel> model_;
-  std::deque<Flit> instructions_;  ///< The model has executed the first.
-  Result result_;
+  std::deque<Running> running_;
   Origin last_;
   std::map<Address, std::deque<Wanted>> owed_;
   /// Words that the design has written otherwise than the model, and may yet write again.

@@ -32,9 +32,9 @@ class Lockstep final : public ForeignUnit, private FlitTransport {
         outward_("outward", taps_, kOutward) {
     in.bind(inward_.in);
     inward_.out.bind(unit_->in);
-    unit_->out.bind(unit_side_);
     unit_side_.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
     mesh_side_.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+    unit_->out.bind(unit_side_);
     mesh_side_.bind(outward_.in);
     outward_.out.bind(out);
     taps_.events().attach<FlitMoved>(*this);

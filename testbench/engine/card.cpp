@@ -71,7 +71,6 @@ std::uint64_t Card::read_register(std::uint64_t offset, int mesh) {
   const Read last = last_read_;
   const bool is_again = last.mesh == mesh && last.offset == read.offset;
   guarded(true, [&] {
-    if (simulation_.has_mismatch()) mismatched();
     Device& device = *driver_.host().mesh(mesh).device;
     const bool waits = is_again && last.repeats >= kRepeatsBeforeSleep &&
                        poll_ended_by(mesh, read.offset, 0).has_value();
@@ -80,6 +79,7 @@ std::uint64_t Card::read_register(std::uint64_t offset, int mesh) {
       hung(driver_.give_up(mesh, read.offset, last.value));
     }
     read.value = driver_.read(mesh, read.offset);
+    if (simulation_.has_mismatch()) mismatched();
   });
   if (is_again && read.value == last.value)
     read.repeats = std::min(last.repeats + 1, kRepeatsBeforeHang);

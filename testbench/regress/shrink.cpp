@@ -11,7 +11,7 @@
 #include "testbench/assembly/assembler.h"
 #include "testbench/engine/simulation.h"
 #include "testbench/input/capture_writer.h"
-#include "testbench/io/output_file.h"
+#include "testbench/io/output_directory.h"
 #include "testbench/regress/cuts.h"
 
 namespace ktsim {
@@ -174,10 +174,12 @@ void check_free_for_shrunk(const std::filesystem::path& directory) {
 void save_shrunk(const std::filesystem::path& directory, Capture capture) {
   if (!capture.about.starts_with(kShrunk))
     capture.about = std::string(kShrunk) + (capture.about.empty() ? capture.source : capture.about);
-  save_capture(directory, capture);
-  OutputFile assembly(shrunk_files(directory).back());
+  OutputDirectory out(directory);
+  OutputFile assembly = out.open(shrunk_files({}).back());
   disassemble(capture, [&](std::string_view text) { assembly.write(text); });
   assembly.commit();
+  save_capture(directory, capture);
+  out.commit();
 }
 
 }  // namespace ktsim

@@ -183,9 +183,9 @@ std::string summary_text(const Report& report) {
   }
   for (const ForeignReport& unit : report.foreign) {
     line("foreign",
-         fmt::format("{}: {} instructions, {} flits in and {} out",
-                     node_text(report.machine.map, unit.node), with_commas(unit.instructions),
-                     with_commas(unit.received), with_commas(unit.sent)));
+         fmt::format("{}: {}, {} in and {} out", node_text(report.machine.map, unit.node),
+                     many(unit.instructions, "instruction"), many(unit.received, "flit"),
+                     with_commas(unit.sent)));
   }
   if (const auto tally = report.lockstep()) {
     line("lockstep", fmt::format("{}{} compared", many(tally->flits, "flit"),
@@ -202,7 +202,7 @@ std::string summary_text(const Report& report) {
     line("checkpoint", "holds " + many(static_cast<std::int64_t>(*report.saved_rounds), "round"));
   if (report.shadow) text += "\n" + shadow_text(report);
   if (!report.profile) return text;
-  text += "\n" + unit_table(report);
+  if (!report.profile->units.empty()) text += "\n" + unit_table(report);
   for (const Report& mesh : report.other_meshes)
     text += fmt::format("\n{}:\n{}", mesh.source, unit_table(mesh));
   return text + "\n" + bottleneck_text(report) + "\n";

@@ -35,7 +35,8 @@ NOT_RUN = re.compile(
 )
 OPTIONAL = ["iverilog", "jq", "parallel", "riscv64-unknown-elf-gcc", "verilator"]
 NEEDS = {"control-core.md": ["riscv64-unknown-elf-gcc"]} | {
-    page: ["verilator"] for page in ("dpi.md", "rtl-in-the-model.md")
+    page: ["verilator"]
+    for page in ("dpi.md", "own-units.md", "regression.md", "rtl-in-the-model.md")
 }
 FENCE = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 END = "\x1e"

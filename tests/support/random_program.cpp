@@ -12,6 +12,7 @@ Capture random_program(std::uint64_t seed, Care care, std::string_view map) {
   return gen::generate({.seed = seed,
                         .machine = machine,
                         .rounds = machine.map.units().size() > 2 ? 2 : 3,
+                        .passes = 20,
                         .reckless = care == Care::kReckless})
       .capture;
 }

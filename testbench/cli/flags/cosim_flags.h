@@ -106,6 +106,7 @@ inline CLI::App* add_shrink(CLI::App& app, ShrinkArguments& arguments) {
       ->type_name("DIR");
   add_step_limit(command, arguments.options);
   add_verdict_options(command, arguments.options.hazards);
+  command.add_flag("--force", arguments.force, "Replace another program in the directory");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
   command.footer("Example:\n  ktsim shrink random7 -o small -- ./core_in_mesh {}");
   return &command;

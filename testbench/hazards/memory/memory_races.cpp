@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "isa/machine/unit_kind.h"
 #include "isa/mesh/beats.h"
 #include "isa/mesh/memory.h"
 
@@ -122,16 +123,19 @@ bool MemoryRaces::ordered(const MemoryAccessed& earlier, const MemoryAccessed& l
   const Origin& first = earlier.origin;
   const Origin& second = later.origin;
   if (first.is_outsider()) return host_.awaited_before(first, second);
+  // A `UnitModel` waits for its writes. RTL at its token is timed, and so is seen to or not.
+  const NodeKind kind = program_.machine().map.kind(first.node);
+  const bool completes_last = !program_.context().errata().completion_before_data ||
+                              (!program_.timed() && is_unit(kind) && unit_kind(kind).is_token);
   if (second.is_outsider()) {
-    return earlier.write ? !program_.context().errata().completion_before_data &&
-                               host_.awaited_before(program_.order().finisher(first), second)
-                         : host_.awaited_before(first, second);
+    return earlier.write
+               ? completes_last && host_.awaited_before(program_.order().finisher(first), second)
+               : host_.awaited_before(first, second);
   }
   if (earlier.write) {
     // One unit's writes stay in order. Nothing else waits for a write, unless the erratum is off.
     return (later.write && first.node == second.node) ||
-           (!program_.context().errata().completion_before_data &&
-            program_.retired_before(program_.order().finisher(first), second));
+           (completes_last && program_.retired_before(program_.order().finisher(first), second));
   }
   // A FILL retires with its data in L1. A VFILL's is sure only after a step that waits for it.
   const Origin* done = first.step == 0 ? &first : fills_.barrier_after(first);

@@ -373,6 +373,18 @@ TEST(CInterface, IsPlainC) {
 
 // A simulator that is built without the sanitizers cannot load a library that has them.
 #ifndef KTSIM_SANITIZE
+TEST(DpiPackage, ItsHeaderAndTheCHeaderCompileInOneFile) {
+  const Sandbox sandbox;
+  sandbox.write("both.cpp",
+                "#include \"Vktsim_scoreboard__Dpi.h\"\n#include \"ktsim.h\"\n"
+                "static_assert(sizeof &ktsim_dpi_unit_retire == sizeof &ktsim_unit_retire);\n");
+  const CommandResult result = sandbox.shell(
+      std::string(kInSource) +
+      R"(verilator --cc --dpi-hdr-only --Mdir . --prefix Vktsim_scoreboard "$source"/testbench/rtl/ktsim_pkg.sv "$source"/testbench/rtl/ktsim_scoreboard.sv && )"
+      R"(c++ -fsyntax-only -I"$source/testbench/capi" -I"$(verilator --getenv VERILATOR_ROOT)/include/vltstd" both.cpp)");
+  EXPECT_EQ(result.status, 0) << result.err;
+}
+
 TEST(DpiExample, PassesTheSmallCoreAndCatchesEachPlantedBug) {
   const Sandbox sandbox;
   const CommandResult build =
@@ -383,7 +395,8 @@ TEST(DpiExample, PassesTheSmallCoreAndCatchesEachPlantedBug) {
   EXPECT_THAT(clean.out, testing::AllOf(HasSubstr("port: 55 flits are right"),
                                         HasSubstr("lane: 20000 trials are right"),
                                         HasSubstr("machine: 128 results are right")));
-  for (const auto& [bug, message] : {std::pair{"rounding", "fp16 element"},
+  for (const auto& [bug, message] : {std::pair{"rounding", "makes a wrong write"},
+                                     {"rounding +no_retirement", "fp16 element"},
                                      {"drop", "should be 0x4 (MEM_WR_DATA)"},
                                      {"handshake", "breaks the handshake"}}) {
     const CommandResult result =

@@ -56,6 +56,7 @@ const std::vector<Writer> kWriters{
     {"export p.kasm --node 1,0 --out", "o", "o/counts.hex"},
     {"gen --rounds 1 --force --out", "o", "o/capture.json"},
     {"coverage p.kasm --report", "o.json"},
+    {"shrink p.kasm false {} --force --out", "o", "o/program.kasm"},
     {"serve --record", "o", "o/capture.json"},
     {"serve --report", "o.json"},
     {"serve --trace", "o.txt"},

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstring>
 #include <sstream>
 
 #include "isa/base/error.h"
@@ -210,9 +211,71 @@ TEST(Compare, TakesAnyClockAndAnyEditorsFile) {
   EXPECT_EQ(result.drift.rounds, 0U);
 }
 
+TEST(Compare, TakesALogAsSimulatorsPrintIt) {
+  const Log log = log_of(two_rounds());
+  for (const char* form :
+       {"{0:10}  {3}, {4} {1} {2}", "# {0} {3},{4} {1} {2}", "{0} {3},{4} {1} {5}",
+        "[tb] {6:.3f} ns {3},{4} {1} 0x{5}", "UVM_INFO a.sv(3) @ 9: [M] {7}ps: {3},{4} {1} {2}"}) {
+    std::string text = "Chronologic VCS simulator, 1991-2024\n12 flits in 300 cycles\n";
+    for (const Line& line : log) {
+      text += fmt::format(fmt::runtime(form), line.cycle, line.way, line.hex, line.node[0],
+                          line.node[2], line.hex.substr(line.hex.find_first_not_of('0')),
+                          static_cast<double>(line.cycle) * 3.333, line.cycle * 3333) +
+              "\n";
+      if (&line == &log[5]) text += "mem[3] = " + std::string(64, 'a') + "\n";
+    }
+    const Comparison result = compare_text(two_rounds(), text + "- bench.sv:88: Verilog $finish\n");
+    EXPECT_EQ(result.flits, std::ssize(log)) << form << verdict(result);
+    EXPECT_EQ(result.drift.rounds, 0U) << form;
+  }
+  EXPECT_EQ(compare_text(two_rounds(), "# " + text_of({log[3]}) + text_of(log)).flits,
+            std::ssize(log));
+}
+
+TEST(Compare, AFlitThatHasLostADigitIsRefusedWhereverItWas) {
+  const Log right = log_of(two_rounds());
+  for (std::size_t at = 0; at < right.size(); at += 3) {
+    Log log = right;
+    log[at].hex.pop_back();
+    EXPECT_THAT([&] { compare(two_rounds(), log); },
+                ThrowsMessage<InputError>(HasSubstr(fmt::format("a.log:{}: ", at + 1))));
+  }
+}
+
+TEST(Compare, AnUnknownBitIsAWrongFlit) {
+  for (const auto& [at, digits] :
+       {std::pair{71, "x"}, std::pair{2, "Z"}, std::pair{0, "xxxxxxxx"}}) {
+    Log log = log_of(two_rounds());
+    Line& line = *first(log, FlitType::kWriteData);
+    line.hex.replace(static_cast<std::size_t>(at), std::strlen(digits), digits);
+    EXPECT_THAT(verdict(compare(two_rounds(), log)),
+                testing::AllOf(HasSubstr(fmt::format("cluster (1,1) sends a wrong flit at cycle {}",
+                                                     line.cycle)),
+                               HasSubstr("X or Z")));
+  }
+}
+
+TEST_P(RandomLog, OfOneUnitIsCheckedAndNamesTheOthers) {
+  const Capture capture = random_program(GetParam());
+  const NodeId kept = Random(GetParam()).pick(capture.machine.map.units());
+  Log log = log_of(capture);
+  std::erase_if(log, [&](const Line& line) { return "(" + line.node + ")" != to_string(kept); });
+  const Comparison result = compare(capture, log);
+  EXPECT_EQ(result.flits, std::ssize(log)) << verdict(result);
+  EXPECT_EQ(result.missing.size(), capture.machine.map.units().size() - 1);
+  EXPECT_EQ(result.drift.rounds, 0U);
+  first(log, FlitType::kReadResponse)->flip(3);
+  EXPECT_THAT(verdict(compare(capture, log)), HasSubstr("gets a wrong flit"));
+}
+
 TEST(Compare, SaysThatALogIsCutShortWhereverItEnds) {
   for (Log log = log_of(two_rounds()); log.size() > 1;) {
     log.pop_back();
+    if (log.back().node == "1,1" && log.back().is(FlitType::kWriteAck)) {
+      // That is the whole log of a bench that watches the cluster alone.
+      EXPECT_THAT(compare(two_rounds(), log).missing, testing::ElementsAre(kCore));
+      continue;
+    }
     EXPECT_THAT([&] { compare(two_rounds(), log); },
                 ThrowsMessage<InputError>(HasSubstr("cut short")));
   }
@@ -235,7 +298,13 @@ TEST(Compare, RefusesAMalformedLineByItsNumber) {
            {"-1 1,1 in 11015000\n", "is no cycle"},
            {"57 1,16 in 11015000\n", "is no coordinate"},
            {"57 1,1 in 1101500\n", "but this has 7"},
-           {"57 1,1 in 1101xx00\n", "bits that are X or Z"},
+           {"57 1,1 in 1101g000\n", "is not hex"},
+           {"57 1,1\n", "a.log:1: a line of a flit log is"},
+           {"57 1;1 in 11015000\n", "a.log:1: a line of a flit log is"},
+           {"50 57 1,1 in 11015000\n", "two lines may have run together"},
+           {"57 1,1 in 11015000 62 1,1 in 11015000\n", "a line of a flit log is"},
+           {"# 57 1,1 in 110150001\n", "but this has 9"},
+           {"fast ns 1,1 in 11015000\n", "is no time"},
            {"57 1,1 in 11015000\n50 1,1 in 11015000\n", "a.log:2: cycle 50 comes after cycle 57"},
            {"# A comment.\r57 1,1 in 11015000\r", "a.log:1: the lines end in CR alone"},
            {std::string("\xFF\xFE#\0\n\0", 6), "a short line of UTF-8 text"},

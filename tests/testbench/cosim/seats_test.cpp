@@ -3,6 +3,7 @@
 #include <gtest/gtest-spi.h>
 
 #include <deque>
+#include <set>
 
 #include "isa/base/error.h"
 #include "sc_models/foreign_unit.h"
@@ -10,6 +11,7 @@
 #include "testbench/cosim/lockstep.h"
 #include "testbench/cosim/seated_rtl.h"
 #include "testbench/run.h"
+#include "tests/support/random_program.h"
 #include "tests/support/recordings.h"
 #include "tests/support/sandbox.h"
 
@@ -194,6 +196,30 @@ TEST(Lockstep, PassesEveryUnitThatIsRightAndAddsNoCycle) {
       EXPECT_TRUE(bytes == model_bytes) << name;
     }
   }
+}
+
+TEST(Lockstep, HazardsAreCheckedAsWithoutIt) {
+  const auto found = [](const Report& report) {
+    std::multiset<std::string> ids;
+    for (const Finding& finding : report.hazards) {
+      if (finding.hazard_class != HazardClass::kPerformance)
+        ids.emplace(entry_of(finding.hazard).id);
+    }
+    return ids;
+  };
+  std::size_t findings = 0;
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    const Capture capture = random_program(seed, seed > 2 ? Care::kReckless : Care::kHazardFree);
+    RunOptions options;
+    for (const NodeId node : capture.machine.map.units())
+      options.seats.push_back(in_lockstep(seat<Disguised<>>(node)));
+    const Report report = run_capture(capture, options);
+    const Report model = run_capture(capture);
+    EXPECT_EQ(report.verdict(), model.verdict()) << seed << problems_text(report);
+    EXPECT_EQ(found(report), found(model)) << seed;
+    findings += found(model).size();
+  }
+  EXPECT_GT(findings, 20U);
 }
 
 TEST(Lockstep, NamesTheFirstFlitThatIsRoundedOtherwise) {

@@ -140,7 +140,7 @@ TEST_F(Player, CatchesEachPlantedBug) {
   EXPECT_THAT(play("+bug=rounding"), fails("sends a wrong flit for vectors/expected.hex:"));
   EXPECT_THAT(play("+bug=drop"), fails("sends a wrong flit for vectors/expected.hex:"));
   EXPECT_THAT(play("+bug=handshake"), fails("does not hold its flit"));
-  EXPECT_THAT(play("+bug=other"), fails("none of rounding, drop and handshake"));
+  EXPECT_THAT(play("+bug=other"), fails("none of this core's bugs"));
 }
 
 TEST_F(Player, CatchesAFlitTooManyAndOneTooFew) {

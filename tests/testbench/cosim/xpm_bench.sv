@@ -88,7 +88,38 @@ module ram_probe #(parameter integer LATENCY = 0);
   end
 endmodule
 
+module two_port_probe #(parameter WRITE_MODE = "no_change");
+  logic clk = 0;
+  logic [1:0] wea = 0, web = 0;
+  logic [3:0] addra = 3;
+  logic [15:0] dina, dinb;
+  wire [15:0] douta, doutb;
+
+  xpm_memory_tdpram #(
+      .ADDR_WIDTH_A(4), .ADDR_WIDTH_B(4), .WRITE_DATA_WIDTH_A(16), .WRITE_DATA_WIDTH_B(16),
+      .READ_DATA_WIDTH_A(16), .READ_DATA_WIDTH_B(16), .BYTE_WRITE_WIDTH_A(8), .BYTE_WRITE_WIDTH_B(8),
+      .READ_LATENCY_A(1), .READ_LATENCY_B(2), .WRITE_MODE_A(WRITE_MODE)
+  ) ram (.clka(clk), .ena(1'b1), .enb(1'b1), .rsta(1'b0), .rstb(1'b0), .regcea(1'b1), .regceb(1'b1),
+         .wea, .web, .addra, .addrb(4'd5), .dina, .dinb, .douta, .doutb);
+
+  initial forever #5 clk = !clk;
+
+  logic [15:0] while_written, sooner;
+  initial begin
+    // Each port writes one byte of word 5. Port A then reads word 3, and writes word 5 again.
+    @(negedge clk) {addra, wea, dina, web, dinb} = {4'd5, 2'b01, 16'haa11, 2'b10, 16'h22bb};
+    @(negedge clk) {addra, wea, web} = {4'd3, 4'd0};
+    @(negedge clk) {addra, wea, dina} = {4'd5, 2'b01, 16'haa33};
+    @(negedge clk) {while_written, wea} = {douta, 2'd0};
+    @(negedge clk) sooner = doutb;
+    @(negedge clk) $display("%s gives %h, and port B %h then %h", WRITE_MODE, while_written, sooner, doutb);
+  end
+endmodule
+
 module xpm_bench #(parameter READ_MODE = "fwft", parameter integer LATENCY = 0);
+  two_port_probe #("no_change") holds ();
+  two_port_probe #("read_first") reads ();
+  two_port_probe #("write_first") writes ();
   fifo_probe #("sync", 0, READ_MODE) sync ();
   fifo_probe #("async", 2, READ_MODE) async ();
   fifo_probe #("slow async", 4, READ_MODE) slow_async ();

@@ -31,6 +31,13 @@ TEST(Xpm, ARamGivesTheOldWordInTheCycleOfAWrite) {
   EXPECT_THAT(measure("LATENCY=2").out, HasSubstr("reads 00000102, and 2 when disabled"));
 }
 
+TEST(Xpm, ATwoPortRamWritesBytesAndHasEachWriteMode) {
+  EXPECT_THAT(lines_of(measure("LATENCY=0").out),
+              testing::IsSupersetOf({"no_change gives 0000, and port B 2211 then 2233",
+                                     "read_first gives 2211, and port B 2211 then 2233",
+                                     "write_first gives 2233, and port B 2211 then 2233"}));
+}
+
 TEST(Xpm, UnsupportedParametersAreRefusedByName) {
   for (const auto& [parameter, message] :
        {std::pair{"LATENCY=3", "needs a READ_LATENCY_B of 0, 1 or 2"},

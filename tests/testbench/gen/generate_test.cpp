@@ -45,8 +45,9 @@ Coverage coverage_of(gen::Options options, std::uint64_t seeds) {
 bool is_harmless(const Finding& finding) {
   using enum Hazard;
   constexpr std::array kHarmless{
-      kWalkExhausted,     kPumpZeroBlock,   kFp32StoreDropsLowHalf, kFp16ConvertLags, kExp2Wraps,
-      kAnyAllStaleSelect, kExpsumStaleMask, kShuffleNotPredicated,  kNonFiniteOperand};
+      kWalkExhausted,    kPumpZeroBlock,        kFp32StoreDropsLowHalf, kFp16ConvertLags,
+      kExp2Wraps,        kAnyAllStaleSelect,    kExpsumStaleMask,       kShuffleNotPredicated,
+      kNonFiniteOperand, kMultiplyTieRoundsAway};
   return finding.hazard_class == HazardClass::kPerformance ||
          std::ranges::count(kHarmless, finding.hazard) != 0;
 }
@@ -93,6 +94,52 @@ TEST(Generator, AFewDozenSeedsCoverEveryOpcodeAndOnRequestEveryFault) {
   const Coverage faulty = coverage_of({.rounds = 1, .faults = true}, 1);
   EXPECT_EQ(faulty.faults.total(), 9 + 1);
   EXPECT_EQ(faulty.faults.covered(), faulty.faults.total());
+}
+
+TEST(Generator, ReachesTheEndsOfItsFieldsAndEachCornerOfARounding) {
+  const Coverage coverage = coverage_of({}, 24);
+  EXPECT_THAT(hit(coverage.ranges, "passes of a loop"),
+              testing::IsSupersetOf({"0", "16..31", "512..1023"}));
+  EXPECT_THAT(hit(coverage.ranges, "words of a VDRAIN"), testing::IsSupersetOf({"1", "256"}));
+  EXPECT_THAT(hit(coverage.ranges, "offset of a VLD"),
+              testing::IsSupersetOf({"-8191..-4096", "4096..8190"}));
+  EXPECT_THAT(hit(coverage.ranges, "entries of a FILL"), testing::Contains("255"));
+  EXPECT_EQ(coverage.dependencies.covered(), coverage.dependencies.total());
+  EXPECT_EQ(hit(coverage.rounding, "sum").size(), 10U);
+  EXPECT_EQ(hit(coverage.rounding, "store as fp16").size(), 8U);
+}
+
+TEST(Generator, WeightsAndPassesBoundWhatComes) {
+  gen::Options options{.passes = 5, .units = gen::Units::kCores};
+  for (const char* weight : {"vfma=0", "Reduction = 0", "compare=0", "rounding=0", "long_loop=200"})
+    options.weights.set(weight);
+  const Coverage coverage = coverage_of(options, 3);
+  EXPECT_THAT(hit(coverage.opcodes, "kernel"),
+              Not(testing::Contains(testing::AnyOf("VFMA", "VRED"))));
+  EXPECT_THAT(hit(coverage.ranges, "passes of a loop"), ElementsAre("0", "1", "2..3", "4..7"));
+  EXPECT_THAT(flags_text(options), HasSubstr("--weight VFMA=0,compare=0,long-loop=200,"));
+}
+
+TEST(Coverage, SortsARoundingAndADependencyIntoTheirBins) {
+  const auto bins_of = [](std::uint32_t first, std::uint32_t second) {
+    Kernel kernel;
+    kernel.set_scalar(0, first).set_scalar(1, second);
+    kernel.add({{kAdd, 1, 0, 0, 1, Source::kScalar, Source::kScalar, Source::kScalar},
+                kVbar,
+                alu(kMul, 2, 3, 1),
+                kVhalt});
+    Coverage coverage;
+    coverage.add(Program().launch(kCore, kernel).capture());
+    EXPECT_THAT(hit(coverage.dependencies, "ALU to operand b"), ElementsAre("2"));
+    EXPECT_THAT(hit(coverage.dependencies, "ALU to operand a"), IsEmpty());
+    return hit(coverage.rounding, "sum");
+  };
+  constexpr std::uint32_t kHalfPlace = 0x37'8000;
+  EXPECT_THAT(bins_of(0x3F'8000, kHalfPlace), ElementsAre("tie at even"));
+  EXPECT_THAT(bins_of(0x3F'FFFF, kHalfPlace), ElementsAre("carry", "tie at odd"));
+  EXPECT_THAT(bins_of(0x3F'8000, kHalfPlace + 1), ElementsAre("up"));
+  EXPECT_THAT(bins_of(0x3F'8000, 0x01'0000), ElementsAre("down"));
+  EXPECT_THAT(bins_of(0x3F'8001, 0xBF'8000), ElementsAre("cancellation", "exact"));
 }
 
 TEST(Generator, KeepsToTheOpcodesAndUnitsAskedFor) {
@@ -145,7 +192,7 @@ TEST(GenCommand, ASeedGivesTheSameFilesEverywhere) {
                 .status,
             0);
   EXPECT_EQ(sandbox.shell("tail -n +4 a/capture.json | cat - a/data.bin | cksum").out,
-            "2258347390 1403843\n");
+            "585907118 2084644\n");
 }
 
 TEST(GenCommand, WritesACaptureThatRunsChecksAndIsCovered) {
