@@ -217,6 +217,27 @@ Capture without_words(Capture capture, std::size_t first, std::size_t end) {
   return without_slots(std::move(capture), gone);
 }
 
+// Walks. Each is cut to half its steps.
+
+std::vector<Sent> long_walks(const Capture& capture) {
+  std::vector<Sent> all = all_sent(capture);
+  std::erase_if(all, [](const Sent& sent) {
+    return !sent.is(CommandOp::kDesc) || sent.get().fld == 0 ||
+           decode<Dimension>({{sent.get().value}}).bound <= 1;
+  });
+  return all;
+}
+
+Capture with_walks_halved(Capture capture, std::size_t first, std::size_t end) {
+  for (const std::vector<Sent> walks = long_walks(capture); first < end; ++first) {
+    VectorCommand command = walks[first].get();
+    const auto [stride, bound] = decode<Dimension>({{command.value}});
+    command.value = encode(Dimension{stride, bound / 2}).limbs[0];
+    replace(capture, walks[first], command);
+  }
+  return capture;
+}
+
 // Operands. One that becomes the constant 1 lets the words that made it go.
 
 /// Calls `visit(sent, source, index)` with the members of each operand that names a register.
@@ -262,7 +283,9 @@ std::span<const Cut> all_cuts() {
       Cut{[](const Capture& capture) { return units_of(capture).size(); }, without_units},
       Cut{[](const Capture& capture) { return instructions_of(capture).size(); },
           without_instructions},
-      Cut{count_words, without_words}, Cut{count_operands, without_operands}};
+      Cut{count_words, without_words},
+      Cut{[](const Capture& capture) { return long_walks(capture).size(); }, with_walks_halved},
+      Cut{count_operands, without_operands}};
   return kCuts;
 }
 

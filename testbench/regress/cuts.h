@@ -15,7 +15,8 @@ struct Cut {
   Capture (*without)(Capture, std::size_t first, std::size_t end);
 };
 
-/// Operations, units, instructions, kernel words, and last the registers that ALU words read.
+/// Operations, units, instructions, kernel words, halves of walks, and registers that ALU words
+/// read.
 std::span<const Cut> all_cuts();
 
 /// Has an await of a round wait for the node's own instructions alone, as it must once the bursts

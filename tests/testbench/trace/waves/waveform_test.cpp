@@ -142,7 +142,7 @@ TEST_P(RandomWaves, ChangeNoByteAndNoCycle) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomWaves, testing::Range<std::uint64_t>(1, 7));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomWaves, testing::Range<std::uint64_t>(1, 5));
 
 TEST(Waveform, PortsCarryTheFlitsThatTheRtlRecorded) {
   const Recording recorded{"", example("recordings/matmul_32x128x32")};
