@@ -44,7 +44,7 @@ void UnitView::persist(Archive& archive) const {
 
 void Dispatcher::persist(Archive& archive) {
   archive(staging_, nodes_, program_, destination_, length_, base_, slot_, dispatched_, signals_,
-          ctrl_, irq_enable_, raw_, mailbox_, mailbox_overflowed_);
+          ctrl_, irq_enable_, irq_status_, raw_, mailbox_, mailbox_overflowed_);
 }
 
 void Mover::persist(Archive& archive) {
@@ -97,17 +97,19 @@ void FastVector::persist(Archive& archive) { archive(datapath_.state(), receiver
 
 void FastAgent::persist(Archive& archive) {
   archive(port_reads_, port_writes_, has_used_mover_);
-  if (has_used_mover_) archive(mover_);
+  if (has_used_mover_) archive(*mover_);
   if (interlink_) archive(*interlink_);
 }
 
-void FastDevice::persist(Archive& archive) {
-  archive(dispatcher_, agent_);
+void FastDevice::persist(Archive& archive) { archive(dispatcher_, mesh_); }
+
+void FastMesh::persist(Archive& archive) {
+  archive(agent_);
   for (const NodeId node : context_.machine().map.units())
     units_[node.packed()]->persist_with_port(archive);
 }
 
-bool FastDevice::is_idle() {
+bool FastMesh::is_idle() const {
   return blockages().empty() && open_writes_.none() &&
          std::ranges::none_of(units_, [](const auto& unit) { return unit && unit->owes_words(); });
 }

@@ -1,8 +1,16 @@
 // Places edges whose period is no whole number of ticks.
 #include "sc_models/clock.h"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "isa/base/error.h"
+
 namespace ktsim {
 namespace {
+
+constexpr double kRateTolerance = 0.0005;
 
 /// `count * factor / divisor`, rounded down, where only the product may pass 64 bits.
 std::uint64_t scaled(std::uint64_t count, std::uint64_t factor, std::uint64_t divisor,
@@ -18,11 +26,20 @@ std::uint64_t scaled(std::uint64_t count, std::uint64_t factor, std::uint64_t di
 Clock::Clock(std::shared_ptr<const Clocks> clocks, Domain domain)
     : clocks_(std::move(clocks)),
       domain_(domain),
-      plain_until_(clocks_->all_same_rate() ? 0 : -1),
       period_(std::max<Ticks>(
           sc_core::sc_time(1 / clocks_->mhz(Domain::kMesh), sc_core::SC_US).value(), 1)),
       millisecond_(sc_core::sc_time(1, sc_core::SC_MS).value()),
-      kernel_(*sc_core::sc_get_curr_simcontext()) {}
+      kernel_(*sc_core::sc_get_curr_simcontext()) {
+  const double ticks =
+      static_cast<double>(millisecond_) / static_cast<double>(clocks_->khz(domain));
+  if (ticks < 1) {
+    throw InputError(fmt::format(
+        "SystemC's time resolution of {} is too coarse for a clock of {} MHz: set a finer one",
+        sc_core::sc_get_time_resolution().to_string(), clocks_->mhz(domain)));
+  }
+  const bool is_close = std::abs(static_cast<double>(period_) / ticks - 1) <= kRateTolerance;
+  plain_until_ = clocks_->all_same_rate() && is_close ? 0 : -1;
+}
 
 Cycle Clock::exactly_at(Ticks time) const {
   const auto khz = static_cast<std::uint64_t>(clocks_->khz(domain_));

@@ -11,9 +11,9 @@
 
 namespace ktsim {
 
-/// If all of a machine's clocks have one rate, a period is a whole number of SystemC's ticks.
-/// Otherwise each edge is on the tick at or before its exact time, so that none drifts from
-/// another.
+/// If all of a machine's clocks have one rate, a period is a whole number of SystemC's ticks, as
+/// long as that is within 0.05% of the truth. Otherwise each edge is on the tick at or before its
+/// exact time, so that none drifts. It throws `InputError` if a tick is longer than a period.
 class Clock {
  public:
   explicit Clock(const Machine& machine, Domain domain = Domain::kMesh)
@@ -76,7 +76,7 @@ class Clock {
 
   std::shared_ptr<const Clocks> clocks_;
   Domain domain_;
-  int plain_until_;  ///< The count of changes under which `period_` holds.
+  int plain_until_ = -1;  ///< The count of changes under which `period_` holds.
   Ticks period_;
   Ticks millisecond_;
   const sc_core::sc_simcontext& kernel_;

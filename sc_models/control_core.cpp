@@ -1,9 +1,11 @@
 // Steps the hart, a quantum at a time.
 #include "sc_models/control_core.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "sc_models/escaped_exception.h"
 #include "sc_models/payload.h"
 
 namespace ktsim {
@@ -23,27 +25,42 @@ std::uint64_t digest(std::uint32_t address, unsigned char byte) {
 
 }  // namespace
 
-ControlCore::ControlCore(const sc_core::sc_module_name& name, const Machine& machine,
-                         Options options)
-    : sc_core::sc_module(name),
-      options_(std::move(options)),
-      clock_(machine),
-      period_(clock_.until(Cycle{1})),
-      hart_{options_.entry} {
-  keeper_.quantum = clock_.until(Cycle{kQuantumCycles});
+ControlCore::ControlCore(const sc_core::sc_module_name& name, const Context& context)
+    : sc_core::sc_module(name), clock_(context) {
   bus.register_invalidate_direct_mem_ptr(this, &ControlCore::invalidate);
-  SC_METHOD(run_quantum);
+  SC_THREAD(run);
+  sensitive << interrupts;
+  set_stack_size(kEngineStackBytes);
 }
 
-void ControlCore::run_quantum() {
-  keeper_.reset();
+void ControlCore::start(Options options) {
+  options_ = std::move(options);
+  hart_.pc = options_.entry;
+  status_.state = State::kRunning;
+  if (sc_core::sc_is_running()) started_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void ControlCore::run() {
+  if (status_.state != State::kRunning) wait(started_);
+  status_.cycle = clock_.after(sc_core::SC_ZERO_TIME);
   try {
-    while (status_.state == State::kRunning && !keeper_.need_sync()) step();
+    while (status_.state == State::kRunning) {
+      if (status_.cycle >= quantum_ends_) synchronise();
+      step();
+    }
+  } catch (const sc_core::sc_unwind_exception&) {
+    throw;
   } catch (...) {
     status_.exception = std::current_exception();
     halt();
   }
-  if (status_.state == State::kRunning) next_trigger(keeper_.get_local_time());
+  stopped_.notify(clock_.until(status_.cycle));
+}
+
+void ControlCore::synchronise() {
+  wait(clock_.until(status_.cycle));
+  const sc_core::sc_time left = tlm::tlm_global_quantum::instance().compute_local_quantum();
+  quantum_ends_ = left.value() != 0 ? clock_.after(left) : status_.cycle + kQuantumCycles;
 }
 
 void ControlCore::step() {
@@ -52,16 +69,9 @@ void ControlCore::step() {
   if (!fetch(word)) return trap({rv32::Trap::Cause::kWildFetch, hart_.pc});
   status_.pc = hart_.pc;
   status_.word = word;
-  const sc_core::sc_time before = keeper_.get_local_time();
-  if (const auto trapped = rv32::execute(hart_, *this, word)) return trap(*trapped);
   const Cycle began = status_.cycle;
-  if (keeper_.get_local_time() == before) {
-    keeper_.inc(period_);
-    status_.cycle = began + 1;
-  } else {
-    status_.cycle = clock_.after(keeper_.get_local_time());
-    keeper_.set(clock_.until(status_.cycle));
-  }
+  if (const auto trapped = rv32::execute(hart_, *this, word)) return trap(*trapped);
+  status_.cycle = std::max(status_.cycle, began + 1);
   ++status_.instructions;
   if (options_.stepped) options_.stepped(began, status_.cycle - began, status_.pc, word);
   if (status_.state != State::kRunning) return;
@@ -77,7 +87,9 @@ void ControlCore::trap(const rv32::Trap& trap) {
 bool ControlCore::loops_for_ever() {
   if (status_.instructions % kMarkSpacing == 0) {
     mark_.reset();
-    if (options_.at_rest(status_.cycle)) mark_ = {hart_, memory_digest_};
+    status_.polls = false;
+    // With no event left, only the core itself can change what a load gets.
+    if (!sc_core::sc_pending_activity()) mark_ = {hart_, memory_digest_};
     return false;
   }
   // The first time round may still read a value that the bus latched before the mark.
@@ -97,6 +109,7 @@ bool ControlCore::fetch(std::uint32_t& word) {
 
 bool ControlCore::load(std::uint32_t address, unsigned bytes, std::uint32_t& value) {
   const unsigned char* from = direct(address, bytes);
+  status_.polls |= from == nullptr;
   if (from == nullptr) return transport(tlm::TLM_READ_COMMAND, address, bytes, value);
   std::memcpy(&value, from, bytes);
   return true;
@@ -116,6 +129,30 @@ bool ControlCore::store(std::uint32_t address, unsigned bytes, std::uint32_t val
   return true;
 }
 
+std::uint64_t ControlCore::cycles() {
+  mark_.reset();
+  return static_cast<std::uint64_t>(status_.cycle.count);
+}
+
+std::uint64_t ControlCore::instructions() {
+  mark_.reset();
+  return static_cast<std::uint64_t>(status_.instructions);
+}
+
+void ControlCore::wait_for_interrupt() {
+  wait(clock_.until(status_.cycle));
+  status_.state = State::kWaiting;
+  const auto is_pending = [this] {
+    for (int line = 0; line < interrupts.size(); ++line) {
+      if (interrupts[line]->read()) return true;
+    }
+    return false;
+  };
+  while (!is_pending()) wait();
+  if (status_.state == State::kWaiting) status_.state = State::kRunning;
+  status_.cycle = clock_.after(sc_core::SC_ZERO_TIME);
+}
+
 unsigned char* ControlCore::direct(std::uint32_t address, unsigned bytes) const {
   const bool holds = dmi_.get_dmi_ptr() != nullptr && address >= dmi_.get_start_address() &&
                      address + (bytes - 1) <= dmi_.get_end_address();
@@ -125,9 +162,9 @@ unsigned char* ControlCore::direct(std::uint32_t address, unsigned bytes) const 
 bool ControlCore::transport(tlm::tlm_command command, std::uint32_t address, unsigned bytes,
                             std::uint32_t& value) {
   prepare(transaction_, command, address, std::as_bytes(std::span(&value, 1)).first(bytes));
-  sc_core::sc_time delay = keeper_.get_local_time();
+  sc_core::sc_time delay = clock_.until(status_.cycle);
   bus->b_transport(transaction_, delay);
-  keeper_.set(delay);
+  status_.cycle = std::max(status_.cycle, clock_.after(delay));
   return transaction_.is_response_ok();
 }
 

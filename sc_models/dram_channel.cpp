@@ -1,88 +1,100 @@
-// Follows the base protocol's phases for each burst.
+// Gives each burst its own bytes, and keeps the bursts' order.
 #include "sc_models/dram_channel.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "isa/base/error.h"
-#include "sc_models/payload.h"
 
 namespace ktsim {
 
-DramChannel::DramChannel(const char* name, const Context& context, tlm::tlm_command command,
-                         Answered answered, sc_core::sc_event& release)
+void check_memory_response(const sc_core::sc_object& socket,
+                           const tlm::tlm_generic_payload& transaction) {
+  if (transaction.is_response_error()) {
+    throw InputError(fmt::format("{}: the memory answers the burst at {:#x} with {}", socket.name(),
+                                 transaction.get_address(), transaction.get_response_string()));
+  }
+}
+
+DramChannel::DramChannel(const char* name, const Context& context, Answered answered)
     : socket(name),
       clock_(context, Domain::kDram),
-      command_(command),
       answered_(std::move(answered)),
-      release_(release) {
+      requester_(socket, [this](tlm::tlm_generic_payload& burst, const sc_core::sc_time& delay) {
+        finish(static_cast<Burst&>(burst), clock_.after(delay));
+      }) {
   socket.register_nb_transport_bw(this, &DramChannel::nb_transport_bw);
 }
 
-void DramChannel::request(std::size_t requester, Address address, std::span<const std::byte> bytes,
-                          Cycle cycle, Cycle sent) {
-  if (free_.empty()) {
-    tlm::tlm_mm_interface* manager = this;
-    free_.push_back(all_.emplace_back(std::make_unique<Burst>(manager)).get());
-  }
-  Burst& burst = *free_.back();
-  free_.pop_back();
-  prepare(burst, command_, address.value, bytes);
-  burst.set_dmi_allowed(false);
+DramChannel::Burst& DramChannel::open(tlm::tlm_command command, std::size_t requester,
+                                      Address address, std::size_t size, Cycle cycle) {
+  Burst& burst = *open_.emplace_back(&pool_.take());
+  ++held_;
+  burst.bytes.resize(size);
+  prepare(burst, command, address.value, burst.bytes);
+  burst.address = address;
+  burst.into = {};
   burst.requester = requester;
-  burst.cycle = cycle;
-  burst.pace->sent = sent;
-  burst.acquire();
-  waiting_.push_back(&burst);
+  burst.asked = cycle;
+  burst.answered = burst.pace->sent = kNever;
+  return burst;
+}
+
+void DramChannel::read(std::size_t requester, Address address, std::span<std::byte> into,
+                       Cycle cycle) {
+  open(tlm::TLM_READ_COMMAND, requester, address, into.size(), cycle).into = into;
   send_waiting();
 }
 
+void DramChannel::write(std::size_t requester, Address address, std::span<const std::byte> bytes,
+                        Cycle cycle, Cycle sent) {
+  Burst& burst = open(tlm::TLM_WRITE_COMMAND, requester, address, bytes.size(), cycle);
+  std::ranges::copy(bytes, burst.bytes.begin());
+  burst.pace->sent = sent;
+  send_waiting();
+}
+
+void DramChannel::reset() {
+  for (; held_ != 0; --held_, open_.pop_back()) open_.back()->release();
+  for (Burst* burst : open_) burst->requester.reset();
+}
+
+bool DramChannel::must_wait(const Burst& burst) const {
+  const auto overlaps = [&](const Burst* earlier) {
+    return !is_known(earlier->answered) &&
+           earlier->address.value < burst.address.value + burst.bytes.size() &&
+           burst.address.value < earlier->address.value + earlier->bytes.size();
+  };
+  return burst.is_write() &&
+         std::any_of(open_.begin(), open_.end() - static_cast<std::ptrdiff_t>(held_), overlaps);
+}
+
 void DramChannel::send_waiting() {
-  while (requesting_ == nullptr && !waiting_.empty()) {
-    Burst& burst = *waiting_.front();
-    waiting_.pop_front();
-    tlm::tlm_phase phase = tlm::BEGIN_REQ;
-    sc_core::sc_time delay = clock_.until(std::max(burst.cycle, request_ended_));
-    const tlm::tlm_sync_enum status = socket->nb_transport_fw(burst, phase, delay);
-    if (status == tlm::TLM_COMPLETED) {
-      finish(burst, delay);
-    } else if (phase == tlm::BEGIN_RESP) {
-      phase = tlm::END_RESP;
-      socket->nb_transport_fw(burst, phase, delay);
-      finish(burst, delay);
-    } else if (phase == tlm::END_REQ) {
-      request_ended_ = clock_.after(delay);
-    } else {
-      requesting_ = &burst;
+  if (held_ == 0) return requester_.send_waiting();
+  while (held_ != 0) {
+    Burst& burst = *open_[open_.size() - held_];
+    if (must_wait(burst)) return requester_.send_waiting();
+    --held_;
+    requester_.request(burst, clock_.until(burst.asked));
+  }
+}
+
+void DramChannel::finish(Burst& burst, Cycle cycle) {
+  check_memory_response(socket, burst);
+  burst.answered = cycle;
+  if (held_ != 0) unblocked_.notify(sc_core::SC_ZERO_TIME);
+  while (!open_.empty() && is_known(open_.front()->answered)) {
+    Burst& first = *open_.front();
+    open_.pop_front();
+    cycle = std::max(cycle, first.answered);
+    if (first.requester) {
+      std::copy_n(first.bytes.begin(), first.into.size(), first.into.begin());
+      answered_(*first.requester, cycle);
     }
+    first.release();
   }
-}
-
-tlm::tlm_sync_enum DramChannel::nb_transport_bw(tlm::tlm_generic_payload& transaction,
-                                                tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (&transaction == requesting_) {
-    requesting_ = nullptr;
-    request_ended_ = clock_.after(delay);
-    release_.notify(sc_core::SC_ZERO_TIME);
-  }
-  if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-  finish(static_cast<Burst&>(transaction), delay);
-  return tlm::TLM_COMPLETED;
-}
-
-void DramChannel::finish(Burst& burst, const sc_core::sc_time& delay) {
-  if (burst.is_response_error()) {
-    throw InputError(fmt::format("{}: the memory answers the burst at {:#x} with {}", socket.name(),
-                                 burst.get_address(), burst.get_response_string()));
-  }
-  answered_(burst.requester, clock_.after(delay));
-  burst.release();
-}
-
-void DramChannel::free(tlm::tlm_generic_payload* transaction) {
-  transaction->reset();
-  free_.push_back(static_cast<Burst*>(transaction));
 }
 
 }  // namespace ktsim

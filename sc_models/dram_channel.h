@@ -5,12 +5,14 @@
 
 #include <deque>
 #include <functional>
-#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "isa/mesh/memory.h"
+#include "sc_models/base_protocol.h"
 #include "sc_models/clock.h"
+#include "sc_models/payload.h"
 #include "sc_models/socket_widths.h"
 
 namespace ktsim {
@@ -25,22 +27,36 @@ struct WritePace : tlm::tlm_extension<WritePace> {
   }
 };
 
+/// Throws `InputError` if memory has answered a transaction on `socket` with an error.
+void check_memory_response(const sc_core::sc_object& socket,
+                           const tlm::tlm_generic_payload& transaction);
+
 /// Its cycles are DRAM's. A burst is one `nb_transport_fw`, annotated with the cycle in which DRAM
 /// gets a read's address or a write's last beat. The response's time is that of a read's first beat
-/// or of a write's acknowledgement. Any of the protocol's ways of answering will do.
-class DramChannel final : private tlm::tlm_mm_interface {
+/// or of a write's acknowledgement.
+///
+/// The hardware's AXI channel keeps its order, and TLM does not. So answers are passed on in the
+/// order of their requests, and a write waits for the response to any earlier one of its bytes.
+class DramChannel final {
  public:
   using Answered = std::function<void(std::size_t requester, Cycle cycle)>;
 
   tlm_utils::simple_initiator_socket<DramChannel, kDramBits> socket;
 
-  /// `release` is notified when a request that was held back may go: call `send_waiting` then.
-  DramChannel(const char* name, const Context& context, tlm::tlm_command command, Answered answered,
-              sc_core::sc_event& release);
+  DramChannel(const char* name, const Context& context, Answered answered);
 
-  void request(std::size_t requester, Address address, std::span<const std::byte> bytes,
-               Cycle cycle, Cycle sent = kNever);
+  /// The bytes arrive just before the answer.
+  void read(std::size_t requester, Address address, std::span<std::byte> into, Cycle cycle);
+  void write(std::size_t requester, Address address, std::span<const std::byte> bytes, Cycle cycle,
+             Cycle sent);
+  /// The bursts that memory has are seen to their end, and nothing is told of them.
+  void reset();
+
+  /// As in `Requester`.
+  [[nodiscard]] const sc_core::sc_event& may_send() const { return requester_.may_send(); }
   void send_waiting();
+  /// Notified when a write that was held back may go. Call `send_waiting` then too.
+  [[nodiscard]] const sc_core::sc_event& unblocked() const { return unblocked_; }
 
  private:
   struct Burst : tlm::tlm_generic_payload {
@@ -49,24 +65,30 @@ class DramChannel final : private tlm::tlm_mm_interface {
     }
 
     WritePace* pace = new WritePace;  ///< Owned by the base class.
-    std::size_t requester = 0;
-    Cycle cycle;
+    std::vector<std::byte> bytes;
+    Address address;  ///< An interconnect may change the payload's.
+    std::span<std::byte> into;
+    std::optional<std::size_t> requester;
+    Cycle asked;
+    Cycle answered;
   };
 
+  Burst& open(tlm::tlm_command command, std::size_t requester, Address address, std::size_t size,
+              Cycle cycle);
+  [[nodiscard]] bool must_wait(const Burst& burst) const;
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay);
-  void finish(Burst& burst, const sc_core::sc_time& delay);
-  void free(tlm::tlm_generic_payload* transaction) override;
+                                     sc_core::sc_time& delay) {
+    return requester_.nb_transport_bw(transaction, phase, delay);
+  }
+  void finish(Burst& burst, Cycle cycle);
 
   Clock clock_;
-  tlm::tlm_command command_;
   Answered answered_;
-  sc_core::sc_event& release_;
-  std::vector<std::unique_ptr<Burst>> all_;
-  std::vector<Burst*> free_;
-  std::deque<Burst*> waiting_;
-  const Burst* requesting_ = nullptr;  ///< The protocol allows one request phase at a time.
-  Cycle request_ended_ = kLongAgo;
+  Requester requester_;
+  PayloadPool<Burst> pool_;
+  std::deque<Burst*> open_;
+  std::size_t held_ = 0;  ///< Those at the end of `open_` that have not been sent.
+  sc_core::sc_event unblocked_;
 };
 
 }  // namespace ktsim

@@ -1,8 +1,11 @@
 // Speaks the link protocol for a part, and wakes it.
 #include "sc_models/flit_module.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
+#include "isa/base/error.h"
 #include "sc_models/core/crossing_timing.h"
 #include "sc_models/escaped_exception.h"
 
@@ -23,10 +26,19 @@ Cycle FlitPort::send(const Flit& flit, Cycle cycle) {
   if (status != tlm::TLM_COMPLETED) {
     if (phase != tlm::BEGIN_RESP) return kNever;
     phase = tlm::END_RESP;
-    out->nb_transport_fw(transaction, phase, delay);
+    sc_core::sc_time ends = delay;
+    out->nb_transport_fw(transaction, phase, ends);
   }
-  transaction.release();
+  end(transaction);
   return delay == offered && delay.value() != 0 ? cycle : owner_.clock_.after(delay);
+}
+
+inline void FlitPort::end(tlm::tlm_generic_payload& sent) const {
+  if (sent.get_response_status() < tlm::TLM_INCOMPLETE_RESPONSE) [[unlikely]] {
+    throw InputError(fmt::format("{}: the receiver answers {} with {}", out.name(),
+                                 to_string(flit_of(sent)), sent.get_response_string()));
+  }
+  sent.release();
 }
 
 Cycle FlitPort::room_at(const Flit& flit) const {
@@ -42,21 +54,38 @@ void FlitPort::watch(CrossingTiming& crossing) {
 }
 
 void FlitPort::take(Cycle cycle) {
+  taken_ = cycle;
+  respond();
+}
+
+void FlitPort::respond() {
+  if (responding_ || !is_known(taken_)) return;
   tlm::tlm_generic_payload& transaction = *std::exchange(held_, nullptr);
   tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay = owner_.clock_.until(cycle);
-  in->nb_transport_bw(transaction, phase, delay);
+  sc_core::sc_time delay = owner_.clock_.until(std::exchange(taken_, kNever));
+  const bool is_managed = transaction.has_mm();
+  responding_ = call_back(in, transaction, phase, delay) == tlm::TLM_ACCEPTED;
+  if (is_managed) transaction.release();
 }
 
 tlm::tlm_sync_enum FlitPort::nb_transport_fw(tlm::tlm_generic_payload& transaction,
                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
+  if (phase != tlm::BEGIN_REQ) {
+    responding_ = false;
+    if (is_known(taken_)) {
+      owner_.owes_response_ = true;
+      owner_.due_.notify(sc_core::SC_ZERO_TIME);
+    }
+    return tlm::TLM_COMPLETED;
+  }
   const Cycle offered = owner_.clock_.after(delay);
   const Cycle taken = owner_.part_->offer(index_, flit_of(transaction), offered);
   owner_.schedule();
   transaction.set_response_status(tlm::TLM_OK_RESPONSE);
-  if (!is_known(taken)) {
+  if (!is_known(taken) || responding_) {
+    if (transaction.has_mm()) transaction.acquire();
     held_ = &transaction;
+    taken_ = taken;
     return tlm::TLM_ACCEPTED;
   }
   if (taken != offered) delay = owner_.clock_.until(taken);
@@ -66,9 +95,9 @@ tlm::tlm_sync_enum FlitPort::nb_transport_fw(tlm::tlm_generic_payload& transacti
 tlm::tlm_sync_enum FlitPort::nb_transport_bw(tlm::tlm_generic_payload& transaction,
                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
   if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-  owner_.part_->accepted(index_, owner_.clock_.after(delay));
+  end(transaction);
+  if (owner_.part_ != nullptr) owner_.part_->accepted(index_, owner_.clock_.after(delay));
   owner_.schedule();
-  transaction.release();
   return tlm::TLM_COMPLETED;
 }
 
@@ -83,10 +112,30 @@ FlitPort& FlitModule::add_port(const std::string& port_name, std::size_t index) 
   return *ports_.emplace_back(std::make_unique<FlitPort>(port_name, *this, index));
 }
 
+void FlitModule::halt() {
+  part_ = nullptr;
+  wake_ = kLongAgo;
+  due_.cancel();
+}
+
+void FlitModule::drop_flits() {
+  for (const auto& port : ports_) {
+    if (port->held_ != nullptr) port->take(clock_.now());
+  }
+}
+
+void FlitModule::restart() {
+  renew();
+  wake_ = kNever;
+}
+
 void FlitModule::advance() {
   // Calls that come back into the part while it runs need not schedule anything.
   wake_ = kLongAgo;
   keeping_exception([this] {
+    if (std::exchange(owes_response_, false)) {
+      for (const auto& port : ports_) port->respond();
+    }
     part_->advance(clock_.now());
     wake_ = kNever;
     schedule();

@@ -29,6 +29,11 @@ class FlitPort final : public Wire, private FlitTransport {
   void watch(CrossingTiming& crossing);
 
  private:
+  friend class FlitModule;
+
+  void respond();
+  /// Throws `InputError` if the receiver has answered with an error.
+  void end(tlm::tlm_generic_payload& sent) const;
   tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override;
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
@@ -38,7 +43,9 @@ class FlitPort final : public Wire, private FlitTransport {
   std::size_t index_;
   const CrossingTiming* crossing_ = nullptr;
   FlitPool pool_;
-  tlm::tlm_generic_payload* held_ = nullptr;  ///< The inbound flit that is not taken yet.
+  tlm::tlm_generic_payload* held_ = nullptr;  ///< The inbound flit whose sender has not been told.
+  Cycle taken_ = kNever;                      ///< When that one is taken, if that is known.
+  bool responding_ = false;                   ///< The sender has yet to end the last response.
 };
 
 /// The process runs only when the part has something due, so an idle module costs nothing.
@@ -46,6 +53,11 @@ class FlitModule : public sc_core::sc_module {
  public:
   /// Nothing is due until something comes from outside.
   [[nodiscard]] bool at_rest() const { return !is_known(wake_); }
+
+  /// A reset takes these three steps, each in all modules before the next.
+  void halt();
+  void drop_flits();
+  void restart();
 
  protected:
   FlitModule(const sc_core::sc_module_name& name, Clock clock);
@@ -60,6 +72,8 @@ class FlitModule : public sc_core::sc_module {
     if (wake_ == kLongAgo) return;
     if (const Cycle next = part_->next_wake(); next < wake_ && is_known(next)) set_wake(next);
   }
+  /// Calls `drive` with a part that is as after reset.
+  virtual void renew() = 0;
   /// Runs at the end of the process.
   virtual void after_advance() {}
 
@@ -75,6 +89,7 @@ class FlitModule : public sc_core::sc_module {
   std::vector<std::unique_ptr<FlitPort>> ports_;
   sc_core::sc_event due_;
   Cycle wake_ = kNever;
+  bool owes_response_ = false;
 };
 
 }  // namespace ktsim

@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "sc_models/auxiliary_registers.h"
 #include "sc_models/core/memory_agent_timing.h"
 #include "sc_models/dram_channel.h"
 #include "sc_models/flit_module.h"
@@ -13,24 +12,24 @@ namespace ktsim {
 
 class Archive;
 
-class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private DramChannels {
+class MemoryAgent final : public FlitModule, private DramChannels {
  public:
   DramChannel dram_reads;
   DramChannel dram_writes;
 
-  /// It notifies `status_changed` when a move ends or a doorbell is counted.
+  /// It calls `changed` when a move ends or a doorbell is counted.
   MemoryAgent(const sc_core::sc_module_name& name, const Context& context,
-              sc_core::sc_event& status_changed);
+              std::function<void(Interrupt)> changed);
   ~MemoryAgent() override;
 
-  /// Binds the links between it and the next mesh up the line. Throws `InputError` for any other.
+  /// Binds the links between it and the next mesh up the line.
   void join(MemoryAgent& above);
 
-  [[nodiscard]] std::uint64_t status(Register offset) override {
-    return timing_.status(offset, clock().now());
+  [[nodiscard]] std::uint64_t status(Register offset) {
+    return timing_->status(offset, clock().now());
   }
-  void command(Register offset, std::uint64_t value, Cycle cycle) override;
-  [[nodiscard]] AliasedMemory& staging_store() { return timing_.dram_port().staging_store(); }
+  void command(Register offset, std::uint64_t value, const sc_core::sc_time& delay);
+  [[nodiscard]] AliasedMemory& staging_store() { return timing_->dram_port().staging_store(); }
 
   /// In the order of the map's memory ports.
   [[nodiscard]] FlitPort& port(std::size_t index) { return *ports_.at(index); }
@@ -38,18 +37,18 @@ class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private 
   [[nodiscard]] FlitPort& dispatch_port() { return *ports_.back(); }
 
   /// True while it has work that needs nothing more from the mesh.
-  [[nodiscard]] bool busy() const { return timing_.busy(); }
-  void add_blockages(std::vector<Blockage>& all) const { timing_.add_blockages(all); }
+  [[nodiscard]] bool busy() const { return timing_->busy(); }
+  void add_blockages(std::vector<Blockage>& all) const { timing_->add_blockages(all); }
 
-  [[nodiscard]] bool is_idle() { return timing_.is_idle(clock().now()); }
-  void persist(Archive& archive) { timing_.persist(archive); }
-  void persist_timing(Archive& archive) { timing_.persist_timing(archive); }
+  [[nodiscard]] bool is_idle() { return timing_->is_idle(clock().now()); }
+  void persist(Archive& archive) { timing_->persist(archive); }
+  void persist_timing(Archive& archive) { timing_->persist_timing(archive); }
 
  private:
   SC_HAS_PROCESS(MemoryAgent);
   class Links;
 
-  std::vector<Wire*> add_ports(const MeshMap& map);
+  void renew() override;
   void read(std::size_t requester, Address address, std::span<std::byte> into,
             Cycle cycle) override;
   void write(std::size_t requester, Address address, std::span<const std::byte> bytes, Cycle cycle,
@@ -58,11 +57,9 @@ class MemoryAgent final : public FlitModule, public AuxiliaryRegisters, private 
   void after_advance() override;
 
   const Context& context_;
-  sc_core::sc_event& status_changed_;
-  std::uint64_t changes_announced_ = 0;
-  sc_core::sc_event dram_released_;
+  std::function<void(Interrupt)> changed_;
   std::vector<FlitPort*> ports_;
-  MemoryAgentTiming timing_;
+  std::unique_ptr<MemoryAgentTiming> timing_;
   std::unique_ptr<Links> links_;
 };
 

@@ -16,6 +16,7 @@ MeshLink::MeshLink(const sc_core::sc_module_name& name, const Context& context, 
 tlm::tlm_sync_enum MeshLink::nb_transport_fw(tlm::tlm_generic_payload& transaction,
                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
   const bool offers = phase == tlm::BEGIN_REQ;
+  const sc_core::sc_time annotated = delay;
   if (const Cycles stall = offers ? jitter_.next() : 0; stall != 0) {
     delay = clock_.until(clock_.after(delay) + stall);
   }
@@ -26,13 +27,14 @@ tlm::tlm_sync_enum MeshLink::nb_transport_fw(tlm::tlm_generic_payload& transacti
   if (offers && (status == tlm::TLM_COMPLETED || phase == tlm::BEGIN_RESP)) {
     observe(transaction, delay);
   }
+  if (status == tlm::TLM_ACCEPTED) delay = annotated;
   return status;
 }
 
 tlm::tlm_sync_enum MeshLink::nb_transport_bw(tlm::tlm_generic_payload& transaction,
                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
   if (phase == tlm::BEGIN_RESP) observe(transaction, delay);
-  return in->nb_transport_bw(transaction, phase, delay);
+  return call_back(in, transaction, phase, delay);
 }
 
 void MeshLink::observe(const tlm::tlm_generic_payload& transaction,

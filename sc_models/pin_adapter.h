@@ -40,6 +40,8 @@ class PinAdapter final : public FlitModule, private Part {
   [[nodiscard]] Cycle next_wake() const override { return kNever; }
 
   void tick();
+  /// A mesh with a foreign unit has no reset.
+  void renew() override {}
 
   Step step_;
   Cycle next_{};

@@ -16,15 +16,22 @@ class L2Module final : public FlitModule {
  public:
   FlitPort& mesh;
   FlitPort& node;
-  L2Timing timing;
+  std::optional<L2Timing> timing;
 
   L2Module(const sc_core::sc_module_name& name, const Context& context, NodeKind unit)
       : FlitModule(name, Clock(context)),
         mesh(add_port("mesh", L2Timing::kMeshSide)),
         node(add_port("node", L2Timing::kNodeSide)),
-        timing(context.machine(), unit, mesh, node) {
-    drive(timing);
+        machine_(context.machine()),
+        unit_(unit) {
+    renew();
   }
+
+ private:
+  void renew() override { drive(timing.emplace(machine_, unit_, mesh, node)); }
+
+  const Machine& machine_;
+  NodeKind unit_;
 };
 
 class CrossingSide final : public FlitModule {
@@ -42,6 +49,12 @@ class CrossingSide final : public FlitModule {
 
   void face(CrossingSide& other) {
     timing.face(other.timing, [&other] { other.schedule(); });
+  }
+
+ private:
+  void renew() override {
+    timing.reset();
+    drive(timing);
   }
 };
 
@@ -127,7 +140,7 @@ bool PortParts::at_rest() const {
 
 void PortParts::add_blockages(std::vector<Blockage>& blockages) const {
   for (const auto& [node, parts] : parts_) {
-    const bool stuck = (parts->l2 && parts->l2->timing.blocks_node()) ||
+    const bool stuck = (parts->l2 && parts->l2->timing->blocks_node()) ||
                        (parts->crossing && parts->crossing->mesh_side.timing.is_blocked());
     if (stuck && parts->of_modelled_unit &&
         std::ranges::find(blockages, node, &Blockage::node) == blockages.end()) {
@@ -138,7 +151,7 @@ void PortParts::add_blockages(std::vector<Blockage>& blockages) const {
 
 void PortParts::persist(Archive& archive, NodeId unit) {
   if (const auto found = parts_.find(unit); found != parts_.end()) {
-    if (auto& l2 = found->second->l2) l2->timing.adapter().persist(archive);
+    if (auto& l2 = found->second->l2) l2->timing->adapter().persist(archive);
   }
 }
 
@@ -146,7 +159,7 @@ L2Window PortParts::l2_window(NodeId unit) const {
   const auto found = parts_.find(unit);
   if (found == parts_.end()) return {};
   const auto& l2 = found->second->l2;
-  return l2 ? l2->timing.window() : L2Window{};
+  return l2 ? l2->timing->window() : L2Window{};
 }
 
 }  // namespace ktsim

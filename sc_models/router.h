@@ -21,6 +21,10 @@ class Router final : public FlitModule {
   }
 
  private:
+  void renew() override;
+
+  const Context& context_;
+  NodeId at_;
   std::array<FlitPort*, kRouterPorts> ports_{};
   std::optional<RouterTiming> timing_;
 };

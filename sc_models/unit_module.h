@@ -15,11 +15,25 @@ namespace ktsim {
 class UnitPort final : public FlitModule {
  public:
   FlitPort& mesh;
+  std::unique_ptr<UnitTiming> timing;
 
-  UnitPort(const sc_core::sc_module_name& name, Clock clock)
-      : FlitModule(name, std::move(clock)), mesh(add_port("mesh", 0)) {}
+  UnitPort(const sc_core::sc_module_name& name, const Context& context, NodeId node)
+      : FlitModule(name, Clock(context, context.domain_of(node))),
+        mesh(add_port("mesh", 0)),
+        context_(context),
+        node_(node) {}
 
-  using FlitModule::drive;
+  void start(std::vector<BankPort*> banks) {
+    banks_ = std::move(banks);
+    renew();
+  }
+
+ private:
+  void renew() override { drive(*(timing = make_unit_timing(context_, node_, mesh, banks_))); }
+
+  const Context& context_;
+  NodeId node_;
+  std::vector<BankPort*> banks_;
 };
 
 class UnitModule final : public sc_core::sc_module {
@@ -28,21 +42,20 @@ class UnitModule final : public sc_core::sc_module {
 
   UnitModule(const sc_core::sc_module_name& name, const Context& context, NodeId node,
              const MakeBank& make_bank = {})
-      : sc_core::sc_module(name), port("port", Clock(context, context.domain_of(node))) {
+      : sc_core::sc_module(name), port("port", context, node) {
     std::vector<BankPort*> ports;
     for (const BankId id : sides_of(context.machine(), node)) {
       ports.push_back(
           banks_.emplace_back(std::make_unique<BankSocket>(context, id, make_bank)).get());
     }
-    timing_ = make_unit_timing(context, node, port.mesh, ports);
-    port.drive(*timing_);
+    port.start(std::move(ports));
   }
 
-  [[nodiscard]] std::optional<Blockage> blockage() const { return timing_->blockage(); }
+  [[nodiscard]] std::optional<Blockage> blockage() const { return port.timing->blockage(); }
 
-  [[nodiscard]] UnitTiming& timing() { return *timing_; }
+  [[nodiscard]] UnitTiming& timing() { return *port.timing; }
   [[nodiscard]] UnitView view() {
-    UnitView view = timing_->view();
+    UnitView view = port.timing->view();
     for (std::size_t side = 0; side < std::min(banks_.size(), view.l1.size()); ++side)
       view.l1[side] = banks_[side]->storage();
     return view;
@@ -50,7 +63,6 @@ class UnitModule final : public sc_core::sc_module {
 
  private:
   std::vector<std::unique_ptr<BankSocket>> banks_;
-  std::unique_ptr<UnitTiming> timing_;
 };
 
 }  // namespace ktsim

@@ -4,4 +4,5 @@ add_executable(embedding platform.cpp)
 target_link_libraries(embedding PRIVATE ktsim::models)
 
 add_test(NAME embedding COMMAND embedding)
-set_tests_properties(embedding PROPERTIES TIMEOUT 60)
+add_test(NAME embedding_loose COMMAND embedding --loose)
+set_tests_properties(embedding embedding_loose PROPERTIES TIMEOUT 60)

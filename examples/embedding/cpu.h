@@ -2,40 +2,28 @@
 #pragma once
 
 #include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/tlm_quantumkeeper.h>
 
-#include <deque>
 #include <stdexcept>
 #include <vector>
+#include <utility>
 
 #include "isa/agent/registers.h"
 #include "isa/cluster/instruction.h"
-#include "sc_models/accelerator.h"
+#include "isa/flit/flit.h"
 
 namespace embedding {
 
-class Cpu final : public sc_core::sc_module, private tlm::tlm_mm_interface {
+/// It has 32 bits, and runs ahead of the kernel.
+class Cpu final : public sc_core::sc_module {
  public:
-  tlm_utils::simple_initiator_socket<Cpu, ktsim::kControlBits> socket{"socket"};
+  tlm_utils::simple_initiator_socket<Cpu, 32> socket{"socket"};
+  sc_core::sc_in<bool> interrupt{"interrupt"};
 
-  Cpu(const sc_core::sc_module_name& name, const sc_core::sc_event& interrupt,
-      ktsim::NodeId cluster, const std::vector<ktsim::ClusterInstruction>& program)
-      : sc_core::sc_module(name), interrupt_(interrupt), cluster_(cluster), owed_(program.size()) {
-    using ktsim::Register;
-    Register next = Register::kStaging;
-    const auto stage = [&](std::uint64_t value) {
-      writes_.emplace_back(std::exchange(next, next + 1), value);
-    };
-    for (const auto& instruction : program) {
-      for (const std::uint64_t limb : encode(instruction).limbs) stage(limb);
-      // The dispatch agent fills in the source and the destination.
-      stage(ktsim::Header{{}, {}, ktsim::FlitType::kInstruction}.packed());
-    }
-    writes_.insert(writes_.end(), {{Register::kProgCred, program.size()},
-                                   {Register::kProgDst, cluster.packed()},
-                                   {Register::kProgBase, 0},
-                                   {Register::kProgLen, program.size()},
-                                   {Register::kProgKick, 1}});
-    SC_METHOD(step);
+  Cpu(const sc_core::sc_module_name& name, ktsim::NodeId cluster,
+      std::vector<ktsim::ClusterInstruction> program)
+      : sc_core::sc_module(name), cluster_(cluster), program_(std::move(program)) {
+    SC_THREAD(run);
   }
 
   /// It has seen every instruction complete, the last with no fault.
@@ -43,46 +31,61 @@ class Cpu final : public sc_core::sc_module, private tlm::tlm_mm_interface {
 
  private:
   SC_HAS_PROCESS(Cpu);
+  using Register = ktsim::Register;
 
-  void step() {
-    if (!writes_.empty()) {
-      access(tlm::TLM_WRITE_COMMAND, writes_.front().first, writes_.front().second);
-      writes_.pop_front();
-      next_trigger(20, sc_core::SC_NS);
-      return;
+  void run() {
+    keeper_.reset();
+    Register next = Register::kStaging;
+    for (const auto& instruction : program_) {
+      for (const std::uint64_t limb : encode(instruction).limbs)
+        write(std::exchange(next, next + 1), limb);
+      // The dispatch agent fills in the source and the destination.
+      write(std::exchange(next, next + 1),
+            ktsim::Header{{}, {}, ktsim::FlitType::kInstruction}.packed());
     }
-    const auto status = ktsim::decode_register<ktsim::NodeStatus>(
-        access(tlm::TLM_READ_COMMAND, ktsim::node_status_register(cluster_), 0));
-    done_ = status.count == owed_ && status.code == ktsim::SignalCode::kDone;
-    if (!done_) next_trigger(interrupt_);
+    write(Register::kIrqEnable, ktsim::kSignalArrived);
+    write(Register::kProgCred, program_.size());
+    write(Register::kProgDst, cluster_.packed());
+    write(Register::kProgBase, 0);
+    write(Register::kProgLen, program_.size());
+    write(Register::kProgKick, 1);
+
+    while (!done_) {
+      keeper_.sync();
+      if (!interrupt.read()) wait(interrupt.posedge_event());
+      // A signal that comes after this raises the line again.
+      write(Register::kIrqStatus, ktsim::kSignalArrived);
+      const auto status = ktsim::decode_register<ktsim::NodeStatus>(
+          access(tlm::TLM_READ_COMMAND, ktsim::node_status_register(cluster_), 0));
+      done_ = status.count == program_.size() && status.code == ktsim::SignalCode::kDone;
+    }
   }
 
-  /// The control socket completes each access in the call.
-  std::uint64_t access(tlm::tlm_command command, ktsim::Register offset, std::uint64_t value) {
-    tlm::tlm_generic_payload payload(this);
-    payload.set_command(command);
-    payload.set_address(static_cast<sc_dt::uint64>(offset));
-    payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
-    payload.set_data_length(sizeof value);
-    payload.set_streaming_width(sizeof value);
-    payload.acquire();
-    tlm::tlm_phase phase = tlm::BEGIN_REQ;
-    sc_core::sc_time delay;
-    if (socket->nb_transport_fw(payload, phase, delay) != tlm::TLM_COMPLETED ||
-        payload.is_response_error()) {
-      throw std::runtime_error("a register access fails: " + payload.get_response_string());
+  void write(Register offset, std::uint64_t value) {
+    access(tlm::TLM_WRITE_COMMAND, offset, value);
+  }
+
+  /// A register is two words, the low one first.
+  std::uint64_t access(tlm::tlm_command command, Register offset, std::uint64_t value) {
+    for (const unsigned half : {0U, 4U}) {
+      tlm::tlm_generic_payload payload;
+      payload.set_command(command);
+      payload.set_address(static_cast<sc_dt::uint64>(offset) + half);
+      payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value) + half);
+      payload.set_data_length(4);
+      payload.set_streaming_width(4);
+      sc_core::sc_time delay = keeper_.get_local_time();
+      socket->b_transport(payload, delay);
+      if (payload.is_response_error())
+        throw std::runtime_error("a register access fails: " + payload.get_response_string());
+      keeper_.set_and_sync(delay + sc_core::sc_time(10, sc_core::SC_NS));
     }
-    payload.release();
     return value;
   }
 
-  /// The payload is on the stack.
-  void free(tlm::tlm_generic_payload* /*payload*/) override {}
-
-  const sc_core::sc_event& interrupt_;
   ktsim::NodeId cluster_;
-  std::size_t owed_;
-  std::deque<std::pair<ktsim::Register, std::uint64_t>> writes_;
+  std::vector<ktsim::ClusterInstruction> program_;
+  tlm_utils::tlm_quantumkeeper keeper_;
   bool done_ = false;
 };
 

@@ -7,14 +7,12 @@
 #include <cstring>
 #include <span>
 
-#include "sc_models/accelerator.h"
-
 namespace embedding {
 
 /// It ends each request at once, and moves the data when it responds.
 class MemoryPort final : public sc_core::sc_module {
  public:
-  tlm_utils::passthrough_target_socket<MemoryPort, ktsim::kDramBits> socket{"socket"};
+  tlm_utils::passthrough_target_socket<MemoryPort, 64> socket{"socket"};
 
   MemoryPort(const sc_core::sc_module_name& name, std::span<std::byte> bytes,
              const sc_core::sc_time& latency)

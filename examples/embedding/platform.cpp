@@ -1,11 +1,15 @@
 // A platform with its own initiator and memory, which has the accelerator multiply two matrices.
+// usage: embedding [--loose]
 #include <array>
 #include <cmath>
 #include <iostream>
+#include <string_view>
 
 #include "examples/embedding/cpu.h"
 #include "examples/embedding/memory_port.h"
 #include "examples/embedding/protocol_checker.h"
+#include "sc_models/accelerator.h"
+#include "sc_models/memory_adapter.h"
 
 namespace embedding {
 namespace {
@@ -90,34 +94,36 @@ bool keeps_the_protocol(const Checker& checker) {
   return violations.empty();
 }
 
-int run() {
+int run(ktsim::Timing timing) {
   Image image{};
   fill(image.a, 1);
   fill(image.b, 2);
   const auto bytes = std::as_writable_bytes(std::span(&image, 1));
 
   const ktsim::Context context;
-  ktsim::Accelerator tpu("tpu", context);
-  Cpu cpu("cpu", tpu.status_changed(), {1, 1}, matmul());
-  MemoryPort read_port("read_port", bytes, {80, sc_core::SC_NS});
-  MemoryPort write_port("write_port", bytes, {45, sc_core::SC_NS});
-  ProtocolChecker<ktsim::kControlBits> control("control");
-  ProtocolChecker<ktsim::kDramBits> reads("reads");
-  ProtocolChecker<ktsim::kDramBits> writes("writes");
+  ktsim::AcceleratorOf<32, ktsim::kDramBits> tpu("tpu", context, timing);
+  ktsim::MemoryAdapter<64> adapter("adapter");
+  Cpu cpu("cpu", {1, 1}, matmul());
+  MemoryPort memory("memory", bytes, {80, sc_core::SC_NS});
+  ProtocolChecker<32> control("control");
+  ProtocolChecker<64> bursts("bursts");
+  sc_core::sc_signal<bool> interrupt("interrupt");
   cpu.socket.bind(control.in);
   control.out.bind(tpu.control);
-  tpu.dram_reads.bind(reads.in);
-  reads.out.bind(read_port.socket);
-  tpu.dram_writes.bind(writes.in);
-  writes.out.bind(write_port.socket);
+  tpu.interrupt.bind(interrupt);
+  cpu.interrupt.bind(interrupt);
+  tpu.dram_reads.bind(adapter.reads);
+  tpu.dram_writes.bind(adapter.writes);
+  adapter.memory.bind(bursts.in);
+  bursts.out.bind(memory.socket);
+  tlm::tlm_global_quantum::instance().set({1, sc_core::SC_US});
 
   // A DRAIN completes before its writes land. No module has a clock, so this returns once they
   // have.
   sc_core::sc_start();
 
   bool kept = keeps_the_protocol(control);
-  kept = keeps_the_protocol(reads) && kept;
-  kept = keeps_the_protocol(writes) && kept;
+  kept = keeps_the_protocol(bursts) && kept;
   const int wrong = wrong_elements(image);
   std::cout << (cpu.done() ? "done" : "stuck") << " at " << sc_core::sc_time_stamp() << ", with "
             << wrong << " of " << image.c.size() << " elements wrong\n";
@@ -128,6 +134,7 @@ int run() {
 }  // namespace embedding
 
 // SystemC's shared library has the `main` that calls it, and this project hides its symbols.
-[[gnu::visibility("default")]] int sc_main(int /*argc*/, char** /*argv*/) {
-  return embedding::run();
+[[gnu::visibility("default")]] int sc_main(int argc, char** argv) {
+  const bool is_loose = argc > 1 && std::string_view(argv[1]) == "--loose";
+  return embedding::run(is_loose ? ktsim::Timing::kFast : ktsim::Timing::kTimed);
 }

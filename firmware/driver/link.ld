@@ -7,6 +7,13 @@ __stack_top = ORIGIN(RAM) + 64K;
 SECTIONS {
   .text __stack_top : { *(.text.start) *(.text .text.*) } > RAM :code
   .rodata : { *(.rodata .rodata.* .srodata .srodata.*) } > RAM :code
+  .init_array : ALIGN(4) {
+    __init_array_start = .;
+    KEEP(*(.preinit_array))
+    KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))
+    KEEP(*(.init_array))
+    __init_array_end = .;
+  } > RAM :data
   .data : { *(.data .data.* .sdata .sdata.*) } > RAM :data
   .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) } > RAM :data
 }

@@ -47,14 +47,14 @@ inline Address unaliased(const Context& context, Address address) {
 }
 
 /// A memory that repeats every `span` bytes, a power of two.
-class AliasedMemory {
+class AliasedMemory final : public Memory {
  public:
   explicit AliasedMemory(std::uint64_t span) : mask_(span - 1) {}
 
-  void read(Address from, std::span<std::byte> out) const {
+  void read(Address from, std::span<std::byte> out) const override {
     in_pieces(from, out, [this](Address at, auto piece) { memory_.read(at, piece); });
   }
-  void write(Address to, std::span<const std::byte> bytes) {
+  void write(Address to, std::span<const std::byte> bytes) override {
     in_pieces(to, bytes, [this](Address at, auto piece) { memory_.write(at, piece); });
   }
   std::span<std::byte> page(Address address) { return memory_.page({address.value & mask_}); }

@@ -50,11 +50,6 @@ class Device {
   /// Waits until memory is at rest and no flit has crossed a unit's port for a while.
   virtual void settle() = 0;
 
-  /// The host is busy with something else up to `cycle`.
-  virtual void idle_until(Cycle /*cycle*/) {}
-  /// True if nothing will happen in the machine until the host acts.
-  [[nodiscard]] virtual bool at_rest() const { return true; }
-
   /// What each part waits for, after an await has failed.
   [[nodiscard]] virtual std::vector<Blockage> blockages() const = 0;
   /// As it stands now. It is off if the unit has no adapter.

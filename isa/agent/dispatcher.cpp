@@ -31,6 +31,7 @@ std::uint64_t Dispatcher::read(Register offset) const {
     case Register::kCtrl: return ctrl_;
     case Register::kStatus: return flag(true, 2) | flag(running(), 0);
     case Register::kCaps: return capabilities();
+    case Register::kIrqStatus: return irq_status_;
     case Register::kIrqEnable: return irq_enable_;
     case Register::kProgDst: return destination_.packed();
     case Register::kProgLen: return length_;
@@ -78,6 +79,7 @@ void Dispatcher::write(Register offset, std::uint64_t value, Cycle cycle) {
   }
   switch (offset) {
     case Register::kCtrl: ctrl_ = value; break;
+    case Register::kIrqStatus: irq_status_ &= ~value; break;
     case Register::kIrqEnable: irq_enable_ = value; break;
     case Register::kProgDst: destination_ = NodeId::unpack(value); break;
     case Register::kProgLen: length_ = static_cast<std::uint16_t>(value); break;
@@ -105,6 +107,7 @@ void Dispatcher::kick() {
 Dispatcher::Staged Dispatcher::take_staged() {
   if (program_.left == 1) {
     program_.running = false;
+    raise(kDispatchEnded);
   } else {
     --program_.left;
   }
@@ -125,6 +128,7 @@ void Dispatcher::receive(const Flit& flit) {
   if (flit.header.type != FlitType::kSignal) {
     if (std::ssize(mailbox_) < machine_.dispatch_queue_depth + kFifoOutputStages) {
       mailbox_.push_back(flit);
+      raise(kMailArrived);
     } else {
       mailbox_overflowed_ = true;
       tell({Mishap::Kind::kMailboxFull, machine_.map.agent()});
@@ -135,8 +139,20 @@ void Dispatcher::receive(const Flit& flit) {
   NodeStatus& node = nodes_[flit.header.src.packed()];
   node = {signal.code, signal.argument, static_cast<std::uint16_t>(node.count + 1), true};
   ++signals_;
+  raise(kSignalArrived);
   // The flit that ends a kick, and one that faults, return no credit.
   if (signal.code == SignalCode::kDone) ++program_.credit;
+}
+
+void Dispatcher::reset() {
+  program_ = {};
+  destination_ = {};
+  length_ = base_ = signals_ = 0;
+  ctrl_ = irq_enable_ = irq_status_ = 0;
+  raw_ = {};
+  raw_ready_.reset();
+  mailbox_.clear();
+  mailbox_overflowed_ = false;
 }
 
 std::optional<Blockage> Dispatcher::blockage() const {

@@ -46,6 +46,11 @@ class Dispatcher {
 
   /// Counts a signal. Anything else goes to the mailbox, or is lost if that is full.
   void receive(const Flit& flit);
+  /// A cause that is not enabled leaves no trace, so a driver that enables none sees the RTL.
+  void raise(Interrupt cause) { irq_status_ |= cause & irq_enable_; }
+  [[nodiscard]] bool interrupts() const { return (irq_status_ & irq_enable_) != 0; }
+  /// Staging and the nodes' status are RAMs, which keep their contents.
+  void reset();
 
   [[nodiscard]] DispatchCounters counters(Cycle cycle) const {
     return {cycle, program_.running, program_.left, program_.credit, signals_};
@@ -74,6 +79,7 @@ class Dispatcher {
   std::uint16_t signals_ = 0;
   std::uint64_t ctrl_ = 0;
   std::uint64_t irq_enable_ = 0;
+  std::uint64_t irq_status_ = 0;
   FlitRegisters raw_{};
   std::optional<Flit> raw_ready_;
   std::deque<Flit> mailbox_;

@@ -41,13 +41,15 @@ Word filled_word(std::uint32_t value, int width) {
 
 }  // namespace
 
+void Mover::refuse_while_busy(Register offset) const {
+  throw InputError(fmt::format(
+      "register {:#x} of mesh {}: a write to the mover during a move is not modelled. Poll bit 0 "
+      "of its status first",
+      static_cast<int>(offset), context_.mesh()));
+}
+
 bool Mover::write(Register offset, std::uint64_t value) {
-  if (status_.busy) {
-    throw InputError(fmt::format(
-        "register {:#x} of mesh {}: a write to the mover during a move is not modelled. Poll bit 0 "
-        "of its status first",
-        static_cast<int>(offset), context_.mesh()));
-  }
+  if (status_.busy) refuse_while_busy(offset);
   if (offset == kMoverWalker) {
     const auto walker = decode_register<MoverWalker>(value);
     select(walker.destination).set(walker);

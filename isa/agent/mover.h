@@ -38,6 +38,8 @@ class Mover {
   /// True if it starts a move. Throws `InputError` while one runs, and for one with more words than
   /// the step limit.
   bool write(Register offset, std::uint64_t value);
+  /// Throws that same error.
+  [[noreturn]] void refuse_while_busy(Register offset) const;
   /// Without the ports' counts.
   [[nodiscard]] const MoverStatus& status() const { return status_; }
   [[nodiscard]] const MoverControl& control() const { return control_; }

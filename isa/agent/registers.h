@@ -24,6 +24,7 @@ enum class Register : std::uint16_t {
   kCtrl = 0x00,
   kStatus = 0x08,
   kCaps = 0x10,
+  kIrqStatus = 0x18,
   kIrqEnable = 0x20,
   kProgDst = 0x40,
   kProgLen = 0x48,
@@ -47,6 +48,15 @@ enum class Register : std::uint16_t {
   kStaging = 0x2000,
   /// The model's stand-in for a card's clock generators: see `rates_after`.
   kClockDividers = 0xFFF8,
+};
+
+/// The bits of `kIrqStatus` and `kIrqEnable`. The RTL has both registers, and sets no bit.
+enum Interrupt : std::uint8_t {
+  kSignalArrived = 1,
+  kDispatchEnded = 2,
+  kMailArrived = 4,
+  kMoveEnded = 8,
+  kDoorbellRung = 16,
 };
 
 /// The register `index` places after `first`.

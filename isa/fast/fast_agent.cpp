@@ -5,12 +5,20 @@
 
 namespace ktsim {
 
-FastAgent::FastAgent(const Context& context, std::function<void(const Flit&)> inject)
+FastAgent::FastAgent(const Context& context, std::function<void(const Flit&)> inject,
+                     std::function<void(Interrupt)> raise, Memory* dram)
     : context_(context),
       inject_(std::move(inject)),
-      dram_(dram_span(context.machine())),
-      mover_(context) {
-  if (context.machine().meshes != 1) interlink_.emplace(context);
+      raise_(std::move(raise)),
+      own_dram_(dram_span(context.machine())),
+      dram_(dram != nullptr ? *dram : own_dram_) {
+  reset();
+}
+
+void FastAgent::reset() {
+  port_reads_ = port_writes_ = 0;
+  mover_ = std::make_unique<Mover>(context_);
+  if (context_.machine().meshes != 1) interlink_.emplace(context_);
 }
 
 void FastAgent::join(FastAgent& above) {
@@ -30,7 +38,7 @@ void FastAgent::count_port_bursts(std::size_t reads, std::size_t writes) {
 
 std::uint64_t FastAgent::status(Register offset) const {
   if (offset != Register::kMoverStatus) return interlink_ ? interlink_->read(offset) : 0;
-  MoverStatus status = mover_.status();
+  MoverStatus status = mover_->status();
   status.count_port_bursts(port_reads_, port_writes_);
   return encode(status).limbs[0];
 }
@@ -38,7 +46,7 @@ std::uint64_t FastAgent::status(Register offset) const {
 void FastAgent::command(Register offset, std::uint64_t value) {
   if (is_mover_command(offset)) {
     has_used_mover_ = true;
-    if (mover_.write(offset, value)) move();
+    if (mover_->write(offset, value)) move();
   } else if (interlink_) {
     interlink_->write(offset, value);
     if (interlink_->enabled() && interlink_->wants_to_ring()) send(interlink_->take_doorbell());
@@ -61,24 +69,25 @@ bool FastAgent::offer_to_interlink(const Flit& flit) {
 void FastAgent::move() {
   using enum Mover::Element::Kind;
   Word word;
-  for (std::size_t index = 0; index < mover_.index_words(); ++index) {
-    read(mover_.origin(), mover_.index_address(index), word.bytes());
-    mover_.set_indices(index, word);
+  for (std::size_t index = 0; index < mover_->index_words(); ++index) {
+    read(mover_->origin(), mover_->index_address(index), word.bytes());
+    mover_->set_indices(index, word);
   }
-  while (const auto element = mover_.next(interlink_ && interlink_->enabled())) {
+  while (const auto element = mover_->next(interlink_ && interlink_->enabled())) {
     if (element->kind == kSkip) continue;
     if (element->kind == kRead) {
-      read(mover_.origin(), element->from.word_aligned(), word.bytes());
+      read(mover_->origin(), element->from.word_aligned(), word.bytes());
     } else {
-      word = mover_.pattern().word(element->kind, element->to);
+      word = mover_->pattern().word(element->kind, element->to);
     }
     if (interlink_ && interlink_->is_remote(element->to)) {
       send(interlink_->write_packet(element->to, word));
     } else {
-      store(mover_.origin(), element->to, word);
+      store(mover_->origin(), element->to, word);
     }
   }
-  mover_.finish();
+  mover_->finish();
+  raise_(kMoveEnded);
 }
 
 void FastAgent::store(const Origin& origin, Address to, const Word& word) {
@@ -102,7 +111,10 @@ void FastAgent::receive(LinkSide side, const Packet& packet) {
   if (packet.to != context_.mesh()) return pass(opposite(side), packet);
   if (packet.kind == Packet::Kind::kWrite)
     store(Origin::of_mover(packet.from), packet.address, packet.word);
-  if (packet.kind == Packet::Kind::kDoorbell) interlink_->count_doorbell(packet);
+  if (packet.kind == Packet::Kind::kDoorbell) {
+    interlink_->count_doorbell(packet);
+    raise_(kDoorbellRung);
+  }
   for (const Flit& flit : packet.flits) inject_(flit);
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "isa/agent/address_map.h"
@@ -15,15 +16,18 @@ namespace ktsim {
 /// A move is over when the write that starts it returns, and a packet arrives as it is closed.
 class FastAgent {
  public:
-  /// `inject` puts a flit from another mesh into this one.
-  FastAgent(const Context& context, std::function<void(const Flit&)> inject);
+  /// `inject` puts a flit from another mesh into this one. Without `dram` it has one of its own.
+  FastAgent(const Context& context, std::function<void(const Flit&)> inject,
+            std::function<void(Interrupt)> raise, Memory* dram);
+
+  /// The memories keep their contents.
+  void reset();
 
   /// Links it to the mesh above it in the line.
   void join(FastAgent& above);
 
-  AliasedMemory& memory_at(Address address) {
-    return is_staged(context_, address) ? staging_ : dram_;
-  }
+  Memory& memory_at(Address address) { return is_staged(context_, address) ? staging_ : dram_; }
+  [[nodiscard]] const Mover& mover() const { return *mover_; }
   /// An access that observers see.
   void read(const Origin& origin, Address from, std::span<std::byte> out);
   void count_port_bursts(std::size_t reads, std::size_t writes);
@@ -36,7 +40,7 @@ class FastAgent {
   /// The same for a request that needs no flit.
   void check_request(Address address);
 
-  [[nodiscard]] Device::Memories memories() { return {&dram_, &staging_}; }
+  [[nodiscard]] Device::Memories memories() { return {&own_dram_, &staging_}; }
   void persist(Archive& archive);
 
  private:
@@ -49,11 +53,13 @@ class FastAgent {
 
   const Context& context_;
   std::function<void(const Flit&)> inject_;
-  AliasedMemory dram_;
+  std::function<void(Interrupt)> raise_;
+  AliasedMemory own_dram_;
+  Memory& dram_;
   AliasedMemory staging_{kStagingStoreBytes};
   std::size_t port_reads_ = 0;
   std::size_t port_writes_ = 0;
-  Mover mover_;
+  std::unique_ptr<Mover> mover_;
   bool has_used_mover_ = false;
   std::optional<Interlink> interlink_;
   std::array<FastAgent*, kLinkSides.size()> neighbours_{};

@@ -1,33 +1,25 @@
-// The fast mode: the instruction set run in program order, with no time and no SystemC.
+// The fast mode: the fast engine behind a dispatch agent that takes no time.
 #pragma once
-
-#include <array>
-#include <bitset>
-#include <deque>
-#include <memory>
 
 #include "isa/agent/device.h"
 #include "isa/agent/dispatcher.h"
-#include "isa/agent/memory_read.h"
-#include "isa/fast/fast_agent.h"
-#include "isa/unit/fast_unit.h"
+#include "isa/fast/fast_mesh.h"
 
 namespace ktsim {
 
-/// Kicks take effect in the order of their steps. Each unit runs until it has to wait, and bursts
-/// and acknowledgements land at once.
-class FastDevice final : public Device, private Fabric {
+/// Kicks take effect in the order of their steps.
+class FastDevice final : public Device, private FastMesh::Listener {
  public:
   explicit FastDevice(const Context& context);
 
-  /// Links it to the mesh above it in the line. Call it from the first mesh up.
-  void join(FastDevice& above);
+  /// Links it to the mesh above it in the line.
+  void join(FastDevice& above) { mesh_.join(above.mesh_); }
 
   void write_memory(Address to, std::span<const std::byte> bytes) override {
-    agent_.memory_at(to).write(to, bytes);
+    mesh_.agent().memory_at(to).write(to, bytes);
   }
   void read_memory(Address from, std::span<std::byte> out) override {
-    agent_.memory_at(from).read(from, out);
+    mesh_.agent().memory_at(from).read(from, out);
   }
   std::uint64_t read(Register offset) override;
   void write(Register offset, std::uint64_t value) override;
@@ -43,32 +35,23 @@ class FastDevice final : public Device, private Fabric {
   void settle() override { may_still_dispatch_ = false; }
   [[nodiscard]] std::vector<Blockage> blockages() const override;
   [[nodiscard]] L2Window l2_window(NodeId unit) const override {
-    return units_[unit.packed()]->l2_window();
+    return mesh_.unit(unit).l2_window();
   }
 
-  [[nodiscard]] UnitView view(NodeId unit) override { return units_[unit.packed()]->view(); }
-  [[nodiscard]] Memories memories() override { return agent_.memories(); }
-  [[nodiscard]] bool is_idle() override;
+  [[nodiscard]] UnitView view(NodeId unit) override { return mesh_.unit(unit).view(); }
+  [[nodiscard]] Memories memories() override { return mesh_.agent().memories(); }
+  [[nodiscard]] bool is_idle() override { return mesh_.is_idle() && !dispatcher_.blockage(); }
   void persist(Archive& archive) override;
 
  private:
-  void send(const Flit& flit) override;
-  void read(const Origin& origin, Address from, std::span<std::byte> out) override;
-  void serve_memory(const Flit& flit, NodeId port);
-  void serve_read(const MemoryRead& request);
-  void run_woken();
+  void receive(const Flit& flit) override { dispatcher_.receive(flit); }
+  void raise(Interrupt cause) override { dispatcher_.raise(cause); }
 
   const Context& context_;
-  FastAgent agent_;
   Dispatcher dispatcher_;
+  FastMesh mesh_;
   /// A dispatch takes no time here, but the host has not looked whether it is over.
   bool may_still_dispatch_ = false;
-  std::array<std::unique_ptr<FastUnit>, kMeshNodes> units_;
-  std::array<NodeId, kMeshNodes> exits_;
-  std::array<Address, kMeshNodes> write_cursors_;  ///< Where each sender's next data flit goes.
-  std::bitset<kMeshNodes> open_writes_;
-  /// All meshes share it.
-  std::shared_ptr<std::deque<FastUnit*>> woken_ = std::make_shared<std::deque<FastUnit*>>();
 };
 
 }  // namespace ktsim

@@ -15,6 +15,16 @@ class Archive;
 /// The RTL's DRAM moves two words a beat.
 inline constexpr std::size_t kBeatBytes = 2 * kWordBytes;
 
+/// What the fast engine needs of a memory. An access is over when its call returns.
+class Memory {
+ public:
+  virtual void read(Address from, std::span<std::byte> out) const = 0;
+  virtual void write(Address to, std::span<const std::byte> bytes) = 0;
+
+ protected:
+  ~Memory() = default;
+};
+
 /// The whole address space, zero until written. Only written pages take room.
 class SparseMemory {
  public:

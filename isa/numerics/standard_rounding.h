@@ -11,8 +11,7 @@ namespace ktsim {
 
 /// While one lives, the thread rounds to nearest even, keeps subnormals and traps nothing, which
 /// the SIMD paths rely on. A process may have changed that, as by loading a library that was built
-/// with
-/// `-ffast-math`.
+/// with `-ffast-math`.
 class StandardRounding {
  public:
   StandardRounding(const StandardRounding&) = delete;

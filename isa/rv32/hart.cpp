@@ -11,7 +11,7 @@ namespace {
 using U32 = std::uint32_t;
 using enum Trap::Cause;
 
-enum class Form : std::uint8_t { kR, kI, kShift, kOffset, kS, kB, kU, kJ, kFence, kSystem };
+enum class Form : std::uint8_t { kR, kI, kShift, kOffset, kS, kB, kU, kJ, kFence, kSystem, kCsr };
 using enum Form;
 
 constexpr U32 bits(U32 word, int high, int low) { return word >> low & ((2U << (high - low)) - 1); }
@@ -42,7 +42,22 @@ constexpr U32 mask(Form form) {
     case kU:
     case kJ: return 0x0000'007F;
     case kSystem: return 0xFFFF'FFFF;
+    case kCsr: return 0x000F'F07F;
     default: return 0x0000'707F;
+  }
+}
+
+constexpr U32 kHighHalf = 0x80;
+
+/// Of a counter's low half, or else nothing. The time is the count of cycles.
+constexpr std::string_view counter_name(U32 csr) {
+  switch (csr & ~kHighHalf) {
+    case 0xB00: return "mcycle";
+    case 0xB02: return "minstret";
+    case 0xC00: return "cycle";
+    case 0xC01: return "time";
+    case 0xC02: return "instret";
+    default: return {};
   }
 }
 
@@ -74,6 +89,13 @@ struct Step {
   }
   void store(unsigned bytes) {
     if (aligned(bytes) && !bus.store(a + imm, bytes, b)) trap = {kWildAccess, a + imm};
+  }
+  void read_counter() {
+    const U32 csr = bits(imm, 11, 0);
+    if (counter_name(csr).empty()) trap = {kIllegal};
+    const std::uint64_t count =
+        counter_name(csr).ends_with("ret") ? bus.instructions() : bus.cycles();
+    rd = static_cast<U32>((csr & kHighHalf) != 0 ? count >> 32 : count);
   }
   bool aligned(unsigned bytes) {
     if ((a + imm) % bytes != 0) trap = {kMisalignedAccess, a + imm};
@@ -130,6 +152,8 @@ constexpr auto kTable = std::to_array<Definition>({
     {"fence",  kFence,  0x0000'000F, [](Step&) {}},
     {"ecall",  kSystem, 0x0000'0073, [](Step& s) { s.trap = {kCall}; }},
     {"ebreak", kSystem, 0x0010'0073, [](Step& s) { s.trap = {kCall}; }},
+    {"wfi",    kSystem, 0x1050'0073, [](Step& s) { s.bus.wait_for_interrupt(); }},
+    {"csrr",   kCsr,    0x0000'2073, [](Step& s) { s.read_counter(); }},
     {"mul",    kR,      0x0200'0033, [](Step& s) { s.rd = s.a * s.b; }},
     {"mulh",   kR,      0x0200'1033, [](Step& s) { s.rd = sign(s.a) * sign(s.b) >> 32; }},
     {"mulhsu", kR,      0x0200'2033, [](Step& s) { s.rd = sign(s.a) * s.b >> 32; }},
@@ -199,13 +223,19 @@ std::string to_text(std::uint32_t word, std::uint32_t pc) {
     case kB: return fmt::format("{} {}, {}, {:#x}", name, a, b, pc + imm);
     case kU: return fmt::format("{} {}, {:#x}", name, d, imm >> 12);
     case kJ: return fmt::format("{} {}, {:#x}", name, d, pc + imm);
+    case kCsr:
+      if (const U32 csr = bits(imm, 11, 0); !counter_name(csr).empty())
+        return fmt::format("{} {}, {}{}", name, d, counter_name(csr),
+                           (csr & kHighHalf) != 0 ? "h" : "");
+      return fmt::format("{} {}, {:#x}", name, d, bits(imm, 11, 0));
     default: return std::string(name);
   }
 }
 
 std::string to_string(const Trap& trap) {
   switch (trap.cause) {
-    case kIllegal: return "an illegal instruction: the core has RV32IM and no more";
+    case kIllegal:
+      return "an illegal instruction: the core has RV32IM, wfi and reads of its counters";
     case kCall: return "a call of an environment, which this platform lacks";
     case kMisalignedJump: return fmt::format("a misaligned jump, to {:#010x}", trap.address);
     case kMisalignedAccess: return fmt::format("a misaligned access, at {:#010x}", trap.address);

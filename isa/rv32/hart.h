@@ -1,4 +1,4 @@
-// An RV32IM hart: its state, and what one instruction does to it.
+// An RV32IM hart with counters and `wfi`: its state, and what one instruction does to it.
 #pragma once
 
 #include <array>
@@ -21,6 +21,11 @@ class Bus {
   virtual ~Bus() = default;
   virtual bool load(std::uint32_t address, unsigned bytes, std::uint32_t& value) = 0;
   virtual bool store(std::uint32_t address, unsigned bytes, std::uint32_t value) = 0;
+  /// The cycles and the instructions before this one.
+  virtual std::uint64_t cycles() = 0;
+  virtual std::uint64_t instructions() = 0;
+  /// Returns once an interrupt is pending.
+  virtual void wait_for_interrupt() = 0;
 };
 
 /// There are no privileged modes, so nothing handles one: the hart stays as it was before.

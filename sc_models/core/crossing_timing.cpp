@@ -17,8 +17,17 @@ CrossingTiming::CrossingTiming(const Context& context, Domain domain, Wire& wire
       domain_(domain),
       latency_(context.machine().async_fifo_latency),
       drops_acks_(drops_acks),
-      link_(&wire),
-      unused_slots_(context.machine().crossing_depth + kOutputStages) {}
+      depth_(context.machine().crossing_depth),
+      wire_(wire) {
+  reset();
+}
+
+void CrossingTiming::reset() {
+  link_ = LinkPort(&wire_);
+  flits_ = TimedQueue<Flit>(0);
+  unused_slots_ = depth_ + kOutputStages;
+  freed_.clear();
+}
 
 void CrossingTiming::face(CrossingTiming& other, std::function<void()> wake_other) {
   other_ = &other;

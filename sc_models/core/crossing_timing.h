@@ -22,6 +22,9 @@ class CrossingTiming final : public Part {
   /// Call it on both. `wake_other` is called when the other side may be due sooner.
   void face(CrossingTiming& other, std::function<void()> wake_other);
 
+  /// Call it on both.
+  void reset();
+
   /// As in `Wire`, for the part that writes this side. `changed` is called when that becomes known.
   [[nodiscard]] Cycle room_at(const Flit& flit) const;
   void tell_of_room(std::function<void(Cycle)> changed) { room_changed_ = std::move(changed); }
@@ -48,13 +51,15 @@ class CrossingTiming final : public Part {
   Domain domain_;
   Cycles latency_;
   bool drops_acks_;
+  int depth_;
+  Wire& wire_;
   LinkPort link_;
   CrossingTiming* other_ = nullptr;
   std::function<void()> wake_other_;
   std::function<void(Cycle)> room_changed_;
   TimedQueue<Flit> flits_{0};  ///< Of the FIFO that it reads.
   // Of the one that it writes.
-  int unused_slots_;
+  int unused_slots_ = 0;
   std::deque<Cycle> freed_;
 };
 

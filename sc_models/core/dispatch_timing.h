@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "isa/agent/device.h"
 #include "isa/agent/dispatcher.h"
 #include "isa/machine/context.h"
 #include "sc_models/core/part.h"
@@ -16,20 +17,25 @@ class Archive;
 /// Its outbound FIFO is the memory agent's input, like every other receiver's.
 class DispatchTiming final : public Part {
  public:
-  DispatchTiming(const Context& context, Wire& wire);
+  /// In the fast mode its events have no cycles.
+  DispatchTiming(const Context& context, Wire& wire, Timing timing = Timing::kTimed);
 
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
   void advance(Cycle now) override;
   [[nodiscard]] Cycle next_wake() const override { return agenda_.next() + 1; }
 
-  /// Samples a register in cycle `now`, after every write that was made before this call.
-  std::uint64_t read(Register offset, Cycle now);
-  /// A write whose data beat is in `cycle`.
+  /// Samples a register in cycle `now`, after the writes whose data beats come up to `through`.
+  std::uint64_t read(Register offset, Cycle now, Cycle through);
+  /// A write whose data beat is in `cycle`. Writes may be made in any order, ahead of their time.
   void write(Register offset, std::uint64_t value, Cycle cycle);
+  /// A cause from outside the dispatch agent.
+  void raise(Interrupt cause, Cycle cycle);
+  void reset();
 
   [[nodiscard]] const Dispatcher& state() const { return dispatcher_; }
-  /// Goes up whenever a flit arrives or a dispatch ends: the changes that a host polls for.
+  /// Goes up whenever a flit arrives, a dispatch ends or a cause is raised: the changes that a host
+  /// polls for.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
   void persist(Archive& archive);
@@ -38,14 +44,21 @@ class DispatchTiming final : public Part {
   struct Write {
     Register offset;
     std::uint64_t value;
-    Cycle cycle;
+    Cycle beat;
+    Cycle acts;
+    bool raises = false;  ///< The value is an `Interrupt`.
   };
 
   void step(Cycle cycle);
-  void apply_writes(Cycle through);
+  void post(Write write);
+  void apply_writes(Cycle Write::*time, Cycle through);
+  [[nodiscard]] Cycle stamp(Cycle cycle) const { return is_timed_ ? cycle : kNever; }
 
   const Context& context_;
+  Wire& wire_;
+  bool is_timed_;
   Dispatcher dispatcher_;
+  Cycle stepped_ = kLongAgo;
   Agenda agenda_;
   LinkPort link_;
   TimedQueue<Flit> arriving_;

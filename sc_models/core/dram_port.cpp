@@ -22,6 +22,15 @@ DramPort::DramPort(const Context& context, DramChannels& channels, Agenda& agend
       channels_(channels),
       agenda_(agenda) {}
 
+double DramPort::read_trip(const Machine& machine, double latency) {
+  // The read buffer is a register too.
+  return latency + 2 * machine.async_fifo_latency + 1 + kRequestRegister + kGrantRegister;
+}
+
+double DramPort::write_trip(const Machine& machine, double latency) {
+  return read_trip(machine, latency) + machine.fifo_latency + kWriteSetUp + kResponseRegister;
+}
+
 std::size_t DramPort::attach(Client& client, ReadBuffers* buffers) {
   requesters_.push_back({&client, buffers});
   return requesters_.size() - 1;
@@ -50,9 +59,9 @@ void DramPort::request_write(std::size_t requester, const Origin& origin, Addres
   arbitrate_at(from + kRequestRegister);
 }
 
-void DramPort::amend_write(std::size_t requester, std::vector<Word> words) {
+void DramPort::amend_write(std::size_t requester, std::span<const Word> words) {
   const Requester& writer = requesters_[requester];
-  const auto bytes = std::as_bytes(std::span(amendments_.emplace_back(std::move(words))));
+  const auto bytes = std::as_bytes(words);
   const Address first = writer.write.address + (writer.write_bytes.size() - bytes.size());
   if (writer.write.staged) return staging_.memory().write(first, bytes);
   ++unanswered_;
@@ -195,10 +204,7 @@ void DramPort::read_returned(std::size_t tag, Cycle first_beat) {
 
 void DramPort::write_answered(std::size_t requester, Cycle response) {
   --unanswered_;
-  if (requester == kAmender) {
-    if (unanswered_ == 0) amendments_.clear();
-    return;
-  }
+  if (requester == kAmender) return;
   Requester& writer = requesters_[requester];
   --writer.unanswered_writes;
   last_response_ = std::max(from_dram(response), shares_clock() ? kLongAgo : last_response_ + 1);

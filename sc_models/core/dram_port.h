@@ -21,7 +21,8 @@ namespace ktsim {
 class Archive;
 
 /// The memory behind the port, on its own clock. Each call is answered by `DramPort::read_returned`
-/// or `write_answered`, at once or later, and the bytes stay put until then.
+/// or `write_answered`, at once or later, and each direction in the order of its calls. A write's
+/// bytes are copied in the call.
 class DramChannels {
  public:
   virtual ~DramChannels() = default;
@@ -49,11 +50,16 @@ class DramPort {
 
   DramPort(const Context& context, DramChannels& channels, Agenda& agenda);
 
+  /// From a lone requester's request until the first cycle in which it can raise the next, with
+  /// DRAM's `latency` in the agent's cycles. Each word adds one.
+  static double read_trip(const Machine& machine, double latency);
+  static double write_trip(const Machine& machine, double latency);
+
   /// Returns the requester's number. One that never reads needs no buffers.
   std::size_t attach(Client& client, ReadBuffers* buffers);
 
   /// The request is raised in cycle `from`, behind the requester's earlier ones. A read claims a
-  /// buffer.
+  /// buffer, and a write's bytes stay put until its grant.
   void request_read(std::size_t requester, const Origin& origin, Address address, int words,
                     Cycle from);
   void request_write(std::size_t requester, const Origin& origin, Address address,
@@ -61,7 +67,7 @@ class DramPort {
 
   /// Replaces the last words of its latest write, which has been granted but has not sent them yet.
   /// Memory already has the whole burst, so it gets them as another, with the same cycles.
-  void amend_write(std::size_t requester, std::vector<Word> words);
+  void amend_write(std::size_t requester, std::span<const Word> words);
 
   /// True until the requester's request has been granted.
   [[nodiscard]] bool has_request(std::size_t requester) const {
@@ -188,7 +194,6 @@ class DramPort {
   Cycle last_address_read_ = kLongAgo;
   Cycle last_beat_written_ = kLongAgo;
   Cycle last_response_ = kLongAgo;
-  std::deque<std::vector<Word>> amendments_;  ///< Until DRAM's response.
   StagingTiming staging_;
   std::optional<std::size_t> staged_read_;  ///< Its tag.
 };

@@ -7,7 +7,7 @@
 namespace ktsim {
 namespace {
 
-constexpr std::size_t kLandingWrites = 8;
+constexpr int kLandingWrites = 8;
 
 }  // namespace
 
@@ -37,7 +37,7 @@ void InterlinkTiming::publish(Cycle cycle) {
   if (!rung_ || cycle < rung_->ready) return;
   state_.count_doorbell(rung_->packet);
   rung_.reset();
-  ++changes_;
+  has_changed_ = true;
 }
 
 bool InterlinkTiming::take_flit(const Flit& flit, Cycle cycle) {
@@ -167,8 +167,7 @@ void InterlinkTiming::forwarded_leaves(LinkSide from, const Packet& packet, Cycl
 }
 
 void InterlinkTiming::take_inbound(Cycle cycle) {
-  for (; !landed_at_.empty() && landed_at_.front() < cycle; landed_at_.pop_front())
-    landing_.pop_front();
+  for (; !landed_at_.empty() && landed_at_.front() < cycle; landed_at_.pop_front()) --landing_;
   if (!landed_at_.empty()) agenda_.at(landed_at_.front() + 1);
   agenda_.at(inbound_at_);
   if (cycle < inbound_at_) return;
@@ -190,11 +189,13 @@ void InterlinkTiming::take_inbound(Cycle cycle) {
     }
   } else if (inbound_->kind == Packet::Kind::kWrite) {
     agenda_.at(dram_.write_sent_at(requester_));
-    if (cycle < dram_.write_sent_at(requester_) || landing_.size() == kLandingWrites) return;
+    if (cycle < dram_.write_sent_at(requester_) || landing_ == kLandingWrites) return;
+    word_ = inbound_->word;
+    ++landing_;
     dram_.request_write(requester_, Origin::of_mover(inbound_->from), inbound_->address,
-                        landing_.emplace_back(inbound_->word).bytes(), cycle + 1);
+                        word_.bytes(), cycle + 1);
     consume_beat(cycle);
-  } else if (inbound_->kind == Packet::Kind::kDoorbell && landing_.empty()) {
+  } else if (inbound_->kind == Packet::Kind::kDoorbell && landing_ == 0) {
     rung_ = {*inbound_, cycle + 1};
     consume_beat(cycle);
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 #include <optional>
+#include <utility>
 
 #include "sc_models/core/dram_port.h"
 #include "sc_models/core/interlink_link.h"
@@ -22,8 +23,8 @@ class InterlinkTiming final : private DramPort::Client {
   void write(Register offset, std::uint64_t value, Cycle cycle);
   /// Brings the registers up to the start of `cycle`.
   void publish(Cycle cycle);
-  /// Goes up whenever a doorbell is counted.
-  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// True if a doorbell has been counted since the last call.
+  bool take_change() { return std::exchange(has_changed_, false); }
 
   /// False if the flit has to wait.
   bool take_flit(const Flit& flit, Cycle cycle);
@@ -68,7 +69,7 @@ class InterlinkTiming final : private DramPort::Client {
   std::size_t requester_;
   std::array<LinkEndTiming, kLinkSides.size()> links_;
   std::array<Cycle, kLinkSides.size()> forwards_at_{};  ///< By the side that they come from.
-  std::uint64_t changes_ = 0;
+  bool has_changed_ = false;
 
   // Outbound.
   std::array<std::optional<Packet>, kSources> offered_;
@@ -86,7 +87,8 @@ class InterlinkTiming final : private DramPort::Client {
   LinkSide inbound_side_ = LinkSide::kUp;
   std::size_t beats_taken_ = 0;
   Cycle inbound_at_ = kLongAgo;
-  std::deque<Word> landing_;  ///< Until DRAM's response.
+  Word word_;        ///< Of the last write.
+  int landing_ = 0;  ///< Writes that DRAM has yet to answer.
   std::deque<Cycle> landed_at_;
   std::optional<LinkEndTiming::Waiting> rung_;
 };

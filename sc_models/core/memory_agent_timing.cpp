@@ -178,7 +178,8 @@ void MemoryAgentTiming::step_mover_and_interlink(Cycle cycle) {
       interlink_->flit_injected(cycle);
     }
   }
-  changes_ = mover_->changes() + (interlink_ ? interlink_->changes() : 0);
+  if (mover_->take_change()) changes_ |= kMoveEnded;
+  if (interlink_ && interlink_->take_change()) changes_ |= kDoorbellRung;
 }
 
 void MemoryAgentTiming::pass_outward(Cycle cycle) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "isa/agent/registers.h"
@@ -40,11 +41,12 @@ class MemoryAgentTiming final : public Part {
   [[nodiscard]] bool busy() const;
   void add_blockages(std::vector<Blockage>& all) const;
 
-  /// As in `AuxiliaryRegisters`.
+  /// The mover's and the interlink's registers. A command has its data beat in `cycle`. Both throw
+  /// `InputError` for what is not modelled.
   [[nodiscard]] std::uint64_t status(Register offset, Cycle now);
   void command(Register offset, std::uint64_t value, Cycle cycle);
-  /// Goes up whenever a move ends or a doorbell is counted: the changes that a host polls for.
-  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// The changes that a host polls for, since the last call: a set of `Interrupt`s.
+  unsigned take_changes() { return std::exchange(changes_, 0); }
 
   /// These three are as in `Device`.
   [[nodiscard]] bool is_idle(Cycle now);
@@ -103,7 +105,7 @@ class MemoryAgentTiming final : public Part {
   std::unique_ptr<MoverTiming> mover_;
   std::unique_ptr<InterlinkTiming> interlink_;
   std::size_t outward_turn_ = 0;
-  std::uint64_t changes_ = 0;
+  unsigned changes_ = 0;
 };
 
 }  // namespace ktsim

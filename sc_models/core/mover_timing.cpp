@@ -45,6 +45,13 @@ MoverTiming::MoverTiming(const Context& context, DramPort& dram, Agenda& agenda)
       reads_(kReadAddressStages, kWaitingReads),
       commands_(fifo_latency_, kCommandFifoDepth) {}
 
+double MoverTiming::word_pace(const Machine& machine, const MoverControl& control) {
+  // A burst is armed, offered and granted, and then passes the DRAM port's FIFO.
+  const double burst = 4 + machine.fifo_latency;
+  if (control.mode == MoverMode::kGenerate) return kGenerateCycles + burst;
+  return control.merge_writes ? 1 : burst;
+}
+
 void MoverTiming::write(Register offset, std::uint64_t value, Cycle cycle) {
   static constexpr std::array kModes{"copy", "transpose", "gather", "generate",
                                      "fill", "copy",      "copy",   "copy"};
@@ -74,7 +81,7 @@ void MoverTiming::publish(Cycle cycle) {
   if (cycle < idle_at_) return;
   context_.emit(MoverChanged{std::exchange(idle_at_, kNever), false});
   state_.finish();
-  ++changes_;
+  has_changed_ = true;
 }
 
 void MoverTiming::step(Cycle cycle) {
@@ -98,7 +105,7 @@ void MoverTiming::step(Cycle cycle) {
 
 void MoverTiming::count_responses(Cycle cycle) {
   for (; !answered_at_.empty() && answered_at_.front() < cycle; answered_at_.pop_front())
-    unanswered_.pop_front();
+    --unanswered_;
   if (!answered_at_.empty()) agenda_.at(answered_at_.front() + 1);
   // The interlink answers a write to another mesh itself, as it lets the last word go.
   if (owes_remote_response_ && is_known(interlink_->word_let_go_at())) {
@@ -293,11 +300,12 @@ void MoverTiming::send_to_link(Cycle cycle) {
 void MoverTiming::repaint() {
   if (burst_.kind != Kind::kFill || (stage_ != Stage::kOffered && stage_ != Stage::kAtDram)) return;
   const Word word = state_.pattern().word(burst_.kind, burst_.first);
-  if (stage_ == Stage::kOffered) return static_cast<void>(std::ranges::fill(words_, word));
+  std::ranges::fill(words_, word);
   const Cycle last = dram_.write_sent_at(requester_);
-  if (!is_known(last)) return static_cast<void>(std::ranges::fill(unanswered_.back(), word));
+  if (stage_ == Stage::kOffered || !is_known(last)) return;
   const Cycles left = std::clamp<Cycles>(last + 1 - pattern_from_, 0, burst_.words);
-  if (left != 0) dram_.amend_write(requester_, std::vector(static_cast<std::size_t>(left), word));
+  if (left != 0)
+    dram_.amend_write(requester_, std::span(words_).last(static_cast<std::size_t>(left)));
 }
 
 void MoverTiming::present(Cycle cycle) {
@@ -309,8 +317,8 @@ void MoverTiming::present(Cycle cycle) {
     return;
   }
   if (!presents_read_ && stage_ == Stage::kOffered && has_passed_splitter(cycle)) {
-    const std::vector<Word>& words = unanswered_.emplace_back(words_);
-    dram_.request_write(requester_, state_.origin(), burst_.first, std::as_bytes(std::span(words)),
+    ++unanswered_;
+    dram_.request_write(requester_, state_.origin(), burst_.first, std::as_bytes(std::span(words_)),
                         cycle);
     stage_ = Stage::kAtDram;
     stage_at_ = kNever;

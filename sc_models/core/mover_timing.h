@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "isa/agent/mover.h"
@@ -19,21 +20,24 @@ class MoverTiming final : private DramPort::Client {
  public:
   MoverTiming(const Context& context, DramPort& dram, Agenda& agenda);
 
+  /// The cycles that the write engine takes for a word, at best.
+  static double word_pace(const Machine& machine, const MoverControl& control);
+
   /// Writes to another mesh then go to the interlink.
   void split_writes_with(InterlinkTiming& interlink) { interlink_ = &interlink; }
 
   [[nodiscard]] Mover& state() { return state_; }
   /// A register write that acts in `cycle`.
   void write(Register offset, std::uint64_t value, Cycle cycle);
-  /// Goes up whenever a move ends.
-  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// True if a move has ended since the last call.
+  bool take_change() { return std::exchange(has_changed_, false); }
 
   /// Brings the status up to the start of `cycle`.
   void publish(Cycle cycle);
   /// Its last write can outlast a move.
   [[nodiscard]] bool is_active() const {
     return state_.status().busy || !commands_.empty() || stage_ != Stage::kIdle ||
-           writes_out_ != 0 || !unanswered_.empty();
+           writes_out_ != 0 || unanswered_ != 0;
   }
   /// Call it only while it is active.
   void step(Cycle cycle);
@@ -101,7 +105,7 @@ class MoverTiming final : private DramPort::Client {
   InterlinkTiming* interlink_ = nullptr;
   ReadBuffers buffers_;
   std::size_t requester_;
-  std::uint64_t changes_ = 0;
+  bool has_changed_ = false;
 
   // The issue engine.
   Cycle issues_at_ = kNever;
@@ -136,8 +140,8 @@ class MoverTiming final : private DramPort::Client {
   Cycle splitter_free_at_ = kLongAgo;
   bool owes_remote_response_ = false;
   int writes_out_ = 0;
-  std::deque<Cycle> responses_;               ///< When the write engine sees each.
-  std::deque<std::vector<Word>> unanswered_;  ///< The bytes that DRAM may still need.
+  std::deque<Cycle> responses_;  ///< When the write engine sees each.
+  int unanswered_ = 0;           ///< By DRAM.
   std::deque<Cycle> answered_at_;
 };
 

@@ -15,6 +15,10 @@ class StagingTiming {
   /// The first cycle in which it can grant a burst. `kNever` during a read.
   [[nodiscard]] Cycle free_at() const { return free_at_; }
 
+  /// As in `DramPort`. A request is raised in one cycle and granted in the next.
+  static double read_trip(int words) { return 2 + kReadCycles * words + kTurnAround; }
+  static double write_trip(int words) { return 2 + words + kTurnAround; }
+
   /// Takes a word a cycle. Returns the cycle of the last, which the response follows.
   Cycle write(Address to, std::span<const std::byte> bytes, Cycle grant) {
     memory_.write(to, bytes);

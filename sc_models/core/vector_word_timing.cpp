@@ -59,10 +59,12 @@ Cycles cycles_before(const KernelStep& step, int index) {
   return index == step.words || index % words_a_chunk(step.instruction.dt) != 0 ? 1 : kReadCycles;
 }
 
-void LaneRehearsal::play(const KernelStep& step) {
+Cycles LaneRehearsal::play(const KernelStep& step) {
+  const Cycle began = fetch_;
   fetch_ = time_word(lanes_, step, fetch_ + vector_pipeline::kFetchToExecute, {}).next_fetch;
-  if (step.words == 0 || step.fault != VectorFault::kNone) return;
+  if (step.words == 0 || step.fault != VectorFault::kNone) return fetch_ - began;
   for (int index = 0; index <= step.words; ++index) fetch_ = fetch_ + cycles_before(step, index);
+  return fetch_ - began;
 }
 
 }  // namespace ktsim

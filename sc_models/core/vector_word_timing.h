@@ -35,7 +35,8 @@ class LaneRehearsal {
   LaneRehearsal(const Errata& errata, VectorLanes::Reporter report)
       : lanes_(errata, nullptr, std::move(report)) {}
 
-  void play(const KernelStep& step);
+  /// Returns the cycles from its fetch to the next.
+  Cycles play(const KernelStep& step);
 
   void persist(Archive& archive);
 

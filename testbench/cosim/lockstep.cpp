@@ -87,7 +87,7 @@ class Lockstep final : public ForeignUnit, private FlitTransport {
   }
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override {
-    return unit_side_->nb_transport_bw(transaction, phase, delay);
+    return call_back(unit_side_, transaction, phase, delay);
   }
 
   static Cycle first_of(const std::deque<Move>& moves) {

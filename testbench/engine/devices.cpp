@@ -10,6 +10,7 @@
 #include "isa/base/error.h"
 #include "isa/fast/fast_device.h"
 #include "testbench/engine/timed_device.h"
+#include "testbench/engine/timed_machine.h"
 
 namespace ktsim {
 
@@ -18,8 +19,10 @@ std::vector<std::unique_ptr<Device>> make_devices(Timing timing, std::span<Conte
                                                   const MakeBank& banks) {
   if (std::ssize(meshes) != meshes.front()->machine().meshes)
     throw InputError("each of a machine's meshes needs a context of its own");
-  if (timing == Timing::kTimed || foreign != nullptr)
-    return make_timed_devices(meshes, foreign, banks);
+  if (timing == Timing::kTimed || foreign != nullptr) {
+    return devices_of(std::make_shared<TimedMachine>(meshes, TimedMachine::Options{foreign, banks}),
+                      meshes);
+  }
   std::vector<std::unique_ptr<FastDevice>> fast(meshes.size());
   for (std::size_t mesh = 0; mesh < fast.size(); ++mesh)
     fast[mesh] = std::make_unique<FastDevice>(*meshes[mesh]);

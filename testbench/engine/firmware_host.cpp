@@ -1,14 +1,15 @@
-// Puts the control core in front of a `Driver`, and says how its run ended.
+// Shows the control core's accesses to a `Driver`, serves its own registers, and says how its run
+// ended.
 #include "testbench/engine/firmware_host.h"
 
 #include <fmt/format.h>
 
+#include <cstring>
 #include <utility>
 
-#include "sc_models/control_core.h"
-#include "sc_models/core_bus.h"
-#include "testbench/engine/kernel_scope.h"
+#include "sc_models/payload.h"
 #include "testbench/engine/simulation.h"
+#include "testbench/engine/timed_machine.h"
 #include "testbench/firmware/round_table.h"
 #include "testbench/host/driver.h"
 
@@ -17,32 +18,37 @@ namespace {
 
 using State = ControlCore::State;
 
+constexpr std::uint32_t kConsole = 0x1000'0000;
+constexpr std::uint32_t kExit = 0x1000'0004;
+constexpr std::uint32_t kNextRound = 0x1000'0008;
+constexpr std::uint32_t kRoundTable = 0x2000'0000;
+
 bool is_round(const Op& op) { return std::holds_alternative<Artifact>(op); }
 
-/// The core and its bus need a kernel of their own, since a `Driver` starts and stops the card's.
-class FirmwareHost final : private CoreBus::Outside {
+class FirmwareHost {
  public:
-  FirmwareHost(const Capture& capture, std::vector<HostedMesh> meshes, OpListener listener,
-               const RunOptions& options)
+  FirmwareHost(const Capture& capture, Simulation& simulation, const RunOptions& options)
       : capture_(capture),
         options_(options),
         image_(*options.firmware.image),
-        driver_(std::move(meshes), nullptr, std::move(listener)),
-        device_(*driver_.host().mesh(0).device),
-        rounds_left_(std::ranges::count_if(capture.ops, is_round)),
-        core_("core", capture.machine, core_options()),
-        bus_("bus", capture.machine, image_, *this) {
-    core_.bus.bind(bus_.core);
-  }
+        driver_(simulation.meshes(), nullptr, simulation.listener()),
+        machine_(simulation.machine_with_core()),
+        rounds_left_(std::ranges::count_if(capture.ops, is_round)) {}
 
   FirmwareResult run() {
     driver_.check(capture_);
     perform_while([](const Op& op) { return std::holds_alternative<WriteOp>(op); });
-    sc_core::sc_start();
-    const ControlCore::Status& status = core_.status();
-    if (status.exception) std::rethrow_exception(status.exception);
-    catch_up(status.cycle);
-    if (status.state == State::kLooping && polled_)
+    machine_.start_core(image_, core_options());
+    const auto poll = [this] {
+      if (options_.should_stop && options_.should_stop()) throw Stopped();
+    };
+    while (const CoreGate::Access* access = machine_.next_core_access(poll)) {
+      const bool is_taken = serve(*access);
+      access->transaction.set_response_status(is_taken ? tlm::TLM_OK_RESPONSE
+                                                       : tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    }
+    const ControlCore::Status& status = machine_.core_status();
+    if (status.state == State::kLooping && status.polls && polled_)
       hang_ = driver_.give_up(polled_->mesh, polled_->offset, polled_->value);
     if (exit_code_ && rounds_left_ == 0) perform_while(std::not_fn(is_round));
     if (!hang_) driver_.settle();
@@ -57,13 +63,7 @@ class FirmwareHost final : private CoreBus::Outside {
   };
 
   ControlCore::Options core_options() {
-    ControlCore::Options core{image_.entry, options_.firmware.instruction_limit, {}, {}};
-    core.at_rest = [this](Cycle cycle) {
-      if (options_.should_stop && options_.should_stop()) throw Stopped();
-      catch_up(cycle);
-      polled_.reset();
-      return device_.at_rest();
-    };
+    ControlCore::Options core{image_.entry, options_.firmware.instruction_limit};
     const Context& context = *driver_.host().mesh(0).context;
     if (!context.observed<FirmwareStepped>()) return core;
     core.stepped = [&](Cycle cycle, Cycles cycles, std::uint32_t pc, std::uint32_t word) {
@@ -74,21 +74,64 @@ class FirmwareHost final : private CoreBus::Outside {
     return core;
   }
 
-  Cycle catch_up(Cycle cycle) override {
-    device_.idle_until(cycle);
-    return is_known(device_.now()) ? device_.now() : cycle;
+  /// False if nothing takes it.
+  bool serve(const CoreGate::Access& access) {
+    const bool write = access.transaction.is_write();
+    const std::uint64_t address = access.transaction.get_address();
+    const std::span<std::byte> bytes = bytes_of(access.transaction);
+    if (write) polled_.reset();
+    switch (access.to) {
+      case CoreGate::Access::To::kControl:
+        watch_register(write, access.mesh, static_cast<Register>(address), bytes);
+        return true;
+      case CoreGate::Access::To::kMemory: return access_memory(write, {address}, bytes);
+      case CoreGate::Access::To::kOthers: break;
+    }
+    return write ? write_own_register(address, bytes) : read_round_table(address, bytes);
   }
 
-  std::uint64_t read(int mesh, Register offset) override {
-    polled_ = {mesh, offset, driver_.read(mesh, offset)};
-    return polled_->value;
+  void watch_register(bool write, int mesh, Register offset, std::span<const std::byte> bytes) {
+    const auto value = [bytes] {
+      std::uint64_t whole = 0;
+      std::memcpy(&whole, bytes.data(), sizeof whole);
+      return whole;
+    };
+    const auto let_through = [&] {
+      machine_.let_core_through();
+      return value();
+    };
+    if (!write) {
+      polled_ = {mesh, offset, driver_.read(mesh, offset, let_through)};
+      return;
+    }
+    const SetOp set{mesh, static_cast<std::uint16_t>(offset), value()};
+    // The clocks' generators are the host's, and no part of a mesh.
+    if (offset == Register::kClockDividers) return static_cast<void>(driver_.perform(set));
+    driver_.watch(set, let_through);
   }
 
-  void write(int mesh, Register offset, std::uint64_t value) override {
-    driver_.perform(SetOp{mesh, static_cast<std::uint16_t>(offset), value});
+  bool write_own_register(std::uint64_t address, std::span<const std::byte> bytes) {
+    std::int32_t value = 0;
+    if (bytes.size() != sizeof value && (address != kConsole || bytes.size() != 1)) return false;
+    std::memcpy(&value, bytes.data(), bytes.size());
+    if (address == kConsole && options_.firmware.console)
+      options_.firmware.console(static_cast<char>(value));
+    if (address == kExit) {
+      exit_code_ = value;
+      machine_.halt_core();
+    }
+    if (address == kNextRound) round_ = next_round();
+    return address == kConsole || address == kExit || address == kNextRound;
   }
 
-  bool access_memory(bool write, Address address, std::span<std::byte> bytes) override {
+  bool read_round_table(std::uint64_t address, std::span<std::byte> bytes) const {
+    const auto table = std::as_bytes(std::span(round_));
+    if (address < kRoundTable || address - kRoundTable + bytes.size() > table.size()) return false;
+    std::memcpy(bytes.data(), &table[address - kRoundTable], bytes.size());
+    return true;
+  }
+
+  bool access_memory(bool write, Address address, std::span<std::byte> bytes) {
     if (!driver_.host().has_memory(address)) return false;
     driver_.host().act_for_core(true);
     driver_.perform(write ? Op(WriteOp{address, bytes}) : Op(ReadOp{address, bytes.size()}),
@@ -97,7 +140,7 @@ class FirmwareHost final : private CoreBus::Outside {
     return true;
   }
 
-  std::vector<std::uint32_t> next_round() override {
+  std::vector<std::uint32_t> next_round() {
     driver_.settle();
     driver_.expect(nullptr);
     // The last reads wait for the exit, since the firmware may have work of its own.
@@ -111,28 +154,22 @@ class FirmwareHost final : private CoreBus::Outside {
     return round_table(round);
   }
 
-  void print(char character) override {
-    if (options_.firmware.console) options_.firmware.console(character);
-  }
-
-  void exit(std::int32_t code) override {
-    exit_code_ = code;
-    core_.halt();
-  }
-
   template <class Test>
   void perform_while(Test test) {
     for (; !hang_ && next_op_ < capture_.ops.size() && test(capture_.ops[next_op_]); ++next_op_) {
       driver_.host().number_next(next_op_);
       hang_ = driver_.perform(capture_.ops[next_op_], options_.output, capture_.data_file);
     }
-    if (hang_) core_.halt();
+    if (hang_) machine_.halt_core();
   }
 
   [[nodiscard]] std::string cause(const ControlCore::Status& status) const {
     if (status.state == State::kTrapped) return to_string(status.trap);
     if (status.state == State::kLooping)
       return "an endless loop: the card is at rest, and the core's state repeats";
+    if (status.state == State::kWaiting)
+      return "a wait for an interrupt that never comes: the card is at rest. Set its cause in "
+             "IRQ_EN before the work starts";
     if (status.state == State::kAtLimit)
       return fmt::format("no exit after {} instructions, the firmware limit", status.instructions);
     if (!exit_code_) return "the host hangs before it can hand the next round over";
@@ -159,23 +196,20 @@ class FirmwareHost final : private CoreBus::Outside {
   const RunOptions& options_;
   const rv32::Image& image_;
   Driver driver_;
-  Device& device_;
+  TimedMachine& machine_;
+  std::vector<std::uint32_t> round_;
   std::size_t next_op_ = 0;
   std::ptrdiff_t rounds_left_;
-  std::optional<Polled> polled_;  ///< The last read of a register since the core's mark.
+  std::optional<Polled> polled_;  ///< The last read of a register since the core's last store.
   std::optional<Hang> hang_;
   std::optional<std::int32_t> exit_code_;
-  ControlCore core_;
-  CoreBus bus_;
 };
 
 }  // namespace
 
-FirmwareResult run_firmware(const Capture& capture, std::vector<HostedMesh> meshes,
-                            OpListener listener, const RunOptions& options) {
-  const KernelScope kernel;
-  const KernelScope::Active active(kernel);
-  return FirmwareHost(capture, std::move(meshes), std::move(listener), options).run();
+FirmwareResult run_firmware(const Capture& capture, Simulation& simulation,
+                            const RunOptions& options) {
+  return FirmwareHost(capture, simulation, options).run();
 }
 
 }  // namespace ktsim

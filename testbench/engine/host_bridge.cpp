@@ -19,28 +19,25 @@ std::span<const std::byte> as_bytes(const std::uint64_t& value) {
   return std::as_bytes(std::span(&value, 1));
 }
 
-void expect_success(const tlm::tlm_generic_payload& transaction) {
-  if (transaction.is_response_error()) {
-    throw InternalError("a host access failed: " + transaction.get_response_string());
-  }
-}
-
 }  // namespace
 
-HostBridge::Sockets::Sockets(const Context& mesh)
-    : context(mesh),
-      control(("control" + std::to_string(mesh.mesh())).c_str()),
-      memory(("memory" + std::to_string(mesh.mesh())).c_str()) {}
+HostBridge::Sockets::Sockets(const Mesh& mesh)
+    : context(mesh.context),
+      accelerator(mesh.accelerator),
+      control(("control" + std::to_string(context.mesh())).c_str()),
+      memory(("memory" + std::to_string(context.mesh())).c_str()) {}
 
-HostBridge::HostBridge(const sc_core::sc_module_name& name, std::span<const Mesh> meshes)
+HostBridge::HostBridge(const sc_core::sc_module_name& name, std::span<const Mesh> meshes,
+                       Timing timing)
     : sc_core::sc_module(name),
       clock_(meshes.front().context, Domain::kAgent),
-      next_report_{kSliceCycles} {
+      next_report_{kSliceCycles},
+      tells_time_(timing == Timing::kTimed) {
   SC_METHOD(check_watch);
   dont_initialize();
   for (const Mesh& mesh : meshes) {
     sensitive << mesh.accelerator.status_changed();
-    Sockets& sockets = *meshes_.emplace_back(std::make_unique<Sockets>(mesh.context));
+    Sockets& sockets = *meshes_.emplace_back(std::make_unique<Sockets>(mesh));
     sockets.control.bind(mesh.accelerator.control);
     sockets.memory.bind(mesh.dram.host);
   }
@@ -63,7 +60,7 @@ std::uint64_t HostBridge::read(std::size_t mesh, Register offset, Cycle cycle) {
   sc_core::sc_time delay;
   prepare(transaction_, tlm::TLM_READ_COMMAND, static_cast<std::uint64_t>(offset), as_bytes(value));
   meshes_[mesh]->control->b_transport(transaction_, delay);
-  expect_success(transaction_);
+  check(mesh, transaction_);
   return value;
 }
 
@@ -73,7 +70,16 @@ void HostBridge::write(std::size_t mesh, Register offset, std::uint64_t value, C
   prepare(transaction_, tlm::TLM_WRITE_COMMAND, static_cast<std::uint64_t>(offset),
           as_bytes(value));
   meshes_[mesh]->control->b_transport(transaction_, delay);
-  expect_success(transaction_);
+  check(mesh, transaction_);
+}
+
+void HostBridge::forward(std::size_t mesh, tlm::tlm_generic_payload& transaction) {
+  sc_core::sc_time delay;
+  meshes_[mesh]->control->b_transport(transaction, delay);
+}
+
+void HostBridge::check(std::size_t mesh, const tlm::tlm_generic_payload& transaction) const {
+  if (transaction.is_response_error()) throw InputError(meshes_[mesh]->accelerator.refusal());
 }
 
 void HostBridge::run_until(Cycle cycle) {
@@ -93,13 +99,18 @@ bool HostBridge::sleep_on(std::size_t mesh, Register offset, std::uint64_t mask,
   watched_ = offset;
   watched_mask_ = mask;
   watched_value_ = watched_bits();
+  const bool changed = sleep(deadline);
+  watched_mask_ = 0;
+  return changed;
+}
+
+bool HostBridge::sleep(const std::function<Cycle()>& deadline) {
   woken_ = false;
   while (!woken_ && sc_core::sc_pending_activity()) {
     const Cycle limit = deadline();
     if (limit <= now()) break;
     run_slice(limit, sc_core::SC_EXIT_ON_STARVATION);
   }
-  watched_mask_ = 0;
   return woken_;
 }
 
@@ -110,6 +121,7 @@ void HostBridge::run_slice(Cycle limit, sc_core::sc_starvation_policy policy) {
   sc_core::sc_start(clock_.until(end), idle ? sc_core::SC_RUN_TO_TIME : policy);
   if (now() >= next_report_) {
     next_report_ = now() + kSliceCycles;
+    if (!tells_time_) return;
     for (const auto& mesh : meshes_)
       mesh->context.emit(TimeReached{clock_.clocks().in_mesh(Domain::kAgent, now())});
   }
@@ -124,7 +136,10 @@ std::uint64_t HostBridge::watched_bits() {
 }
 
 void HostBridge::check_watch() {
-  if (watched_mask_ == 0 || watched_bits() == watched_value_) return;
+  if (watched_mask_ != 0 && watched_bits() != watched_value_) wake();
+}
+
+void HostBridge::wake() {
   woken_ = true;
   sc_core::sc_pause();
 }

@@ -24,10 +24,12 @@ class HostBridge final : public sc_core::sc_module {
     Dram& dram;
   };
 
-  /// It binds itself to each mesh's control window and DRAM.
-  HostBridge(const sc_core::sc_module_name& name, std::span<const Mesh> meshes);
+  /// It binds itself to each mesh's control window and DRAM. In the fast mode observers are not
+  /// told the time.
+  HostBridge(const sc_core::sc_module_name& name, std::span<const Mesh> meshes, Timing timing);
 
   [[nodiscard]] Cycle now() const { return clock_.now(); }
+  [[nodiscard]] Cycle next_edge() const { return clock_.after({}); }
 
   void access_memory(std::size_t mesh, tlm::tlm_command command, Address address,
                      std::span<const std::byte> bytes);
@@ -36,6 +38,12 @@ class HostBridge final : public sc_core::sc_module {
   /// A write may be ahead of the kernel, unless it is the mover's or the interlink's.
   void write(std::size_t mesh, Register offset, std::uint64_t value, Cycle cycle);
 
+  /// Passes on an access of the control core's, from its thread.
+  void forward(std::size_t mesh, tlm::tlm_generic_payload& transaction);
+  /// Throws `InputError` with the cause if a control socket has refused the access.
+  void check(std::size_t mesh, const tlm::tlm_generic_payload& transaction) const;
+
+  [[nodiscard]] sc_core::sc_time until(Cycle cycle) const { return clock_.until(cycle); }
   void run_until(Cycle cycle);
   /// Keeps the time and the clocks of an idle machine. It loads only into a new one.
   void persist(Archive& archive);
@@ -44,14 +52,18 @@ class HostBridge final : public sc_core::sc_module {
   /// whenever it is reached.
   bool sleep_on(std::size_t mesh, Register offset, std::uint64_t mask,
                 const std::function<Cycle()>& deadline);
+  /// The same, until a process calls `wake`.
+  bool sleep(const std::function<Cycle()>& deadline);
+  void wake();
 
  private:
   SC_HAS_PROCESS(HostBridge);
 
   struct Sockets {
-    explicit Sockets(const Context& mesh);
+    explicit Sockets(const Mesh& mesh);
 
     const Context& context;
+    const Accelerator& accelerator;
     tlm_utils::simple_initiator_socket<HostBridge, kControlBits> control;
     tlm_utils::simple_initiator_socket<HostBridge, kDramBits> memory;
   };
@@ -65,6 +77,7 @@ class HostBridge final : public sc_core::sc_module {
   Clock clock_;
   tlm::tlm_generic_payload transaction_;
   Cycle next_report_;
+  bool tells_time_;
 
   std::size_t watched_mesh_ = 0;
   Register watched_{};

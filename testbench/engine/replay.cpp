@@ -54,8 +54,7 @@ Report CaptureReplay::run() {
   bool stopped = false;
   try {
     if (options_.firmware.image) {
-      FirmwareResult result =
-          run_firmware(capture_, simulation_.meshes(), simulation_.listener(), options_);
+      FirmwareResult result = run_firmware(capture_, simulation_, options_);
       hang = std::move(result.hang);
       firmware = std::move(result.report);
     } else {

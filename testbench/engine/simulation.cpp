@@ -10,6 +10,8 @@
 #include "testbench/engine/devices.h"
 #include "testbench/engine/judge.h"
 #include "testbench/engine/observed_mesh.h"
+#include "testbench/engine/timed_device.h"
+#include "testbench/engine/timed_machine.h"
 #include "testbench/engine/trace_formats.h"
 #include "testbench/io/text.h"
 #include "testbench/profile/accountant.h"
@@ -125,7 +127,13 @@ void Simulation::build(Timing timing) {
     for (const auto& mesh : meshes_) mesh->context.events().rest_from(EventStream::Rest::kNotAtAll);
   }
   const std::optional<ForeignUnits>& foreign = meshes_.front()->foreign;
-  built = make_devices(timing, contexts(), foreign ? &*foreign : nullptr, options_.banks);
+  const ForeignUnits* units = foreign ? &*foreign : nullptr;
+  if (options_.firmware.image) {
+    with_core_ = std::make_shared<TimedMachine>(
+        contexts(), TimedMachine::Options{units, options_.banks, true, timing});
+  }
+  built = with_core_ ? devices_of(with_core_, contexts())
+                     : make_devices(timing, contexts(), units, options_.banks);
 }
 
 void Simulation::take_up(Timing timing) {

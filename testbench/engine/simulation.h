@@ -25,6 +25,7 @@ struct News {
 
 class Accountant;
 class Analysis;
+class TimedMachine;
 class Twin;
 
 class Simulation {
@@ -41,6 +42,8 @@ class Simulation {
   [[nodiscard]] const Context& context() const;
   [[nodiscard]] Cycles cycles() const;
   [[nodiscard]] std::vector<HostedMesh> meshes() const;
+  /// If the options have firmware.
+  [[nodiscard]] TimedMachine& machine_with_core() const { return *with_core_; }
   /// For the driver of those meshes. Without it no erratum is judged.
   [[nodiscard]] OpListener listener();
   /// Takes on a capture's list. Throws `InputError` for an unknown id.
@@ -94,6 +97,7 @@ class Simulation {
   std::vector<std::unique_ptr<Observed>> meshes_;
   std::unique_ptr<Accountant> accountant_;                       ///< Null until it has been timed.
   std::array<std::vector<std::unique_ptr<Device>>, 2> devices_;  ///< By mode, once it is used.
+  std::shared_ptr<TimedMachine> with_core_;
   Timing timing_;
   std::optional<std::uint64_t> dividers_;  ///< Written in the fast mode, which has no clocks.
   std::unique_ptr<Twin> twin_;             ///< Null if no erratum can be found.

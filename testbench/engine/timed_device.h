@@ -1,4 +1,4 @@
-// The timed mode: SystemC accelerators, their DRAMs and a host, in a kernel of their own.
+// The devices of a machine that is simulated in SystemC.
 #pragma once
 
 #include <memory>
@@ -7,11 +7,10 @@
 
 namespace ktsim {
 
-class ForeignUnits;
+class TimedMachine;
 
-/// One for each mesh. `foreign` must outlive them.
-std::vector<std::unique_ptr<Device>> make_timed_devices(std::span<Context* const> meshes,
-                                                        const ForeignUnits* foreign,
-                                                        const MakeBank& banks);
+/// One for each mesh.
+std::vector<std::unique_ptr<Device>> devices_of(const std::shared_ptr<TimedMachine>& machine,
+                                                std::span<Context* const> meshes);
 
 }  // namespace ktsim

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <tuple>
 
@@ -61,15 +62,33 @@ Elf32_Ehdr header_of(Bytes file) {
   return header;
 }
 
+/// Without a script, the linker puts the file's headers in the first segment, before its code. This
+/// cuts them off if they lie below the RAM.
+Elf32_Phdr without_headers(Bytes file, const Elf32_Ehdr& header, Elf32_Phdr segment) {
+  const U32 below = rv32::kRamBase - segment.p_paddr;
+  const std::uint64_t headers = header.e_phoff + std::uint64_t{header.e_phnum} * sizeof segment;
+  if (segment.p_offset != 0 || segment.p_paddr >= rv32::kRamBase || below < headers ||
+      below > std::min(segment.p_filesz, segment.p_memsz) ||
+      std::ranges::any_of(part(file, headers, below - headers, "the segment"),
+                          [](std::byte byte) { return byte != std::byte{}; })) {
+    return segment;
+  }
+  segment.p_offset = below;
+  segment.p_paddr += below;
+  segment.p_filesz -= below;
+  segment.p_memsz -= below;
+  return segment;
+}
+
 void read_segments(Bytes file, const Elf32_Ehdr& header, Image& image) {
   const auto segments = records<Elf32_Phdr>(file, header.e_phoff, header.e_phnum,
                                             header.e_phentsize, "its table of segments");
   std::uint64_t total = 0;
   bool has_entry = false;
   for (std::size_t index = 0; index < segments.size(); ++index) {
-    const Elf32_Phdr& segment = segments[index];
-    if (segment.p_type != PT_LOAD || segment.p_memsz == 0) continue;
+    if (segments[index].p_type != PT_LOAD || segments[index].p_memsz == 0) continue;
     within("segment", index, [&] {
+      const Elf32_Phdr segment = without_headers(file, header, segments[index]);
       const std::uint64_t end = std::uint64_t{segment.p_paddr} + segment.p_memsz;
       require(segment.p_filesz <= segment.p_memsz, "it is larger in the file than in memory");
       require(segment.p_paddr >= rv32::kRamBase && end <= rv32::kRamBase + rv32::kRamBytes,

@@ -45,9 +45,18 @@ std::optional<Hang> Driver::perform(Op op, const OutputSink& output, const FileV
     if (const auto* dump = std::get_if<ReadOp>(&op)) host_.read(*dump, output);
     if (const auto* round = std::get_if<Artifact>(&op)) hang = host_.run(*round);
   }
+  performed(op);
+  return hang;
+}
+
+void Driver::watch(SetOp set, const Access& access) {
+  write(set, access);
+  performed(set);
+}
+
+void Driver::performed(const Op& op) {
   if (recorder_ != nullptr) recorder_->performed(op);
   if (listener_) listener_(op);
-  return hang;
 }
 
 SharedNames Driver::take_names(const SharedNames& own) {
@@ -67,7 +76,7 @@ SharedNames Driver::take_names(const SharedNames& own) {
   return taken;
 }
 
-std::uint64_t Driver::read(int mesh, Register offset) {
+std::uint64_t Driver::read(int mesh, Register offset, const Access& access) {
   Device& device = *host_.mesh(mesh).device;
   if (is_mailbox(offset)) {
     settle();
@@ -81,7 +90,7 @@ std::uint64_t Driver::read(int mesh, Register offset) {
     if (in_round_ && !watched_.test(mesh)) settle();
     watched_.set(mesh);
   }
-  const std::uint64_t value = device.read(offset);
+  const std::uint64_t value = access ? access() : device.read(offset);
   const std::optional<PollOp> ended = poll_ended_by(mesh, offset, value);
   if (!ended) return value;
   if (recorder_ != nullptr) recorder_->performed(*ended);
@@ -98,7 +107,7 @@ std::uint64_t Driver::read(int mesh, Register offset) {
   return value;
 }
 
-void Driver::write(SetOp& set) {
+void Driver::write(SetOp& set, const Access& access) {
   Device& device = *host_.mesh(set.mesh).device;
   RoundLog& log = logs_[set.mesh];
   const auto offset = static_cast<Register>(set.offset);
@@ -123,7 +132,7 @@ void Driver::write(SetOp& set) {
   if (offset == Register::kClockDividers)
     rates_after(host_.mesh(set.mesh).context->machine(), set.value);
   log.wrote(offset, set.value);
-  device.write(offset, set.value);
+  access ? static_cast<void>(access()) : device.write(offset, set.value);
   if (effect >= Effect::kDispatches) stepped(set.mesh, effect == Effect::kDispatches);
   if (offset == Register::kSigDone) known_.erase({set.mesh, offset});
   unsettled_ = unsettled_ || offset == Register::kTxKick;

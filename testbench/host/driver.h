@@ -33,7 +33,11 @@ class Driver {
   /// The accesses from now on run this round, which gives them its lines of assembly. Null if it
   /// is not known.
   void expect(const Artifact* round) { expected_ = round; }
-  std::uint64_t read(int mesh, Register offset);
+  /// Makes an access of another initiator's when its time has come, and returns its value.
+  using Access = std::function<std::uint64_t()>;
+  /// Without `access` the driver makes its own.
+  std::uint64_t read(int mesh, Register offset, const Access& access = {});
+  void watch(SetOp set, const Access& access);
   /// Ends the round, since a register that holds `value` will never change.
   Hang give_up(int mesh, Register offset, std::uint64_t value);
   /// Ends the round, and lets its writes land.
@@ -47,7 +51,8 @@ class Driver {
 
  private:
   SharedNames take_names(const SharedNames& own);
-  void write(SetOp& set);
+  void write(SetOp& set, const Access& access = {});
+  void performed(const Op& op);
   std::optional<Hang> poll(const PollOp& poll);
   void begin_round(const SharedNames& own = nullptr);
   void end_round();

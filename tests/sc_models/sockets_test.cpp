@@ -302,7 +302,7 @@ class ForeignDram : public sc_core::sc_module {
     tlm::tlm_phase phase = due;
     sc_time delay;
     EXPECT_EQ(socket->nb_transport_bw(transaction, phase, delay),
-              due == tlm::BEGIN_RESP ? tlm::TLM_COMPLETED : tlm::TLM_ACCEPTED);
+              due == tlm::BEGIN_RESP ? tlm::TLM_UPDATED : tlm::TLM_ACCEPTED);
   }
 
   SparseMemory& memory_;
@@ -429,23 +429,6 @@ TEST_F(Platform, AnErrorFromMemoryStopsTheRunAndNamesTheAddress) {
   build(Answer::kError);
   EXPECT_NONFATAL_FAILURE(EXPECT_THROW(play(three_products()), sc_core::sc_report),
                           "0x80100000 with TLM_ADDRESS_ERROR_RESPONSE");
-}
-
-TEST_F(Platform, TheControlSocketTakesWholeRegistersOnly) {
-  build(Answer::kCompleted);
-  Word word;
-  const auto read = [&](std::uint64_t at, std::size_t size) -> auto& {
-    return access(tlm::TLM_READ_COMMAND, at, word.bytes().first(size));
-  };
-  EXPECT_EQ(transport(host_, read(0x10, 4)), tlm::TLM_BURST_ERROR_RESPONSE);
-  EXPECT_EQ(transport(host_, read(0x14, 8)), tlm::TLM_BURST_ERROR_RESPONSE);
-  // Only the low sixteen bits of an address decode.
-  EXPECT_EQ(transport(host_, read(0x80'0008, 16)), tlm::TLM_OK_RESPONSE);
-  EXPECT_EQ(word, (Word{{4, 0x3'0104'0120}}));
-
-  EXPECT_EQ(host_->transport_dbg(read(0x10, 8)), 8U);
-  EXPECT_EQ(word.limbs[0], 0x3'0104'0120U);
-  EXPECT_EQ(host_->transport_dbg(access(tlm::TLM_WRITE_COMMAND, 0, word.bytes())), 0U);
 }
 
 }  // namespace

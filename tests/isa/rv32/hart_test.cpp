@@ -21,6 +21,11 @@ struct Ran final : Bus {
     hart.x[kA2] = b;
     trap = execute(hart, *this, word);
   }
+  std::uint64_t cycles() override { return 0x1'0000'0002; }
+  std::uint64_t instructions() override { return 0x3'0000'0004; }
+  void wait_for_interrupt() override { waited = true; }
+  bool waited = false;
+
   bool load(U32 address, unsigned bytes, U32& value) override {
     if (address < 8) std::memcpy(&value, reinterpret_cast<char*>(&memory) + address, bytes);
     return address < 8;
@@ -147,6 +152,18 @@ TEST(Rv32, Jumps) {
   EXPECT_EQ(indirect.hart.x[kA1], kPc + 4);
 }
 
+TEST(Rv32, ReadsItsCountersAndWaits) {
+  const std::tuple<U32, const char*, U32> cases[] = {
+      {0xC000'2573, "cycle", 2},    {0xC800'2573, "cycleh", 1},   {0xC010'2573, "time", 2},
+      {0xC020'2573, "instret", 4},  {0xC820'2573, "instreth", 3}, {0xB000'2573, "mcycle", 2},
+      {0xB820'2573, "minstreth", 3}};
+  for (const auto& [word, name, value] : cases) {
+    EXPECT_EQ(to_text(word, kPc), std::string("csrr a0, ") + name);
+    EXPECT_EQ(Ran(word, 0).hart.x[kA0], value) << name;
+  }
+  EXPECT_TRUE(Ran(0x1050'0073, 0).waited);
+}
+
 TEST(Rv32, ATrapLeavesTheHartAsItWas) {
   constexpr struct {
     U32 word;
@@ -157,7 +174,8 @@ TEST(Rv32, ATrapLeavesTheHartAsItWas) {
       {0xFFFF'FFFF, kIllegal, 0},
       {0x0000'0010, kIllegal, 0},          // addi, but for its low bits
       {0x0205'9513, kIllegal, 0},          // slli a0, a1, 32
-      {0xC000'2573, kIllegal, 0},          // rdcycle a0
+      {0x3000'2573, kIllegal, 0},          // csrr a0, mstatus
+      {0xC005'A573, kIllegal, 0},          // csrrs a0, cycle, a1
       {0x00000073, kCall, 0},              // ecall
       {0x00100073, kCall, 0},              // ebreak
       {0x002580e7, kMisalignedJump, 10},   // jalr ra, 2(a1)

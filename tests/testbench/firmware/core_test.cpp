@@ -153,6 +153,42 @@ TEST_F(ControlCore, TellsAnEndlessPollFromALongOne) {
   expect_stop(counts, "no exit after 50000 instructions", {"--firmware-limit", "50000"});
 }
 
+TEST_F(ControlCore, AWaitForAnInterruptThatCannotComeIsAHang) {
+  for (const char* mode : {"timed", "fast"})
+    expect_stop({0x10500073}, "main+0x0: wfi\n  a wait for an interrupt that never",
+                {"--mode", mode});
+}
+
+TEST_F(ControlCore, AnAccessThatTheCardRefusesIsBadInput) {
+  const Words code = {
+      0x30000337,  // lui t1, 0x30000
+      0x0f832503,  // lw a0, 0xf8(t1)
+  };
+  const CommandResult result = run(code, {"--set", "meshes=2"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("register 0xf8 of mesh 0"));
+}
+
+TEST_F(ControlCore, TakesWhatTheCrossCompilerMakesOfOrdinaryC) {
+  if (std::string_view(KTSIM_DRIVER_ELF).empty()) GTEST_SKIP() << "there is no cross compiler";
+  for (const char* file : {"link.ld", "start.S"})
+    box_.write(file, read_text(std::string(KTSIM_SOURCE_DIR "/firmware/driver/") + file));
+  const auto expect_to_run = [&](const std::string& source, const std::string& flags) {
+    box_.write("a.c", source);
+    const std::string compile = "riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -nostdlib -O2 ";
+    EXPECT_EQ(box_.shell(compile + flags + " a.c -o a.elf").status, 0);
+    const CommandResult result = box_.ktsim({"run", "--firmware", "a.elf"});
+    EXPECT_EQ(result.status, 0) << result.out << result.err;
+  };
+  expect_to_run("void _start(void) { *(volatile int*)0x10000004 = 0; }", "-Ttext=0x80000000");
+  expect_to_run(R"(
+    volatile int order;
+    __attribute__((constructor)) static void last(void) { order = 10 * order + 2; }
+    __attribute__((constructor(101))) static void first(void) { order = 1; }
+    int main(void) { return order != 12; })",
+                "-T link.ld start.S");
+}
+
 TEST_F(ControlCore, ShowsInTheTraces) {
   ASSERT_EQ(run(exits_, {"--trace", "t.txt", "--trace", "t.json", "--trace", "t.vcd"}).status, 0);
   EXPECT_THAT(box_.read("t.txt"),
