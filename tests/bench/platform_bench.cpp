@@ -46,9 +46,6 @@ void estimate(benchmark::State& state, const char* variable, const char* bundled
       loose.play(capture);
       errors.push_back(100.0 * static_cast<double>(std::abs(loose.cycles - timed.cycles())) /
                        static_cast<double>(timed.cycles()));
-      if (std::getenv("SHOW"))
-        fmt::print("{:7.1f} {:9} {:9} {}\n", errors.back(), timed.cycles(), loose.cycles,
-                   entry.path().parent_path().string());
     }
   }
   std::ranges::sort(errors);
