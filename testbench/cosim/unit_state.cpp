@@ -33,7 +33,7 @@ ValueWritten UnitState::last_write(Place place, int index, int part) const {
 }
 
 std::uint32_t UnitState::element(int place_number, int index, int element) const {
-  using enum Place;
+  using enum ValueWritten::Place;
   constexpr std::array kPlaces{kVector, kScalar, kPredicate, kL1Word, kEntryA, kEntryB, kSubTile};
   if (place_number < 0 || place_number >= std::ssize(kPlaces))
     throw InputError(fmt::format("{} is none of the places in ktsim.h", place_number));
