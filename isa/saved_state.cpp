@@ -32,6 +32,7 @@ void SparseMemory::persist(Archive& archive) {
 }
 
 void UnitView::persist(Archive& archive) const {
+  if (!archive.keeps_pages()) return;
   for (const std::span<std::byte> side : l1) {
     // An entry's padding holds whatever was on the stack.
     constexpr std::size_t kUsed = offsetof(Entry, scales) + kEntryLanes;

@@ -16,6 +16,7 @@
 namespace ktsim {
 
 class Archive;
+class UnitTiming;
 
 /// `AcceleratorBase` says what these do. Modules that a body makes are the accelerator's children.
 class AcceleratorBody : public ControlRegisters {
@@ -44,6 +45,9 @@ class AcceleratorBody : public ControlRegisters {
   virtual bool is_idle() = 0;
   virtual void persist(Archive& archive) = 0;
   virtual void persist_timing(Archive& /*archive*/) {}
+  /// These two are a timed body's. The first is all of its timing that outlasts a rest.
+  virtual void persist_turns(Archive& /*archive*/) {}
+  virtual UnitTiming* timing_of(NodeId /*unit*/) { return nullptr; }
   /// Of a loosely timed body: from now on work takes no time.
   virtual void drop_estimate() {}
 

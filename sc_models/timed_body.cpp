@@ -114,6 +114,8 @@ class TimedBody final : public AcceleratorBody {
     for (const auto& [node, unit] : units_) unit->timing().persist_timing(archive);
     for (const auto& link : links_) archive(link->jitter());
   }
+  void persist_turns(Archive& archive) override { memory_agent_.persist_turns(archive); }
+  UnitTiming* timing_of(NodeId unit) override { return &units_.at(unit)->timing(); }
 
  private:
   void reset() override {

@@ -51,6 +51,9 @@ struct RunOptions {
   FirmwareOptions firmware{};
   /// Models or monitors that take the place of L1 banks, in the timed mode.
   MakeBank banks{};
+  /// A timed round that cannot differ from an earlier one takes that one's timing, to the same
+  /// report. docs/performance.md says when.
+  bool reuse_rounds = true;
 
   // docs/debugging.md explains these.
   std::optional<Span> timed_rounds{};  ///< The others are fast, whatever `timing` says.

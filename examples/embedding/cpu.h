@@ -5,8 +5,8 @@
 #include <tlm_utils/tlm_quantumkeeper.h>
 
 #include <stdexcept>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "isa/agent/registers.h"
 #include "isa/cluster/instruction.h"

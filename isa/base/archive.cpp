@@ -56,6 +56,7 @@ void Archive::one(std::vector<bool>& bits) {
 }
 
 void Archive::pages(std::span<std::byte> bytes) {
+  if (!keeps_pages()) return;
   for (std::size_t done = 0; done < bytes.size(); done += kArchivePage)
     page(bytes.subspan(done, std::min(kArchivePage, bytes.size() - done)));
 }

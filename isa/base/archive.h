@@ -22,10 +22,14 @@ namespace ktsim {
 /// those aggregates, are the checkpoint's format.
 class Archive {
  public:
-  Archive() = default;
-  /// This one loads. It throws `InputError` if the bytes end too soon.
-  explicit Archive(std::span<const std::byte> saved) : input_(saved) {}
+  enum class Pages : std::uint8_t { kKept, kLeftOut };
 
+  explicit Archive(Pages pages = Pages::kKept) : pages_(pages) {}
+  /// This one loads. It throws `InputError` if the bytes end too soon.
+  explicit Archive(std::span<const std::byte> saved, Pages pages = Pages::kKept)
+      : pages_(pages), input_(saved) {}
+
+  [[nodiscard]] bool keeps_pages() const { return pages_ == Pages::kKept; }
   [[nodiscard]] bool loads() const { return input_.has_value(); }
   /// How many bytes it has loaded.
   [[nodiscard]] std::size_t loaded() const { return position_; }
@@ -104,6 +108,7 @@ class Archive {
   [[nodiscard]] std::span<const std::byte> page_at(std::uint64_t place, std::size_t size) const;
   [[nodiscard]] std::span<const std::byte> saved_at(std::size_t offset, std::size_t size) const;
 
+  Pages pages_;
   std::optional<std::span<const std::byte>> input_;
   std::size_t position_ = 0;
   std::vector<std::byte> output_;

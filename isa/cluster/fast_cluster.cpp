@@ -90,9 +90,10 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
   if (gemm.emit && words_owed_) return Blockage{node_, Blockage::Reason::kDrainQueue};
   const Sweep sweep(context_, gemm);
   const auto bank = [&](Side side) { return &entry({side, sweep.first_operand(side).bank}); };
-  context_.emit(TileAccessed{kNever, node_, origin_, TileUse::kSweep, 0, sweep.sub_tiles()});
-  context_.emit(
-      SweepComputed{kNever, origin_, sweep, 0, sweep.issues(), bank(Side::kA), bank(Side::kB)});
+  context_.emit(TileAccessed{due(Moment::kTileAccessed), node_, origin_, TileUse::kSweep, 0,
+                             sweep.sub_tiles()});
+  context_.emit(SweepComputed{due(Moment::kSweepBegan), origin_, sweep, 0, sweep.issues(),
+                              bank(Side::kA), bank(Side::kB)});
   sweep.run(0, sweep.issues(), bank(Side::kA), bank(Side::kB), tile_);
   tile_.report(0, sweep.sub_tiles(), kNever, origin_);
   if (gemm.emit) {
@@ -105,7 +106,8 @@ std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {
 std::optional<Blockage> FastCluster::drain(const ClusterInstruction& drain) {
   if (!drain.fuse) {
     words_owed_ = false;
-    context_.emit(TileAccessed{kNever, node_, origin_, TileUse::kDrain, 0, drain.count()});
+    context_.emit(TileAccessed{due(Moment::kTileAccessed), node_, origin_, TileUse::kDrain, 0,
+                               drain.count()});
     send_sub_tiles(drain, DrainAccess::of_drain(drain));
   } else if (words_drained_ < drain.count()) {
     return Blockage{node_, Blockage::Reason::kEmittedWords, words_drained_, drain.count()};

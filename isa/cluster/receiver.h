@@ -40,6 +40,7 @@ class ClusterReceiver {
   [[nodiscard]] bool tile_burst_open() const {
     return words_left_ > 0 && burst_.buffer == kBufferTile;
   }
+  [[nodiscard]] bool has_fault() const { return fault_; }
   /// True if a burst was refused since the last call. That makes the next completion a fault.
   bool take_fault() { return std::exchange(fault_, false); }
 

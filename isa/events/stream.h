@@ -69,6 +69,15 @@ class EventStream {
   void demand_promptness() { prompt_until_ = std::max(prompt_until_, rest_); }
   [[nodiscard]] bool prompt() const { return resting_ < prompt_until_; }
 
+  /// How many subscribe to other events than these.
+  template <class... Events>
+  [[nodiscard]] std::size_t subscribers_but() const {
+    const auto count = [](const auto&... lists) {
+      return (... + (lists.awake.size() + lists.resting.size()));
+    };
+    return std::apply(count, subscribers_) - count(std::get<Subscribers<Events>>(subscribers_)...);
+  }
+
   /// For an event that takes work to build.
   template <class Event>
   [[nodiscard]] bool observed() const {

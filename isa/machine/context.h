@@ -7,6 +7,7 @@
 
 #include "isa/events/source_lines.h"
 #include "isa/events/stream.h"
+#include "isa/events/timetable.h"
 #include "isa/machine/machine.h"
 #include "isa/machine/unit_kind.h"
 #include "isa/numerics/arithmetic.h"
@@ -53,6 +54,8 @@ class Context {
   /// Observers change nothing in the machine, so they can subscribe through a constant context.
   [[nodiscard]] EventStream& events() const { return events_; }
   [[nodiscard]] SourceLines& sources() const { return sources_; }
+  /// The fast engine's cycles, while it runs a round whose timing is known.
+  [[nodiscard]] Timetable& timetable() const { return timetable_; }
   template <class Event>
   [[nodiscard]] bool observed() const {
     return events_.observed<Event>();
@@ -86,6 +89,7 @@ class Context {
   mutable Peek peek_;
   mutable EventStream events_;
   mutable SourceLines sources_;
+  mutable Timetable timetable_;
 };
 
 }  // namespace ktsim

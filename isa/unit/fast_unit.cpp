@@ -49,7 +49,8 @@ void FastUnit::run() {
     }
     instructions_.pop_front();
     ++retired_;
-    context_.emit(InstructionEnded{kNever, node_, std::get<Result>(outcome)});
+    context_.emit(
+        InstructionEnded{due(Moment::kInstructionEnded), node_, std::get<Result>(outcome)});
     fabric_.send(completion_flit(node_, flit.header, std::get<Result>(outcome)));
   }
 }

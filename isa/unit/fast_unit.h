@@ -54,6 +54,8 @@ class FastUnit {
   /// May change what the port answers to a control request.
   virtual void amend(UnitStatus& /*status*/) const {}
   [[nodiscard]] const Flit& running() const { return instructions_.front(); }
+  /// The cycle of its next event of a kind: `kNever`, unless the round reuses another's timing.
+  [[nodiscard]] Cycle due(Moment moment) const { return context_.timetable().next(node_, moment); }
 
   const Context& context_;
   const NodeId node_;
@@ -85,7 +87,7 @@ class FastUnitOf : public FastUnit {
   std::variant<Result, Blockage> decode_and_execute(const Word& payload, bool resumed) final {
     const auto instruction = decode<Record>(payload);
     if (!resumed) {
-      context_.emit(InstructionBegan{kNever, node_, kind_, payload, origin_,
+      context_.emit(InstructionBegan{due(Moment::kInstructionBegan), node_, kind_, payload, origin_,
                                      DecodedInstruction::of(instruction)});
     }
     return execute(instruction, resumed);

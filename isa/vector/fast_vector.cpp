@@ -31,14 +31,15 @@ std::variant<Result, Blockage> FastVector::run_kernel() {
     if (std::exchange(burst_fault_, false)) return fault_result(VectorFault::kBadBurst);
     const KernelStep step = next_step(state, context_.errata());
     origin_ = step.origin;
-    datapath_.begin(step, kNever);
+    datapath_.begin(step, due(Moment::kKernelStepBegan));
     if (step.fault != VectorFault::kNone) return fault_result(step.fault);
     if (step.wedged) {
       return stuck_.emplace(
           Blockage{node_, Blockage::Reason::kWedgedRegister, state.steps, 0, origin_.pc});
     }
-    // The hardware's result is the kernel's cycles, which this mode does not know.
-    if (step.instruction.op_class() == OpClass::kHalt) return Result{};
+    // The hardware's result is the kernel's cycles, which only a timetable can tell here.
+    if (step.instruction.op_class() == OpClass::kHalt)
+      return Result{static_cast<std::uint32_t>(context_.timetable().next_kernel_cycles(node_))};
     perform(step);
   }
   using enum Blockage::Reason;

@@ -89,6 +89,7 @@ def run_options(
     mode: Mode,
     numerics: Numerics,
     check: bool = True,
+    reuse: bool = True,
     allow: str | Iterable[str] = (),
     step_limit: int | None = None,
     trace: Path | Iterable[Path] = (),
@@ -121,6 +122,7 @@ def run_options(
         str(trace_rounds),
         str(trace_cycles),
     )
+    options.reuse_rounds = reuse
     options.debug(
         None if timed_rounds is None else str(timed_rounds),
         None if stop_after_round is None else unsigned("stop_after_round", stop_after_round, 31),

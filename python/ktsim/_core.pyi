@@ -62,6 +62,7 @@ class Description:
     def nodes_of(self, token: str, /) -> list[tuple[int, int]]: ...
 
 class RunOptions:
+    reuse_rounds: bool
     def __init__(
         self,
         machine: Description,

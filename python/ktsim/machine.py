@@ -36,7 +36,7 @@ os.register_at_fork(
 )
 
 
-_KEPT_OPTIONS = ("step_limit", "timed_rounds", "trap", "shadow")
+_KEPT_OPTIONS = ("reuse", "step_limit", "timed_rounds", "trap", "shadow")
 
 
 def _finish(card: _core.Card, process: int) -> None:

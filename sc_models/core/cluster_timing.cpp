@@ -233,8 +233,22 @@ std::optional<Blockage> ClusterTiming::instruction_blockage() const {
   return Blockage{node(), kEmittedWords, drain_.popped(), instruction_.count()};
 }
 
+bool ClusterTiming::is_upset() const {
+  return receiver_.has_fault() || receiver_.tile_burst_open();
+}
+
+UnitTiming::Counters ClusterTiming::counters() const {
+  return {UnitTiming::counters()[0], array_.busy_counter().total(), fill_cycles_.total()};
+}
+
+void ClusterTiming::count_again(const Counters& before, const Counters& after) {
+  UnitTiming::count_again(before, after);
+  array_.count_busy(after[1] - before[1]);
+  fill_cycles_.add(after[2] - before[2]);
+}
+
 std::uint64_t ClusterTiming::debug_counter(Cycle cycle) const {
-  return static_cast<std::uint64_t>(array_.busy_cycles(cycle)) << 32 |
+  return static_cast<std::uint64_t>(array_.busy_counter().at(cycle)) << 32 |
          static_cast<std::uint32_t>(fill_cycles_.at(cycle));
 }
 

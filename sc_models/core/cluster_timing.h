@@ -53,6 +53,9 @@ class ClusterTiming final : public UnitTiming {
   void step(Cycle cycle, bool may_send) override;
   void persist(Archive& archive) override;
   void persist_timing(Archive& archive) override;
+  [[nodiscard]] bool is_upset() const override;
+  [[nodiscard]] Counters counters() const override;
+  void count_again(const Counters& before, const Counters& after) override;
   [[nodiscard]] UnitView view() override { return {.tile = tile_.all()}; }
   [[nodiscard]] bool owes_words() const override { return drain_.busy(); }
   [[nodiscard]] std::optional<Blockage> instruction_blockage() const override;

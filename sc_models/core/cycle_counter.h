@@ -23,6 +23,10 @@ class CycleCounter {
   void start(Cycle from) { cover(from, kNever); }
   void stop(Cycle until) { until_ = until; }
 
+  /// These two are for a counter at rest.
+  [[nodiscard]] Cycles total() const { return earlier_ + (until_ - from_); }
+  void add(Cycles cycles) { earlier_ += cycles; }
+
   /// What the counter reads in `cycle`, which lies no further back than the last two intervals.
   [[nodiscard]] Cycles at(Cycle cycle) const {
     return earlier_ - std::max<Cycles>(earlier_until_ - cycle, 0) +

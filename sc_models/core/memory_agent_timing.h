@@ -52,6 +52,8 @@ class MemoryAgentTiming final : public Part {
   [[nodiscard]] bool is_idle(Cycle now);
   void persist(Archive& archive);
   void persist_timing(Archive& archive);
+  /// Of that, the turns of the arbiters that units' flits pass.
+  void persist_turns(Archive& archive);
 
  private:
   struct Station;

@@ -28,8 +28,9 @@ class SweepEngine final : private ReadSchedule {
   [[nodiscard]] Cycle array_free_at() const;
   /// The same for the array and the accumulator.
   [[nodiscard]] Cycle all_free_at() const;
-  /// The cycles before `cycle` in which the sequencer saw either at work.
-  [[nodiscard]] Cycles busy_cycles(Cycle cycle) const { return busy_.at(cycle); }
+  /// The cycles in which the sequencer has seen either at work.
+  [[nodiscard]] const CycleCounter& busy_counter() const { return busy_; }
+  void count_busy(Cycles cycles) { busy_.add(cycles); }
 
   void start(const Sweep& sweep, const Origin& origin, Cycle first_issue);
   void step(Cycle cycle);

@@ -1,6 +1,7 @@
 // The port that every unit has: its queues, its completions and its one outbound register.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -36,6 +37,17 @@ class UnitTiming : public Part {
   void persist_with_port(Archive& archive);
   /// What decides its later cycles besides. One that overrides it calls it.
   virtual void persist_timing(Archive& archive);
+
+  // A round that the fast engine runs for it needs these.
+  /// True if a bad or unfinished burst will get in the way of its next instructions.
+  [[nodiscard]] virtual bool is_upset() const { return true; }
+  /// What a control request can read, and no program changes. The first is the port's.
+  using Counters = std::array<Cycles, 3>;
+  [[nodiscard]] virtual Counters counters() const { return {busy_.total()}; }
+  /// They move on as they did between those two.
+  virtual void count_again(const Counters& before, const Counters& after) {
+    busy_.add(after[0] - before[0]);
+  }
 
  protected:
   UnitTiming(const Context& context, NodeId node, Wire& wire);

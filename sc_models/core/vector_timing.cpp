@@ -127,6 +127,17 @@ std::optional<Blockage> VectorTiming::instruction_blockage() const {
   return Blockage{node(), kWriteAcks, 0, unacknowledged_writes(kNever), step_.origin.pc};
 }
 
+bool VectorTiming::is_upset() const { return is_known(burst_fault_from_); }
+
+UnitTiming::Counters VectorTiming::counters() const {
+  return {UnitTiming::counters()[0], kernel_ended_.count, kernel_ended_ - kernel_began_};
+}
+
+void VectorTiming::count_again(const Counters& before, const Counters& after) {
+  UnitTiming::count_again(before, after);
+  if (after[1] != before[1]) kernel_began_ = kernel_ended_ - after[2];
+}
+
 std::uint64_t VectorTiming::debug_counter(Cycle cycle) const {
   return static_cast<std::uint32_t>(
       cycle < kernel_began_ ? last_kernel_cycles_ : std::min(cycle, kernel_ended_) - kernel_began_);

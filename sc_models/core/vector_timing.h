@@ -38,6 +38,9 @@ class VectorTiming final : public UnitTiming {
   void step(Cycle cycle, bool may_send) override;
   void persist(Archive& archive) override;
   void persist_timing(Archive& archive) override;
+  [[nodiscard]] bool is_upset() const override;
+  [[nodiscard]] Counters counters() const override;
+  void count_again(const Counters& before, const Counters& after) override;
   [[nodiscard]] UnitView view() override { return {&datapath_.state()}; }
   [[nodiscard]] std::optional<Blockage> instruction_blockage() const override;
   [[nodiscard]] std::uint64_t debug_counter(Cycle cycle) const override;

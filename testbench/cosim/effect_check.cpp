@@ -72,8 +72,7 @@ std::optional<Difference> EffectCheck::wrote(const SeenFlit& seen) {
     owed->second.pop_front();
     return std::nullopt;
   }
-  const Difference found =
-      difference(seen, {{seen.flit.header, wanted.value, wanted.origin}, address});
+  Difference found = difference(seen, {{seen.flit.header, wanted.value, wanted.origin}, address});
   if (running_.empty() || wanted.origin < oldest()) return found;
   wrong_[address] = found;
   return std::nullopt;

@@ -45,6 +45,7 @@ class Checker::Checks final : public CheckHub {
     events.attach_unconverted<RoundBegan, KernelStepBegan>(landed_fills_);
     events.attach_unconverted<HostAccessed>(memory_taint_);
     events.attach_unconverted<RoundBegan>(memory_races_);
+    events.attach_unconverted<RoundBegan>(findings_);
     events.attach_unconverted<FlitMoved>(burst_rules_);
     if (context.machine().meshes != 1)
       events.attach_unconverted<RoundBegan, BankAccessed, TileAccessed>(far_bursts_);
@@ -95,6 +96,8 @@ class Checker::Checks final : public CheckHub {
     }
     program_.follow_l2_windows([&device](NodeId unit) { return device.l2_window(unit); });
   }
+
+  void set_reusing(bool is_reusing) { program_.set_reusing(is_reusing); }
 
   void on(const RoundBegan& /*event*/) { dispatch_rules_.round_over(); }
   void on(const HostAccessed& /*event*/) { dispatch_rules_.round_over(); }
@@ -163,7 +166,9 @@ class Checker::Checks final : public CheckHub {
         report_wait(Hazard::kLinkContention, "for an output of the router");
         break;
       case Collision::Kind::kMemoryPort:
-        report_wait(Hazard::kMemoryPortContention, "for the memory port");
+        // Behind a write, it names whichever read the port has served last.
+        if (program_.in_this_round(event.earlier))
+          report_wait(Hazard::kMemoryPortContention, "for the memory port");
         break;
       case Collision::Kind::kHeldWrite: report_wait(Hazard::kL1WriteWaits, "to write L1"); break;
       default: checks_at(event.node).on(event); break;
@@ -206,6 +211,10 @@ void Checker::persist(Archive& archive) { checks_->persist(archive); }
 void Checker::meet(Checker& other) { checks_->meet(*other.checks_); }
 
 void Checker::finish(const std::optional<Hang>& hang) { checks_->finish(hang); }
+
+void Checker::set_reusing(bool is_reusing) { checks_->set_reusing(is_reusing); }
+
+const Program& Checker::program() const { return checks_->program(); }
 
 Findings& Checker::findings() { return checks_->findings(); }
 

@@ -19,6 +19,8 @@ class Checker {
 
   /// From now on the events are this device's. The checks ask it where its L2 windows are.
   void follow(const Device& device, Timing timing);
+  /// As `Program::is_reusing` has it.
+  void set_reusing(bool is_reusing);
   /// Call it after `meet`.
   void persist(Archive& archive);
   /// Lets it follow what its mover writes into the mesh that `other` checks.
@@ -26,6 +28,7 @@ class Checker {
   /// Makes the checks that need the machine at rest, or hung.
   void finish(const std::optional<Hang>& hang);
 
+  [[nodiscard]] const Program& program() const;
   [[nodiscard]] Findings& findings();
   /// Of the word of memory at that address.
   [[nodiscard]] Taint taint_at(Address word);

@@ -47,16 +47,14 @@ std::vector<std::byte> contents_of(Devices devices) {
   return std::move(archive).take();
 }
 
-void hand_over(Devices from, Devices to) {
-  for (std::size_t mesh = 0; mesh < from.size(); ++mesh) {
-    Archive saving;
-    saving(*from[mesh]);
-    const std::vector<std::byte> state = std::move(saving).take();
-    Archive loading(state);
-    loading(*to[mesh]);
-    for (std::size_t index = 0; AliasedMemory * memory : from[mesh]->memories())
-      std::swap(*memory, *to[mesh]->memories().at(index++));
-  }
+void hand_over(Device& from, Device& to, Archive::Pages pages) {
+  Archive saving(pages);
+  saving(from);
+  const std::vector<std::byte> state = std::move(saving).take();
+  Archive loading(state, pages);
+  loading(to);
+  for (std::size_t index = 0; AliasedMemory * memory : from.memories())
+    std::swap(*memory, *to.memories().at(index++));
 }
 
 std::unique_ptr<Device> make_device(Timing timing, Context& context) {

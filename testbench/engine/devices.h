@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/agent/device.h"
+#include "isa/base/archive.h"
 #include "sc_models/make_bank.h"
 
 namespace ktsim {
@@ -25,8 +26,9 @@ using Devices = std::span<const std::unique_ptr<Device>>;
 void persist_contents(Archive& archive, Devices devices);
 /// The bytes that this saves.
 std::vector<std::byte> contents_of(Devices devices);
-/// Gives that to the same machine in the other mode. Memory is moved, not copied.
-void hand_over(Devices from, Devices to);
+/// Gives that to the same mesh in the other mode. Memory is moved, not copied. `pages` says whether
+/// the units' RAMs go too.
+void hand_over(Device& from, Device& to, Archive::Pages pages = Archive::Pages::kKept);
 
 /// The context must outlive the device.
 std::unique_ptr<Device> make_device(Timing timing, Context& context);

@@ -22,6 +22,7 @@ struct Simulation::Observed {
   std::optional<Checker> checker;
   std::optional<TraceScope> scope;
   std::vector<std::unique_ptr<Trace>> traces;
+  bool is_watched = false;  ///< The caller follows what only a simulated round shows.
   // How far `take_news` has come.
   std::size_t round_told = 0;
   std::size_t faults_told = 0;

@@ -10,6 +10,7 @@
 #include "testbench/engine/devices.h"
 #include "testbench/engine/judge.h"
 #include "testbench/engine/observed_mesh.h"
+#include "testbench/engine/round_reuse.h"
 #include "testbench/engine/timed_device.h"
 #include "testbench/engine/timed_machine.h"
 #include "testbench/engine/trace_formats.h"
@@ -77,7 +78,14 @@ Simulation::Observed::Observed(const Machine& machine, int mesh, const RunOption
     }
   }
   context.events().rest_from(EventStream::Rest::kNotAtAll);
-  if (options.observe && mesh == 0) options.observe(context.events());
+  if (!options.observe || mesh != 0) return;
+  const auto watchers = [&events = context.events()] {
+    return events.subscribers_but<RoundBegan, RoundEnded, TimeReached, HostAccessed, OpNamed,
+                                  KernelStepBegan>();
+  };
+  const std::size_t own = watchers();
+  options.observe(context.events());
+  is_watched = watchers() != own;
 }
 
 Simulation::Simulation(const Machine& machine, RunOptions options, const std::string& source,
@@ -132,8 +140,26 @@ void Simulation::build(Timing timing) {
     with_core_ = std::make_shared<TimedMachine>(
         contexts(), TimedMachine::Options{units, options_.banks, true, timing});
   }
-  built = with_core_ ? devices_of(with_core_, contexts())
-                     : make_devices(timing, contexts(), units, options_.banks);
+  if (timing == Timing::kFast || !may_reuse_rounds()) {
+    built = with_core_ ? devices_of(with_core_, contexts())
+                       : make_devices(timing, contexts(), units, options_.banks);
+    return;
+  }
+  const auto machine = std::make_shared<TimedMachine>(contexts(), TimedMachine::Options{});
+  std::vector<RoundReuse::Mesh> parts;
+  for (const auto& mesh : meshes_) {
+    if (mesh->checker) parts.push_back({mesh->context, mesh->report, *mesh->checker});
+  }
+  reuse_ = std::make_unique<RoundReuse>(std::move(parts), machine, *accountant_);
+  reuse_->wrap(built = devices_of(machine, contexts()));
+}
+
+bool Simulation::may_reuse_rounds() const {
+  // Only the checks can tell that a round has no race.
+  return options_.reuse_rounds && options_.hazards.check && options_.traces.empty() &&
+         options_.seats.empty() && !options_.banks && !options_.firmware.image &&
+         !options_.traps.any() && !options_.shadow && !meshes_.front()->is_watched &&
+         RoundReuse::suits(meshes_.front()->report.machine);
 }
 
 void Simulation::take_up(Timing timing) {

@@ -25,6 +25,7 @@ struct News {
 
 class Accountant;
 class Analysis;
+class RoundReuse;
 class TimedMachine;
 class Twin;
 
@@ -87,6 +88,7 @@ class Simulation {
   }
   /// Makes a mode's devices, and the observers that only it has.
   void build(Timing timing);
+  [[nodiscard]] bool may_reuse_rounds() const;
   void take_up(Timing timing);
   void check_can_persist() const;
   void persist(Archive& archive, Driver& driver);
@@ -95,7 +97,8 @@ class Simulation {
 
   RunOptions options_;
   std::vector<std::unique_ptr<Observed>> meshes_;
-  std::unique_ptr<Accountant> accountant_;                       ///< Null until it has been timed.
+  std::unique_ptr<Accountant> accountant_;  ///< Null until it has been timed.
+  std::unique_ptr<RoundReuse> reuse_;       ///< Null if each round is simulated.
   std::array<std::vector<std::unique_ptr<Device>>, 2> devices_;  ///< By mode, once it is used.
   std::shared_ptr<TimedMachine> with_core_;
   Timing timing_;

@@ -8,6 +8,7 @@
 #include "testbench/engine/analysis.h"
 #include "testbench/engine/devices.h"
 #include "testbench/engine/observed_mesh.h"
+#include "testbench/engine/round_reuse.h"
 #include "testbench/engine/twin.h"
 #include "testbench/input/machine_file.h"
 #include "testbench/profile/accountant.h"
@@ -67,6 +68,7 @@ void Simulation::prepare(Driver& driver, const Op& op) {
                 driver);
     rest_observers(round);
   }
+  if (reuse_) reuse_->expect(timing_ == Timing::kTimed ? std::get_if<Artifact>(&op) : nullptr);
   if (set != nullptr && timing_ == Timing::kFast &&
       static_cast<Register>(set->offset) == Register::kClockDividers)
     dividers_ = set->value;
@@ -82,7 +84,8 @@ void Simulation::change_mode(Timing timing, Driver& driver) {
     }
     if (const std::string cause = why_not_idle(); cause.empty()) {
       build(timing);
-      hand_over(devices(), devices_[static_cast<std::size_t>(timing)]);
+      for (std::size_t mesh = 0; mesh < meshes_.size(); ++mesh)
+        hand_over(*devices()[mesh], *devices_[static_cast<std::size_t>(timing)][mesh]);
       take_up(timing);
       driver.host().change_to(meshes());
       rest_observers(driver.host().rounds());

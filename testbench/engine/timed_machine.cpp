@@ -19,8 +19,6 @@ namespace {
 
 /// An access's address is taken in its cycle 0. Its data moves in the next.
 constexpr Cycles kDataCycle = 1;
-/// The host goes on after this long without a flit at any unit's port.
-constexpr Cycles kQuietCycles = 256;
 /// While the control core computes, the host looks up this often.
 constexpr Cycles kPollCycles = 1 << 16;
 

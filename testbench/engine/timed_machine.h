@@ -23,6 +23,9 @@ class TimedMachine {
     Timing timing = Timing::kTimed;
   };
 
+  /// The host goes on after this long without a flit at any unit's port.
+  static constexpr Cycles kQuietCycles = 256;
+
   TimedMachine(std::span<Context* const> meshes, const Options& options);
   ~TimedMachine();
 
@@ -37,6 +40,9 @@ class TimedMachine {
   bool await_change(std::size_t mesh, Register offset, std::uint64_t mask);
 
   [[nodiscard]] Cycle now() const { return to_mesh(now_); }
+  /// In the agent's cycles, as is the time that the host lets pass over a machine at rest.
+  [[nodiscard]] Cycle host_time() const { return now_; }
+  void pass(Cycles cycles) { now_ = now_ + cycles; }
   void align();
   void settle();
   [[nodiscard]] bool is_idle(std::size_t mesh);

@@ -7,6 +7,8 @@
 #include <bit>
 #include <tuple>
 
+#include "testbench/hazards/timing_log.h"
+
 namespace ktsim {
 namespace {
 
@@ -46,6 +48,14 @@ void Findings::announce(const Sighting& sighting) const {
   if (entry.hazard_class == HazardClass::kPerformance) return;
   program_.context().events().emit(
       HazardSeen{in_mesh(sighting, sighting.cycle), sighting.node(), entry.id});
+}
+
+void Findings::log(const Sighting& sighting, const Describe& describe) {
+  log_->add(sighting, describe);
+}
+
+void Findings::log(const Sighting& sighting, Cycles slack, bool guarded, const Describe& describe) {
+  log_->add_margin(sighting, slack, guarded, describe);
 }
 
 /// Repeats are the same hazard on the same node, in the same kernel, from the same opcode. What
@@ -89,9 +99,7 @@ std::size_t Findings::fold(Table& table, std::uint64_t key, const Sighting& sigh
   if (is_same(record.seen)) {
     // A margin is about the one place at which it is least.
     if (&table == &margins_ || sighting.other != record.first.other) return table.last_index;
-    Extent& extent = record.first.extent;
-    extent = {std::min(extent.first, sighting.extent.first),
-              std::max(extent.last, sighting.extent.last), extent.spoilt + sighting.extent.spoilt};
+    record.first.extent.add(sighting.extent);
   } else if (!is_same(record.last)) {
     ++record.seen.count;
     record.last = seen;
@@ -111,7 +119,8 @@ void Findings::add_instance(Record& record, const Seen& seen) {
 }
 
 Findings::Record* Findings::fold_margin(const Sighting& sighting, Cycles slack, bool guarded) {
-  if (margins_.records.size() >= 16 * kListedMargins) keep_tightest_margins();
+  // Only a round that is too long to be reused comes to this.
+  if (margins_.records.size() >= 256 * kListedMargins) keep_tightest_margins();
   const Origin& blamed = sighting.blamed;
   // Each of a cluster's instructions has a margin of its own. A kernel's fold by their word.
   const std::uint64_t site =
@@ -124,6 +133,10 @@ Findings::Record* Findings::fold_margin(const Sighting& sighting, Cycles slack, 
   record.slack = slack;
   record.guarded = guarded;
   return &record;
+}
+
+void Findings::on(const RoundBegan& /*event*/) {
+  if (margins_.records.size() >= 16 * kListedMargins) keep_tightest_margins();
 }
 
 void Findings::keep_tightest_margins() {

@@ -1,6 +1,7 @@
 // Where the checks report to. It folds repeats and puts the messages together.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -18,6 +19,7 @@
 namespace ktsim {
 
 class Archive;
+class TimingLog;
 
 /// A set of findings, a bit each. Once the bits run short, the findings of one hazard share one.
 using Labels = std::uint64_t;
@@ -27,6 +29,10 @@ struct Extent {
   std::int64_t first = 0;
   std::int64_t last = 0;
   std::int64_t spoilt = 0;
+
+  void add(const Extent& more) {
+    *this = {std::min(first, more.first), std::max(last, more.last), spoilt + more.spoilt};
+  }
 
   /// As in `3` or `3..15`.
   [[nodiscard]] std::string range() const;
@@ -68,6 +74,7 @@ class Findings {
   std::size_t report(const Sighting& sighting, const Describer& describe) {
     const std::size_t index = fold(findings_, finding_key(sighting), sighting);
     if (program_.context().events().observed<HazardSeen>()) announce(sighting);
+    if (log_ != nullptr) log(sighting, describe);
     if (!findings_.records[index].describe) findings_.records[index].describe = describe;
     return index;
   }
@@ -78,7 +85,11 @@ class Findings {
   template <class Describer>
   void margin(const Sighting& sighting, Cycles slack, bool guarded, const Describer& describe) {
     if (Record* tightest = fold_margin(sighting, slack, guarded)) tightest->describe = describe;
+    if (log_ != nullptr) log(sighting, slack, guarded, describe);
   }
+  /// From now on that is told of all too, unless it is null.
+  void log_into(TimingLog* log) { log_ = log; }
+  void on(const RoundBegan& event);
 
   /// The label for values that a finding has spoilt.
   Labels label(std::size_t finding);
@@ -145,6 +156,8 @@ class Findings {
 
   [[nodiscard]] Cycle in_mesh(const Sighting& sighting, Cycle cycle) const;
   void announce(const Sighting& sighting) const;
+  void log(const Sighting& sighting, const Describe& describe);
+  void log(const Sighting& sighting, Cycles slack, bool guarded, const Describe& describe);
   [[nodiscard]] std::uint64_t finding_key(const Sighting& sighting) const;
   std::size_t fold(Table& table, std::uint64_t key, const Sighting& sighting);
   /// Returns the record if this is its tightest sighting so far.
@@ -167,6 +180,7 @@ class Findings {
 
   const Program& program_;
   HazardOptions options_;
+  TimingLog* log_ = nullptr;
   Table findings_;
   Table margins_;
   int labels_used_ = 0;

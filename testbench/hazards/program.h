@@ -60,9 +60,14 @@ class Program {
   }
   /// True if the events come at the hardware's cycles, false if in program order.
   [[nodiscard]] bool timed() const { return timed_; }
+  /// True in a timed round that has another's timing, and so no race. Its events come in program
+  /// order, and accesses have no cycles.
+  [[nodiscard]] bool is_reusing() const { return is_reusing_; }
   [[nodiscard]] bool has_begun() const { return !rounds_.empty(); }
   /// What comes before the first round counts as that round's.
   [[nodiscard]] std::size_t round() const { return has_begun() ? rounds_.size() - 1 : 0; }
+  [[nodiscard]] Cycle round_start() const { return rounds_.back().start; }
+  [[nodiscard]] std::uint32_t first_of_round() const { return first_of_round_; }
   /// The capture's operation that is under way.
   [[nodiscard]] std::size_t op() const { return op_; }
   [[nodiscard]] Cycles in_round(Cycle cycle, std::size_t round) const {
@@ -103,6 +108,7 @@ class Program {
                                       const Origin& later) const;
 
   void set_timed(bool timed) { timed_ = timed; }
+  void set_reusing(bool is_reusing) { is_reusing_ = is_reusing; }
   void persist(Archive& archive);
 
  private:
@@ -129,6 +135,7 @@ class Program {
 
   const Context& context_;
   bool timed_;
+  bool is_reusing_ = false;
   ProgramOrder order_{context_.machine().map};
   std::deque<Instruction> instructions_;
   std::vector<Round> rounds_;

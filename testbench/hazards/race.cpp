@@ -71,6 +71,8 @@ std::optional<std::size_t> judge(const Race& race, const Program& program, Findi
   }
   description.cycles = {findings.in_round(sighting, race.later.cycle),
                         findings.in_round(sighting, race.earlier.cycle)};
+  // What was over before the round began is as far off as the host happened to be slow.
+  if (!overtaken && description.cycles->second < 0) return std::nullopt;
   Sighting closest = sighting;
   closest.extent.spoilt = 0;
   findings.margin(closest, race.slack, race.ordered && !overtaken, description);

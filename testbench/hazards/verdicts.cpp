@@ -230,7 +230,7 @@ void sort_findings(std::vector<Finding>& findings) {
   // The order in which two units' findings turn up depends on how lazily the units compute.
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     return std::tuple(finding.hazard_class, !finding.certain, finding.round, !finding.cycle,
-                      finding.cycle, finding.flit, finding.mesh, finding.node);
+                      finding.cycle, finding.flit, finding.mesh, finding.node, finding.hazard);
   });
 }
 

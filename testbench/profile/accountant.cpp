@@ -6,6 +6,7 @@
 #include <set>
 
 #include "isa/machine/unit_kind.h"
+#include "isa/vector/command.h"
 #include "isa/vector/step.h"
 
 namespace ktsim {
@@ -53,7 +54,40 @@ void Accountant::on(const RoundEnded& event) {
       cost.lone_cycles = cost.cycles();
   }
   for (const Mesh& mesh : meshes_) cost.staged_flits += mesh.staged_flits();
+  if (account_ != nullptr) {
+    account_->round = round_;
+    account_->accesses_before_end = account_->accesses.size();
+  }
   advisor_.end_round(round_);
+}
+
+void Accountant::repeat(const Account& account, const RoundBegan& began, std::size_t mesh,
+                        std::span<const Word> payloads,
+                        const std::function<Address(std::size_t)>& address_of) {
+  on(began);
+  round_ = account.round;
+  report_.rounds.back().cost = account.cost;
+  for (std::size_t index = 0; Issued & issued : round_.instructions) {
+    const Word& payload = payloads[index++];
+    issued.bytes_read = issued.bytes_made_by_units = issued.bytes_just_drained = 0;
+    if (issued.cluster) {
+      issued.cluster = decode<ClusterInstruction>(payload);
+    } else {
+      issued.is_repeated_upload = meshes_[mesh].uploads_again(
+          issued.node, decode<VectorCommand>(payload).traits(), payload);
+    }
+  }
+  const auto follow = [&](std::size_t from, std::size_t until) {
+    for (std::size_t index = from; index < until; ++index) {
+      const MemoryAccessed& access = account.accesses[index];
+      meshes_[mesh].follow(
+          access, address_of(index),
+          &round_.instructions[access.origin.instruction - account.first_instruction]);
+    }
+  };
+  follow(0, account.accesses_before_end);
+  advisor_.end_round(round_);
+  follow(account.accesses_before_end, account.accesses.size());
 }
 
 Accountant::Mesh::Mesh(Accountant& owner, const Context& context)
@@ -143,12 +177,16 @@ void Accountant::Mesh::on(const AwaitMet& event) {
       round.awaited->arrived - last.ended - Cycles{fifos} * machine.fifo_latency;
 }
 
+bool Accountant::Mesh::uploads_again(NodeId node, const InstructionTraits& traits,
+                                     const Word& payload) {
+  return traits.kernel_word &&
+         std::exchange(units_[node].kernel[*traits.kernel_word], payload) == payload;
+}
+
 void Accountant::Mesh::on(const InstructionBegan& event) {
   Unit& unit = units_[event.node];
   const InstructionTraits& traits = event.instruction.traits();
-  bool is_repeat = false;
-  if (traits.kernel_word)
-    is_repeat = std::exchange(unit.kernel[*traits.kernel_word], event.payload) == event.payload;
+  const bool is_repeat = uploads_again(event.node, traits, event.payload);
   if (Cost* cost = owner_.cost()) cost->macs += traits.macs;
   Issued* issued = find(event.origin);
   unit.running.reset();
@@ -198,7 +236,7 @@ void Accountant::Mesh::on(const Collision& event) {
       issued->held +=
           in_mesh(event.node, event.cycle - event.slack) - in_mesh(event.node, event.cycle);
   }
-  if (event.kind != Collision::Kind::kMemoryPort) return;
+  if (event.kind != Collision::Kind::kMemoryPort || find(event.earlier) == nullptr) return;
   const Cycle starts = in_mesh(event.node, event.cycle - event.slack);
   const Cycle from =
       std::max(in_mesh(event.node, event.cycle), units_[event.later.node].port_left_at);
@@ -211,16 +249,25 @@ void Accountant::Mesh::on(const MemoryAccessed& event) {
   if (cost == nullptr) return;
   const auto bytes = static_cast<std::int64_t>(event.bytes);
   (event.write ? cost->bytes_written : cost->bytes_read) += bytes;
-  if (event.write) {
+  if (event.write)
     units_[event.origin.node].written_at = context_.clocks().in_mesh(event.clock, event.cycle);
-    writers_[event.address] = {static_cast<std::uint32_t>(owner_.report_.rounds.size() - 1),
-                               event.origin.node, event.origin.instruction != 0};
+  if (Account* account = owner_.account_) {
+    account->accesses.push_back(event);
+    account->first_instruction = first_number_;
+  }
+  follow(event, event.address, event.write ? nullptr : find(event.origin));
+}
+
+void Accountant::Mesh::follow(const MemoryAccessed& access, Address address, Issued* issued) {
+  if (access.write) {
+    writers_[address] = {static_cast<std::uint32_t>(owner_.report_.rounds.size() - 1),
+                         access.origin.node, access.origin.instruction != 0};
     return;
   }
-  Issued* issued = find(event.origin);
   if (issued == nullptr) return;
+  const auto bytes = static_cast<std::int64_t>(access.bytes);
   issued->bytes_read += bytes;
-  if (const LastWriters::Writer writer = writers_.of(event.address); writer.is_unit) {
+  if (const LastWriters::Writer writer = writers_.of(address); writer.is_unit) {
     issued->bytes_made_by_units += bytes;
     const bool by_cluster = context_.machine().map.kind(writer.node) == NodeKind::kCluster;
     if (owner_.advisor_.reads(writer.round, writer.node == issued->node) && by_cluster)

@@ -17,6 +17,20 @@ class Archive;
 
 class Accountant {
  public:
+  /// What a round that reuses another's timing needs of it.
+  struct Account {
+    RoundRecord round{};
+    Cost cost{};
+    std::vector<MemoryAccessed> accesses{};
+    std::size_t accesses_before_end = 0;
+    std::uint32_t first_instruction = 0;
+
+    [[nodiscard]] std::size_t bytes() const {
+      return round.instructions.capacity() * sizeof(Issued) +
+             accesses.capacity() * sizeof(MemoryAccessed);
+    }
+  };
+
   /// `report` is the first mesh's, and its `RoundRecorder` has subscribed already.
   Accountant(std::span<Context* const> meshes, Report& report);
   Accountant(const Accountant&) = delete;
@@ -24,6 +38,13 @@ class Accountant {
 
   void on(const RoundBegan& event);
   void on(const RoundEnded& event);
+
+  /// From now on it fills in all of that but the cost, unless it is null.
+  void record_into(Account* account) { account_ = account; }
+  /// For a round on `mesh` that it has not followed. `address_of` takes the index of an access.
+  void repeat(const Account& account, const RoundBegan& began, std::size_t mesh,
+              std::span<const Word> payloads,
+              const std::function<Address(std::size_t)>& address_of);
 
   /// For the rounds so far.
   [[nodiscard]] std::vector<Advice> advice() const { return advisor_.advice(); }
@@ -39,6 +60,11 @@ class Accountant {
     [[nodiscard]] std::int64_t staged_flits() const {
       return static_cast<std::int64_t>(staged_.count());
     }
+
+    /// True if the instruction sets a word of the kernel to what it is already.
+    bool uploads_again(NodeId node, const InstructionTraits& traits, const Word& payload);
+    /// Follows who has written what. `issued` may be null.
+    void follow(const MemoryAccessed& access, Address address, Issued* issued);
 
     void on(const Dispatched& event);
     void on(const CreditChanged& event) { starved_ = starved_ || event.starved; }
@@ -97,6 +123,7 @@ class Accountant {
   Report& report_;
   Advisor advisor_;
   RoundRecord round_{};
+  Account* account_ = nullptr;
   std::optional<std::size_t> last_ended_;
   std::deque<Mesh> meshes_;
 };

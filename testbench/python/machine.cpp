@@ -143,6 +143,7 @@ void bind_inputs(py::module_& module) {
 
   py::class_<RunOptions>(module, "RunOptions")
       .def(py::init(&run_options))
+      .def_readwrite("reuse_rounds", &RunOptions::reuse_rounds)
       .def("debug", set_debug_options)
       .def("check_outputs", check_outputs);
 

@@ -20,6 +20,20 @@ Use use_of(Activity activity) {
   return Use::kDependency;
 }
 
+void Profile::list_counts(std::vector<std::int64_t*>& all) {
+  all.insert(all.end(), {&macs, &bytes_read, &bytes_written});
+  for (UnitProfile& unit : units) {
+    all.push_back(&unit.instructions);
+    for (Cycles& cycles : unit.cycles) all.push_back(&cycles);
+  }
+  for (LinkProfile& link : links) all.push_back(&link.flits);
+  for (BankProfile& bank : banks) all.insert(all.end(), {&bank.reads, &bank.writes});
+  for (RamProfile& ram : rams) {
+    auto& [count, stalled, would_stall] = ram.conflicts;
+    all.insert(all.end(), {&count, &stalled, &would_stall});
+  }
+}
+
 Profiler::Profiler(Context& context, Profile& profile) : profile_(profile) {
   const MeshMap& map = context.machine().map;
   for (const NodeId node : map.units()) {

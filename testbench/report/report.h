@@ -152,6 +152,9 @@ struct Profile {
   std::int64_t macs = 0;
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
+
+  /// Appends each of its counts.
+  void list_counts(std::vector<std::int64_t*>& all);
 };
 
 /// What a mesh can do in one of its cycles.
@@ -175,6 +178,8 @@ struct Report {
   std::optional<std::size_t> saved_rounds;
   bool traced = false;  ///< Traces were written.
   std::vector<RoundReport> rounds;
+  /// Of the timed rounds since it started or resumed, those that took an earlier one's timing.
+  std::int64_t reused_rounds = 0;
   std::optional<HangReport> hang;
   bool used_links = false;  ///< This mesh has sent or passed on a packet.
   bool checked = false;

@@ -344,6 +344,7 @@ Json mesh_json(const Report& report, const Report& first) {
   if (timed) {
     json["cycles"] = report.cycles();
     json["settle_cycles"] = report.settle_cycles();
+    json["reused_rounds"] = report.reused_rounds;
   }
   json["rounds"] = list(report.rounds, std::bind_front(round_json, std::cref(report)));
   json["hazards"] = list(report.hazards, std::bind_front(finding_json, std::cref(first)));

@@ -68,9 +68,14 @@ void RoundRecorder::on(const MemoryAccessed& event) {
 
 void RoundRecorder::on(const Saturated& event) {
   report_.saturated += std::popcount(event.elements);
-  if (report_.saturations.size() < Report::kListedSaturations) {
-    report_.saturations.push_back({report_.rounds.size() - 1, event, mesh_});
-  }
+  // The order in which two units' words turn up depends on the mode.
+  const auto place = [](const SaturationReport& each) {
+    return std::pair(each.round, each.site.node);
+  };
+  const SaturationReport saturation{report_.rounds.size() - 1, event, mesh_};
+  std::vector<SaturationReport>& all = report_.saturations;
+  all.insert(std::ranges::upper_bound(all, place(saturation), {}, place), saturation);
+  if (all.size() > Report::kListedSaturations) all.pop_back();
 }
 
 void RoundRecorder::update_settle_cycles() {

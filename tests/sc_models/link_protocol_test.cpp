@@ -81,7 +81,7 @@ class WordyUnit final : public ForeignUnit {
     tlm::tlm_generic_payload& transaction = pool_.make(flit);
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay = clock_.until(clock_.now() + 1);
-    const sc_core::sc_time began = sc_core::sc_time_stamp();
+    const sc_core::sc_time began = sc_core::sc_time_stamp() + sc_core::SC_ZERO_TIME;
     if (sends_ == Sends::kBlocking) {
       sender_->b_transport(transaction, delay);
     } else if (sender_->nb_transport_fw(transaction, phase, delay) != tlm::TLM_COMPLETED) {

@@ -55,6 +55,7 @@ class PlatformCpu : public sc_core::sc_module {
 
   std::optional<Hang> play(const Capture& capture, std::vector<std::byte>& output) {
     std::vector<HostedMesh> hosted;
+    hosted.reserve(meshes_.size());
     for (Mesh& each : meshes_) hosted.push_back({&each, &each.context});
     return replay(capture, hosted,
                   [&](auto bytes) { output.insert(output.end(), bytes.begin(), bytes.end()); });

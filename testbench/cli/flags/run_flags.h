@@ -59,6 +59,9 @@ inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
                    "Show how near each race came, the tightest first");
   command.add_flag_callback(
       "--no-check", [&options] { options.hazards.check = false; }, "Look for no hazards");
+  command.add_flag_callback(
+      "--no-reuse", [&options] { options.reuse_rounds = false; },
+      "Simulate even the rounds that repeat an earlier one");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
   add_firmware_options(command, arguments);
   add_trace_options(command, arguments);

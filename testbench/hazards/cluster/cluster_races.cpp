@@ -35,6 +35,7 @@ void ClusterRaces::on(const RoundBegan& /*event*/) {
 }
 
 void ClusterRaces::began(const ClusterInstruction& instruction, const Origin& origin) {
+  if (program_.is_reusing()) return;
   Cluster& cluster = clusters_[origin.node];
   cluster.instruction = instruction;
   cluster.origin = origin;
@@ -50,6 +51,7 @@ void ClusterRaces::began(const ClusterInstruction& instruction, const Origin& or
 }
 
 void ClusterRaces::on(const TileAccessed& event) {
+  if (program_.is_reusing()) return;
   Cluster& cluster = clusters_[event.node];
   const bool own = event.use != TileUse::kSum;
   for (const TileAccessed& sum : cluster.sums) {
@@ -80,7 +82,7 @@ void ClusterRaces::on(const TileAccessed& event) {
 }
 
 void ClusterRaces::on(const SweepComputed& event) {
-  if (!program_.timed()) return;
+  if (!program_.timed() || program_.is_reusing()) return;
   Cluster& cluster = clusters_[event.origin.node];
   Live& live = *cluster.live;
   live.computed = event.end;
@@ -92,7 +94,7 @@ void ClusterRaces::on(const SweepComputed& event) {
 }
 
 void ClusterRaces::on(const BankAccessed& event) {
-  if (!event.write) return;
+  if (!event.write || program_.is_reusing()) return;
   const BankAccess& access = event.access;
   // A shared fetch lands under the receiver's own FILL, whoever asked for it.
   const Origin origin =

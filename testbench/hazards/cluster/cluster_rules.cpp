@@ -151,8 +151,11 @@ void ClusterRules::check_tile(Subject& subject, int sub_tiles) {
 void ClusterRules::on(const SweepComputed& event) {
   const Context& context = program_.context();
   const Sweep& sweep = event.sweep;
+  // The timed mode computes a sweep in as many pieces as suit it, so a finding names its start.
+  Cycle& began = sweeps_began_[event.origin.node];
+  if (event.first == 0) began = event.cycle;
   if (const int issue = sweep.false_pair(); issue >= event.first && issue < event.end) {
-    const std::size_t finding = findings_.report({kPumpOddNk, event.origin, {}, event.cycle});
+    const std::size_t finding = findings_.report({kPumpOddNk, event.origin, {}, began});
     taint_.spoil_sub_tile(event.origin.node, 0, findings_.label(finding));
   }
   if (context.numerics() != Numerics::kRtl) return;
@@ -170,12 +173,12 @@ void ClusterRules::on(const SweepComputed& event) {
   for (int issue = event.first; issue < event.end; ++issue) {
     if (may_wrap || (sweep.is_pair(issue) && (has_zero_block(event.a, Side::kA, issue) ||
                                               has_zero_block(event.b, Side::kB, issue)))) {
-      check_terms(event, issue);
+      check_terms(event, issue, began);
     }
   }
 }
 
-void ClusterRules::check_terms(const SweepComputed& event, int issue) {
+void ClusterRules::check_terms(const SweepComputed& event, int issue, Cycle began) {
   const Sweep& sweep = event.sweep;
   const Errata& errata = program_.context().errata();
   const auto products = [&](int block) {
@@ -208,7 +211,7 @@ void ClusterRules::check_terms(const SweepComputed& event, int issue) {
   const auto report = [&](Hazard hazard, unsigned elements, const char* what) {
     if (elements == 0) return;
     const Sighting sighting{
-        hazard, event.origin, {}, event.cycle, {sub_tile, sub_tile, std::popcount(elements)}};
+        hazard, event.origin, {}, began, {sub_tile, sub_tile, std::popcount(elements)}};
     const std::size_t finding = findings_.report(sighting, [what](const Extent& extent) {
       return fmt::format("{} products, within sub-tiles {}, {}.", extent.spoilt, extent.range(),
                          what);

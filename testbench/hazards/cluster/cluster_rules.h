@@ -39,12 +39,13 @@ class ClusterRules {
   void check_target(Subject& subject, Cluster& cluster);
   void check_span(Subject& subject, Side side, int first, int entries);
   void check_tile(Subject& subject, int sub_tiles);
-  void check_terms(const SweepComputed& event, int issue);
+  void check_terms(const SweepComputed& event, int issue, Cycle began);
 
   const Program& program_;
   Findings& findings_;
   ClusterTaint& taint_;
   PerUnit<Cluster> clusters_;
+  PerUnit<Cycle> sweeps_began_;
 };
 
 }  // namespace ktsim

@@ -34,6 +34,7 @@ Cycle served_at(const Context& context, const MemoryAccessed& access, std::uint6
 void MemoryRaces::on(const RoundBegan& /*event*/) { pages_.clear(); }
 
 void MemoryRaces::on(const MemoryAccessed& event) {
+  if (program_.is_reusing()) return;
   const std::uint64_t last = (end_of(event) - 1) / kPageBytes;
   for (std::uint64_t page = event.address.value / kPageBytes; page <= last; ++page)
     visit(pages_[page], event);

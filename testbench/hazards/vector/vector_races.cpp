@@ -4,6 +4,7 @@
 namespace ktsim {
 
 void VectorRaces::on(const BankAccessed& event) {
+  if (program_.is_reusing()) return;
   const BankAccess& access = event.access;
   cells_[event.bank.node][access.first_entry].record(
       {access.origin, access.from, access.use}, program_.order(),
