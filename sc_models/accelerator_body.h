@@ -17,6 +17,7 @@ namespace ktsim {
 
 class Archive;
 class UnitTiming;
+struct Turn;
 
 /// `AcceleratorBase` says what these do. Modules that a body makes are the accelerator's children.
 class AcceleratorBody : public ControlRegisters {
@@ -45,8 +46,8 @@ class AcceleratorBody : public ControlRegisters {
   virtual bool is_idle() = 0;
   virtual void persist(Archive& archive) = 0;
   virtual void persist_timing(Archive& /*archive*/) {}
-  /// These two are a timed body's. The first is all of its timing that outlasts a rest.
-  virtual void persist_turns(Archive& /*archive*/) {}
+  /// These two are a timed body's.
+  virtual std::vector<Turn*> turns() { return {}; }
   virtual UnitTiming* timing_of(NodeId /*unit*/) { return nullptr; }
   /// Of a loosely timed body: from now on work takes no time.
   virtual void drop_estimate() {}

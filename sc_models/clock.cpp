@@ -41,6 +41,11 @@ Clock::Clock(std::shared_ptr<const Clocks> clocks, Domain domain)
   plain_until_ = clocks_->all_same_rate() && is_close ? 0 : -1;
 }
 
+void Clock::notify(sc_core::sc_event& event, bool next_delta) const {
+  if (calendar_ != nullptr) calendar_->give_way();
+  next_delta || ticks() != kernel_ticks() ? event.notify(lead()) : event.notify();
+}
+
 Cycle Clock::exactly_at(Ticks time) const {
   const auto khz = static_cast<std::uint64_t>(clocks_->khz(domain_));
   return clocks_->first(domain_) +
@@ -51,7 +56,7 @@ Cycle Clock::exactly_after(Ticks time) const {
   return time == clocks_->first_time() ? exactly_at(time) : exactly_at(time - 1) + 1;
 }
 
-Clock::Ticks Clock::start_of(Cycle cycle) const {
+Ticks Clock::start_of(Cycle cycle) const {
   const auto count =
       static_cast<std::uint64_t>(std::max<Cycles>(cycle - clocks_->first(domain_), 0));
   return clocks_->first_time() +

@@ -8,6 +8,7 @@
 
 #include "isa/base/clocks.h"
 #include "isa/machine/context.h"
+#include "sc_models/calendar.h"
 
 namespace ktsim {
 
@@ -24,19 +25,29 @@ class Clock {
 
   [[nodiscard]] const Clocks& clocks() const { return *clocks_; }
 
-  /// The cycle that the present moment lies in.
+  /// The cycle that the present moment lies in. Under a `Calendar` that is ahead of the kernel's
+  /// time, from which all delays count.
   [[nodiscard]] Cycle now() const { return at(ticks()); }
+  [[nodiscard]] Ticks ticks() const { return std::max(kernel_ticks(), *own_ticks_); }
+  /// The delay of the present moment.
+  [[nodiscard]] sc_core::sc_time lead() const { return time_of(ticks() - kernel_ticks()); }
+  /// In the present moment: at once if the kernel is there, or with `next_delta` a delta later.
+  void notify(sc_core::sc_event& event, bool next_delta = false) const;
 
-  /// The first cycle that starts no sooner than `delay` from now.
+  /// The first cycle that starts no sooner than the end of `delay`.
   [[nodiscard, gnu::always_inline]] Cycle after(const sc_core::sc_time& delay) const {
-    const Ticks time = ticks() + delay.value();
+    const Ticks time = kernel_ticks() + delay.value();
     return is_plain() ? periods_in(time + period_ - 1) : exactly_after(time);
   }
 
-  /// The time until a cycle starts, or zero if it has.
+  /// When a cycle starts, or the present moment if it has.
+  [[nodiscard, gnu::always_inline]] Ticks ticks_of(Cycle cycle) const {
+    return std::max(is_plain() ? static_cast<Ticks>(cycle.count) * period_ : start_of(cycle),
+                    ticks());
+  }
+  /// The delay of that.
   [[nodiscard, gnu::always_inline]] sc_core::sc_time until(Cycle cycle) const {
-    const Ticks start = is_plain() ? static_cast<Ticks>(cycle.count) * period_ : start_of(cycle);
-    return time_of(start - std::min(start, ticks()));
+    return time_of(ticks_of(cycle) - kernel_ticks());
   }
 
   /// The time of some cycles, and the fewest cycles that take a time, wherever they start.
@@ -48,7 +59,7 @@ class Clock {
   }
 
  private:
-  using Ticks = sc_core::sc_time::value_type;
+  static constexpr Ticks kNoLead = 0;
 
   Clock(std::shared_ptr<const Clocks> clocks, Domain domain);
 
@@ -60,7 +71,7 @@ class Clock {
     std::memcpy(static_cast<void*>(&time), &ticks, sizeof ticks);
     return time;
   }
-  [[nodiscard]] Ticks ticks() const { return kernel_.time_stamp().value(); }
+  [[nodiscard]] Ticks kernel_ticks() const { return kernel_.time_stamp().value(); }
   [[nodiscard]] bool is_plain() const { return clocks_->changes() == plain_until_; }
   [[nodiscard]] Ticks usual_period() const {
     const auto khz = static_cast<Ticks>(clocks_->khz(domain_));
@@ -80,6 +91,8 @@ class Clock {
   Ticks period_;
   Ticks millisecond_;
   const sc_core::sc_simcontext& kernel_;
+  Calendar* calendar_ = Calendar::of_kernel();
+  const Ticks* own_ticks_ = calendar_ != nullptr ? &calendar_->time() : &kNoLead;
 };
 
 }  // namespace ktsim

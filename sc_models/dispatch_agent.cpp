@@ -36,9 +36,9 @@ void DispatchAgent::renew() {
 }
 
 void DispatchAgent::after_advance() {
-  status_.set_interrupt(state().interrupts());
-  if (std::exchange(changes_announced_, timing_.changes()) != timing_.changes())
-    status_.changed.notify();
+  if (std::exchange(status_.interrupt, state().interrupts()) != state().interrupts())
+    clock().notify(status_.interrupt_changed, true);
+  if (std::exchange(changes_announced_, timing_.changes()) != timing_.changes()) announce();
 }
 
 }  // namespace ktsim

@@ -22,6 +22,8 @@ class DispatchAgent final : public FlitModule {
 
   [[nodiscard]] const Dispatcher& state() const { return timing_.state(); }
   void persist(Archive& archive) { timing_.persist(archive); }
+  /// Notifies the status lines of a change.
+  void announce() { clock().notify(status_.changed); }
 
  private:
   void renew() override;

@@ -37,7 +37,7 @@ Dram::Dram(const sc_core::sc_module_name& name, const Machine& machine, Clock cl
   writes.register_nb_transport_fw(this, &Dram::take_write);
   host.register_nb_transport_fw(this, &Dram::take_at_once);
   SC_METHOD(respond);
-  sensitive << due_;
+  sensitive << alarm_.event();
   dont_initialize();
 }
 
@@ -45,7 +45,7 @@ tlm::tlm_sync_enum Dram::take_read(tlm::tlm_generic_payload& transaction, tlm::t
                                    sc_core::sc_time& delay) {
   if (phase == tlm::END_RESP) {
     responding_ = false;
-    due_.notify(delay);
+    alarm_.set((sc_core::sc_time_stamp() + delay).value());
     return tlm::TLM_COMPLETED;
   }
   if (!accepts(transaction, tlm::TLM_READ_COMMAND)) return tlm::TLM_COMPLETED;
@@ -110,7 +110,7 @@ void Dram::respond() {
       pending_.pop_front();
       timing_.sample(address_of(transaction), bytes_of(transaction), now);
       tlm::tlm_phase phase = tlm::BEGIN_RESP;
-      sc_core::sc_time delay;
+      sc_core::sc_time delay = clock_.lead();
       responding_ = reads->nb_transport_bw(transaction, phase, delay) == tlm::TLM_ACCEPTED;
     }
     schedule();
@@ -120,7 +120,7 @@ void Dram::respond() {
 void Dram::schedule() {
   Cycle next = lent_ ? timing_.next_landing() + 1 : kNever;
   if (!responding_ && !pending_.empty()) next = std::min(next, pending_.front().first_beat);
-  if (is_known(next)) due_.notify(clock_.until(next));
+  if (is_known(next)) alarm_.set(clock_.ticks_of(next));
 }
 
 }  // namespace ktsim

@@ -56,7 +56,7 @@ class Dram final : public sc_core::sc_module {
   Clock clock_;
   DramTiming timing_;
   std::deque<Read> pending_;
-  sc_core::sc_event due_;
+  Alarm alarm_{[this] { respond(); }};
   bool responding_ = false;
   bool lent_ = false;  ///< A holder of a DMI pointer must see each write land on time.
 };

@@ -84,7 +84,7 @@ void DramChannel::send_waiting() {
 void DramChannel::finish(Burst& burst, Cycle cycle) {
   check_memory_response(socket, burst);
   burst.answered = cycle;
-  if (held_ != 0) unblocked_.notify(sc_core::SC_ZERO_TIME);
+  if (held_ != 0) clock_.notify(unblocked_, true);
   while (!open_.empty() && is_known(open_.front()->answered)) {
     Burst& first = *open_.front();
     open_.pop_front();

@@ -18,11 +18,31 @@ FlitPort::FlitPort(const std::string& name, FlitModule& owner, std::size_t index
 }
 
 Cycle FlitPort::send(const Flit& flit, Cycle cycle) {
-  tlm::tlm_generic_payload& transaction = pool_.make(flit);
+  if (room_ == 0 || cycle <= owner_.advancing_in_) {
+    send_run();
+    return transport(flit, cycle, {});
+  }
+  if (gathered_ == 0) {
+    run_from_ = cycle;
+    owner_.gathering_.push_back(this);
+  }
+  run_[gathered_++] = {flit, cycle - run_from_};
+  --room_;
+  return cycle;
+}
+
+inline void FlitPort::send_run() {
+  if (const std::size_t count = std::exchange(gathered_, 0); count != 0)
+    transport(run_[0].flit, run_from_, std::span(run_).subspan(1, count - 1));
+}
+
+Cycle FlitPort::transport(const Flit& flit, Cycle cycle, std::span<const LaterFlit> later) {
+  FlitPool::Transaction& transaction = pool_.make(flit, later);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay = owner_.clock_.until(cycle);
   const sc_core::sc_time offered = delay;
   const tlm::tlm_sync_enum status = out->nb_transport_fw(transaction, phase, delay);
+  room_ = std::min(static_cast<std::size_t>(transaction.extension->granted), kLongestRun);
   if (status != tlm::TLM_COMPLETED) {
     if (phase != tlm::BEGIN_RESP) return kNever;
     phase = tlm::END_RESP;
@@ -30,7 +50,7 @@ Cycle FlitPort::send(const Flit& flit, Cycle cycle) {
     out->nb_transport_fw(transaction, phase, ends);
   }
   end(transaction);
-  return delay == offered && delay.value() != 0 ? cycle : owner_.clock_.after(delay);
+  return delay == offered && delay != owner_.clock_.lead() ? cycle : owner_.clock_.after(delay);
 }
 
 inline void FlitPort::end(tlm::tlm_generic_payload& sent) const {
@@ -74,12 +94,14 @@ tlm::tlm_sync_enum FlitPort::nb_transport_fw(tlm::tlm_generic_payload& transacti
     responding_ = false;
     if (is_known(taken_)) {
       owner_.owes_response_ = true;
-      owner_.due_.notify(sc_core::SC_ZERO_TIME);
+      owner_.alarm_.set(owner_.clock_.ticks());
     }
     return tlm::TLM_COMPLETED;
   }
   const Cycle offered = owner_.clock_.after(delay);
-  const Cycle taken = owner_.part_->offer(index_, flit_of(transaction), offered);
+  HeaderExtension& header = header_of(transaction);
+  const Cycle taken = owner_.part_->offer(index_, flit_of(transaction, &header), offered);
+  if (!header.later.empty()) owner_.part_->offer_later(index_, header.later, offered);
   owner_.schedule();
   transaction.set_response_status(tlm::TLM_OK_RESPONSE);
   if (!is_known(taken) || responding_) {
@@ -88,6 +110,7 @@ tlm::tlm_sync_enum FlitPort::nb_transport_fw(tlm::tlm_generic_payload& transacti
     taken_ = taken;
     return tlm::TLM_ACCEPTED;
   }
+  header.room = owner_.part_->room(index_);
   if (taken != offered) delay = owner_.clock_.until(taken);
   return tlm::TLM_COMPLETED;
 }
@@ -104,7 +127,7 @@ tlm::tlm_sync_enum FlitPort::nb_transport_bw(tlm::tlm_generic_payload& transacti
 FlitModule::FlitModule(const sc_core::sc_module_name& name, Clock clock)
     : sc_core::sc_module(name), clock_(std::move(clock)) {
   SC_METHOD(advance);
-  sensitive << due_;
+  sensitive << alarm_.event();
   dont_initialize();
 }
 
@@ -115,7 +138,7 @@ FlitPort& FlitModule::add_port(const std::string& port_name, std::size_t index) 
 void FlitModule::halt() {
   part_ = nullptr;
   wake_ = kLongAgo;
-  due_.cancel();
+  alarm_.cancel();
 }
 
 void FlitModule::drop_flits() {
@@ -136,7 +159,10 @@ void FlitModule::advance() {
     if (std::exchange(owes_response_, false)) {
       for (const auto& port : ports_) port->respond();
     }
-    part_->advance(clock_.now());
+    part_->advance(advancing_in_ = clock_.now());
+    advancing_in_ = kNever;
+    for (FlitPort* port : gathering_) port->send_run();
+    gathering_.clear();
     wake_ = kNever;
     schedule();
     after_advance();

@@ -1,6 +1,7 @@
 // The shell that turns a part's timing into a SystemC module: sockets, and one method process.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -31,6 +32,11 @@ class FlitPort final : public Wire, private FlitTransport {
  private:
   friend class FlitModule;
 
+  static constexpr std::size_t kLongestRun = 8;
+
+  Cycle transport(const Flit& flit, Cycle cycle, std::span<const LaterFlit> later);
+  /// Sends the flits that it has gathered, as one transaction.
+  void send_run();
   void respond();
   /// Throws `InputError` if the receiver has answered with an error.
   void end(tlm::tlm_generic_payload& sent) const;
@@ -43,6 +49,10 @@ class FlitPort final : public Wire, private FlitTransport {
   std::size_t index_;
   const CrossingTiming* crossing_ = nullptr;
   FlitPool pool_;
+  std::size_t room_ = 0;  ///< As the receiver has granted it, less what has been gathered since.
+  std::size_t gathered_ = 0;
+  Cycle run_from_;
+  std::array<LaterFlit, kLongestRun> run_;
   tlm::tlm_generic_payload* held_ = nullptr;  ///< The inbound flit whose sender has not been told.
   Cycle taken_ = kNever;                      ///< When that one is taken, if that is known.
   bool responding_ = false;                   ///< The sender has yet to end the last response.
@@ -68,7 +78,7 @@ class FlitModule : public sc_core::sc_module {
 
   [[nodiscard]] const Clock& clock() const { return clock_; }
   /// Call it after any call into the part that may have brought its next wake forward.
-  void schedule() {
+  [[gnu::always_inline]] void schedule() {
     if (wake_ == kLongAgo) return;
     if (const Cycle next = part_->next_wake(); next < wake_ && is_known(next)) set_wake(next);
   }
@@ -82,12 +92,14 @@ class FlitModule : public sc_core::sc_module {
   SC_HAS_PROCESS(FlitModule);
 
   void advance();
-  void set_wake(Cycle cycle) { due_.notify(clock_.until(wake_ = cycle)); }
+  void set_wake(Cycle cycle) { alarm_.set(clock_.ticks_of(wake_ = cycle)); }
 
   Clock clock_;
   Part* part_ = nullptr;
   std::vector<std::unique_ptr<FlitPort>> ports_;
-  sc_core::sc_event due_;
+  Alarm alarm_{[this] { advance(); }};
+  Cycle advancing_in_ = kNever;  ///< While the part runs, its ports may gather flits.
+  std::vector<FlitPort*> gathering_;
   Cycle wake_ = kNever;
   bool owes_response_ = false;
 };

@@ -17,15 +17,6 @@ FlitPool::Transaction::Transaction(tlm::tlm_mm_interface* pool)
   set_extension(extension);
 }
 
-tlm::tlm_generic_payload& FlitPool::make(const Flit& flit) {
-  Transaction& transaction = pool_.take();
-  transaction.extension->header = flit.header;
-  transaction.extension->origin = flit.origin;
-  transaction.payload = flit.payload;
-  prepare(transaction, tlm::TLM_WRITE_COMMAND, 0, transaction.payload.bytes());
-  return transaction;
-}
-
 struct FlitTransport::Blocked {
   sc_core::sc_event answered;
   sc_core::sc_time taken;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <tlm>
 
+#include "isa/events/events.h"
 #include "isa/flit/flit.h"
 #include "sc_models/payload.h"
 
@@ -22,6 +23,13 @@ struct HeaderExtension : tlm::tlm_extension<HeaderExtension> {
   Header header;
   Origin origin;
 
+  // Between two of ktsim's own modules, one transaction can carry a run of flits. A receiver says
+  // for how many more it has `room` whenever they come, and its link passes that on as `granted`.
+  // The sender of so many knows that each is taken as it is offered, and needs no answer.
+  int room = 0;
+  int granted = 0;
+  std::span<const LaterFlit> later;
+
   [[nodiscard]] tlm::tlm_extension_base* clone() const override {
     return new HeaderExtension(*this);
   }
@@ -32,11 +40,17 @@ struct HeaderExtension : tlm::tlm_extension<HeaderExtension> {
 
 [[noreturn]] void refuse_as_flit();
 
-/// Throws `InputError` if the transaction is no flit.
-[[gnu::always_inline]] inline Flit flit_of(const tlm::tlm_generic_payload& transaction) {
-  const auto* extension = transaction.get_extension<HeaderExtension>();
+/// Both throw `InputError` if the transaction is no flit.
+[[gnu::always_inline]] inline HeaderExtension& header_of(
+    const tlm::tlm_generic_payload& transaction) {
+  auto* extension = transaction.get_extension<HeaderExtension>();
   if (extension == nullptr || transaction.get_data_length() != kWordBytes) refuse_as_flit();
-  Flit flit{extension->header, {}, extension->origin};
+  return *extension;
+}
+[[gnu::always_inline]] inline Flit flit_of(const tlm::tlm_generic_payload& transaction,
+                                           const HeaderExtension* known = nullptr) {
+  const HeaderExtension& extension = known != nullptr ? *known : header_of(transaction);
+  Flit flit{extension.header, {}, extension.origin};
   std::memcpy(flit.payload.bytes().data(), transaction.get_data_ptr(), kWordBytes);
   return flit;
 }
@@ -44,10 +58,6 @@ struct HeaderExtension : tlm::tlm_extension<HeaderExtension> {
 /// Transactions come back to it when their last holder releases them.
 class FlitPool final {
  public:
-  /// A transaction that carries `flit`, acquired once.
-  tlm::tlm_generic_payload& make(const Flit& flit);
-
- private:
   struct Transaction : tlm::tlm_generic_payload {
     explicit Transaction(tlm::tlm_mm_interface* pool);
 
@@ -55,6 +65,21 @@ class FlitPool final {
     HeaderExtension* extension;  ///< Owned by the base class.
   };
 
+  /// A transaction that carries `flit`, acquired once.
+  [[gnu::always_inline]] Transaction& make(const Flit& flit,
+                                           std::span<const LaterFlit> later = {}) {
+    Transaction& transaction = pool_.take();
+    HeaderExtension& extension = *transaction.extension;
+    extension.header = flit.header;
+    extension.origin = flit.origin;
+    extension.room = extension.granted = 0;
+    extension.later = later;
+    transaction.payload = flit.payload;
+    prepare(transaction, tlm::TLM_WRITE_COMMAND, 0, transaction.payload.bytes());
+    return transaction;
+  }
+
+ private:
   PayloadPool<Transaction> pool_;
 };
 

@@ -43,7 +43,7 @@ class MemoryAgent final : public FlitModule, private DramChannels {
   [[nodiscard]] bool is_idle() { return timing_->is_idle(clock().now()); }
   void persist(Archive& archive) { timing_->persist(archive); }
   void persist_timing(Archive& archive) { timing_->persist_timing(archive); }
-  void persist_turns(Archive& archive) { timing_->persist_turns(archive); }
+  [[nodiscard]] std::vector<Turn*> turns() { return timing_->turns(); }
 
  private:
   SC_HAS_PROCESS(MemoryAgent);

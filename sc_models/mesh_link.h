@@ -15,7 +15,9 @@ class MeshLink final : public sc_core::sc_module, private FlitTransport {
   FlitTargetSocket in{"in"};
   FlitInitiatorSocket out{"out"};
 
-  MeshLink(const sc_core::sc_module_name& name, const Context& context, const Link& link);
+  /// `carries_runs` says that both of its ends are modules of ktsim's.
+  MeshLink(const sc_core::sc_module_name& name, const Context& context, const Link& link,
+           bool carries_runs = false);
 
   [[nodiscard]] Jitter& jitter() { return jitter_; }
 
@@ -24,12 +26,14 @@ class MeshLink final : public sc_core::sc_module, private FlitTransport {
                                      sc_core::sc_time& delay) override;
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& transaction, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override;
-  void observe(const tlm::tlm_generic_payload& transaction, const sc_core::sc_time& delay) const;
+  void observe(const tlm::tlm_generic_payload& transaction, const HeaderExtension& header,
+               const sc_core::sc_time& delay) const;
 
   const Context& context_;
   Link link_;
   Clock clock_;
   Jitter jitter_;
+  bool carries_runs_;
 };
 
 }  // namespace ktsim

@@ -37,10 +37,7 @@ class PayloadPool final : private tlm::tlm_mm_interface {
  public:
   /// It has been acquired once.
   Transaction& take() {
-    if (free_.empty()) {
-      tlm::tlm_mm_interface* manager = this;
-      free_.push_back(all_.emplace_back(std::make_unique<Transaction>(manager)).get());
-    }
+    if (free_.empty()) grow();
     Transaction& transaction = *free_.back();
     free_.pop_back();
     transaction.acquire();
@@ -48,6 +45,10 @@ class PayloadPool final : private tlm::tlm_mm_interface {
   }
 
  private:
+  [[gnu::noinline]] void grow() {
+    tlm::tlm_mm_interface* manager = this;
+    free_.push_back(all_.emplace_back(std::make_unique<Transaction>(manager)).get());
+  }
   void free(tlm::tlm_generic_payload* transaction) override {
     transaction->reset();
     free_.push_back(static_cast<Transaction*>(transaction));

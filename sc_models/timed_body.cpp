@@ -32,9 +32,9 @@ class TimedBody final : public AcceleratorBody {
       : owner_(owner),
         context_(context),
         memory_agent_("memory_agent", context,
-                      [this, &status](Interrupt cause) {
+                      [this](Interrupt cause) {
                         dispatch_agent_.raise(cause);
-                        status.changed.notify();
+                        dispatch_agent_.announce();
                       }),
         dispatch_agent_("dispatch_agent", context, status) {
     dispatch_agent_.mesh.out.bind(memory_agent_.dispatch_port().in);
@@ -114,7 +114,7 @@ class TimedBody final : public AcceleratorBody {
     for (const auto& [node, unit] : units_) unit->timing().persist_timing(archive);
     for (const auto& link : links_) archive(link->jitter());
   }
-  void persist_turns(Archive& archive) override { memory_agent_.persist_turns(archive); }
+  std::vector<Turn*> turns() override { return memory_agent_.turns(); }
   UnitTiming* timing_of(NodeId unit) override { return &units_.at(unit)->timing(); }
 
  private:
@@ -168,13 +168,13 @@ class TimedBody final : public AcceleratorBody {
 
   void add_link(const Link& link) {
     const std::string name = module_name(link.from) + "_to_" + module_name(link.to);
-    MeshLink& wires =
-        *links_.emplace_back(std::make_unique<MeshLink>(name.c_str(), context_, link));
     ForeignUnit* sender = foreign_at(link.from);
     ForeignUnit* receiver = foreign_at(link.to);
-    port_parts_.connect(link, sender != nullptr || receiver != nullptr,
-                        sender != nullptr ? sender->out : port_at(link.from).out, wires,
-                        receiver != nullptr ? receiver->in : port_at(link.to).in);
+    const bool is_foreign = sender != nullptr || receiver != nullptr;
+    MeshLink& wires =
+        *links_.emplace_back(std::make_unique<MeshLink>(name.c_str(), context_, link, !is_foreign));
+    port_parts_.connect(link, is_foreign, sender != nullptr ? sender->out : port_at(link.from).out,
+                        wires, receiver != nullptr ? receiver->in : port_at(link.to).in);
   }
 
   ForeignUnit* foreign_at(const LinkEnd& end) {

@@ -1,4 +1,4 @@
-// Walks a GEMM's issues and hands them to the arithmetic a row at a time.
+// Walks a GEMM's issues and hands them to the arithmetic in rows.
 #include "isa/cluster/sweep.h"
 
 #include <algorithm>
@@ -68,23 +68,29 @@ int Sweep::run_row(int issue, int count, const Entry* a, const Entry* b, Tile& t
 
   // A row ends where the tile's row does, and where the bank or the tile wraps.
   const int b_last = whole_pair ? std::max(b_entry, b_next) : b_entry;
-  count = std::min({spoilt ? 1 : count, gemm_.columns() - sub_tile % gemm_.columns(),
-                    (bank_size - 1 - b_last) / stride + 1,
-                    tile.capacity() - (sub_tile & (tile.capacity() - 1))});
+  const int fitting = std::min({spoilt ? 1 : count, sub_tiles() - sub_tile,
+                                tile.capacity() - (sub_tile & (tile.capacity() - 1))});
+  const int columns = std::min({fitting, gemm_.columns() - sub_tile % gemm_.columns(),
+                                (bank_size - 1 - b_last) / stride + 1});
+  // Whole rows go together, as far as A does not wrap.
+  const int a_next = (a_entry + 1) & (bank_size - 1);
+  const int a_last = whole_pair ? std::max(a_entry, a_next) : a_entry;
+  const int rows = columns != gemm_.columns()
+                       ? 1
+                       : std::min(fitting / columns, (bank_size - 1 - a_last) / stride + 1);
+  count = rows * columns;
 
   const bool apart = gemm_.acc && matrix.sums_chained_gemm_apart();
   const BlockRow row{a + a_entry,
                      b + b_entry,
                      static_cast<std::size_t>(stride),
                      apart ? &tile.partial(sub_tile) : &tile[sub_tile],
-                     static_cast<std::size_t>(count),
+                     static_cast<std::size_t>(columns),
                      gemm_.anchor,
                      block == 0 && (apart || !gemm_.acc)};
-  if (whole_pair || spoilt) {
-    matrix.accumulate_pair(row, {a + ((a_entry + 1) & (bank_size - 1)), b + b_next, spoilt});
-  } else {
-    matrix.accumulate(row);
-  }
+  const PairedBlock next{a + a_next, b + b_next, spoilt};
+  matrix.accumulate_rows(row, whole_pair || spoilt ? std::optional(next) : std::nullopt,
+                         static_cast<std::size_t>(rows));
   if (apart && issue >= last_pass()) {
     for (int index = sub_tile; index < sub_tile + count; ++index) {
       matrix.add(tile[index], tile.partial(index));

@@ -120,6 +120,31 @@ struct FlitMoved {
   const Flit& flit;
 };
 
+/// A flit that follows another on a link, so many cycles after it.
+struct LaterFlit {
+  Flit flit;
+  Cycles after = 0;
+};
+
+/// The same for a flit and those that move with it in one transaction, which costs an observer
+/// less.
+struct RunMoved {
+  Cycle cycle;
+  const Link& link;
+  const Flit& flit;
+  std::span<const LaterFlit> later;
+
+  [[nodiscard]] Cycle last_cycle() const {
+    return later.empty() ? cycle : cycle + later.back().after;
+  }
+  /// Calls `visit` with each one's `FlitMoved`.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    visit(FlitMoved{cycle, link, flit});
+    for (const LaterFlit& each : later) visit(FlitMoved{cycle + each.after, link, each.flit});
+  }
+};
+
 /// The dispatch agent sends the flit in a staging slot.
 struct Dispatched {
   Cycle cycle;

@@ -106,11 +106,12 @@ class EventStream {
   using Lists = std::tuple<Subscribers<Events>...>;
 
   Lists<RoundBegan, RoundEnded, AwaitMet, HostAccessed, TimeReached, FlitOffered, FlitMoved,
-        QueueChanged, DispatchCounters, ValueWritten, HazardSeen, Dispatched, CreditChanged,
-        InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed, TileAccessed,
-        Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision, MemoryAccessed,
-        Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap, HostStepped,
-        MoverChanged, WordMoved, PacketSent, OpNamed, RamConflict, SignalDeclared, SignalChanged>
+        RunMoved, QueueChanged, DispatchCounters, ValueWritten, HazardSeen, Dispatched,
+        CreditChanged, InstructionBegan, InstructionEnded, KernelStepBegan, SweepComputed,
+        TileAccessed, Exp2Wrapped, Collision, ActivityChanged, BankAccessed, BankCollision,
+        MemoryAccessed, Saturated, FirmwareStepped, NonFiniteQuantised, WriteFlitTaken, Mishap,
+        HostStepped, MoverChanged, WordMoved, PacketSent, OpNamed, RamConflict, SignalDeclared,
+        SignalChanged>
       subscribers_;
   std::shared_ptr<const MeshTime> time_;
   Rest rest_ = Rest::kNotAtAll;

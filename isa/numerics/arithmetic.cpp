@@ -9,6 +9,17 @@
 
 namespace ktsim {
 
+void MatrixArithmetic::accumulate_rows(BlockRow row, std::optional<PairedBlock> next,
+                                       std::size_t rows) const {
+  while (true) {
+    next ? accumulate_pair(row, *next) : accumulate(row);
+    if (--rows == 0) return;
+    row.a += row.b_stride;
+    row.out += row.count;
+    if (next) next->a += row.b_stride;
+  }
+}
+
 std::unique_ptr<MatrixArithmetic> make_matrix_arithmetic(Numerics numerics,
                                                          const ArithmeticErrata& errata,
                                                          Tuning tuning) {

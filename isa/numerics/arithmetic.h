@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "isa/base/word.h"
@@ -46,6 +47,9 @@ class MatrixArithmetic {
   virtual void quantise(std::span<const std::byte> fp16, std::span<Entry> out) const = 0;
   virtual void accumulate(const BlockRow& row) const = 0;
   virtual void accumulate_pair(const BlockRow& row, const PairedBlock& next) const = 0;
+  /// One of those two for `row` and the rows after it. A steps by B's stride, and `out` by a row.
+  virtual void accumulate_rows(BlockRow row, std::optional<PairedBlock> next,
+                               std::size_t rows) const;
   virtual void add(SubTile& into, const SubTile& addend) const = 0;
   /// True if a chained GEMM is summed from zero and then added to the tile as a whole.
   [[nodiscard]] virtual bool sums_chained_gemm_apart() const = 0;

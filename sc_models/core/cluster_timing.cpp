@@ -189,6 +189,15 @@ void ClusterTiming::receive(const Flit& flit, Cycle cycle, const Flags& flags) {
   pop_received(cycle);
 }
 
+bool ClusterTiming::takes_early(const Flit& response) {
+  // Only an entry's last word can end the FILL, or hold up the words behind it.
+  if (state_ != State::kFilling || inbound_ || entries_received_ == instruction_.count() ||
+      response.header.rsvd % kEntryWords == kEntryWords - 1)
+    return false;
+  receiver_.take_response(response, instruction_);
+  return true;
+}
+
 void ClusterTiming::store(InboundEntry& inbound, Cycle cycle) {
   // A sweep that stalls leaves its RAM free sooner than the bank has said.
   if (!inbound.is_written && (inbound.due <= cycle || !array_.issuing())) {

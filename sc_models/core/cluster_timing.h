@@ -53,6 +53,7 @@ class ClusterTiming final : public UnitTiming {
   void step(Cycle cycle, bool may_send) override;
   void persist(Archive& archive) override;
   void persist_timing(Archive& archive) override;
+  bool takes_early(const Flit& response) override;
   [[nodiscard]] bool is_upset() const override;
   [[nodiscard]] Counters counters() const override;
   void count_again(const Counters& before, const Counters& after) override;

@@ -100,16 +100,10 @@ Cycle DramPort::eligible_at(const Requester& requester) const {
 }
 
 DramPort::Requester* DramPort::arbitrate(Arbiter arbiter, Cycle cycle) {
-  std::size_t& turn = turns_[arbiter];
-  for (std::size_t tried = 0, index = turn; tried < requesters_.size(); ++tried, ++index) {
-    if (index == requesters_.size()) index = 0;
-    Requester& requester = requesters_[index];
-    if (eligible_at(requester) <= cycle && requester.arbiter() == arbiter) {
-      turn = index + 1;
-      return &requester;
-    }
-  }
-  return nullptr;
+  const std::size_t winner = turns_[arbiter].grant(requesters_.size(), [&](std::size_t index) {
+    return eligible_at(requesters_[index]) <= cycle && requesters_[index].arbiter() == arbiter;
+  });
+  return winner != requesters_.size() ? &requesters_[winner] : nullptr;
 }
 
 std::size_t DramPort::grant_read(Requester& requester, Cycle cycle) {
@@ -214,18 +208,25 @@ void DramPort::write_answered(std::size_t requester, Cycle response) {
 }
 
 void DramPort::return_words() {
-  return_staged_words();
+  if (staged_read_) return_staged_words();
   while (!returns_.empty()) {
     const Return burst = returns_.front();
     ReadBuffer& buffer = buffer_of(burst.tag);
-    const Cycle room = buffer.room_at();
-    if (!is_known(room)) return;
-    const std::size_t end = static_cast<std::size_t>(buffer.arrived() + 1) * kWordBytes;
-    const Cycle crossed = from_dram(burst.first_beat + beats_.last_of(buffer.address, end));
-    const bool path_is_full = words_returned_ == beats_.returned_words();
-    const Cycle cycle = std::max({crossed, room, last_word_returned_ + (path_is_full ? 1 : 0)});
-    words_returned_ = std::exchange(last_word_returned_, cycle) == cycle ? words_returned_ + 1 : 1;
-    buffer.put(cycle);
+    const Cycle first_crossed = from_dram(burst.first_beat);
+    const bool keeps_pace = shares_clock();
+    const int words_a_cycle = beats_.returned_words();
+    Cycle cycle;
+    do {
+      const Cycle room = buffer.room_at();
+      if (!is_known(room)) return;
+      const Cycles beat = beats_.last_of(
+          buffer.address, static_cast<std::size_t>(buffer.arrived() + 1) * kWordBytes);
+      const Cycle crossed = keeps_pace ? first_crossed + beat : from_dram(burst.first_beat + beat);
+      const Cycle free = last_word_returned_ + (words_returned_ == words_a_cycle ? 1 : 0);
+      cycle = std::max(std::max(crossed, room), free);
+      words_returned_ =
+          std::exchange(last_word_returned_, cycle) == cycle ? words_returned_ + 1 : 1;
+    } while (buffer.put(cycle));
     if (buffer.all_arrived()) returns_.pop_front();
     client_of(burst.tag).word_arrived();
   }

@@ -15,6 +15,7 @@
 #include "sc_models/core/part.h"
 #include "sc_models/core/read_buffers.h"
 #include "sc_models/core/staging_timing.h"
+#include "sc_models/core/turn.h"
 
 namespace ktsim {
 
@@ -99,6 +100,7 @@ class DramPort {
 
   /// Only the sums over the ports show, so the first takes them.
   void set_counts(std::size_t reads, std::size_t writes);
+  [[nodiscard]] std::span<Turn> turns() { return turns_; }
   void persist(Archive& archive);
 
  private:
@@ -183,7 +185,7 @@ class DramPort {
   DramChannels& channels_;
   Agenda& agenda_;
   std::vector<Requester> requesters_;
-  std::array<std::size_t, kArbiters> turns_{};
+  std::array<Turn, kArbiters> turns_{};
   Cycle next_arbitration_ = kNever;
   int unanswered_ = 0;
   std::deque<Return> returns_;

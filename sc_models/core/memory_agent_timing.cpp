@@ -107,6 +107,12 @@ void MemoryAgentTiming::advance(Cycle now) {
   }
 }
 
+std::vector<Turn*> MemoryAgentTiming::turns() {
+  std::vector<Turn*> all{&upward_turn_};
+  for (Turn& turn : dram_.turns()) all.push_back(&turn);
+  return all;
+}
+
 bool MemoryAgentTiming::busy() const { return is_known(agenda_.next()) || dram_.awaits_memory(); }
 
 void MemoryAgentTiming::add_blockages(std::vector<Blockage>& all) const {
@@ -206,15 +212,13 @@ Cycle MemoryAgentTiming::admit_dispatched(const Flit& flit, Cycle cycle) {
 }
 
 void MemoryAgentTiming::pass_upward(Cycle cycle) {
-  for (std::size_t tried = 0; tried < stations_.size(); ++tried) {
-    Station& station = stations_[(upward_turn_ + tried) % stations_.size()];
-    if (!station.upward || cycle < station.upward_from) continue;
-    upward_turn_ = (upward_turn_ + tried + 1) % stations_.size();
-    dispatch_wire_.send(*station.upward, cycle);
-    station.upward.reset();
+  const std::size_t winner = upward_turn_.grant(
+      stations_.size(), [&](std::size_t index) { return stations_[index].upward_from <= cycle; });
+  if (winner != stations_.size()) {
+    Station& station = stations_[winner];
+    dispatch_wire_.send(station.upward, cycle);
     station.upward_from = kNever;
     station.wire->take(cycle);
-    break;
   }
   next_upward_ = kNever;
   for (const Station& station : stations_) {

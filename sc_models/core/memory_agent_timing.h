@@ -52,8 +52,8 @@ class MemoryAgentTiming final : public Part {
   [[nodiscard]] bool is_idle(Cycle now);
   void persist(Archive& archive);
   void persist_timing(Archive& archive);
-  /// Of that, the turns of the arbiters that units' flits pass.
-  void persist_turns(Archive& archive);
+  /// Of the arbiters that the units' flits pass.
+  [[nodiscard]] std::vector<Turn*> turns();
 
  private:
   struct Station;
@@ -69,7 +69,7 @@ class MemoryAgentTiming final : public Part {
     LinkPort link;
     std::optional<Flit> reply{};       ///< In the port's register, and not yet offered to the link.
     const Outbound* sender = nullptr;  ///< Of the link's last flit, unless that was the port's own.
-    std::optional<Flit> upward{};      ///< Offered by the mesh, for the dispatch agent.
+    Flit upward{};                     ///< Offered by the mesh, for the dispatch agent.
     Cycle upward_from = kNever;
     std::optional<Flit> outward{};  ///< The same, for the interlink.
     Cycle outward_from = kNever;
@@ -101,7 +101,7 @@ class MemoryAgentTiming final : public Part {
   TimedQueue<Flit> dispatched_;
   Outbound dispatch_;
   Outbound injected_;
-  std::size_t upward_turn_ = 0;
+  Turn upward_turn_;
   Cycle next_upward_ = kNever;
 
   std::unique_ptr<MoverTiming> mover_;

@@ -62,6 +62,11 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
   if (can_take_ahead()) take_ahead(cycle);
 
   if (flit) agenda_.again();
+  if (flit && emitting_) {
+    // The next step asks for the rest.
+    due_at_ = cycle;
+    return flit;
+  }
   agenda_.at(reads_.ready_at());
   agenda_.at(writes_.ready_at());
   agenda_.at(slots_.next_full_at());
@@ -190,7 +195,10 @@ void MemoryPort::take_entry_words() {
     ReadBuffer& buffer = buffers_.oldest();
     const Cycle cycle = std::max(buffer.ready_at(), gathers_from_);
     buffer.take(cycle);
-    if (!buffer.done()) continue;
+    if (!buffer.done()) {
+      if (buffer.taken() == buffer.arrived()) buffer.take_eagerly();
+      continue;
+    }
 
     gathered_ = read_.make_entry(context_, gathering_, buffer.bytes());
     gathered_at_ = cycle + (read_.quantises() ? kQuantiserCycles : kReadyFlagCycles);

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <span>
 
 #include "isa/base/cycle.h"
+#include "isa/events/events.h"
 #include "isa/flit/flit.h"
 
 namespace ktsim {
@@ -33,6 +35,12 @@ class Part {
 
   /// The counterpart of `Wire::send`.
   virtual Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) = 0;
+  /// For so many more flits of any kind, `offer` is sure to return its own `cycle`.
+  [[nodiscard]] virtual int room(std::size_t /*port*/) const { return 0; }
+  /// Flits within that room, which follow one that was offered for `cycle`.
+  virtual void offer_later(std::size_t port, std::span<const LaterFlit> flits, Cycle cycle) {
+    for (const LaterFlit& each : flits) offer(port, each.flit, cycle + each.after);
+  }
   /// The counterpart of `Wire::take`.
   virtual void accepted(std::size_t port, Cycle cycle) = 0;
   /// `Wire::room_at` has become known.

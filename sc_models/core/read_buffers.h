@@ -26,6 +26,7 @@ class ReadBuffer {
     words_ = words;
     room_ = room;
     arrived_ = taken_ = 0;
+    is_eager_ = false;
   }
 
   [[nodiscard]] int words() const { return words_; }
@@ -44,7 +45,16 @@ class ReadBuffer {
     if (arrived_ < room_) return kLongAgo;
     return arrived_ - taken_ < room_ ? stamps_[at(arrived_ - room_)] + 1 : kNever;
   }
-  void put(Cycle cycle) { stamps_[at(arrived_++)] = cycle + 1; }
+  /// Returns true if the word is taken, and the requester need not hear of it.
+  bool put(Cycle cycle) {
+    stamps_[at(arrived_++)] = cycle + 1;
+    if (!is_eager_ || all_arrived()) return false;
+    take(std::max(cycle, last_taken_) + 1);
+    return true;
+  }
+  /// The requester has taken all so far. It takes each further word, but the last, as soon as it
+  /// can.
+  void take_eagerly() { is_eager_ = true; }
 
   [[nodiscard]] std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(data_)); }
   [[nodiscard]] const Word& word(int index) const { return data_[at(index)]; }
@@ -58,6 +68,7 @@ class ReadBuffer {
   int room_ = 0;
   int arrived_ = 0;
   int taken_ = 0;
+  bool is_eager_ = false;
   Cycle last_taken_ = kLongAgo;
 };
 

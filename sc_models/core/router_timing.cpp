@@ -1,11 +1,14 @@
 // Routing and arbitration over time-stamped queues.
 #include "sc_models/core/router_timing.h"
 
+#include <bit>
+
 namespace ktsim {
 namespace {
 
 /// Between an input's FIFO and the arbiters: a cycle later, and room for one flit more.
 constexpr int kHoldingRegisters = 1;
+constexpr int kWrap = 8;
 
 }  // namespace
 
@@ -42,8 +45,16 @@ Cycle RouterTiming::offer(std::size_t port, const Flit& flit, Cycle cycle) {
   const bool was_empty = input.queue.empty();
   const Cycle taken = input.link.offer(
       flit, cycle, [&](const Flit& offered, Cycle at) { return admit(input, offered, at); });
-  if (was_empty) plan();
+  if (was_empty && is_known(taken)) {
+    occupied_ |= 1U << port;
+    plan_for(input);
+  }
   return taken;
+}
+
+void RouterTiming::offer_later(std::size_t port, std::span<const LaterFlit> flits, Cycle cycle) {
+  // The flit before them is still in the queue, so none is its head.
+  for (const LaterFlit& each : flits) ports_[port].queue.push(each.flit, cycle + each.after);
 }
 
 void RouterTiming::accepted(std::size_t port, Cycle cycle) {
@@ -55,11 +66,14 @@ void RouterTiming::advance(Cycle now) {
   // A flit that has not been offered yet cannot compete until it has crossed an input.
   while (next_grant_ <= std::min(now + input_latency_, std::max(now, unsure_from_))) {
     const Cycle cycle = next_grant_;
-    std::size_t index = static_cast<std::size_t>(cycle.count) % kRouterPorts;
-    for (std::size_t turn = 0; turn < kRouterPorts; ++turn) {
-      Port& input = ports_[index];
+    // The inputs from the one whose turn it is, and above them those before it.
+    const unsigned before = (1U << static_cast<std::size_t>(cycle.count) % kRouterPorts) - 1;
+    for (unsigned left = (occupied_ & ~before) | (occupied_ & before) << kWrap; left != 0;
+         left &= left - 1) {
+      const int index = std::countr_zero(left) % kWrap;
+      Port& input = ports_[static_cast<std::size_t>(index)];
       if (input.queue.ready(cycle)) compete(input, cycle);
-      if (++index == kRouterPorts) index = 0;
+      if (input.queue.empty()) occupied_ &= ~(1U << index);
     }
     plan();
   }
@@ -69,7 +83,7 @@ void RouterTiming::route_head(Port& input) {
   input.wants = static_cast<std::size_t>(routes_[input.queue.front().header.dst.packed()]);
 }
 
-void RouterTiming::compete(Port& input, Cycle cycle) {
+[[gnu::always_inline]] inline void RouterTiming::compete(Port& input, Cycle cycle) {
   Port& output = ports_[input.wants];
   const Flit& flit = input.queue.front();
   if (!output.link.is_free(cycle)) {
@@ -87,13 +101,16 @@ void RouterTiming::compete(Port& input, Cycle cycle) {
   input.link.retry([&](const Flit& held, Cycle at) { return admit(input, held, at); });
 }
 
-void RouterTiming::plan() {
+inline void RouterTiming::plan() {
   next_grant_ = unsure_from_ = kNever;
-  for (const Port& input : ports_) {
-    const Cycle free_at = ports_[input.wants].link.free_at();
-    next_grant_ = std::min(next_grant_, std::max(input.queue.ready_at(), free_at));
-    if (!is_known(free_at)) unsure_from_ = std::min(unsure_from_, input.queue.ready_at());
-  }
+  for (unsigned left = occupied_; left != 0; left &= left - 1)
+    plan_for(ports_[static_cast<std::size_t>(std::countr_zero(left))]);
+}
+
+inline void RouterTiming::plan_for(const Port& input) {
+  const Cycle free_at = ports_[input.wants].link.free_at();
+  next_grant_ = std::min(next_grant_, std::max(input.queue.ready_at(), free_at));
+  if (!is_known(free_at)) unsure_from_ = std::min(unsure_from_, input.queue.ready_at());
 }
 
 }  // namespace ktsim

@@ -19,6 +19,8 @@ class RouterTiming final : public Part {
   RouterTiming(const Context& context, NodeId at, const std::array<Wire*, kRouterPorts>& wires);
 
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) override;
+  [[nodiscard]] int room(std::size_t port) const override { return ports_[port].queue.room(); }
+  void offer_later(std::size_t port, std::span<const LaterFlit> flits, Cycle cycle) override;
   void accepted(std::size_t port, Cycle cycle) override;
   void advance(Cycle now) override;
   [[nodiscard]] Cycle next_wake() const override { return next_grant_; }
@@ -37,12 +39,14 @@ class RouterTiming final : public Part {
   void compete(Port& input, Cycle cycle);
   /// Finds the earliest cycle in which some head can be granted.
   void plan();
+  void plan_for(const Port& input);
 
   const Context& context_;
   NodeId at_;
   Cycles input_latency_;
   std::vector<Port> ports_;
   std::array<Direction, 256> routes_{};
+  unsigned occupied_ = 0;  ///< A bit for each input that has a flit.
   Cycle next_grant_ = kNever;
   /// The first cycle in which a head wants an output whose link has not said when it is free.
   Cycle unsure_from_ = kNever;

@@ -85,8 +85,6 @@ void MemoryAgentTiming::persist_timing(Archive& archive) {
   archive(dram_);
 }
 
-void MemoryAgentTiming::persist_turns(Archive& archive) { archive(upward_turn_, dram_); }
-
 bool MemoryAgentTiming::is_idle(Cycle now) {
   if (mover_) mover_->publish(now);
   if (interlink_) interlink_->publish(now);

@@ -31,6 +31,8 @@ class TimedQueue {
   [[nodiscard]] bool empty() const { return head_ == tail_; }
   [[nodiscard]] int size() const { return static_cast<int>(tail_ - head_); }
 
+  /// For so many items it has room, whenever they come.
+  [[nodiscard]] int room() const { return static_cast<int>(capacity_ - (tail_ - oldest_)); }
   /// The first cycle from `wanted` on in which it is not full: `kNever` until a read has made room.
   Cycle room_at(Cycle wanted) {
     forget_before(wanted);
@@ -50,6 +52,16 @@ class TimedQueue {
   [[nodiscard]] Cycle ready_at() const { return ready_; }
   [[nodiscard]] bool ready(Cycle cycle) const { return ready_ <= cycle; }
   [[nodiscard]] const Item& front() const { return slots_[head_ & mask_].item; }
+
+  /// An empty queue's item that is read as soon as it can be. Its reader has it already.
+  void pass(Cycle written) {
+    forget_before(written);
+    if (tail_ - oldest_ == slots_.size()) grow();
+    at(tail_).stamp = read_ = std::max(written + latency_, read_ + 1);
+    head_ = ++tail_;
+    report(written, 1);
+    report(read_, -1);
+  }
 
   void pop(Cycle cycle) {
     at(head_++).stamp = read_ = cycle;

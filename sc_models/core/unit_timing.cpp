@@ -38,6 +38,10 @@ Cycle UnitTiming::offer(std::size_t /*port*/, const Flit& flit, Cycle cycle) {
                      [this](const Flit& offered, Cycle at) { return admit(offered, at); });
 }
 
+void UnitTiming::offer_later(std::size_t /*port*/, std::span<const LaterFlit> flits, Cycle cycle) {
+  for (const LaterFlit& each : flits) enqueue(each.flit, cycle + each.after);
+}
+
 void UnitTiming::accepted(std::size_t /*port*/, Cycle cycle) {
   link_.accepted(cycle);
   agenda_.at(cycle);
@@ -76,11 +80,17 @@ std::optional<Blockage> UnitTiming::blockage() const {
 }
 
 Cycle UnitTiming::admit(const Flit& flit, Cycle cycle) {
-  const FlitType type = flit.header.type;
-  const bool dropped = type == FlitType::kWriteAck && kind_.drops_write_acks;
+  const bool dropped = flit.header.type == FlitType::kWriteAck && kind_.drops_write_acks;
   const Cycle taken =
       dropped ? cycle : std::max(instructions_.room_at(cycle), received_.room_at(cycle));
-  if (!is_known(taken)) return taken;
+  if (is_known(taken)) enqueue(flit, taken);
+  return taken;
+}
+
+void UnitTiming::enqueue(const Flit& flit, Cycle taken) {
+  const FlitType type = flit.header.type;
+  if (type == FlitType::kReadResponse && received_.empty() && takes_early(flit))
+    return received_.pass(taken);
   if (type == FlitType::kWriteAck && writes_in_flight_ > 0) {
     --writes_in_flight_;
     last_ack_ = taken;
@@ -91,13 +101,12 @@ Cycle UnitTiming::admit(const Flit& flit, Cycle cycle) {
       control_requests_.push({flit, admitted_}, taken);
     }
     agenda_.at(control_requests_.ready_at());
-  } else if (!dropped) {
+  } else if (type != FlitType::kWriteAck || !kind_.drops_write_acks) {
     TimedQueue<Flit>& queue = type == FlitType::kInstruction ? instructions_ : received_;
     if (type == FlitType::kInstruction) ++admitted_;
     queue.push(flit, taken);
     agenda_.at(queue.ready_at());
   }
-  return taken;
 }
 
 void UnitTiming::retry_inbound() {

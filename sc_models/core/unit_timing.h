@@ -23,6 +23,10 @@ namespace ktsim {
 class UnitTiming : public Part {
  public:
   Cycle offer(std::size_t port, const Flit& flit, Cycle cycle) final;
+  [[nodiscard]] int room(std::size_t /*port*/) const final {
+    return std::min(instructions_.room(), received_.room());
+  }
+  void offer_later(std::size_t port, std::span<const LaterFlit> flits, Cycle cycle) final;
   void accepted(std::size_t port, Cycle cycle) final;
   void advance(Cycle now) final;
   [[nodiscard]] Cycle next_wake() const final { return agenda_.next(); }
@@ -56,6 +60,9 @@ class UnitTiming : public Part {
   virtual void persist(Archive& archive);
   /// One cycle. `may_send` says whether the unit can load the outbound register in it.
   virtual void step(Cycle cycle, bool may_send) = 0;
+  /// It may take a read response that finds the receive queue empty here and now, if it is sure to
+  /// take it as soon as it can, and nothing will show of that. It is then spared a step.
+  virtual bool takes_early(const Flit& /*response*/) { return false; }
   /// What the running instruction waits for, other than the link.
   [[nodiscard]] virtual std::optional<Blockage> instruction_blockage() const {
     return std::nullopt;
@@ -115,6 +122,7 @@ class UnitTiming : public Part {
   std::optional<Word> take_payload(Cycle cycle);
   void announce(const Word& payload, const DecodedInstruction& instruction, Cycle cycle) const;
   Cycle admit(const Flit& flit, Cycle cycle);
+  void enqueue(const Flit& flit, Cycle taken);
   void retry_inbound();
   void latch_control(Cycle cycle);
   /// Completions go first, then a control reply. Returns true if the register is left to the unit.

@@ -46,7 +46,7 @@ class Checker::Checks final : public CheckHub {
     events.attach_unconverted<HostAccessed>(memory_taint_);
     events.attach_unconverted<RoundBegan>(memory_races_);
     events.attach_unconverted<RoundBegan>(findings_);
-    events.attach_unconverted<FlitMoved>(burst_rules_);
+    events.attach_unconverted<RunMoved>(burst_rules_);
     if (context.machine().meshes != 1)
       events.attach_unconverted<RoundBegan, BankAccessed, TileAccessed>(far_bursts_);
     const MeshMap& map = context.machine().map;

@@ -118,6 +118,7 @@ void HostBridge::run_slice(Cycle limit, sc_core::sc_starvation_policy policy) {
   const Cycle end = std::min(limit, next_report_);
   // With nothing due before the slice's end, the kernel would not move, and would warn of it.
   const bool idle = sc_core::sc_time_to_pending_activity() >= clock_.until(end);
+  if (calendar_ != nullptr) calendar_->set_horizon(clock_.ticks_of(end));
   sc_core::sc_start(clock_.until(end), idle ? sc_core::SC_RUN_TO_TIME : policy);
   if (now() >= next_report_) {
     next_report_ = now() + kSliceCycles;
@@ -141,6 +142,7 @@ void HostBridge::check_watch() {
 
 void HostBridge::wake() {
   woken_ = true;
+  if (calendar_ != nullptr) calendar_->set_horizon(0);
   sc_core::sc_pause();
 }
 

@@ -75,6 +75,7 @@ class HostBridge final : public sc_core::sc_module {
 
   std::vector<std::unique_ptr<Sockets>> meshes_;
   Clock clock_;
+  Calendar* calendar_ = Calendar::of_kernel();
   tlm::tlm_generic_payload transaction_;
   Cycle next_report_;
   bool tells_time_;

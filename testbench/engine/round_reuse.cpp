@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "isa/base/archive.h"
 #include "isa/base/error.h"
 #include "sc_models/accelerator_body.h"
+#include "sc_models/core/turn.h"
 #include "sc_models/core/unit_timing.h"
 #include "testbench/engine/checker.h"
 #include "testbench/engine/devices.h"
@@ -20,6 +20,7 @@ constexpr std::size_t kMostCachedBytes = std::size_t{64} << 20;
 /// No pipeline stays busy for this many of its cycles after its unit has turned idle. The longest
 /// is the vector lanes' delay line, with 79.
 constexpr Cycles kLongestTail = 96;
+const std::vector<std::uint64_t> kAnyTurns;
 
 }  // namespace
 
@@ -40,8 +41,8 @@ struct RoundReuse::Kept {
   Accountant::Account account;
   std::vector<Place> places;
   std::vector<std::int64_t> counts;
-  std::vector<std::byte> turns;
-  Cycles host_cycles = 0;  ///< The agent's, up to the end of the round and from there to rest.
+  std::vector<Turn> turns;  ///< At its end.
+  Cycles host_cycles = 0;   ///< The agent's, up to the end of the round and from there to rest.
   Cycles host_settle_cycles = 0;
   Cycles settle_cycles = 0;
   int credit = 0;
@@ -53,6 +54,7 @@ struct RoundReuse::Kept {
 struct RoundReuse::Current {
   RoundPlan plan;
   std::size_t mesh = 0;
+  Key turns{};  ///< At its start. They are a part of the key only if they have mattered.
   const Kept* reused = nullptr;
   std::unique_ptr<Kept> recorded{};  ///< If it is simulated, from its start on.
   std::optional<RoundBegan> began{};
@@ -147,12 +149,6 @@ int RoundReuse::credit_of(std::size_t mesh) const {
                               : machine_->accelerator(mesh).body().peek(Register::kProgCred));
 }
 
-std::vector<std::byte> RoundReuse::turns_of(std::size_t mesh) const {
-  Archive archive;
-  machine_->accelerator(mesh).body().persist_turns(archive);
-  return std::move(archive).take();
-}
-
 std::vector<std::int64_t*> RoundReuse::counts() const {
   std::vector<std::int64_t*> all;
   for (const Mesh& mesh : meshes_) {
@@ -173,10 +169,11 @@ void RoundReuse::expect(const Artifact* round) {
   if (!plan || std::ranges::any_of(plan->units,
                                    [&](NodeId unit) { return body.timing_of(unit)->is_upset(); }))
     return;
-  for (const std::byte turn : turns_of(mesh)) plan->key.push_back(static_cast<std::uint64_t>(turn));
 
-  const auto found = cache_.find(plan->key);
   current_ = std::make_unique<Current>(Current{std::move(*plan), mesh});
+  for (Turn* turn : body.turns()) current_->turns.push_back((*turn = {turn->next}).next);
+  auto found = cache_.find(std::tie(current_->plan.key, kAnyTurns));
+  if (found == cache_.end()) found = cache_.find(std::tie(current_->plan.key, current_->turns));
   current_->rest_before = meshes_.front().context.events().resting();
   if (found == cache_.end()) return device.begin_round(current_->plan.units, nullptr);
 
@@ -271,7 +268,9 @@ void RoundReuse::keep(Current& round) {
   kept.account.cost = meshes_.front().report.rounds.back().cost;
   kept.settle_cycles = result.settle_cycles;
   kept.credit = credit_of(round.mesh);
-  kept.turns = turns_of(round.mesh);
+  for (const Turn* turn : machine_->accelerator(round.mesh).body().turns())
+    kept.turns.push_back(*turn);
+  if (std::ranges::none_of(kept.turns, &Turn::has_mattered)) round.turns = kAnyTurns;
   for (std::size_t index = 0; const std::int64_t* count : counts()) {
     kept.counts[index] = *count - kept.counts[index];
     ++index;
@@ -293,7 +292,8 @@ void RoundReuse::keep(Current& round) {
     cache_.erase(oldest);
   }
   kept.last_use = ++rounds_;
-  cache_.emplace(std::move(round.plan.key), std::move(round.recorded));
+  cache_.emplace(std::tuple(std::move(round.plan.key), std::move(round.turns)),
+                 std::move(round.recorded));
 }
 
 void RoundReuse::repeat(Current& round) {
@@ -307,8 +307,9 @@ void RoundReuse::repeat(Current& round) {
 
   machine_->pass(kept.host_settle_cycles);
   AcceleratorBody& body = machine_->accelerator(round.mesh).body();
-  Archive turns(kept.turns);
-  body.persist_turns(turns);
+  for (std::size_t index = 0; Turn * turn : body.turns()) {
+    if (const Turn& left = kept.turns[index++]; left.has_moved) *turn = left;
+  }
   for (const auto& [node, unit] : kept.units)
     body.timing_of(node)->count_again(unit.before, unit.after);
 

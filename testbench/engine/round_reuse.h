@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <tuple>
 
 #include "testbench/engine/lending_device.h"
 #include "testbench/engine/round_plan.h"
@@ -57,7 +58,6 @@ class RoundReuse final : private LendingDevice::Timekeeper {
   /// True if nothing of the past bears on what comes next, but for the arbiters' turns.
   [[nodiscard]] bool is_at_rest();
   [[nodiscard]] int credit_of(std::size_t mesh) const;
-  [[nodiscard]] std::vector<std::byte> turns_of(std::size_t mesh) const;
   /// Those of all meshes' profiles, in a row.
   [[nodiscard]] std::vector<std::int64_t*> counts() const;
 
@@ -69,7 +69,8 @@ class RoundReuse final : private LendingDevice::Timekeeper {
   Cycle last_activity_ = kLongAgo;
   std::unique_ptr<Current> current_;
 
-  std::map<Key, std::unique_ptr<Kept>> cache_;
+  /// By the plan's key and the arbiters' turns.
+  std::map<std::tuple<Key, Key>, std::unique_ptr<Kept>, std::less<>> cache_;
   std::size_t cached_bytes_ = 0;
   std::uint64_t rounds_ = 0;
 };

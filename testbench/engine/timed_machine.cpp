@@ -47,6 +47,7 @@ struct TimedMachine::Platform {
   }
 
   Platform(std::span<Context* const> contexts, const Options& options) {
+    if (options.foreign == nullptr && !options.banks && !options.has_core) calendar.emplace();
     std::vector<HostBridge::Mesh> targets;
     for (const Context* context : contexts) {
       Mesh& mesh = meshes.emplace_back(
@@ -66,6 +67,7 @@ struct TimedMachine::Platform {
                                [](const Mesh& mesh) { return mesh.accelerator.memory_busy(); });
   }
 
+  std::optional<Calendar> calendar;
   std::deque<Mesh> meshes;
   std::optional<HostBridge> host;
   std::optional<CoreGate> gate;
@@ -118,9 +120,9 @@ TimedMachine::TimedMachine(std::span<Context* const> meshes, const Options& opti
   const Machine& machine = meshes.front()->machine();
   const bool any_link = machine.shake_seed != 0 || machine.agent_crossings;
   for (const Context* context : meshes) {
-    context->events().subscribe<FlitMoved>([last = last_flit_, any_link](const FlitMoved& event) {
+    context->events().subscribe<RunMoved>([last = last_flit_, any_link](const RunMoved& event) {
       if (any_link || event.link.from.is_unit() || event.link.to.is_unit()) {
-        *last = std::max(*last, event.cycle);
+        *last = std::max(*last, event.last_cycle());
       }
     });
   }

@@ -50,12 +50,10 @@ void Findings::announce(const Sighting& sighting) const {
       HazardSeen{in_mesh(sighting, sighting.cycle), sighting.node(), entry.id});
 }
 
-void Findings::log(const Sighting& sighting, const Describe& describe) {
-  log_->add(sighting, describe);
-}
+Findings::Describe* Findings::log(const Sighting& sighting) { return log_->add(sighting); }
 
-void Findings::log(const Sighting& sighting, Cycles slack, bool guarded, const Describe& describe) {
-  log_->add_margin(sighting, slack, guarded, describe);
+Findings::Describe* Findings::log(const Sighting& sighting, Cycles slack, bool guarded) {
+  return log_->add_margin(sighting, slack, guarded);
 }
 
 /// Repeats are the same hazard on the same node, in the same kernel, from the same opcode. What

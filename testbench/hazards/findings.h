@@ -74,7 +74,7 @@ class Findings {
   std::size_t report(const Sighting& sighting, const Describer& describe) {
     const std::size_t index = fold(findings_, finding_key(sighting), sighting);
     if (program_.context().events().observed<HazardSeen>()) announce(sighting);
-    if (log_ != nullptr) log(sighting, describe);
+    if (Describe* logged = log_ != nullptr ? log(sighting) : nullptr) *logged = describe;
     if (!findings_.records[index].describe) findings_.records[index].describe = describe;
     return index;
   }
@@ -85,7 +85,8 @@ class Findings {
   template <class Describer>
   void margin(const Sighting& sighting, Cycles slack, bool guarded, const Describer& describe) {
     if (Record* tightest = fold_margin(sighting, slack, guarded)) tightest->describe = describe;
-    if (log_ != nullptr) log(sighting, slack, guarded, describe);
+    if (Describe* logged = log_ != nullptr ? log(sighting, slack, guarded) : nullptr)
+      *logged = describe;
   }
   /// From now on that is told of all too, unless it is null.
   void log_into(TimingLog* log) { log_ = log; }
@@ -156,8 +157,8 @@ class Findings {
 
   [[nodiscard]] Cycle in_mesh(const Sighting& sighting, Cycle cycle) const;
   void announce(const Sighting& sighting) const;
-  void log(const Sighting& sighting, const Describe& describe);
-  void log(const Sighting& sighting, Cycles slack, bool guarded, const Describe& describe);
+  Describe* log(const Sighting& sighting);
+  Describe* log(const Sighting& sighting, Cycles slack, bool guarded);
   [[nodiscard]] std::uint64_t finding_key(const Sighting& sighting) const;
   std::size_t fold(Table& table, std::uint64_t key, const Sighting& sighting);
   /// Returns the record if this is its tightest sighting so far.

@@ -49,14 +49,13 @@ std::array<Cycle, kDomains.size()> starts_of_round(const Program& program) {
 TimingLog::TimingLog(const Program& program)
     : starts_(starts_of_round(program)), first_instruction_(program.first_of_round()) {}
 
-TimingLog::Entry* TimingLog::last_like(Entry entry) {
-  const Sighting& sighting = entry.sighting;
+TimingLog::Entry* TimingLog::entry_for(const Sighting& sighting, bool is_margin, bool guarded) {
   if (std::min(sighting.blamed.instruction, sighting.other.instruction) < first_instruction_)
     can_repeat_ = false;
   if (!can_repeat_) return nullptr;
-  const bool is_margin = entry.slack.has_value();
-  const auto [latest, is_first] =
-      latest_.try_emplace({sighting.hazard, sighting.node(), is_margin, entry.guarded}, 0);
+  const unsigned kind = (is_margin ? 2U : 0U) | (guarded ? 1U : 0U);
+  const auto [latest, is_first] = latest_.try_emplace(
+      kind << 16 | static_cast<unsigned>(sighting.hazard) << 8 | sighting.node().packed(), 0);
   if (!is_first) {
     Entry& last = entries_[latest->second];
     if (last.sighting.blamed == sighting.blamed &&
@@ -64,23 +63,28 @@ TimingLog::Entry* TimingLog::last_like(Entry entry) {
       return &last;
   }
   latest->second = entries_.size();
-  entries_.push_back(std::move(entry));
+  return &entries_.emplace_back(Entry{sighting, is_margin, guarded});
+}
+
+Findings::Describe* TimingLog::add(const Sighting& sighting) {
+  if (!is_among(sighting.hazard, kWaits)) {
+    can_repeat_ = can_repeat_ && is_among(sighting.hazard, kSeenInProgramOrder);
+    return nullptr;
+  }
+  Entry* entry = entry_for(sighting, false, false);
+  if (entry == nullptr) return nullptr;
+  if (!entry->describe) return &entry->describe;
+  entry->sighting.extent.add(sighting.extent);
   return nullptr;
 }
 
-void TimingLog::add(const Sighting& sighting, const Findings::Describe& describe) {
-  if (!is_among(sighting.hazard, kWaits)) {
-    can_repeat_ = can_repeat_ && is_among(sighting.hazard, kSeenInProgramOrder);
-  } else if (Entry* last = last_like({sighting, describe})) {
-    last->sighting.extent.add(sighting.extent);
-  }
-}
-
-void TimingLog::add_margin(const Sighting& sighting, Cycles slack, bool guarded,
-                           const Findings::Describe& describe) {
+Findings::Describe* TimingLog::add_margin(const Sighting& sighting, Cycles slack, bool guarded) {
   can_repeat_ = can_repeat_ && is_among(sighting.hazard, kMarginsWithinUnits);
-  if (Entry* last = last_like({sighting, describe, slack, guarded}); last && slack < last->slack)
-    *last = {sighting, describe, slack, guarded};
+  Entry* entry = entry_for(sighting, true, guarded);
+  if (entry == nullptr || slack >= entry->slack) return nullptr;
+  entry->sighting = sighting;
+  entry->slack = slack;
+  return &entry->describe;
 }
 
 void TimingLog::repeat(const Program& program, Findings& findings) const {
@@ -93,8 +97,8 @@ void TimingLog::repeat(const Program& program, Findings& findings) const {
     const auto clock = static_cast<std::size_t>(
         sighting.clock ? *sighting.clock : context.domain_of(sighting.node()));
     sighting.cycle = starts[clock] + (sighting.cycle - starts_[clock]);
-    if (entry.slack) {
-      findings.margin(sighting, *entry.slack, entry.guarded, entry.describe);
+    if (entry.is_margin) {
+      findings.margin(sighting, entry.slack, entry.guarded, entry.describe);
     } else {
       findings.report(sighting, entry.describe);
     }

@@ -54,7 +54,7 @@ Profiler::Profiler(Context& context, Profile& profile) : profile_(profile) {
   for (const Link& link : mesh_links(map)) profile.links.push_back({link});
   context.events()
       .attach<RoundBegan, RoundEnded, TimeReached, ActivityChanged, CreditChanged, InstructionBegan,
-              FlitMoved, BankAccessed, MemoryAccessed>(*this);
+              RunMoved, BankAccessed, MemoryAccessed>(*this);
   context.events().attach_unconverted<RamConflict>(*this);
 }
 

@@ -27,7 +27,9 @@ class Profiler {
   void on(const ActivityChanged& event);
   void on(const CreditChanged& event);
   void on(const InstructionBegan& event);
-  void on(const FlitMoved& event) { ++profile_.links[event.link.index].flits; }
+  void on(const RunMoved& event) {
+    profile_.links[event.link.index].flits += 1 + std::ssize(event.later);
+  }
   void on(const BankAccessed& event);
   void on(const MemoryAccessed& event);
   void on(const RamConflict& event);

@@ -27,24 +27,25 @@ namespace ktsim::numerics::HWY_NAMESPACE {
 
 #if KTSIM_REAL_SIMD
 /// Runs the sweep's dot-product step on registers alone, and returns the multiply-adds done.
-std::int64_t pair_products_flat_out(int rounds) {
+std::int64_t dot_products_flat_out(int rounds) {
   // Enough independent sums to hide the latency. Each is its own operand, so nothing is invariant.
-  constexpr int kSums = 14;
+  constexpr int kSums = 12;
   Ints sums[kSums];
   for (int i = 0; i < kSums; ++i) sums[i] = hn::Iota(IntTag(), rounds + i);
-  const Shorts factor = hn::Iota(ShortTag(), rounds);
+  const Ints factor = hn::Iota(IntTag(), rounds);
+  const Ints other = factor + factor;
   for (int round = 0; round < rounds; ++round) {
-#pragma GCC unroll 14
-    for (Ints& sum : sums) sum = add_pair_products(sum, hn::BitCast(ShortTag(), sum), factor);
+#pragma GCC unroll 12
+    for (Ints& sum : sums) sum = add_quad_products(sum, sum, factor, sum, other);
   }
   Ints all = splat(0);
-#pragma GCC unroll 14
+#pragma GCC unroll 12
   for (const Ints sum : sums) all = all ^ sum;
   benchmark::DoNotOptimize(hn::GetLane(hn::SumOfLanes(IntTag(), all)));
-  return static_cast<std::int64_t>(kSums * 2 * kWidth) * rounds;
+  return static_cast<std::int64_t>(kSums * 8 * kWidth) * rounds;
 }
 #else
-std::int64_t pair_products_flat_out(int /*rounds*/) { return 0; }
+std::int64_t dot_products_flat_out(int /*rounds*/) { return 0; }
 #endif
 
 }  // namespace ktsim::numerics::HWY_NAMESPACE
@@ -126,19 +127,19 @@ std::vector<Chunk> normal_chunks(std::size_t count) {
   return chunks;
 }
 
-HWY_EXPORT(pair_products_flat_out);
+HWY_EXPORT(dot_products_flat_out);
 
-void peak_pair_products(benchmark::State& state) {
+void peak_dot_products(benchmark::State& state) {
   state.SetLabel(hwy::TargetName(state.range(0)));
   const std::int64_t macs = on_target(state.range(0), [&] {
     std::int64_t done = 0;
     for ([[maybe_unused]] auto _ : state)
-      done = HWY_DYNAMIC_DISPATCH(pair_products_flat_out)(10'000);
+      done = HWY_DYNAMIC_DISPATCH(dot_products_flat_out)(10'000);
     return done;
   });
   report_macs(state, static_cast<std::size_t>(macs));
 }
-BENCHMARK(peak_pair_products)->Apply(kTunedForms);
+BENCHMARK(peak_dot_products)->Apply(kTunedForms);
 
 /// A GEMM of 32 by 32 sub-tiles over 8 K blocks, which fills a bank on each side.
 void sweep(benchmark::State& state, std::size_t blocks_an_issue) {
@@ -149,20 +150,9 @@ void sweep(benchmark::State& state, std::size_t blocks_an_issue) {
   std::vector<SubTile> tile(kSide * kSide);
   for ([[maybe_unused]] auto _ : state) {
     for (std::size_t kb = 0; kb < kBlocks; kb += blocks_an_issue) {
-      for (std::size_t g = 0; g < kSide; ++g) {
-        const BlockRow row{.a = &entries[g * kBlocks + kb],
-                           .b = &entries[kSide * kBlocks + kb],
-                           .b_stride = kBlocks,
-                           .out = &tile[g * kSide],
-                           .count = kSide,
-                           .anchor = kUnitAnchor,
-                           .overwrite = kb == 0};
-        if (blocks_an_issue == 1) {
-          matrix->accumulate(row);
-        } else {
-          matrix->accumulate_pair(row, {row.a + 1, row.b + 1});
-        }
-      }
+      const BlockRow row{.a = &entries[kb], .b = &entries[kSide * kBlocks + kb], .b_stride = kBlocks, .out = tile.data(), .count = kSide, .anchor = kUnitAnchor, .overwrite = kb == 0};
+      const PairedBlock next{row.a + 1, row.b + 1};
+      matrix->accumulate_rows(row, blocks_an_issue == 2 ? std::optional(next) : std::nullopt, kSide);
     }
   }
   report_time_per(state, "issue", tile.size() * kBlocks / blocks_an_issue);

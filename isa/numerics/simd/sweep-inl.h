@@ -1,4 +1,4 @@
-// A row of a GEMM's sweep: one A entry, held in registers, against a run of B entries.
+// Rows of a GEMM's sweep: each A entry against a run of B entries, all packed into bytes.
 // Highway includes this file once for each target, so the guard toggles.
 #if defined(KTSIM_SIMD_SWEEP_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KTSIM_SIMD_SWEEP_INL_H
@@ -22,79 +22,108 @@
 HWY_BEFORE_NAMESPACE();
 namespace ktsim::numerics::HWY_NAMESPACE {
 
-inline constexpr std::size_t kPairsInBlock = kBlockLength / 2;
+/// The vectors of a sub-tile.
+inline constexpr std::size_t kParts = kLanes / kWidth;
+/// A dot product takes four elements of a block at a time.
+inline constexpr std::size_t kQuads = kBlockLength / 4;
+/// From dot product to sum is one long chain of dependent instructions, more of which overlap when
+/// each step is a short loop of its own, over so many sub-tiles.
+inline constexpr std::size_t kBatch = 32;
+/// The processor multiplies unsigned bytes by signed ones, so this is added to B's elements.
+inline constexpr int kBias = 64;
 
-/// The scale byte of the entry's lane that each element names.
-HWY_INLINE Ints scales_of(const Entry& entry, Ints lanes) {
-  const Ints bytes = splat(std::bit_cast<std::int32_t>(entry.scales));
-  return hn::TableLookupBytesOr0(bytes, lanes | splat(0x8080'8000));
-}
-HWY_INLINE Ints column_scales(const Entry& b) {
-  return scales_of(b, hn::Iota(IntTag(), 0) & splat(kEntryLanes - 1));
-}
+// These hold no `std::array`, whose constructor is not compiled for the target.
 
-/// A scale's `{E, M}` is the top of a float but for the bias, here that of `2^(E - offset)`.
-HWY_INLINE Floats scale_factor(Ints scales, int offset) {
-  return as_floats(hn::ShiftLeft<kFp32FractionBits - 3>(scales) +
-                   splat((127 - offset) << kFp32FractionBits));
-}
+/// An entry's elements as bytes. Each 128 bits have four of each of its blocks.
+struct Packed {
+  Ints vectors[kBlockLength / kWidth];
 
-/// The part of a row that is worked on at once: one vector of each of a few sub-tiles. From dot
-/// product to sum is one long chain of dependent instructions, more of which overlap when each
-/// step is a short loop of its own.
-struct Batch {
-  static constexpr std::size_t kMost = 32;
-  /// No `std::array`, whose constructor is not compiled for the target.
-  using Vectors = Ints[kMost];
-
-  std::size_t first_element;
-  std::size_t first_issue;
-  std::size_t count;
-
-  /// The row of the sub-tile, and so the lane of A, that each element is in.
-  [[nodiscard]] HWY_INLINE Ints rows() const {
-    return hn::ShiftRight<2>(hn::Iota(IntTag(), static_cast<int>(first_element)));
+  HWY_INLINE void pack(const Entry& entry, int bias) {
+    const ShortTag d;
+    const std::int16_t* low = entry.values.data();
+    for (Ints& vector : vectors) {
+      const Shorts first = hn::LoadU(d, low) + hn::Set(d, static_cast<std::int16_t>(bias));
+      const Shorts second =
+          hn::LoadU(d, low + entry.values.size() / 2) + hn::Set(d, static_cast<std::int16_t>(bias));
+      vector = as_ints((first & hn::Set(d, 0xFF)) | hn::ShiftLeft<8>(second));
+      low += 2 * kWidth;
+    }
+  }
+  [[nodiscard]] HWY_INLINE Ints quad(std::size_t index) const {
+    const hn::Repartition<std::uint8_t, IntTag> bytes;
+    return as_ints(
+        hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(vectors) + 16 * index));
   }
 };
 
-HWY_INLINE Shorts pairs_at(const Entry& entry, std::size_t pair) {
-  return hn::LoadDup128(ShortTag(), &entry.values[Entry::index(0, 2 * pair)]);
-}
+/// For each element of a sub-tile's vector, the scale of the entry's lane that it names.
+struct Scales {
+  Ints eighths;
+  Ints exponent;
+  Floats factor;  ///< All of it, times `2^-offset`.
 
-/// With each of A's pairs repeated along its row, B's need only a broadcast, which a load does.
-HWY_INLINE void dot_products(const Batch& batch, const Entry& a, const Entry* b,
-                             std::size_t b_stride, Batch::Vectors& dots) {
-  const Shorts bytes =
-      hn::BitCast(ShortTag(), batch.rows() * splat(0x0404'0404) + splat(0x0302'0100));
-  Shorts spread[kPairsInBlock];
-#pragma GCC unroll 16
-  for (std::size_t p = 0; p < kPairsInBlock; ++p) {
-    spread[p] = hn::TableLookupBytes(pairs_at(a, p), bytes);
+  HWY_INLINE void take(const Entry& entry, Ints lanes, int offset) {
+    const Ints bytes = hn::TableLookupBytesOr0(splat(std::bit_cast<std::int32_t>(entry.scales)),
+                                               lanes | splat(0x8080'8000));
+    eighths = (bytes & splat(7)) | splat(8);
+    exponent = hn::ShiftRight<3>(bytes);
+    // A scale's `{E, M}` is the top of a float but for the bias.
+    factor = as_floats(hn::ShiftLeft<kFp32FractionBits - 3>(bytes) +
+                       splat((127 - offset) << kFp32FractionBits));
   }
-  std::size_t n = 0;
-#if HWY_TARGET == HWY_AVX2
-  // Sixteen registers cannot hold A, so four issues share each load of it. Unrolled in full, GCC
-  // would spill the products.
-  for (; n + 4 <= batch.count; n += 4) {
-    const Entry* const columns = &b[(batch.first_issue + n) * b_stride];
-    std::array sums{splat(0), splat(0), splat(0), splat(0)};
+};
+
+/// A B entry. Its quads need only a broadcast, which a load does.
+struct Columns {
+  Packed elements;
+  Scales scales;
+
+  HWY_INLINE void take(const Entry& b) {
+    elements.pack(b, kBias);
+    scales.take(b, hn::Iota(IntTag(), 0) & splat(kEntryLanes - 1), 0);
+  }
+};
+
+/// An A entry, with each lane's quads repeated along its row of the sub-tile.
+struct Rows {
+  Ints quads[kQuads][kParts];
+  Ints unbiased[kParts];  ///< A sum that starts from here is rid of B's bias.
+  Scales scales[kParts];
+
+  HWY_INLINE void take(const Entry& a, int anchor) {
+    Packed packed;
+    packed.pack(a, 0);
+    const Ints bias = splat(kBias * 0x0101'0101);
+    for (std::size_t part = 0; part < kParts; ++part) {
+      const Ints lanes = hn::ShiftRight<2>(hn::Iota(IntTag(), static_cast<int>(part * kWidth)));
+      const Ints bytes = lanes * splat(0x0404'0404) + splat(0x0302'0100);
+      Ints sum = splat(0);
+      for (std::size_t q = 0; q < kQuads; q += 2) {
+        quads[q][part] = hn::TableLookupBytes(packed.quad(q), bytes);
+        quads[q + 1][part] = hn::TableLookupBytes(packed.quad(q + 1), bytes);
+        sum = add_quad_products(sum, bias, quads[q][part], bias, quads[q + 1][part]);
+      }
+      unbiased[part] = splat(0) - sum;
+      scales[part].take(a, lanes, anchor);
+    }
+  }
+};
+
+using Terms = Ints[kBatch][kParts];
+
+HWY_INLINE void dot_products(const Rows& a, const Columns* b, std::size_t count, Terms& dots) {
+  for (std::size_t n = 0; n < count; ++n) {
+    Ints sums[kParts];
+    for (std::size_t part = 0; part < kParts; ++part) sums[part] = a.unbiased[part];
 #pragma GCC unroll 4
-    for (std::size_t p = 0; p < kPairsInBlock; ++p) {
-      for (std::size_t i = 0; i < sums.size(); ++i)
-        sums[i] = add_pair_products(sums[i], spread[p], pairs_at(columns[i * b_stride], p));
+    for (std::size_t q = 0; q < kQuads; q += 2) {
+      const Ints first = b[n].elements.quad(q);
+      const Ints second = b[n].elements.quad(q + 1);
+      for (std::size_t part = 0; part < kParts; ++part)
+        sums[part] =
+            add_quad_products(sums[part], first, a.quads[q][part], second, a.quads[q + 1][part]);
     }
-    for (std::size_t i = 0; i < sums.size(); ++i) dots[n + i] = sums[i];
-  }
-#endif
-  for (; n < batch.count; ++n) {
-    const Entry& columns = b[(batch.first_issue + n) * b_stride];
-    std::array sums{splat(0), splat(0), splat(0), splat(0)};
-#pragma GCC unroll 16
-    for (std::size_t p = 0; p < kPairsInBlock; ++p) {
-      Ints& sum = sums[p % sums.size()];
-      sum = add_pair_products(sum, spread[p], pairs_at(columns, p));
-    }
-    dots[n] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    for (std::size_t part = 0; part < kParts; ++part) dots[n][part] = sums[part];
   }
 }
 
@@ -104,9 +133,9 @@ struct Products {
   Ints exponent;
 };
 
-HWY_INLINE Products scale_dots(Ints dots, Ints a_scales, Ints b_scales) {
-  const Ints eighths = ((a_scales & splat(7)) | splat(8)) * ((b_scales & splat(7)) | splat(8));
-  return {dots * eighths, hn::ShiftRight<3>(a_scales) + hn::ShiftRight<3>(b_scales)};
+HWY_INLINE Products scale_dots(Ints dots, const Scales& a, const Scales& b) {
+  const Shorts eighths = hn::BitCast(ShortTag(), a.eighths) * hn::BitCast(ShortTag(), b.eighths);
+  return {dots * as_ints(eighths), a.exponent + b.exponent};
 }
 
 HWY_INLINE Ints round_term(Products products, int anchor) {
@@ -115,17 +144,18 @@ HWY_INLINE Ints round_term(Products products, int anchor) {
                  as_floats(power));
 }
 
-HWY_INLINE Ints single_term(Ints dots, Ints a_scales, Ints b_scales, int anchor) {
+HWY_INLINE Ints single_term(Ints dots, const Scales& a, const Scales& b,
+                            [[maybe_unused]] int anchor) {
 #if HWY_NATIVE_FMA
   const Floats dot = hn::ConvertTo(FloatTag(), dots);
-  const Floats scale = scale_factor(a_scales, anchor) * scale_factor(b_scales, 0);
+  const Floats scale = a.factor * b.factor;
   // The product can be 25 bits long. Fused onto a number whose last bit is worth the term's last,
   // it is rounded just once, and in the right place.
   const Floats magic = as_floats((as_ints(dot * scale) & splat(kFp32Infinity)) +
                                  splat(kSpareBits << kFp32FractionBits | 0x40'0000));
   return as_ints(hn::MulAdd(dot, scale, magic) - magic);
 #else
-  return round_term(scale_dots(dots, a_scales, b_scales), anchor);
+  return round_term(scale_dots(dots, a, b), anchor);
 #endif
 }
 
@@ -144,59 +174,67 @@ HWY_INLINE Products merge_pair(Products first, Products next) {
           hn::Max(first.exponent, next.exponent)};
 }
 
-HWY_INLINE void add_terms(const Batch& batch, const Batch::Vectors& terms, const BlockRow& row) {
-  SubTile* const out = row.out + batch.first_issue;
-  if (row.overwrite) {
-    for (std::size_t n = 0; n < batch.count; ++n) {
-      store(terms[n], &out[n].values[batch.first_element]);
+HWY_INLINE void add_terms(const Terms& terms, std::size_t count, bool overwrite, SubTile* out) {
+  for (std::size_t n = 0; n < count; ++n) {
+    for (std::size_t part = 0; part < kParts; ++part) {
+      float* const held = &out[n].values[part * kWidth];
+      store(overwrite ? terms[n][part] : add_accumulators(load(held), terms[n][part]), held);
     }
-    return;
-  }
-  for (std::size_t n = 0; n < batch.count; ++n) {
-    float* const held = &out[n].values[batch.first_element];
-    store(add_accumulators(load(held), terms[n]), held);
   }
 }
 
-HWY_INLINE void sweep_batch(const Batch& batch, const BlockRow& row) {
-  Batch::Vectors terms;
-  dot_products(batch, *row.a, row.b, row.b_stride, terms);
-  const Ints a_scales = scales_of(*row.a, batch.rows());
-  for (std::size_t n = 0; n < batch.count; ++n) {
-    const Entry& b = row.b[(batch.first_issue + n) * row.b_stride];
-    terms[n] = single_term(terms[n], a_scales, column_scales(b), row.anchor);
-  }
-  add_terms(batch, terms, row);
-}
-
-HWY_INLINE void sweep_batch(const Batch& batch, const BlockRow& row, const PairedBlock& next,
-                            bool zeros_shift) {
-  Batch::Vectors terms;
-  Batch::Vectors partners;
-  dot_products(batch, *row.a, row.b, row.b_stride, terms);
-  dot_products(batch, *next.a, next.b, row.b_stride, partners);
-  const Ints own_scales = scales_of(*row.a, batch.rows());
-  const Ints partner_scales = scales_of(*next.a, batch.rows());
-  for (std::size_t n = 0; n < batch.count; ++n) {
-    const std::size_t offset = (batch.first_issue + n) * row.b_stride;
-    Products own = scale_dots(terms[n], own_scales, column_scales(row.b[offset]));
-    Products partner = scale_dots(partners[n], partner_scales, column_scales(next.b[offset]));
-    if (!zeros_shift) {
-      own = with_zeros_lowest(own);
-      partner = with_zeros_lowest(partner);
+/// The anchor must be safe. The arguments are copies, which stores to the tile cannot alias.
+HWY_NOINLINE inline void sweep_rows(const BlockRow row, std::size_t rows) {
+  Columns b[kBatch];
+  Rows a;
+  Terms terms;
+  for (std::size_t first = 0; first < row.count; first += kBatch) {
+    const std::size_t count = std::min(row.count - first, kBatch);
+    for (std::size_t n = 0; n < count; ++n) b[n].take(row.b[(first + n) * row.b_stride]);
+    for (std::size_t r = 0; r < rows; ++r) {
+      a.take(row.a[r * row.b_stride], row.anchor);
+      dot_products(a, b, count, terms);
+      for (std::size_t n = 0; n < count; ++n) {
+        for (std::size_t part = 0; part < kParts; ++part)
+          terms[n][part] = single_term(terms[n][part], a.scales[part], b[n].scales, row.anchor);
+      }
+      add_terms(terms, count, row.overwrite, row.out + r * row.count + first);
     }
-    terms[n] = round_term(merge_pair(own, partner), row.anchor);
   }
-  add_terms(batch, terms, row);
 }
 
-/// The anchor must be safe. `pairing` is nothing, or the paired block and `pump-zero-block`. The
-/// arguments are copies, which stores to the tile cannot alias.
-template <class... Pairing>
-HWY_INLINE void sweep_row(const BlockRow row, const Pairing... pairing) {
-  for (std::size_t issue = 0; issue < row.count; issue += Batch::kMost) {
-    for (std::size_t element = 0; element < kLanes; element += kWidth) {
-      sweep_batch({element, issue, std::min(row.count - issue, Batch::kMost)}, row, pairing...);
+/// `zeros_shift` is `pump-zero-block`.
+HWY_NOINLINE inline void sweep_rows(const BlockRow row, std::size_t rows, const PairedBlock next,
+                                    bool zeros_shift) {
+  Columns b[kBatch];
+  Columns next_b[kBatch];
+  Rows a;
+  Rows next_a;
+  Terms terms;
+  Terms partners;
+  for (std::size_t first = 0; first < row.count; first += kBatch) {
+    const std::size_t count = std::min(row.count - first, kBatch);
+    for (std::size_t n = 0; n < count; ++n) {
+      b[n].take(row.b[(first + n) * row.b_stride]);
+      next_b[n].take(next.b[(first + n) * row.b_stride]);
+    }
+    for (std::size_t r = 0; r < rows; ++r) {
+      a.take(row.a[r * row.b_stride], row.anchor);
+      next_a.take(next.a[r * row.b_stride], row.anchor);
+      dot_products(a, b, count, terms);
+      dot_products(next_a, next_b, count, partners);
+      for (std::size_t n = 0; n < count; ++n) {
+        for (std::size_t part = 0; part < kParts; ++part) {
+          Products own = scale_dots(terms[n][part], a.scales[part], b[n].scales);
+          Products partner = scale_dots(partners[n][part], next_a.scales[part], next_b[n].scales);
+          if (!zeros_shift) {
+            own = with_zeros_lowest(own);
+            partner = with_zeros_lowest(partner);
+          }
+          terms[n][part] = round_term(merge_pair(own, partner), row.anchor);
+        }
+      }
+      add_terms(terms, count, row.overwrite, row.out + r * row.count + first);
     }
   }
 }

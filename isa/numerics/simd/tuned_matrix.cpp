@@ -27,15 +27,20 @@ class TunedMatrix final : public PlainMatrix {
   }
 
   void accumulate(const BlockRow& row) const override {
-    if (!anchor_is_safe(row.anchor)) return PlainMatrix::accumulate(row);
-    sweep_row(row);
+    anchor_is_safe(row.anchor) ? sweep_rows(row, 1) : PlainMatrix::accumulate(row);
   }
 
   void accumulate_pair(const BlockRow& row, const PairedBlock& next) const override {
-    if (!anchor_is_safe(row.anchor) || next.replaces) {
+    if (!anchor_is_safe(row.anchor) || next.replaces)
       return PlainMatrix::accumulate_pair(row, next);
-    }
-    sweep_row(row, next, errata().pump_zero_block);
+    sweep_rows(row, 1, next, errata().pump_zero_block);
+  }
+
+  void accumulate_rows(BlockRow row, std::optional<PairedBlock> next,
+                       std::size_t rows) const override {
+    if (!anchor_is_safe(row.anchor) || (next && next->replaces))
+      return PlainMatrix::accumulate_rows(row, next, rows);
+    next ? sweep_rows(row, rows, *next, errata().pump_zero_block) : sweep_rows(row, rows);
   }
 
   void add(SubTile& into, const SubTile& addend) const override {

@@ -96,15 +96,36 @@ HWY_INLINE Ints round_integer(Ints value) {
   return round_off<24 - kBits>(as_ints(hn::ConvertTo(FloatTag(), fits)));
 }
 
-/// Adds to each sum the dot product of the two 16-bit pairs in its place.
-HWY_INLINE Ints add_pair_products(Ints sums, Shorts a, Shorts b) {
+/// The products of 7-bit bytes, unsigned in `u` and signed in `s`, summed in twos.
+HWY_INLINE Shorts byte_pair_products(Ints u, Ints s) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL
+  return Shorts{_mm512_maddubs_epi16(u.raw, s.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return Shorts{_mm256_maddubs_epi16(u.raw, s.raw)};
+#elif HWY_TARGET == HWY_SSE4
+  return Shorts{_mm_maddubs_epi16(u.raw, s.raw)};
+#else
+  const ShortTag d;
+  const Shorts left = hn::BitCast(d, u);
+  const Shorts right = hn::BitCast(d, s);
+  return (left & hn::Set(d, 0xFF)) * hn::ShiftRight<8>(hn::ShiftLeft<8>(right)) +
+         hn::ShiftRight<8>(left) * hn::ShiftRight<8>(right);
+#endif
+}
+
+/// Adds to each sum two dot products, each of the four such bytes in its place.
+HWY_INLINE Ints add_quad_products(Ints sums, Ints u, Ints s, Ints next_u, Ints next_s) {
 #if HWY_TARGET == HWY_AVX3_DL
   // Highway 1.0.3 neither uses this instruction nor enables its intrinsic.
-  __asm__("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(a.raw), "v"(b.raw));
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(u.raw), "v"(s.raw));
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(next_u.raw), "v"(next_s.raw));
   return sums;
 #else
+  // Four products of at most 127 times 64 fit 16 bits.
+  const Shorts fours = byte_pair_products(u, s) + byte_pair_products(next_u, next_s);
   Ints odd = splat(0);
-  const Ints even = hn::ReorderWidenMulAccumulate(IntTag(), a, b, splat(0), odd);
+  const Ints even =
+      hn::ReorderWidenMulAccumulate(IntTag(), fours, hn::Set(ShortTag(), 1), splat(0), odd);
   return sums + hn::RearrangeToOddPlusEven(even, odd);
 #endif
 }

@@ -61,8 +61,7 @@ void BurstRules::check_company(const Outbound& outbound, Receiver& receiver) {
   receiver.last_burst[outbound.origin.node] = outbound.origin;
 }
 
-void BurstRules::on(const FlitMoved& event) {
-  if (!event.link.to.is_unit()) return;
+void BurstRules::arrives(const FlitMoved& event) {
   const Flit& flit = event.flit;
   if (flit.header.type == FlitType::kReadResponse)
     hub_.checks_at(event.link.to.at).arrives(event, nullptr);

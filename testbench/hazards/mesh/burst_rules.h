@@ -18,7 +18,9 @@ class BurstRules {
 
   void sends(const Outbound& outbound, Cycle cycle);
   /// In the timed mode: what really arrives at a unit's port, in its order.
-  void on(const FlitMoved& event);
+  void on(const RunMoved& event) {
+    if (event.link.to.is_unit()) event.for_each([this](const FlitMoved& flit) { arrives(flit); });
+  }
 
   void persist(Archive& archive);
 
@@ -32,6 +34,7 @@ class BurstRules {
     int words_left = 0;
   };
 
+  void arrives(const FlitMoved& event);
   void check_destination(const Outbound& outbound, Cycle cycle);
   void check_company(const Outbound& outbound, Receiver& receiver);
 
