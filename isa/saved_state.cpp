@@ -25,6 +25,7 @@ void SourceLines::persist(Archive& archive, EventStream& events) {
 }
 
 void SparseMemory::persist(Archive& archive) {
+  recent_ = {};
   archive.each(pages_, [&](std::unique_ptr<Page>& page) {
     if (!page) page = std::make_unique<Page>();
     archive.pages(*page);

@@ -27,7 +27,7 @@ class Clock {
 
   /// The cycle that the present moment lies in. Under a `Calendar` that is ahead of the kernel's
   /// time, from which all delays count.
-  [[nodiscard]] Cycle now() const { return at(ticks()); }
+  [[nodiscard, gnu::always_inline]] Cycle now() const { return at(ticks()); }
   [[nodiscard]] Ticks ticks() const { return std::max(kernel_ticks(), *own_ticks_); }
   /// The delay of the present moment.
   [[nodiscard]] sc_core::sc_time lead() const { return time_of(ticks() - kernel_ticks()); }
@@ -77,7 +77,7 @@ class Clock {
     const auto khz = static_cast<Ticks>(clocks_->khz(domain_));
     return is_plain() ? period_ : (millisecond_ + khz - 1) / khz;
   }
-  [[nodiscard]] Cycle at(Ticks time) const {
+  [[nodiscard, gnu::always_inline]] Cycle at(Ticks time) const {
     return is_plain() ? periods_in(time) : exactly_at(time);
   }
   [[nodiscard]] Cycle periods_in(Ticks time) const { return {static_cast<Cycles>(time / period_)}; }

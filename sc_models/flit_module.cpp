@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <utility>
 
 #include "isa/base/error.h"
@@ -12,23 +13,29 @@
 namespace ktsim {
 
 FlitPort::FlitPort(const std::string& name, FlitModule& owner, std::size_t index)
-    : in((name + "_in").c_str()), out((name + "_out").c_str()), owner_(owner), index_(index) {
+    : in((name + "_in").c_str()),
+      out((name + "_out").c_str()),
+      owner_(owner),
+      index_(index),
+      place_(owner.ports_.size()) {
   in.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
   out.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
 }
 
 Cycle FlitPort::send(const Flit& flit, Cycle cycle) {
-  if (room_ == 0 || cycle <= owner_.advancing_in_) {
-    send_run();
-    return transport(flit, cycle, {});
-  }
+  if (room_ == 0 || cycle <= owner_.advancing_in_) return send_alone(flit, cycle);
   if (gathered_ == 0) {
     run_from_ = cycle;
-    owner_.gathering_.push_back(this);
+    owner_.gathering_ |= std::uint64_t{1} << place_;
   }
   run_[gathered_++] = {flit, cycle - run_from_};
   --room_;
   return cycle;
+}
+
+[[gnu::noinline]] Cycle FlitPort::send_alone(const Flit& flit, Cycle cycle) {
+  send_run();
+  return transport(flit, cycle, {});
 }
 
 inline void FlitPort::send_run() {
@@ -161,8 +168,8 @@ void FlitModule::advance() {
     }
     part_->advance(advancing_in_ = clock_.now());
     advancing_in_ = kNever;
-    for (FlitPort* port : gathering_) port->send_run();
-    gathering_.clear();
+    for (; gathering_ != 0; gathering_ &= gathering_ - 1)
+      ports_[static_cast<std::size_t>(std::countr_zero(gathering_))]->send_run();
     wake_ = kNever;
     schedule();
     after_advance();

@@ -34,6 +34,7 @@ class FlitPort final : public Wire, private FlitTransport {
 
   static constexpr std::size_t kLongestRun = 8;
 
+  Cycle send_alone(const Flit& flit, Cycle cycle);
   Cycle transport(const Flit& flit, Cycle cycle, std::span<const LaterFlit> later);
   /// Sends the flits that it has gathered, as one transaction.
   void send_run();
@@ -47,6 +48,7 @@ class FlitPort final : public Wire, private FlitTransport {
 
   FlitModule& owner_;
   std::size_t index_;
+  std::size_t place_;  ///< Among its owner's ports.
   const CrossingTiming* crossing_ = nullptr;
   FlitPool pool_;
   std::size_t room_ = 0;  ///< As the receiver has granted it, less what has been gathered since.
@@ -99,7 +101,7 @@ class FlitModule : public sc_core::sc_module {
   std::vector<std::unique_ptr<FlitPort>> ports_;
   Alarm alarm_{[this] { advance(); }};
   Cycle advancing_in_ = kNever;  ///< While the part runs, its ports may gather flits.
-  std::vector<FlitPort*> gathering_;
+  std::uint64_t gathering_ = 0;  ///< A bit for each port that has.
   Cycle wake_ = kNever;
   bool owes_response_ = false;
 };

@@ -25,7 +25,7 @@ class ProgramOrder {
   /// Takes every instruction, in the order of their numbers.
   void dispatched(const Origin& origin, const Word& payload);
 
-  [[nodiscard]] bool precedes(const Origin& one, const Origin& other) const {
+  [[nodiscard, gnu::always_inline]] bool precedes(const Origin& one, const Origin& other) const {
     if (in_dispatch_order_ || one.instruction == other.instruction) return one < other;
     return place(one) < place(other);
   }

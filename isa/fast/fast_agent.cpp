@@ -83,16 +83,16 @@ void FastAgent::move() {
     if (interlink_ && interlink_->is_remote(element->to)) {
       send(interlink_->write_packet(element->to, word));
     } else {
-      store(mover_->origin(), element->to, word);
+      write(mover_->origin(), element->to, word.bytes());
     }
   }
   mover_->finish();
   raise_(kMoveEnded);
 }
 
-void FastAgent::store(const Origin& origin, Address to, const Word& word) {
-  context_.emit(MemoryAccessed{kNever, origin, true, to, kWordBytes});
-  memory_at(to).write(to, word.bytes());
+void FastAgent::write(const Origin& origin, Address to, std::span<const std::byte> bytes) {
+  context_.emit(MemoryAccessed{kNever, origin, true, to, bytes.size()});
+  memory_at(to).write(to, bytes);
 }
 
 void FastAgent::send(const Packet& packet) {
@@ -110,7 +110,7 @@ void FastAgent::receive(LinkSide side, const Packet& packet) {
   interlink_->count_received(side, packet);
   if (packet.to != context_.mesh()) return pass(opposite(side), packet);
   if (packet.kind == Packet::Kind::kWrite)
-    store(Origin::of_mover(packet.from), packet.address, packet.word);
+    write(Origin::of_mover(packet.from), packet.address, packet.word.bytes());
   if (packet.kind == Packet::Kind::kDoorbell) {
     interlink_->count_doorbell(packet);
     raise_(kDoorbellRung);

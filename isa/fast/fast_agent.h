@@ -28,8 +28,9 @@ class FastAgent {
 
   Memory& memory_at(Address address) { return is_staged(context_, address) ? staging_ : dram_; }
   [[nodiscard]] const Mover& mover() const { return *mover_; }
-  /// An access that observers see.
+  /// Accesses that observers see.
   void read(const Origin& origin, Address from, std::span<std::byte> out);
+  void write(const Origin& origin, Address to, std::span<const std::byte> bytes);
   void count_port_bursts(std::size_t reads, std::size_t writes);
 
   [[nodiscard]] std::uint64_t status(Register offset) const;
@@ -46,7 +47,6 @@ class FastAgent {
  private:
   bool offer_to_interlink(const Flit& flit);
   void move();
-  void store(const Origin& origin, Address to, const Word& word);
   void send(const Packet& packet);
   void pass(LinkSide side, const Packet& packet);
   void receive(LinkSide side, const Packet& packet);

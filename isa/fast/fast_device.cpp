@@ -15,6 +15,8 @@ std::uint64_t FastDevice::read(Register offset) {
 }
 
 void FastDevice::write(Register offset, std::uint64_t value) {
+  if (index_in(offset, Register::kStaging, kStagingRegisters))
+    return dispatcher_.write(offset, value);
   const StandardRounding rounding;
   if (is_command(offset)) return mesh_.agent().command(offset, value);
   if (auto mishap = may_still_dispatch_ ? dispatcher_.mishap_of(offset, value) : std::nullopt;

@@ -66,6 +66,19 @@ void FastMesh::read(const Origin& origin, Address from, std::span<std::byte> out
   agent_.read(origin, from, out);
 }
 
+void FastMesh::read_words(const Origin& origin, Address from, std::span<Word> out) {
+  agent_.count_port_bursts(out.size(), 0);
+  agent_.check_request(from);
+  agent_.read(origin, from, std::as_writable_bytes(out));
+}
+
+void FastMesh::write_words(const Origin& origin, NodeId /*port*/, Address to,
+                           std::span<const Word> words) {
+  agent_.count_port_bursts(0, words.size());
+  agent_.check_request(to);
+  agent_.write(origin, to.word_aligned(), std::as_bytes(words));
+}
+
 void FastMesh::serve_memory(const Flit& flit, NodeId port) {
   Address& cursor = write_cursors_[flit.header.src.packed()];
   if (flit.header.type != FlitType::kReadRequest) context_.emit(WriteFlitTaken{kNever, port, flit});

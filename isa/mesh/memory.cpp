@@ -22,12 +22,20 @@ bool is_page_of_zeros(std::span<const std::byte> bytes) {
 
 }  // namespace
 
+inline SparseMemory::Page* SparseMemory::find(std::uint64_t number) const {
+  auto& [known, page] = recent_[number % recent_.size()];
+  if (known == number && page != nullptr) return page;
+  const auto found = pages_.find(number);
+  known = number;
+  return page = found != pages_.end() ? found->second.get() : nullptr;
+}
+
 void SparseMemory::read(Address from, std::span<std::byte> out) const {
   while (!out.empty()) {
     const std::size_t offset = from.value % kPageBytes;
     const std::size_t size = std::min(out.size(), kPageBytes - offset);
-    if (const auto found = pages_.find(from.value / kPageBytes); found != pages_.end()) {
-      std::memcpy(out.data(), found->second->data() + offset, size);
+    if (const Page* found = find(from.value / kPageBytes)) {
+      std::copy_n(found->data() + offset, size, out.data());
     } else {
       std::memset(out.data(), 0, size);
     }
@@ -40,8 +48,8 @@ void SparseMemory::write(Address to, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const std::size_t offset = to.value % kPageBytes;
     const std::size_t size = std::min(bytes.size(), kPageBytes - offset);
-    if (!is_page_of_zeros(bytes.first(size)) || pages_.contains(to.value / kPageBytes))
-      std::memcpy(page(to).data() + offset, bytes.data(), size);
+    if (!is_page_of_zeros(bytes.first(size)) || find(to.value / kPageBytes) != nullptr)
+      std::copy_n(bytes.data(), size, page(to).data() + offset);
     bytes = bytes.subspan(size);
     to = to + size;
   }
@@ -49,7 +57,7 @@ void SparseMemory::write(Address to, std::span<const std::byte> bytes) {
 
 std::span<std::byte> SparseMemory::page(Address address) {
   const std::uint64_t number = address.value / kPageBytes;
-  if (const auto found = pages_.find(number); found != pages_.end()) return *found->second;
+  if (Page* found = find(number)) return *found;
   if (pages_.size() == kMaxPages) {
     throw InputError(fmt::format(
         "out of memory: the write at {} would put over {} GiB of a mesh's pages in use, which is "

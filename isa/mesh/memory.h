@@ -1,10 +1,12 @@
 // Device memory as the models see it: bytes behind 40-bit addresses.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 #include "isa/flit/address.h"
 
@@ -42,7 +44,12 @@ class SparseMemory {
  private:
   using Page = std::array<std::byte, kPageBytes>;
 
+  /// Null if nothing has written it.
+  [[nodiscard]] Page* find(std::uint64_t number) const;
+
   std::unordered_map<std::uint64_t, std::unique_ptr<Page>> pages_;
+  /// Pages that were found lately, by their numbers' low bits.
+  mutable std::array<std::pair<std::uint64_t, Page*>, 64> recent_{};
 };
 
 }  // namespace ktsim

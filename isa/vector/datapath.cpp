@@ -39,6 +39,11 @@ void VectorDatapath::run_chain(const KernelStep& step) {
               {compared.data(), count});
   }
   const Flow& flow = step.result;
+  if (flow.file == Flow::File::kVector && flow.pm == 0 && flow.elements % kChunkLanes == 0 &&
+      !context_.observed<ValueWritten>()) {
+    std::copy_n(values.begin(), chunks, state_.vectors[flow.target].begin());
+    return;
+  }
   for (int chunk = 0; chunk < chunks; ++chunk) {
     const LaneMask lanes = flow.written_lanes(state_, chunk);
     flow.file == Flow::File::kPredicate

@@ -20,7 +20,11 @@ std::variant<Result, Blockage> FastVector::execute(const VectorCommand& command,
 void FastVector::take(const Flit& flit) {
   if (flit.header.type != FlitType::kData) return;
   const VectorReceiver::Effect effect = receiver_.take_burst_flit(flit);
-  if (effect.l1_word) write_l1(BankAccess::of(kNever, *effect.l1_word, flit), flit.payload);
+  if (effect.l1_word) {
+    l1_[*effect.l1_word] = flit.payload;
+    context_.emit_write({node_, BankSide::kVector}, BankAccess::of(kNever, *effect.l1_word, flit),
+                        flit.payload.bytes());
+  }
   burst_fault_ = burst_fault_ || effect.fault;
   if (effect.ack) fabric_.send(*effect.ack);
 }
@@ -47,27 +51,33 @@ std::variant<Result, Blockage> FastVector::run_kernel() {
       Blockage{node_, state.cannot_halt() ? kNoHalt : kStepLimit, state.steps, 0, origin_.pc});
 }
 
+template <class Visit>
+void FastVector::walk_l1(const KernelStep& step, BankUse use, Visit visit) {
+  int first = 0;
+  int words = 0;
+  WordMoves(step, datapath_.state()).for_each([&](const WordMove& move) {
+    if (move.l1 != first + words)
+      accessed(std::exchange(first, move.l1), std::exchange(words, 0), use);
+    visit(move);
+    ++words;
+  });
+  accessed(first, words, use);
+}
+
 void FastVector::perform(const KernelStep& step) {
   const VectorInstruction& word = step.instruction;
-  const auto each_word = [&](auto visit) { WordMoves(step, datapath_.state()).for_each(visit); };
   switch (word.op_class()) {
     case OpClass::kAlu: return datapath_.run_chain(step);
     case OpClass::kMove: return datapath_.move(step.result, kNever);
     case OpClass::kReduce: return datapath_.reduce(step);
     case OpClass::kLoad:
-      return each_word([&](const WordMove& move) {
-        datapath_.load(word, move, read_l1(move.l1, BankUse::kLoad));
-      });
+      return walk_l1(step, BankUse::kLoad,
+                     [&](const WordMove& move) { datapath_.load(word, move, l1_[move.l1]); });
     case OpClass::kStore:
-      return each_word([&](const WordMove& move) {
-        write_l1(move.l1, BankUse::kStore, datapath_.store(word, move, kNever));
+      return walk_l1(step, BankUse::kStore, [&](const WordMove& move) {
+        l1_[move.l1] = datapath_.store(word, move, kNever);
       });
-    case OpClass::kFill:
-      return each_word([&](const WordMove& move) {
-        Word value;
-        fabric_.read(origin_, move.address.word_aligned(), value.bytes());
-        write_l1(move.l1, BankUse::kFill, value);
-      });
+    case OpClass::kFill: return fill(step);
     case OpClass::kDrain: return drain(step);
     // The sequencer has done these, and nothing here has to be waited for.
     case OpClass::kSetLength:
@@ -79,30 +89,39 @@ void FastVector::perform(const KernelStep& step) {
   }
 }
 
-const Word& FastVector::read_l1(int word, BankUse use) {
-  context_.emit(
-      BankAccessed{{node_, BankSide::kVector}, false, BankAccess::one(kNever, word, use, origin_)});
-  return l1_[word];
+void FastVector::accessed(int first, int words, BankUse use) {
+  if (words == 0) return;
+  const BankId bank{node_, BankSide::kVector};
+  const BankAccess access{kNever, kNever, first, words, words, use, origin_};
+  if (use == BankUse::kLoad || use == BankUse::kDrain)
+    return context_.emit(BankAccessed{bank, false, access});
+  context_.emit_write(bank, access,
+                      std::as_bytes(std::span(&l1_[first], static_cast<std::size_t>(words))));
 }
 
-void FastVector::write_l1(int word, BankUse use, const Word& value) {
-  write_l1(BankAccess::one(kNever, word, use, origin_), value);
-}
-
-void FastVector::write_l1(const BankAccess& access, const Word& value) {
-  l1_[access.first_entry] = value;
-  context_.emit_write({node_, BankSide::kVector}, access, value.bytes());
+void FastVector::fill(const KernelStep& step) {
+  WordMoves(step, datapath_.state()).for_each_run([&](const WordMove& first, int words) {
+    fabric_.read_words(origin_, first.address.word_aligned(),
+                       {&l1_[first.l1], static_cast<std::size_t>(words)});
+    accessed(first.l1, words, BankUse::kFill);
+  });
 }
 
 void FastVector::drain(const KernelStep& step) {
   const VectorInstruction& word = step.instruction;
+  WordMoves moves(step, datapath_.state());
+  if (!word.node) {
+    return moves.for_each_run([&](const WordMove& first, int words) {
+      accessed(first.l1, words, BankUse::kDrain);
+      fabric_.write_words(origin_, memory_port_, first.address,
+                          {&l1_[first.l1], static_cast<std::size_t>(words)});
+    });
+  }
   const PeerBurst burst(origin_, word, datapath_.state().descriptors[word.ad]);
-  if (word.node) fabric_.send(burst.descriptor());
-  WordMoves(step, datapath_.state()).for_each([&](const WordMove& move) {
-    const Word value = read_l1(move.l1, BankUse::kDrain);
-    if (word.node) return fabric_.send(burst.data(value, move.index + 1 == step.words));
-    fabric_.send(word_write_flit(origin_, memory_port_, move.address));
-    fabric_.send(word_data_flit(origin_, memory_port_, value));
+  fabric_.send(burst.descriptor());
+  moves.for_each([&](const WordMove& move) {
+    accessed(move.l1, 1, BankUse::kDrain);
+    fabric_.send(burst.data(l1_[move.l1], move.index + 1 == step.words));
   });
 }
 

@@ -23,9 +23,12 @@ class FastVector final : public FastUnitOf<VectorCommand> {
 
   std::variant<Result, Blockage> run_kernel();
   void perform(const KernelStep& step);
-  const Word& read_l1(int word, BankUse use);
-  void write_l1(int word, BankUse use, const Word& value);
-  void write_l1(const BankAccess& access, const Word& value);
+  /// Calls `visit` with each word of a VLD or a VST, and tells of each run of them in L1.
+  template <class Visit>
+  void walk_l1(const KernelStep& step, BankUse use, Visit visit);
+  /// Tells of an access of words that follow one another.
+  void accessed(int first, int words, BankUse use);
+  void fill(const KernelStep& step);
   void drain(const KernelStep& step);
 
   VectorDatapath datapath_;

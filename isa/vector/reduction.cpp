@@ -15,22 +15,23 @@ class Level {
   /// Combines each adjacent pair, the lower as operand `a`.
   void fold(const LaneArithmetic& lanes, LaneOp op) {
     count_ /= 2;
-    std::array<Chunk, kRegisterChunks / 2> lower;
-    std::array<Chunk, kRegisterChunks / 2> upper;
-    for (std::size_t index = 0; index < count_; ++index) {
-      lower[index / kLanes].lanes[index % kLanes] = at(2 * index);
-      upper[index / kLanes].lanes[index % kLanes] = at(2 * index + 1);
+    const int chunks = static_cast<int>((count_ + kLanes - 1) / kLanes);
+    // Whole chunks are quicker to move, whatever their last lanes hold.
+    for (int chunk = 0; chunk < 2 * chunks; ++chunk) {
+      const std::size_t first = static_cast<std::size_t>(chunk % 2) * kLanes / 2;
+      for (std::size_t pair = 0; pair < kLanes / 2; ++pair) {
+        lower_[chunk / 2].lanes[first + pair] = values_[chunk].lanes[2 * pair];
+        upper_[chunk / 2].lanes[first + pair] = values_[chunk].lanes[2 * pair + 1];
+      }
     }
-    lanes.evaluate(op, {lower.data()}, {upper.data()}, {upper.data()},
-                   {values_.data(), (count_ + kLanes - 1) / kLanes});
+    lanes.evaluate(op, {lower_.data()}, {upper_.data()}, {upper_.data()},
+                   {values_.data(), static_cast<std::size_t>(chunks)});
   }
 
  private:
-  [[nodiscard]] Lane at(std::size_t index) const {
-    return values_[static_cast<int>(index / kLanes)].lanes[index % kLanes];
-  }
-
   VectorRegister values_;
+  Indexed<Chunk, kRegisterChunks / 2> lower_;
+  Indexed<Chunk, kRegisterChunks / 2> upper_;
   std::size_t count_;
 };
 

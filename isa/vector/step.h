@@ -145,7 +145,7 @@ class WordMoves {
 
   /// The second word of an fp32 store follows at once, before the walk has stepped, and so
   /// overwrites the first, unless it is `held_up`. The step is not lost: the next chunk shows it.
-  WordMove take(bool held_up = false) {
+  [[gnu::always_inline]] WordMove take(bool held_up = false) {
     const int index = taken_++;
     const Address address = walk_.take();
     const int meant = walks_l1_ ? l1_word(address) : l1_word(first_ + index);
@@ -157,6 +157,23 @@ class WordMoves {
   template <class Visit>
   void for_each(Visit visit) {
     while (!done()) visit(take());
+  }
+  /// For a VFILL or a VDRAIN. Calls `visit(first, words)` for each run of words that follow one
+  /// another in L1, and within a page of memory.
+  template <class Visit>
+  void for_each_run(Visit visit) {
+    constexpr std::uint64_t kPageWords = 4096 / kWordBytes;
+    while (!done()) {
+      const auto in_page =
+          static_cast<int>(kPageWords - walk_.address().value / kWordBytes % kPageWords);
+      const int words = std::min({walk_.run_of(kWordBytes), count_ - taken_, in_page,
+                                  kVectorL1Words - l1_word(first_ + taken_)});
+      const WordMove first{taken_, walk_.address(), l1_word(first_ + taken_)};
+      walk_.skip(words - 1);
+      walk_.step();
+      taken_ += words;
+      visit(first, words);
+    }
   }
 
  private:

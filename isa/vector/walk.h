@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "isa/base/fields.h"
 #include "isa/flit/address.h"
@@ -40,6 +41,14 @@ struct Descriptor {
     }
     return product;
   }
+  /// How far below and above its base a walk comes.
+  [[nodiscard]] constexpr std::pair<std::int64_t, std::int64_t> reach() const {
+    std::pair<std::int64_t, std::int64_t> both;
+    for (const Dimension& dimension : dimensions)
+      (dimension.stride < 0 ? both.first : both.second) +=
+          std::int64_t{dimension.stride} * (dimension.steps() - 1);
+    return both;
+  }
 };
 
 /// A walk that is exhausted repeats its last address.
@@ -51,7 +60,29 @@ class Walk {
 
   [[nodiscard]] constexpr Address address() const { return address_; }
 
-  constexpr void step() {
+  /// How many of the next addresses, this one included, lie `stride` apart along the first axis.
+  [[nodiscard]] constexpr int run_of(int stride) const {
+    return dimensions_[0].stride == stride ? dimensions_[0].steps() - indices_[0] : 1;
+  }
+  /// Takes steps that stay on the first axis.
+  constexpr void skip(int steps) {
+    indices_[0] += steps;
+    address_ = moved(address_, std::int64_t{dimensions_[0].stride} * steps);
+  }
+
+  [[gnu::always_inline]] constexpr void step() {
+    indices_[0] + 1 < dimensions_[0].bound ? skip(1) : turn();
+  }
+
+  /// The address, and then a step.
+  [[gnu::always_inline]] constexpr Address take() {
+    const Address taken = address_;
+    step();
+    return taken;
+  }
+
+ private:
+  constexpr void turn() {
     Address next = address_;
     for (std::size_t axis = 0; axis < dimensions_.size(); ++axis) {
       const Dimension& dimension = dimensions_[axis];
@@ -65,14 +96,6 @@ class Walk {
     }
   }
 
-  /// The address, and then a step.
-  constexpr Address take() {
-    const Address taken = address_;
-    step();
-    return taken;
-  }
-
- private:
   static constexpr Address moved(Address from, std::int64_t by) {
     return from + static_cast<std::uint64_t>(by);
   }

@@ -199,7 +199,11 @@ void Estimate::on(const MemoryAccessed& event) {
   Unit* unit = units_[event.origin.node.packed()].get();
   if (unit == nullptr) return;
   const auto words = static_cast<int>(event.bytes / kWordBytes);
-  if (event.write) {
+  if (event.origin.step != 0 && words > 1) {
+    // A kernel moves each word on its own.
+    for (std::size_t done = 0; done < event.bytes; done += kWordBytes)
+      on(MemoryAccessed{event.cycle, event.origin, event.write, event.address + done, kWordBytes});
+  } else if (event.write) {
     unit->writes += write_trip(event.address, words);
     unit->written_flits += 1 + words;
     ++unit->written_bursts;

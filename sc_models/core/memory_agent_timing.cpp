@@ -141,10 +141,11 @@ void MemoryAgentTiming::step(Cycle cycle) {
   }
   agenda_.at(dispatched_.ready_at());
   if (mover_) step_mover_and_interlink(cycle);
+  const bool shares_links = dispatch_.flit || !dispatched_.empty() || interlink_;
   for (Station& station : stations_) {
-    const bool has_flit = station.reply || dispatch_.flit || injected_.flit;
-    if (has_flit && station.link.is_free(cycle)) serve_link(station, cycle);
-    agenda_.at(station.link.free_at());
+    if ((station.reply || shares_links) && station.link.is_free(cycle)) serve_link(station, cycle);
+    if (station.reply || shares_links || station.port->due_at() <= station.link.free_at())
+      agenda_.at(station.link.free_at());
   }
 }
 

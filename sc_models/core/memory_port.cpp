@@ -61,9 +61,9 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
   if (!emitting && gathered_at_ <= cycle) hand_over_entry(cycle);
   if (can_take_ahead()) take_ahead(cycle);
 
-  if (flit) agenda_.again();
   if (flit && emitting_) {
     // The next step asks for the rest.
+    agenda_.again();
     due_at_ = cycle;
     return flit;
   }
@@ -79,6 +79,7 @@ std::optional<Flit> MemoryPort::step(Cycle cycle, bool is_free) {
                 ? cycle
                 : std::min({takes_reads ? reads_.ready_at() : kNever, writes_.ready_at(),
                             slots_.next_full_at(), write_done_at_, gathered_at_});
+  if (flit && due_at_ <= cycle) agenda_.again();
   return flit;
 }
 

@@ -66,6 +66,13 @@ void RouterTiming::advance(Cycle now) {
   // A flit that has not been offered yet cannot compete until it has crossed an input.
   while (next_grant_ <= std::min(now + input_latency_, std::max(now, unsure_from_))) {
     const Cycle cycle = next_grant_;
+    if (std::has_single_bit(occupied_)) {
+      Port& input = ports_[static_cast<std::size_t>(std::countr_zero(occupied_))];
+      compete(input, cycle);
+      next_grant_ = unsure_from_ = kNever;
+      input.queue.empty() ? static_cast<void>(occupied_ = 0) : plan_for(input);
+      continue;
+    }
     // The inputs from the one whose turn it is, and above them those before it.
     const unsigned before = (1U << static_cast<std::size_t>(cycle.count) % kRouterPorts) - 1;
     for (unsigned left = (occupied_ & ~before) | (occupied_ & before) << kWrap; left != 0;

@@ -27,6 +27,19 @@ Cycle VectorLanes::Beat::reaches(int stage) const {
   return issued + kIssueToLanes + stage * kStageCycles;
 }
 
+[[gnu::always_inline]] inline void VectorLanes::retire_through(Cycle cycle) {
+  for (; retired_ != beats_.size() && beats_[retired_].written() <= cycle; ++retired_) {
+    Beat& beat = beats_[retired_];
+    if (!beat.compares && pending_[beat.target] != 0) --pending_[beat.target];
+    if (datapath_ != nullptr) write(beat);
+  }
+}
+
+Cycle VectorLanes::catch_up(Cycle cycle) {
+  retire_through(cycle);
+  return in_flight().empty() ? kNever : beats_.back().written();
+}
+
 Cycle VectorLanes::configure(const KernelStep& step, Cycle execute) {
   if (!errata_.chain_operands_replaced && !in_flight().empty()) {
     const int last = beats_.back().depth - 1;
@@ -83,7 +96,7 @@ Cycle VectorLanes::issue(const KernelStep& step, Cycle first) {
   return last_issue_;
 }
 
-void VectorLanes::issue_beat(const KernelStep& step, int chunk, int phase) {
+inline void VectorLanes::issue_beat(const KernelStep& step, int chunk, int phase) {
   const Chain& chain = step.chain;
   last_issue_ = last_issue_ + 1;
   retire_through(last_issue_);
@@ -151,18 +164,13 @@ void VectorLanes::evaluate_through(Beat& beat, Cycle cycle) {
   }
 }
 
-void VectorLanes::retire_through(Cycle cycle) {
-  for (; !in_flight().empty() && in_flight().front().written() <= cycle; ++retired_) {
-    Beat& beat = in_flight().front();
-    if (!beat.compares && pending_[beat.target] != 0) --pending_[beat.target];
-    if (datapath_ == nullptr) continue;
-    evaluate_through(beat, kNever);
-    datapath_->attribute(beat.origin, beat.written());
-    if (beat.compares) {
-      datapath_->write_predicate(beat.target, beat.chunk, beat.compared, beat.lanes);
-    } else {
-      datapath_->write_lanes(beat.target, beat.chunk, beat.value, beat.lanes);
-    }
+void VectorLanes::write(Beat& beat) {
+  evaluate_through(beat, kNever);
+  datapath_->attribute(beat.origin, beat.written());
+  if (beat.compares) {
+    datapath_->write_predicate(beat.target, beat.chunk, beat.compared, beat.lanes);
+  } else {
+    datapath_->write_lanes(beat.target, beat.chunk, beat.value, beat.lanes);
   }
 }
 

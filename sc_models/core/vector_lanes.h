@@ -37,17 +37,12 @@ class VectorLanes {
   /// The first cycle from `cycle` on in which the sequencer sees the lanes empty.
   Cycle await_empty(const KernelStep& step, Cycle cycle);
   /// Writes back what is due by `cycle`. Returns the cycle of the last write that is still to come.
-  Cycle catch_up(Cycle cycle) {
-    retire_through(cycle);
-    return in_flight().empty() ? kNever : beats_.back().written();
-  }
+  Cycle catch_up(Cycle cycle);
   /// A reduction's beats, from `first` on. Returns the cycle in which its result is out.
   Cycle reduce(const KernelStep& step, Cycle first);
 
   /// Writes back all that is in flight.
-  void write_back() {
-    if (!in_flight().empty()) retire_through(beats_.back().written());
-  }
+  void write_back() { catch_up(kNever); }
   void persist(Archive& archive);
 
  private:
@@ -82,6 +77,7 @@ class VectorLanes {
   /// Takes a beat through the stages that it reaches by `cycle`.
   void evaluate_through(Beat& beat, Cycle cycle);
   void retire_through(Cycle cycle);
+  void write(Beat& beat);
 
   void check_stage(const KernelStep& step, int stage, Cycle cycle);
   void check_operands(const KernelStep& step, Cycle first);

@@ -63,7 +63,11 @@ class Planner {
       const Artifact::Slot& flit = round_.slots.at(static_cast<std::size_t>(slot));
       // A slot that two kicks share keeps the first one's header.
       const bool ends_kick = slot + 1 == kick.base + kick.count;
-      if (flit.header != 0 || ends_kicks_.try_emplace(slot, ends_kick).first->second != ends_kick)
+      const Header header =
+          Header::unpack(flit.header | Header{.type = FlitType::kInstruction}.packed());
+      if (header.type != FlitType::kInstruction || header.rsvd != 0 ||
+          (header.last && !ends_kick) ||
+          ends_kicks_.try_emplace(slot, ends_kick).first->second != ends_kick)
         return false;
       const bool fits = kind == NodeKind::kCluster
                             ? add_product(unit, decode<ClusterInstruction>(flit.payload))
@@ -197,12 +201,8 @@ class Planner {
     // Beside an L2 adapter, a burst also ends by its line within the window's size.
     if ((drains && word.node) || (machine.unit_l2 && machine.vector_burst_words != 1)) return false;
     add_shape(descriptor);
-    std::int64_t from = 0;
-    std::int64_t until = kWordBytes;
-    for (const Dimension& dimension : descriptor.dimensions)
-      (dimension.stride < 0 ? from : until) +=
-          std::int64_t{dimension.stride} * (dimension.steps() - 1);
-    use(word.ad, descriptor.base, from, until, drains);
+    const auto [below, above] = descriptor.reach();
+    use(word.ad, descriptor.base, below, above + std::int64_t{kWordBytes}, drains);
     return true;
   }
 

@@ -12,6 +12,9 @@ struct L1Access {
 
   [[nodiscard]] bool happened() const { return cycle != kLongAgo; }
   [[nodiscard]] bool writes() const { return use <= BankUse::kStore; }
+  [[nodiscard]] bool is_like(const L1Access& other) const {
+    return origin == other.origin && cycle == other.cycle && use == other.use;
+  }
   [[nodiscard]] Race::Access side() const { return {origin, cycle, writes()}; }
 };
 
@@ -32,6 +35,29 @@ struct L1Cell {
     if (!order.precedes(access.origin, last.origin)) last = access;
   }
 };
+
+/// Records an access of a run of cells. `compare` takes the cell's index first, and returns false
+/// if it has had something to report. In program order, a cell that is like such a quiet neighbour
+/// needs no look of its own.
+template <class Compare>
+void record_run(std::span<L1Cell> cells, const L1Access& access, const Program& program,
+                Compare compare) {
+  for (std::size_t index = 0; index < cells.size();) {
+    L1Cell& cell = cells[index];
+    const L1Cell before = cell;
+    bool is_quiet = !program.timed();
+    cell.record(access, program.order(), [&](const L1Access& earlier, const L1Access& later) {
+      is_quiet = compare(static_cast<int>(index), earlier, later) && is_quiet;
+    });
+    const auto side = access.writes() ? &L1Cell::write : &L1Cell::read;
+    const bool is_replaced = !(cell.*side).is_like(before.*side);
+    for (++index; is_quiet && index < cells.size() && cells[index].write.is_like(before.write) &&
+                  cells[index].read.is_like(before.read);
+         ++index) {
+      if (is_replaced) cells[index].*side = access;
+    }
+  }
+}
 
 /// Neighbouring entries mostly have the same two instructions behind them, so the last pair
 /// that was found to be ordered is kept.

@@ -17,6 +17,7 @@
 #include "isa/base/error.h"
 #include "testbench/io/rapid_buffer.h"
 #include "testbench/io/text.h"
+#include "testbench/io/wide_integer.h"
 
 namespace ktsim {
 namespace {
@@ -31,18 +32,36 @@ std::string_view name_of(Kind kind) {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
+/// The reader works a double out of each number, though it is told to keep the text. Flits are most
+/// of a capture, so this shows it only the last digit of a long integer.
+struct Input : rapidjson::MemoryStream {
+  using MemoryStream::MemoryStream;
+
+  std::string_view skipped;
+};
+
+/// The reader calls it before each value.
+void SkipWhitespace(Input& input) {  // NOLINT(readability-identifier-naming)
+  constexpr std::size_t kLongestShown = 32;
+  input.src_ = rapidjson::SkipWhitespace(input.src_, input.end_);
+  const std::size_t digits = leading_digits({input.src_, input.end_});
+  if (digits <= kLongestShown || *input.src_ == '0') return;
+  input.skipped = {std::exchange(input.src_, input.src_ + digits - 1), digits - 1};
+}
+
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
-  explicit TreeBuilder(const JsonStream& stream) : stream_(stream) {}
+  TreeBuilder(std::string_view text, const JsonStream& stream)
+      : input_(text.data(), text.size()), stream_(stream) {}
 
-  JsonValue parse(std::string_view text) {
-    rapidjson::MemoryStream bytes(text.data(), text.size());
+  JsonValue parse() {
+    const std::string_view text(input_.begin_, input_.size_);
     constexpr unsigned kFlags =
         rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseValidateEncodingFlag;
     rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, RapidAllocator> reader;
-    const rapidjson::ParseResult result = reader.Parse<kFlags>(bytes, *this);
+    const rapidjson::ParseResult result = reader.Parse<kFlags>(input_, *this);
     if (!result.IsError()) return std::move(root_);
-    const std::string_view read = text.substr(0, result.Offset());
+    const std::string_view read = text.substr(0, result.Offset() - input_.skipped.size());
     std::string cause = rapidjson::GetParseError_En(result.Code());
     cause = static_cast<char>(std::tolower(cause.front())) + cause.substr(1, cause.size() - 2);
     constexpr std::string_view kBreaks = " \t\r\n,:[]{}";
@@ -60,7 +79,8 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   bool Null() { return leaf(Kind::kNull, "null"); }
   bool Bool(bool value) { return leaf(Kind::kBoolean, value ? "true" : "false"); }
   bool RawNumber(const char* text, std::size_t size, bool /*copy*/) {
-    return leaf(Kind::kNumber, {text, size});
+    const std::string_view skipped = std::exchange(input_.skipped, {});
+    return leaf(Kind::kNumber, {skipped.empty() ? text : skipped.data(), skipped.size() + size});
   }
   bool String(const char* text, std::size_t size, bool /*copy*/) {
     return leaf(Kind::kString, {text, size});
@@ -85,13 +105,13 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     throw InputError(fmt::format("{} {}: {}", stream_.element_name, streamed_, cause));
   }
 
-  JsonValue make(Kind kind, std::string text) {
+  JsonValue make(Kind kind, std::string&& text) {
     if (open_.size() == 2) held_outside_element_ = held_;
     if (++held_ > kMaxJsonValues) fail(fmt::format("more than {} JSON values", kMaxJsonValues));
     return {kind, std::exchange(key_, {}), std::move(text), {}};
   }
 
-  bool leaf(Kind kind, std::string text) { return add(make(kind, std::move(text))); }
+  bool leaf(Kind kind, std::string&& text) { return add(make(kind, std::move(text))); }
 
   bool open(Kind kind) {
     if (open_.size() == kMaxJsonDepth) {
@@ -121,6 +141,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return true;
   }
 
+  Input input_;
   const JsonStream& stream_;
   JsonValue root_;
   std::vector<JsonValue> open_;  // Arrays and objects that have yet to end, outermost first.
@@ -190,7 +211,7 @@ JsonValue parse_json(std::string_view text, const JsonStream& stream) {
     throw InputError(fmt::format("not valid JSON: byte {} is a NUL, so this is no UTF-8 text", at));
   }
   if (trim(text).empty()) throw InputError("not valid JSON: it is empty");
-  return TreeBuilder(stream).parse(text);
+  return TreeBuilder(text, stream).parse();
 }
 
 std::string json_string(std::string_view text) {

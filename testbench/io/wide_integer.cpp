@@ -1,28 +1,87 @@
-// Hands the digits to Boost.
+// Reads decimal flits, of which a model has millions, eight digits at a time. Boost does the rest.
 #include "testbench/io/wide_integer.h"
 
 #include <algorithm>
 #include <array>
 #include <boost/multiprecision/cpp_int.hpp>
+#include <cstring>
 
 namespace ktsim {
+namespace {
+
+constexpr std::size_t kGroup = 8;
+constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+
+/// The first character is in the lowest byte.
+std::uint64_t group_at(const char* text) {
+  std::uint64_t group = 0;
+  std::memcpy(&group, text, kGroup);
+  return group;
+}
+
+std::uint64_t value_of(std::uint64_t digits) {
+  std::uint64_t sums = digits & 0x0F * kEachByte;
+  sums = (sums * 10 + (sums >> 8)) & 0x00FF'00FF'00FF'00FF;
+  sums = (sums * 100 + (sums >> 16)) & 0x0000'FFFF'0000'FFFF;
+  return (sums * 10'000 + (sums >> 32)) & 0xFFFF'FFFF;
+}
+
+/// Five limbs hold 96 digits.
+std::array<std::uint64_t, 5> limbs_of(std::string_view decimal) {
+  constexpr std::uint64_t kGroupWeight = 100'000'000;
+  std::array<char, 12 * kGroup> padded{};
+  std::ranges::copy(decimal, padded.end() - decimal.size());
+  std::array<std::uint64_t, 5> limbs{};
+  for (const char* text = padded.data(); text != padded.data() + padded.size();
+       text += 2 * kGroup) {
+    std::uint64_t carry =
+        value_of(group_at(text)) * kGroupWeight + value_of(group_at(text + kGroup));
+#pragma GCC unroll 5
+    for (std::uint64_t& limb : limbs) {
+      __extension__ using Wide = unsigned __int128;
+      const Wide product = Wide{limb} * Wide{kGroupWeight * kGroupWeight} + carry;
+      limb = static_cast<std::uint64_t>(product);
+      carry = static_cast<std::uint64_t>(product >> 64);
+    }
+  }
+  return limbs;
+}
+
+}  // namespace
+
+std::size_t leading_digits(std::string_view text) {
+  std::size_t count = 0;
+  // A digit's high half is 3, and stays so when 6 is added.
+  for (; count + kGroup <= text.size(); count += kGroup) {
+    const std::uint64_t group = group_at(&text[count]);
+    if (((group ^ 0x30 * kEachByte) | ((group + 6 * kEachByte) ^ 0x30 * kEachByte)) &
+        0xF0 * kEachByte)
+      break;
+  }
+  while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
+  return count;
+}
 
 std::optional<WideInteger> wide_from_digits(std::string_view digits, int base) {
-  constexpr std::size_t kMostDigits = 100;  // More than 288 bits have, and less than 512.
+  constexpr std::size_t kMostDigits = 96;  // More than 288 bits have.
   if (digits.empty()) return std::nullopt;
-  // Boost takes a leading zero for octal.
   digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size() - 1));
-  if (digits.size() > kMostDigits || digits.front() == '-') return std::nullopt;
-  try {
-    const boost::multiprecision::uint512_t value((base == 16 ? "0x" : "") + std::string(digits));
-    std::array<std::uint64_t, 8> limbs{};
-    export_bits(value, limbs.begin(), 64, false);
-    if ((value >> 288) != 0) return std::nullopt;
-    return WideInteger{{{limbs[0], limbs[1], limbs[2], limbs[3]}},
-                       static_cast<std::uint32_t>(limbs[4])};
-  } catch (const std::runtime_error&) {
-    return std::nullopt;
+  if (digits.size() > kMostDigits) return std::nullopt;
+  std::array<std::uint64_t, 8> limbs{};
+  if (base == 10) {
+    if (leading_digits(digits) != digits.size()) return std::nullopt;
+    std::ranges::copy(limbs_of(digits), limbs.begin());
+  } else {
+    try {
+      export_bits(boost::multiprecision::uint512_t("0x" + std::string(digits)), limbs.begin(), 64,
+                  false);
+    } catch (const std::runtime_error&) {
+      return std::nullopt;
+    }
   }
+  if (limbs[4] >> 32 != 0 || limbs[5] != 0) return std::nullopt;
+  return WideInteger{{{limbs[0], limbs[1], limbs[2], limbs[3]}},
+                     static_cast<std::uint32_t>(limbs[4])};
 }
 
 std::string decimal_digits(const WideInteger& value) {

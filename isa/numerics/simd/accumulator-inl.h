@@ -25,35 +25,51 @@ constexpr std::int32_t accumulator_bits(int e) {
   return (e - Accumulator::kBias + 127) << kFp32FractionBits;
 }
 
-/// `add_accumulators`, but for results outside the exponents 1 to 126.
-HWY_INLINE Ints add_in_range(Ints a, Ints b) {
+/// `add_accumulators`, but that a sum at the top exponent still needs `saturate`.
+struct Sum {
+  Ints bits;
+  Ints size;
+  Ints smaller;  ///< The magnitude of the smaller operand.
+};
+
+HWY_INLINE Sum add_unsaturated(Ints a, Ints b) {
   const Mask swap = magnitude_of(a) < magnitude_of(b);
-  const Ints large = hn::IfThenElse(swap, b, a);
-  const Ints small = hn::IfThenElse(swap, a, b);
+  const Ints differing = hn::IfThenElseZero(swap, a ^ b);
+  const Ints large = a ^ differing;
+  const Ints small = b ^ differing;
+  const Ints smaller = hn::Min(magnitude_of(a), magnitude_of(b));
 
   // Cut to the hardware adder's 23 bits, the smaller operand adds exactly in a float. Where even
   // its leading one should go, it is too small to move the rounded sum.
-  const Ints distance = hn::ShiftRight<kFp32FractionBits>(
-      (magnitude_of(large) | splat((1 << kFp32FractionBits) - 1)) - magnitude_of(small));
-  const Ints aligned = small & (splat(-2) << hn::Min(distance, splat(kFp32FractionBits - 1)));
-  const Ints sum = as_ints(as_floats(large) + as_floats(aligned));
+  const Ints distance =
+      hn::ShiftRight<kFp32FractionBits>(hn::Max(magnitude_of(a), magnitude_of(b))) -
+      hn::ShiftRight<kFp32FractionBits>(smaller);
+  const Ints kept = splat(-2) << hn::Min(distance, splat(kFp32FractionBits - 1));
+  const Ints sum = as_ints(as_floats(large) + as_floats(small & kept));
 
-  const Ints odd = hn::ShiftRight<kSpareBits>(sum) & splat(1);
-  const Ints tie_goes_up = hn::IfThenElse(aligned == small, odd, splat(1));
-  return (sum + splat((1 << (kSpareBits - 1)) - 1) + tie_goes_up) & splat(-(1 << kSpareBits));
+  // A tie goes down if that is even and nothing has been cut.
+  const Mask tie_goes_down = ((sum & splat(1 << kSpareBits)) | hn::AndNot(kept, small)) == splat(0);
+  const Ints rounded =
+      (sum + splat(1 << (kSpareBits - 1)) + hn::VecFromMask(IntTag(), tie_goes_down)) &
+      splat(-(1 << kSpareBits));
+  const Ints size = magnitude_of(rounded);
+  return {hn::IfThenElseZero(size > splat(accumulator_bits(1) - 1), rounded), size, smaller};
+}
+
+HWY_INLINE Mask is_at_top(Ints size) {
+  return size > splat(accumulator_bits(Accumulator::kTopExponent) - 1);
+}
+
+/// An operand that meets a zero passes the saturation by.
+HWY_INLINE Ints saturate(Ints sum, Ints smaller) {
+  const Ints largest = splat(accumulator_bits(Accumulator::kTopExponent + 1) - (1 << kSpareBits));
+  return hn::IfThenElse(hn::AndNot(smaller == splat(0), is_at_top(magnitude_of(sum))),
+                        sign_of(sum) | largest, sum);
 }
 
 HWY_INLINE Ints add_accumulators(Ints a, Ints b) {
-  const Ints sum = add_in_range(a, b);
-  const Ints size = magnitude_of(sum);
-  const Ints flushed = hn::IfThenZeroElse(size < splat(accumulator_bits(1)), sum);
-  const Mask at_top = size > splat(accumulator_bits(Accumulator::kTopExponent) - 1);
-  if (HWY_LIKELY(hn::AllFalse(IntTag(), at_top))) return flushed;
-
-  // An operand that meets a zero passes the saturation by.
-  const Mask passes = hn::Or(a == splat(0), b == splat(0));
-  const Ints largest = splat(accumulator_bits(Accumulator::kTopExponent + 1) - (1 << kSpareBits));
-  return hn::IfThenElse(hn::AndNot(passes, at_top), sign_of(sum) | largest, flushed);
+  const Sum sum = add_unsaturated(a, b);
+  return saturate(sum.bits, sum.smaller);
 }
 
 HWY_INLINE Ints drain_to_fp16(Ints value) {

@@ -74,9 +74,24 @@ HWY_INLINE Shorts reciprocals_of(Shorts scales) {
   return hn::TableLookupBytes(hn::LoadDup128(d, kReciprocals.data()), byte_indices);
 }
 
-HWY_INLINE Shorts quantise_elements(Shorts fp16, Shorts scales, Shorts reciprocals) {
+/// For values below 2^15, and shifts up to 15.
+HWY_INLINE Shorts shifted_right(Shorts values, Shorts shifts) {
   const ShortTag d;
   const hn::RebindToUnsigned<ShortTag> du;
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
+  // These have no such shift of 16 bits, so they look up each byte of 2^(15 - shift) and multiply.
+  alignas(16) static constexpr std::array<std::uint8_t, 16> kPowers{128, 64, 32, 16, 8, 4, 2, 1};
+  const hn::Repartition<std::uint8_t, ShortTag> bytes;
+  const Shorts factors = hn::TableLookupBytes(hn::LoadDup128(bytes, kPowers.data()),
+                                              (shifts | hn::ShiftLeft<8>(shifts)) ^ hn::Set(d, 8));
+  return hn::BitCast(d, hn::MulHigh(hn::BitCast(du, values + values), hn::BitCast(du, factors)));
+#else
+  return hn::BitCast(d, hn::BitCast(du, values) >> hn::BitCast(du, shifts));
+#endif
+}
+
+HWY_INLINE Shorts quantise_elements(Shorts fp16, Shorts scales, Shorts reciprocals) {
+  const ShortTag d;
   const Shorts one = hn::Set(d, 1);
   const Shorts magnitude = fp16 & hn::Set(d, 0x7FFF);
   const Shorts octave = hn::Max(hn::ShiftRight<10>(magnitude), one) - one;
@@ -85,7 +100,7 @@ HWY_INLINE Shorts quantise_elements(Shorts fp16, Shorts scales, Shorts reciproca
   // Doubling first keeps the remaining shift from going negative.
   const Shorts product = hn::MulHigh(significand + significand, reciprocals);
   const Shorts shift = hn::Min(hn::ShiftRight<3>(scales) - octave, hn::Set(d, 15));
-  const Shorts halves = hn::BitCast(d, hn::BitCast(du, product) >> hn::BitCast(du, shift));
+  const Shorts halves = shifted_right(product, shift);
   const Shorts steps = hn::Min(hn::ShiftRight<1>(halves + one), hn::Set(d, kLargestQuantum));
   const Shorts sign = hn::BroadcastSignBit(fp16);
   return (steps ^ sign) - sign;

@@ -109,7 +109,7 @@ struct Rows {
   }
 };
 
-using Terms = Ints[kBatch][kParts];
+using Terms = Ints[kBatch * kParts];
 
 HWY_INLINE void dot_products(const Rows& a, const Columns* b, std::size_t count, Terms& dots) {
   for (std::size_t n = 0; n < count; ++n) {
@@ -123,7 +123,7 @@ HWY_INLINE void dot_products(const Rows& a, const Columns* b, std::size_t count,
         sums[part] =
             add_quad_products(sums[part], first, a.quads[q][part], second, a.quads[q + 1][part]);
     }
-    for (std::size_t part = 0; part < kParts; ++part) dots[n][part] = sums[part];
+    for (std::size_t part = 0; part < kParts; ++part) dots[n * kParts + part] = sums[part];
   }
 }
 
@@ -174,13 +174,25 @@ HWY_INLINE Products merge_pair(Products first, Products next) {
           hn::Max(first.exponent, next.exponent)};
 }
 
-HWY_INLINE void add_terms(const Terms& terms, std::size_t count, bool overwrite, SubTile* out) {
-  for (std::size_t n = 0; n < count; ++n) {
-    for (std::size_t part = 0; part < kParts; ++part) {
-      float* const held = &out[n].values[part * kWidth];
-      store(overwrite ? terms[n][part] : add_accumulators(load(held), terms[n][part]), held);
-    }
+/// It is a function of its own so that its constants all stay in registers. It uses `terms` up.
+HWY_NOINLINE inline void add_terms(Terms& terms, std::size_t count, bool overwrite, SubTile* out) {
+  auto* const held = reinterpret_cast<std::byte*>(out);
+  const std::size_t vectors = count * kParts;
+  if (overwrite) {
+    for (std::size_t n = 0; n < vectors; ++n) store(terms[n], held + n * sizeof(Ints));
+    return;
   }
+  Ints largest = splat(0);
+#pragma GCC unroll 2
+  for (std::size_t n = 0; n < vectors; ++n) {
+    const Sum sum = add_unsaturated(load(held + n * sizeof(Ints)), terms[n]);
+    store(sum.bits, held + n * sizeof(Ints));
+    terms[n] = sum.smaller;
+    largest = hn::Max(largest, sum.size);
+  }
+  if (HWY_LIKELY(hn::AllFalse(IntTag(), is_at_top(largest)))) return;
+  for (std::size_t n = 0; n < vectors; ++n)
+    store(saturate(load(held + n * sizeof(Ints)), terms[n]), held + n * sizeof(Ints));
 }
 
 /// The anchor must be safe. The arguments are copies, which stores to the tile cannot alias.
@@ -196,7 +208,8 @@ HWY_NOINLINE inline void sweep_rows(const BlockRow row, std::size_t rows) {
       dot_products(a, b, count, terms);
       for (std::size_t n = 0; n < count; ++n) {
         for (std::size_t part = 0; part < kParts; ++part)
-          terms[n][part] = single_term(terms[n][part], a.scales[part], b[n].scales, row.anchor);
+          terms[n * kParts + part] =
+              single_term(terms[n * kParts + part], a.scales[part], b[n].scales, row.anchor);
       }
       add_terms(terms, count, row.overwrite, row.out + r * row.count + first);
     }
@@ -225,13 +238,14 @@ HWY_NOINLINE inline void sweep_rows(const BlockRow row, std::size_t rows, const 
       dot_products(next_a, next_b, count, partners);
       for (std::size_t n = 0; n < count; ++n) {
         for (std::size_t part = 0; part < kParts; ++part) {
-          Products own = scale_dots(terms[n][part], a.scales[part], b[n].scales);
-          Products partner = scale_dots(partners[n][part], next_a.scales[part], next_b[n].scales);
+          Products own = scale_dots(terms[n * kParts + part], a.scales[part], b[n].scales);
+          Products partner =
+              scale_dots(partners[n * kParts + part], next_a.scales[part], next_b[n].scales);
           if (!zeros_shift) {
             own = with_zeros_lowest(own);
             partner = with_zeros_lowest(partner);
           }
-          terms[n][part] = round_term(merge_pair(own, partner), row.anchor);
+          terms[n * kParts + part] = round_term(merge_pair(own, partner), row.anchor);
         }
       }
       add_terms(terms, count, row.overwrite, row.out + r * row.count + first);

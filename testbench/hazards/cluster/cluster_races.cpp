@@ -76,9 +76,11 @@ void ClusterRaces::on(const TileAccessed& event) {
       cluster.live.emplace(Live{Sweep(program_.context(), cluster.instruction), event.origin})
           .sweep;
   cluster.live->first_read = event.cycle;
-  for_each_operand(sweep, [&](L1Place place) {
-    record(event.node, place, {event.origin, event.cycle, BankUse::kSweep});
-  });
+  for (const Side side : {Side::kA, Side::kB}) {
+    record(event.node, sweep.first_operand(side),
+           std::min(sweep.operand_count(side), program_.machine().l1_bank_entries),
+           {event.origin, event.cycle, BankUse::kSweep});
+  }
 }
 
 void ClusterRaces::on(const SweepComputed& event) {
@@ -99,31 +101,36 @@ void ClusterRaces::on(const BankAccessed& event) {
   // A shared fetch lands under the receiver's own FILL, whoever asked for it.
   const Origin origin =
       access.use == BankUse::kFill ? clusters_[event.bank.node].origin : access.origin;
-  for (int entry = access.first_entry; entry < access.first_entry + access.entries; ++entry) {
-    record(event.bank.node, place_of(event.bank, entry), {origin, access.from, access.use});
-  }
+  record(event.bank.node, place_of(event.bank, access.first_entry), access.entries,
+         {origin, access.from, access.use});
 }
 
-L1Cell& ClusterRaces::cell(Cluster& cluster, L1Place place) const {
+inline L1Cell& ClusterRaces::cell(Cluster& cluster, L1Place place) const {
   if (cluster.cells.empty()) cluster.cells.resize(L1Place::count(program_.machine()));
   return cluster.cells[place.index(program_.machine())];
 }
 
-void ClusterRaces::record(NodeId node, L1Place place, const L1Access& access) {
-  cell(clusters_[node], place)
-      .record(access, program_.order(), [&](const L1Access& earlier, const L1Access& later) {
-        // A FILL retires with its entries in place, so only a burst can get ahead of one.
-        if (earlier.use != BankUse::kFill || later.use == BankUse::kBurst)
-          compare(node, place, earlier, later);
-      });
+void ClusterRaces::record(NodeId node, L1Place first, int entries, const L1Access& access) {
+  Cluster& cluster = clusters_[node];
+  for (int count = 0; entries != 0; entries -= count, first.entry = 0) {
+    count = std::min(entries, program_.machine().l1_bank_entries - first.entry);
+    record_run(
+        {&cell(cluster, first), static_cast<std::size_t>(count)}, access, program_,
+        [&](int index, const L1Access& earlier, const L1Access& later) {
+          // A FILL retires with its entries in place, so only a burst can get ahead of one.
+          if (earlier.use == BankUse::kFill && later.use != BankUse::kBurst) return true;
+          const bool in_order =
+              memo_.ordered(earlier, later, [&] { return ordered(cluster, earlier, later); });
+          if (!in_order || program_.timed())
+            compare(node, {first.side, first.bank, first.entry + index}, earlier, later, in_order);
+          return in_order;
+        });
+  }
 }
 
 void ClusterRaces::compare(NodeId node, L1Place place, const L1Access& earlier,
-                           const L1Access& later) {
+                           const L1Access& later, bool in_order) {
   Cluster& cluster = clusters_[node];
-  const bool in_order =
-      memo_.ordered(earlier, later, [&] { return ordered(cluster, earlier, later); });
-  if (in_order && !program_.timed()) return;
   const bool over_sweep = earlier.use == BankUse::kSweep;
   Live* live = over_sweep && program_.timed() && cluster.live->origin == earlier.origin
                    ? &*cluster.live

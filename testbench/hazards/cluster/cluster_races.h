@@ -60,8 +60,10 @@ class ClusterRaces {
   /// Calls `visit` with each entry that a sweep reads.
   template <class Visit>
   void for_each_operand(const Sweep& sweep, Visit visit) const;
-  void record(NodeId node, L1Place place, const L1Access& access);
-  void compare(NodeId node, L1Place place, const L1Access& earlier, const L1Access& later);
+  /// The entries from `first` on wrap in their bank.
+  void record(NodeId node, L1Place first, int entries, const L1Access& access);
+  void compare(NodeId node, L1Place place, const L1Access& earlier, const L1Access& later,
+               bool in_order);
   /// A burst that is late for a sweep's start is still in time for an entry that it reads later.
   static void hold_against_first_read(const Live& live, L1Place place, Race& race);
   [[nodiscard]] bool ordered(const Cluster& cluster, const L1Access& earlier,

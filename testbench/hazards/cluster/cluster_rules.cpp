@@ -163,13 +163,25 @@ void ClusterRules::on(const SweepComputed& event) {
   const bool may_truncate = context.machine().pumped && context.errata().pump_zero_block;
   if (!may_wrap && !may_truncate) return;
 
-  const auto has_zero_block = [&](const Entry* bank, Side side, int issue) {
-    const int entry = sweep.operand(side, issue).entry;
-    const auto zero = [](const Entry& each) {
-      return std::ranges::count(each.scales, numerics::kZeroBlockScale) != 0;
-    };
-    return zero(bank[entry]) || zero(bank[(entry + 1) % context.machine().l1_bank_entries]);
+  const int bank_size = context.machine().l1_bank_entries;
+  const auto has_zero_in = [&](const Entry* bank, int first, int entries) {
+    bool found = false;
+    for (int entry = first; entry < first + entries; ++entry) {
+      for (const std::uint8_t scale : bank[entry & (bank_size - 1)].scales)
+        found |= scale == numerics::kZeroBlockScale;
+    }
+    return found;
   };
+  const auto has_zero_block = [&](const Entry* bank, Side side, int issue) {
+    return has_zero_in(bank, sweep.operand(side, issue).entry, 2);
+  };
+  const auto has_any = [&](const Entry* bank, Side side) {
+    return has_zero_in(bank, sweep.first_operand(side).entry, sweep.operand_count(side));
+  };
+  // A piece of a few issues is quicker to look at than all of the operands.
+  if (!may_wrap && event.end - event.first >= sweep.sub_tiles() && !has_any(event.a, Side::kA) &&
+      !has_any(event.b, Side::kB))
+    return;
   for (int issue = event.first; issue < event.end; ++issue) {
     if (may_wrap || (sweep.is_pair(issue) && (has_zero_block(event.a, Side::kA, issue) ||
                                               has_zero_block(event.b, Side::kB, issue)))) {

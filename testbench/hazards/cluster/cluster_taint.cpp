@@ -180,8 +180,11 @@ std::vector<Taint> ClusterTaint::read_operand(Cluster& cluster, const Sweep& swe
   const L1Place first = sweep.first_operand(side);
   cluster.filled.resize(L1Place::count(machine));
   std::vector<Taint> groups;
-  for (int index = 0; index < sweep.operand_count(side); ++index) {
+  const int entries = sweep.operand_count(side);
+  const bool is_plain = cluster.entries.empty() && cluster.scrambled.empty();
+  for (int index = 0; index < entries; ++index) {
     const L1Place place = L1Place::of(machine, side, first.bank, first.entry + index);
+    if (is_plain && cluster.filled[place.index(machine)]) continue;
     Taint taint = cluster.entries.empty() ? Taint{} : cluster.entries[place.index(machine)];
     if (!cluster.filled[place.index(machine)]) {
       const Sighting sighting{Hazard::kSweepReadsUnfilledEntry,
@@ -206,7 +209,7 @@ std::vector<Taint> ClusterTaint::read_operand(Cluster& cluster, const Sweep& swe
       taint |= {findings_.label(finding), kAllEntryLanes};
     }
     if (!taint) continue;
-    groups.resize(static_cast<std::size_t>(sweep.operand_count(side) / blocks));
+    groups.resize(static_cast<std::size_t>(entries / blocks));
     groups[static_cast<std::size_t>(index / blocks)] |= elements_of(taint, side);
   }
   return groups;

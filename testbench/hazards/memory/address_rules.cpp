@@ -7,6 +7,13 @@
 
 namespace ktsim {
 
+bool is_plain_address(const Program& program, NodeId unit, Address word) {
+  const std::uint64_t fitted =
+      std::min(static_cast<std::uint64_t>(program.machine().dram_gib) << 30, dram_base(1).value);
+  return word == word.word_aligned() && !program.l2_window(unit).enabled &&
+         word.value - dram_base(program.context().mesh()).value < fitted;
+}
+
 void check_address(const Program& program, Findings& findings, const Origin& origin, Cycle cycle,
                    Address first, std::uint64_t bytes, bool verbatim) {
   using enum Hazard;

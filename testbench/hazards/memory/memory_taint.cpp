@@ -141,7 +141,8 @@ void MemoryTaint::write_clean(Address from, std::uint64_t bytes) {
     Page& page = pages_[page_of({word})];
     for (std::size_t index = word_in_page({word}); index < kPageWords && word < end;
          ++index, word += kWordBytes) {
-      const LaneMask elements = elements_within(word, from.value, end);
+      const bool is_whole = word >= from.value && word + kWordBytes <= end;
+      const LaneMask elements = is_whole ? kAllLanes : elements_within(word, from.value, end);
       page.written[index] |= elements;
       if (page.taints) (*page.taints)[index] = (*page.taints)[index].within(~unsigned{elements});
     }

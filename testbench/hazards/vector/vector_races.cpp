@@ -6,33 +6,34 @@ namespace ktsim {
 void VectorRaces::on(const BankAccessed& event) {
   if (program_.is_reusing()) return;
   const BankAccess& access = event.access;
-  cells_[event.bank.node][access.first_entry].record(
-      {access.origin, access.from, access.use}, program_.order(),
-      [&](const L1Access& earlier, const L1Access& later) {
-        // The sequencer does its own loads, stores and drains one after the other.
-        const bool lags = earlier.use == BankUse::kFill || earlier.use == BankUse::kBurst;
-        if (lags || later.use == BankUse::kBurst) compare(event, earlier, later);
-      });
+  const std::span cells(&cells_[event.bank.node][access.first_entry],
+                        static_cast<std::size_t>(access.entries));
+  record_run(cells, {access.origin, access.from, access.use}, program_,
+             [&](int index, const L1Access& earlier, const L1Access& later) {
+               // The sequencer does its own loads, stores and drains one after the other.
+               const bool lags = earlier.use == BankUse::kFill || earlier.use == BankUse::kBurst;
+               return !(lags || later.use == BankUse::kBurst) ||
+                      compare(event.bank, access.first_entry + index, earlier, later);
+             });
 }
 
-void VectorRaces::compare(const BankAccessed& event, const L1Access& earlier,
-                          const L1Access& later) {
+bool VectorRaces::compare(BankId bank, int word, const L1Access& earlier, const L1Access& later) {
   const bool in_order =
-      memo_.ordered(earlier, later, [&] { return ordered(event.bank.node, earlier, later); });
-  if (in_order && (!program_.timed() || slack_between(earlier, later) >= 0)) return;
+      memo_.ordered(earlier, later, [&] { return ordered(bank.node, earlier, later); });
+  if (in_order && (!program_.timed() || slack_between(earlier, later) >= 0)) return true;
   const bool from_peer = earlier.use == BankUse::kBurst || later.use == BankUse::kBurst;
-  const int word = event.access.first_entry;
   const Race race{from_peer        ? Hazard::kPeerWriteOverLiveL1
                   : later.writes() ? Hazard::kStoreUnderFill
                                    : Hazard::kLoadBeforeFillLands,
                   earlier.side(),
                   later.side(),
-                  {Race::Place::Kind::kBank, event.bank},
+                  {Race::Place::Kind::kBank, bank},
                   {word, word},
                   in_order,
                   slack_between(earlier, later)};
   if (judge(race, program_, findings_))
-    program_.context().emit(BankCollision{later.cycle, event.bank, word});
+    program_.context().emit(BankCollision{later.cycle, bank, word});
+  return false;
 }
 
 bool VectorRaces::ordered(NodeId core, const L1Access& earlier, const L1Access& later) const {

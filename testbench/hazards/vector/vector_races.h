@@ -19,7 +19,8 @@ class VectorRaces {
   void persist(Archive& archive);
 
  private:
-  void compare(const BankAccessed& event, const L1Access& earlier, const L1Access& later);
+  /// True if it has nothing to report.
+  bool compare(BankId bank, int word, const L1Access& earlier, const L1Access& later);
   [[nodiscard]] bool ordered(NodeId core, const L1Access& earlier, const L1Access& later) const;
 
   const Program& program_;

@@ -111,6 +111,9 @@ void VectorRules::check_walk(const KernelStepBegan& event) {
               words, length);
         });
   }
+  const auto [below, above] = descriptor.reach();
+  const std::int64_t first = static_cast<std::int64_t>(descriptor.base.value) + word.off;
+  if (first + below >= 0 && first + above < kVectorL1Words) return;
   WordMoves(event.step, event.state).for_each([&](const WordMove& move) {
     const std::uint64_t address = move.address.value;
     if (address < kVectorL1Words) return;
@@ -131,8 +134,12 @@ void VectorRules::check_transfer(const KernelStepBegan& event) {
     return;
   }
   if (words > 1) findings_.report({kWordAtATimeMemory, event.step.origin, {}, event.cycle});
-  WordMoves(event.step, event.state).for_each([&](const WordMove& move) {
-    check_address(program_, findings_, event.step.origin, event.cycle, move.address, kWordBytes);
+  WordMoves(event.step, event.state).for_each_run([&](const WordMove& first, int count) {
+    // Memory ends, and the staging store starts, only where a page does.
+    if (is_plain_address(program_, event.node, first.address)) return;
+    for (std::uint64_t index = 0; std::cmp_less(index, count); ++index)
+      check_address(program_, findings_, event.step.origin, event.cycle,
+                    first.address + index * kWordBytes, kWordBytes);
   });
 }
 

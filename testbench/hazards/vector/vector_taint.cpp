@@ -34,9 +34,12 @@ class VectorTaint::Step {
   }
 
  private:
-  Taint use(const Held& held, LaneMask lanes, const char* what, int index) {
+  [[gnu::always_inline]] Taint use(const Held& held, LaneMask lanes, const char* what, int index) {
+    return (held.unwritten & lanes) == 0 ? held.taint.within(lanes)
+                                         : use_unwritten(held, lanes, what, index);
+  }
+  Taint use_unwritten(const Held& held, LaneMask lanes, const char* what, int index) {
     const Taint taint = held.taint.within(lanes);
-    if ((held.unwritten & lanes) == 0) return taint;
     const Sighting sighting{Hazard::kUnwrittenRead, step_.origin, {}, event_.cycle, {index, index}};
     const std::size_t finding = owner_.findings_.report(sighting, [what](const Extent& extent) {
       return fmt::format("It reads elements of {} {} that nothing has written.", what,
@@ -71,13 +74,26 @@ class VectorTaint::Step {
            joined(flow.predicates, [&](int index) { return predicate(index, chunk, lanes); });
   }
 
+  /// Nearly every step takes whole chunks of vectors that are written and sound.
+  [[nodiscard]] bool is_plain(const Flow& flow) const {
+    unsigned marked =
+        flow.predicates | static_cast<unsigned>(flow.pm | flow.elements % kChunkLanes);
+    for (unsigned left = flow.vectors; left != 0; left &= left - 1) {
+      for (const Held& held : std::span(core_.vectors[std::countr_zero(left)].data(),
+                                        static_cast<std::size_t>(flow.chunks())))
+        marked |= unsigned{held.unwritten} | held.taint.lanes;
+    }
+    return marked == 0 && !flow.lag;
+  }
+
   void follow(const Flow& flow) {
     Taint common = spoilt_ | joined(flow.scalars, [&](int index) {
                      return use(core_.scalars[index], 1, "scalar register", index).spread();
                    });
     if (flow.file == Flow::File::kNone) return;
+    const bool plain = is_plain(flow);
     if (flow.file == Flow::File::kScalar) {
-      for (int chunk = 0; chunk < flow.chunks(); ++chunk) common |= sources(flow, chunk);
+      for (int chunk = 0; !plain && chunk < flow.chunks(); ++chunk) common |= sources(flow, chunk);
       result_.scalar = &core_.scalars[flow.target];
       *result_.scalar = Held::written(common.spread());
       return;
@@ -85,6 +101,10 @@ class VectorTaint::Step {
     Register& target = flow.file == Flow::File::kPredicate ? core_.predicates[flow.target]
                                                            : core_.vectors[flow.target];
     result_.vector = &target;
+    if (plain) {
+      std::fill_n(target.begin(), flow.chunks(), Held::written(common.within(kAllLanes)));
+      return;
+    }
     Taint earlier = flow.lag ? core_.vectors[flow.lag->vector][flow.lag->chunk].taint : Taint{};
     for (int chunk = 0; chunk < flow.chunks(); ++chunk) {
       const LaneMask lanes = flow.lanes(chunk);
@@ -126,9 +146,14 @@ class VectorTaint::Step {
   MemoryTaint& memory_at(Address word) { return owner_.memory_.serving(step_.origin.node, word); }
 
   void fill() {
-    WordMoves(step_, state_).for_each([&](const WordMove& move) {
-      core_.l1[move.l1] =
-          Held::written(memory_at(move.address).read(move.address, &step_.origin) | spoilt_);
+    WordMoves(step_, state_).for_each_run([&](const WordMove& first, int words) {
+      const bool is_clean = !owner_.program_.l2_window(step_.origin.node).enabled &&
+                            owner_.memory_.is_clean(first.address, static_cast<std::size_t>(words));
+      for (int word = 0; word < words; ++word) {
+        const Address address = first.address + static_cast<std::uint64_t>(word) * kWordBytes;
+        core_.l1[first.l1 + word] = Held::written(
+            is_clean ? spoilt_ : memory_at(address).read(address, &step_.origin) | spoilt_);
+      }
     });
   }
 
