@@ -80,7 +80,12 @@ class Clock {
   [[nodiscard, gnu::always_inline]] Cycle at(Ticks time) const {
     return is_plain() ? periods_in(time) : exactly_at(time);
   }
-  [[nodiscard]] Cycle periods_in(Ticks time) const { return {static_cast<Cycles>(time / period_)}; }
+  /// Each hop of a flit needs several of these, and a division is slow.
+  [[nodiscard, gnu::always_inline]] Cycle periods_in(Ticks time) const {
+    __extension__ using Wide = unsigned __int128;
+    const auto nearly = static_cast<Ticks>(Wide{time} * reciprocal_ >> 64);
+    return {static_cast<Cycles>(nearly + (time - nearly * period_ >= period_ ? 1 : 0))};
+  }
   [[nodiscard]] Cycle exactly_at(Ticks time) const;
   [[nodiscard]] Cycle exactly_after(Ticks time) const;
   [[nodiscard]] Ticks start_of(Cycle cycle) const;
@@ -89,6 +94,7 @@ class Clock {
   Domain domain_;
   int plain_until_ = -1;  ///< The count of changes under which `period_` holds.
   Ticks period_;
+  Ticks reciprocal_ = ~Ticks{0} / period_;
   Ticks millisecond_;
   const sc_core::sc_simcontext& kernel_;
   Calendar* calendar_ = Calendar::of_kernel();

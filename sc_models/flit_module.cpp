@@ -49,7 +49,7 @@ Cycle FlitPort::transport(const Flit& flit, Cycle cycle, std::span<const LaterFl
   sc_core::sc_time delay = owner_.clock_.until(cycle);
   const sc_core::sc_time offered = delay;
   const tlm::tlm_sync_enum status = out->nb_transport_fw(transaction, phase, delay);
-  room_ = std::min(static_cast<std::size_t>(transaction.extension->granted), kLongestRun);
+  room_ = std::min(static_cast<std::size_t>(transaction.extension.granted), kLongestRun);
   if (status != tlm::TLM_COMPLETED) {
     if (phase != tlm::BEGIN_RESP) return kNever;
     phase = tlm::END_RESP;

@@ -12,9 +12,8 @@ void refuse_as_flit() {
   throw InputError("a transaction on a mesh link needs a HeaderExtension and 32 bytes of data");
 }
 
-FlitPool::Transaction::Transaction(tlm::tlm_mm_interface* pool)
-    : tlm::tlm_generic_payload(pool), extension(new HeaderExtension) {
-  set_extension(extension);
+FlitPool::Transaction::Transaction(tlm::tlm_mm_interface* pool) : tlm::tlm_generic_payload(pool) {
+  set_extension(&extension);
 }
 
 struct FlitTransport::Blocked {

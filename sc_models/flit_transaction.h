@@ -60,16 +60,17 @@ class FlitPool final {
  public:
   struct Transaction : tlm::tlm_generic_payload {
     explicit Transaction(tlm::tlm_mm_interface* pool);
+    ~Transaction() override { clear_extension(&extension); }
 
     Word payload;
-    HeaderExtension* extension;  ///< Owned by the base class.
+    HeaderExtension extension;
   };
 
   /// A transaction that carries `flit`, acquired once.
   [[gnu::always_inline]] Transaction& make(const Flit& flit,
                                            std::span<const LaterFlit> later = {}) {
     Transaction& transaction = pool_.take();
-    HeaderExtension& extension = *transaction.extension;
+    HeaderExtension& extension = transaction.extension;
     extension.header = flit.header;
     extension.origin = flit.origin;
     extension.room = extension.granted = 0;

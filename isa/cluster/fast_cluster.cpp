@@ -84,6 +84,7 @@ void FastCluster::fill_directly(const ClusterInstruction& fill) {
                         std::as_bytes(std::span(&entry(place), entries)));
     done += run;
   }
+  receiver_.assume_assembled(entry(access.place(context_.machine(), fill.count() - 1)), fill.sel);
 }
 
 std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {

@@ -28,9 +28,9 @@ bool fits_cluster(const BurstDescriptor& burst, const Machine& machine) {
   }
 }
 
-std::optional<L1Place> ClusterReceiver::take_response(const Flit& flit,
-                                                      const ClusterInstruction& fill) {
-  return assemble(response_part(flit, fill), flit.payload);
+void ClusterReceiver::assume_assembled(const Entry& entry, Side side) {
+  for (std::size_t index = 0; const Word& word : pack_entry(entry, side))
+    assembler_.put(index++, word, side);
 }
 
 ClusterReceiver::Effect ClusterReceiver::take_burst_flit(const Flit& flit) {
@@ -63,12 +63,6 @@ void ClusterReceiver::open(const Flit& flit) {
 
 std::optional<L1Place> ClusterReceiver::Part::completes() const {
   return word + 1 == kWordsAnEntry ? std::optional(place) : std::nullopt;
-}
-
-ClusterReceiver::Part ClusterReceiver::response_part(const Flit& flit,
-                                                     const ClusterInstruction& fill) const {
-  return {L1Place::of(machine_, fill.sel, fill.fbank, flit.header.txn),
-          flit.header.rsvd % kWordsAnEntry};
 }
 
 std::optional<ClusterReceiver::Part> ClusterReceiver::burst_part() const {

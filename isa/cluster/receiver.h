@@ -31,8 +31,16 @@ class ClusterReceiver {
   ClusterReceiver(const Machine& machine, NodeId self) : machine_(machine), self_(self) {}
 
   /// A response lands in the side and bank of the FILL that is running, whoever asked for it.
-  std::optional<L1Place> take_response(const Flit& flit, const ClusterInstruction& fill);
+  [[gnu::always_inline]] std::optional<L1Place> take_response(const Flit& flit,
+                                                              const ClusterInstruction& fill) {
+    const std::size_t word = flit.header.rsvd % kEntryWords;
+    assembler_.put(word, flit.payload, fill.sel);
+    if (word + 1 != kEntryWords) return std::nullopt;
+    return L1Place::of(machine_, fill.sel, fill.fbank, flit.header.txn);
+  }
   Effect take_burst_flit(const Flit& flit);
+  /// For the last entry of a FILL that has skipped the flits. A burst can inherit its words.
+  void assume_assembled(const Entry& entry, Side side);
 
   [[nodiscard]] Entry assembled(Side side) const { return assembler_.entry(side); }
   [[nodiscard]] const std::array<Word, 2>& accumulators() const { return accumulators_; }
@@ -56,7 +64,6 @@ class ClusterReceiver {
     [[nodiscard]] std::optional<L1Place> completes() const;
   };
 
-  [[nodiscard]] Part response_part(const Flit& flit, const ClusterInstruction& fill) const;
   /// Where the open burst's next word goes, if it goes to L1.
   [[nodiscard]] std::optional<Part> burst_part() const;
   std::optional<L1Place> assemble(Part part, const Word& word);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "isa/agent/address_map.h"
+#include "isa/base/error.h"
 #include "isa/cluster/cluster_access.h"
 #include "isa/vector/sequencer.h"
 
@@ -19,6 +20,10 @@ constexpr std::size_t kLongestKey = 1 << 18;
 template <class Value>
 constexpr std::uint64_t bits_of(Value value) {
   return static_cast<std::uint64_t>(value);
+}
+
+std::pair<std::uint32_t, int> place_in_plan(const RoundPlan::Use& use) {
+  return {use.instruction, use.descriptor};
 }
 
 /// Each of its functions returns false where there can be no plan.
@@ -94,9 +99,8 @@ class Planner {
 
   void use(int descriptor, Address base, std::int64_t from, std::int64_t until, bool writes) {
     const auto instruction = static_cast<std::uint32_t>(plan_.payloads.size());
-    const auto place = std::ranges::lower_bound(
-        plan_.uses, std::pair(instruction, descriptor), {},
-        [](const RoundPlan::Use& each) { return std::pair(each.instruction, each.descriptor); });
+    const auto place =
+        std::ranges::lower_bound(plan_.uses, std::pair(instruction, descriptor), {}, place_in_plan);
     if (place != plan_.uses.end() && place->descriptor == descriptor) {
       place->writes = place->writes || writes;
     } else {
@@ -258,13 +262,12 @@ class Planner {
 
 }  // namespace
 
-std::optional<std::size_t> RoundPlan::use_of(const Origin& origin) const {
-  const std::pair wanted(origin.instruction,
-                         origin.step != 0 ? VectorInstruction::unpack(origin.word).ad : 0);
-  const auto place = [](const Use& use) { return std::pair(use.instruction, use.descriptor); };
-  const auto found = std::ranges::lower_bound(uses, wanted, {}, place);
-  if (found == uses.end() || place(*found) != wanted) return std::nullopt;
-  return found - uses.begin();
+std::size_t RoundPlan::use_of(std::uint32_t instruction, std::uint32_t word) const {
+  const std::pair wanted(instruction, VectorInstruction::unpack(word).ad);
+  const auto found = std::ranges::lower_bound(uses, wanted, {}, place_in_plan);
+  if (found == uses.end() || place_in_plan(*found) != wanted)
+    throw InternalError("a round has accessed memory that its plan does not list");
+  return static_cast<std::size_t>(found - uses.begin());
 }
 
 std::optional<RoundPlan> plan_round(const Artifact& round, const Context& context, Device& device,

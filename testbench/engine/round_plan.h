@@ -28,8 +28,9 @@ struct RoundPlan {
   std::vector<NodeId> units;   ///< Those that it kicks.
   std::vector<Use> uses;       ///< By instruction, and then by descriptor.
 
-  /// The index of the use that an access belongs to. `origin` counts from the round's first.
-  [[nodiscard]] std::optional<std::size_t> use_of(const Origin& origin) const;
+  /// The index of the use that an access belongs to. `word` is that of a kernel's step, or else
+  /// zero.
+  [[nodiscard]] std::size_t use_of(std::uint32_t instruction, std::uint32_t word) const;
 };
 
 /// Nothing if its timing may depend on data, or on more than a key holds. `credit` is the dispatch

@@ -30,16 +30,11 @@ struct RoundReuse::Kept {
     UnitTiming::Counters before{};
     UnitTiming::Counters after{};
   };
-  /// In the order of the account's accesses.
-  struct Place {
-    std::uint32_t use = 0;
-    std::int64_t offset = 0;
-  };
 
   std::map<NodeId, Unit> units;
   std::optional<TimingLog> findings;
   Accountant::Account account;
-  std::vector<Place> places;
+  std::vector<RoundPlan::Use> uses;
   std::vector<std::int64_t> counts;
   std::vector<Turn> turns;  ///< At its end.
   Cycles host_cycles = 0;   ///< The agent's, up to the end of the round and from there to rest.
@@ -256,15 +251,7 @@ void RoundReuse::keep(Current& round) {
   if (!kept.findings || !kept.findings->can_repeat() || !result.faults.empty() || !is_at_rest())
     return;
 
-  for (const MemoryAccessed& access : kept.account.accesses) {
-    Origin origin = access.origin;
-    origin.instruction -= mesh.checker.program().first_of_round();
-    const std::optional<std::size_t> use = round.plan.use_of(origin);
-    if (!use) return;
-    kept.places.push_back(
-        {static_cast<std::uint32_t>(*use),
-         static_cast<std::int64_t>(access.address.value - round.plan.uses[*use].base.value)});
-  }
+  kept.uses = round.plan.uses;
   kept.account.cost = meshes_.front().report.rounds.back().cost;
   kept.settle_cycles = result.settle_cycles;
   kept.credit = credit_of(round.mesh);
@@ -276,7 +263,7 @@ void RoundReuse::keep(Current& round) {
     ++index;
   }
   kept.bytes = sizeof kept + kept.findings->bytes() + kept.account.bytes() +
-               kept.places.capacity() * sizeof(Kept::Place) +
+               kept.uses.capacity() * sizeof(RoundPlan::Use) +
                (round.plan.key.capacity() + kept.counts.capacity()) * sizeof(std::int64_t);
   for (auto& [node, unit] : kept.units) {
     unit.after = machine_->accelerator(round.mesh).body().timing_of(node)->counters();
@@ -315,9 +302,14 @@ void RoundReuse::repeat(Current& round) {
 
   kept.findings->repeat(mesh.checker.program(), mesh.checker.findings());
   accountant_.repeat(kept.account, *round.began, round.mesh, round.plan.payloads,
-                     [&](std::size_t access) {
-                       const auto [use, offset] = kept.places[access];
-                       return round.plan.uses[use].base + static_cast<std::uint64_t>(offset);
+                     [&, last = std::pair(~0U, 0U),
+                      moved = std::uint64_t{0}](const Accountant::Account::Access& access) mutable {
+                       if (const std::pair<unsigned, unsigned> own(access.instruction, access.word);
+                           std::exchange(last, own) != own) {
+                         const std::size_t use = round.plan.use_of(access.instruction, access.word);
+                         moved = round.plan.uses[use].base.value - kept.uses[use].base.value;
+                       }
+                       return access.address + moved;
                      });
   mesh.report.rounds.back().settle_cycles = kept.settle_cycles;
   for (std::size_t index = 0; std::int64_t * count : counts()) *count += kept.counts[index++];

@@ -63,7 +63,7 @@ void Accountant::on(const RoundEnded& event) {
 
 void Accountant::repeat(const Account& account, const RoundBegan& began, std::size_t mesh,
                         std::span<const Word> payloads,
-                        const std::function<Address(std::size_t)>& address_of) {
+                        const std::function<Address(const Account::Access&)>& address_of) {
   on(began);
   round_ = account.round;
   report_.rounds.back().cost = account.cost;
@@ -79,10 +79,11 @@ void Accountant::repeat(const Account& account, const RoundBegan& began, std::si
   }
   const auto follow = [&](std::size_t from, std::size_t until) {
     for (std::size_t index = from; index < until; ++index) {
-      const MemoryAccessed& access = account.accesses[index];
-      meshes_[mesh].follow(
-          access, address_of(index),
-          &round_.instructions[access.origin.instruction - account.first_instruction]);
+      const Account::Access& access = account.accesses[index];
+      Issued& issued = round_.instructions[access.instruction];
+      access.write
+          ? meshes_[mesh].wrote(address_of(access), issued.node, true)
+          : meshes_[mesh].read(address_of(access), access.words * std::int64_t{kWordBytes}, issued);
     }
   };
   follow(0, account.accesses_before_end);
@@ -249,29 +250,31 @@ void Accountant::Mesh::on(const MemoryAccessed& event) {
   if (cost == nullptr) return;
   const auto bytes = static_cast<std::int64_t>(event.bytes);
   (event.write ? cost->bytes_written : cost->bytes_read) += bytes;
-  if (event.write)
-    units_[event.origin.node].written_at = context_.clocks().in_mesh(event.clock, event.cycle);
+  const Origin& origin = event.origin;
   if (Account* account = owner_.account_) {
-    account->accesses.push_back(event);
-    account->first_instruction = first_number_;
+    account->accesses.push_back({event.address, origin.word,
+                                 static_cast<std::uint16_t>(origin.instruction - first_number_),
+                                 static_cast<std::uint8_t>(event.bytes / kWordBytes), event.write});
   }
-  follow(event, event.address, event.write ? nullptr : find(event.origin));
+  if (event.write) {
+    units_[origin.node].written_at = context_.clocks().in_mesh(event.clock, event.cycle);
+    wrote(event.address, origin.node, origin.instruction != 0);
+  } else if (Issued* issued = find(origin)) {
+    read(event.address, bytes, *issued);
+  }
 }
 
-void Accountant::Mesh::follow(const MemoryAccessed& access, Address address, Issued* issued) {
-  if (access.write) {
-    writers_[address] = {static_cast<std::uint32_t>(owner_.report_.rounds.size() - 1),
-                         access.origin.node, access.origin.instruction != 0};
-    return;
-  }
-  if (issued == nullptr) return;
-  const auto bytes = static_cast<std::int64_t>(access.bytes);
-  issued->bytes_read += bytes;
+void Accountant::Mesh::wrote(Address address, NodeId node, bool is_unit) {
+  writers_[address] = {static_cast<std::uint32_t>(owner_.report_.rounds.size() - 1), node, is_unit};
+}
+
+void Accountant::Mesh::read(Address address, std::int64_t bytes, Issued& issued) {
+  issued.bytes_read += bytes;
   if (const LastWriters::Writer writer = writers_.of(address); writer.is_unit) {
-    issued->bytes_made_by_units += bytes;
+    issued.bytes_made_by_units += bytes;
     const bool by_cluster = context_.machine().map.kind(writer.node) == NodeKind::kCluster;
-    if (owner_.advisor_.reads(writer.round, writer.node == issued->node) && by_cluster)
-      issued->bytes_just_drained += bytes;
+    if (owner_.advisor_.reads(writer.round, writer.node == issued.node) && by_cluster)
+      issued.bytes_just_drained += bytes;
   }
 }
 

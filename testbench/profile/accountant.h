@@ -19,15 +19,21 @@ class Accountant {
  public:
   /// What a round that reuses another's timing needs of it.
   struct Account {
+    struct Access {
+      Address address;
+      std::uint32_t word = 0;         ///< Of the kernel's step, if there is one.
+      std::uint16_t instruction = 0;  ///< Counted from the round's first.
+      std::uint8_t words = 0;
+      bool write = false;
+    };
+
     RoundRecord round{};
     Cost cost{};
-    std::vector<MemoryAccessed> accesses{};
+    std::deque<Access> accesses{};
     std::size_t accesses_before_end = 0;
-    std::uint32_t first_instruction = 0;
 
     [[nodiscard]] std::size_t bytes() const {
-      return round.instructions.capacity() * sizeof(Issued) +
-             accesses.capacity() * sizeof(MemoryAccessed);
+      return round.instructions.capacity() * sizeof(Issued) + accesses.size() * sizeof(Access);
     }
   };
 
@@ -41,10 +47,11 @@ class Accountant {
 
   /// From now on it fills in all of that but the cost, unless it is null.
   void record_into(Account* account) { account_ = account; }
-  /// For a round on `mesh` that it has not followed. `address_of` takes the index of an access.
+  /// For a round on `mesh` that it has not followed. `address_of` says where an access has moved
+  /// to.
   void repeat(const Account& account, const RoundBegan& began, std::size_t mesh,
               std::span<const Word> payloads,
-              const std::function<Address(std::size_t)>& address_of);
+              const std::function<Address(const Account::Access&)>& address_of);
 
   /// For the rounds so far.
   [[nodiscard]] std::vector<Advice> advice() const { return advisor_.advice(); }
@@ -63,8 +70,9 @@ class Accountant {
 
     /// True if the instruction sets a word of the kernel to what it is already.
     bool uploads_again(NodeId node, const InstructionTraits& traits, const Word& payload);
-    /// Follows who has written what. `issued` may be null.
-    void follow(const MemoryAccessed& access, Address address, Issued* issued);
+    /// These two follow who has written what.
+    void wrote(Address address, NodeId node, bool is_unit);
+    void read(Address address, std::int64_t bytes, Issued& issued);
 
     void on(const Dispatched& event);
     void on(const CreditChanged& event) { starved_ = starved_ || event.starved; }

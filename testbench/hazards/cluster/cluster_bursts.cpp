@@ -31,6 +31,7 @@ void ClusterBursts::fill_began(const Origin& fill) {
   Receiver& receiver = receivers_[fill.node];
   receiver.last_fill = fill;
   receiver.fill_assembled_last = true;
+  if (program_.is_reusing()) receiver.assembled.fill(std::pair(FlitType::kReadResponse, fill));
   for (const auto& [sender, origin] : receiver.last_l1_burst) {
     if (!program_.delivered_before(origin, fill.node, fill)) {
       findings_.report(

@@ -133,6 +133,30 @@ TEST_P(TunedForm, SweepsAtEveryAnchor) {
   }
 }
 
+TEST_P(TunedForm, SweepsManyRowsOfAnyLength) {
+  const auto forms = matrices();
+  std::vector<Entry> entries(200);
+  for (Entry& entry : entries) entry = draw.entry(120, 160);
+  // The largest sums of products, of either sign.
+  entries[0].values.fill(-64);
+  entries[2].values.fill(63);
+  entries[4].values.fill(-64);
+  for (const std::size_t count : {1, 31, 32, 33, 70}) {
+    for (const auto& next : {std::optional<PairedBlock>(), {{&entries[1], &entries[3]}}}) {
+      constexpr std::size_t kRows = 3;
+      std::vector<SubTile> want(kRows * count);
+      for (SubTile& tile : want) tile = draw.sub_tile(70, 20);
+      std::vector<SubTile> got = want;
+      BlockRow row{entries.data(), &entries[2], 2, want.data(), count, kUnitAnchor};
+      forms.plain->accumulate_rows(row, next, kRows);
+      row.out = got.data();
+      forms.tuned->accumulate_rows(row, next, kRows);
+      for (std::size_t h = 0; h < want.size(); ++h)
+        ASSERT_EQ(bits_of(got[h]), bits_of(want[h])) << count;
+    }
+  }
+}
+
 TEST_P(TunedForm, RoundsTheLongestProductsOnce) {
   // Above 2^24 a product does not fit a float, and rounding it to one first would make false ties.
   const auto forms = matrices();

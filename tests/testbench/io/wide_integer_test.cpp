@@ -25,6 +25,15 @@ TEST(WideInteger, ComesBackFromItsDigitsInBothBases) {
   EXPECT_EQ(decimal_digits({{{0, 1}}}), "18446744073709551616");
 }
 
+TEST(WideInteger, DigitsEndAtAnyOtherByte) {
+  for (std::size_t count = 0; count < 20; ++count) {
+    for (int byte = 0; byte < 256; ++byte) {
+      const std::string text = std::string(count, '9') + static_cast<char>(byte) + "00000000";
+      EXPECT_EQ(leading_digits(text), byte >= '0' && byte <= '9' ? text.size() : count);
+    }
+  }
+}
+
 TEST(WideInteger, IsNothingForOtherTextOrTooManyBits) {
   for (const char* text : {"", "-1", "0-1", "1.5", "1e5", "0x1f", "1f", " 1"})
     EXPECT_FALSE(wide_from_digits(text, 10)) << text;
@@ -32,6 +41,8 @@ TEST(WideInteger, IsNothingForOtherTextOrTooManyBits) {
   EXPECT_TRUE(wide_from_digits(std::string(72, 'f'), 16));
   for (const std::size_t zeros : {72, 99, 128, 500})
     EXPECT_FALSE(wide_from_digits("1" + std::string(zeros, '0'), 16)) << zeros;
+  for (std::size_t nines = 80; nines < 110; ++nines)
+    EXPECT_EQ(wide_from_digits(std::string(nines, '9'), 10).has_value(), nines <= 86) << nines;
 }
 
 }  // namespace
