@@ -72,11 +72,11 @@ void FastMesh::read_words(const Origin& origin, Address from, std::span<Word> ou
   agent_.read(origin, from, std::as_writable_bytes(out));
 }
 
-void FastMesh::write_words(const Origin& origin, NodeId /*port*/, Address to,
-                           std::span<const Word> words) {
+bool FastMesh::write_words(const Origin& origin, Address to, std::span<const Word> words) {
   agent_.count_port_bursts(0, words.size());
   agent_.check_request(to);
   agent_.write(origin, to.word_aligned(), std::as_bytes(words));
+  return true;
 }
 
 void FastMesh::serve_memory(const Flit& flit, NodeId port) {

@@ -1,21 +1,14 @@
 // A fast unit's queue and completions.
 #include "isa/unit/fast_unit.h"
 
+#include <utility>
+
 #include "isa/unit/fast_l2.h"
-#include "isa/vector/transfers.h"
 
 namespace ktsim {
 
 void Fabric::read_words(const Origin& origin, Address from, std::span<Word> out) {
   for (Word& word : out) read(origin, std::exchange(from, from + kWordBytes), word.bytes());
-}
-
-void Fabric::write_words(const Origin& origin, NodeId port, Address to,
-                         std::span<const Word> words) {
-  for (const Word& word : words) {
-    send(word_write_flit(origin, port, std::exchange(to, to + kWordBytes)));
-    send(word_data_flit(origin, port, word));
-  }
 }
 
 FastUnit::FastUnit(const Context& context, NodeId node, Fabric& fabric)

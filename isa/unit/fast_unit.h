@@ -23,11 +23,13 @@ class Fabric {
   virtual void send(const Flit& flit) = 0;
   /// A read that skips the flits.
   virtual void read(const Origin& origin, Address from, std::span<std::byte> out) = 0;
-  /// What as many reads, or writes by way of `port`, would do that each move one of the words. They
-  /// lie within a page.
+  /// What as many reads would do that each move one of the words. They lie within a page.
   virtual void read_words(const Origin& origin, Address from, std::span<Word> out);
-  virtual void write_words(const Origin& origin, NodeId port, Address to,
-                           std::span<const Word> words);
+  /// The same for writes. It returns false, and does nothing, if it needs their flits.
+  virtual bool write_words(const Origin& /*origin*/, Address /*to*/,
+                           std::span<const Word> /*words*/) {
+    return false;
+  }
 };
 
 class FastL2;

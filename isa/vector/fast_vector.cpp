@@ -113,8 +113,12 @@ void FastVector::drain(const KernelStep& step) {
   if (!word.node) {
     return moves.for_each_run([&](const WordMove& first, int words) {
       accessed(first.l1, words, BankUse::kDrain);
-      fabric_.write_words(origin_, memory_port_, first.address,
-                          {&l1_[first.l1], static_cast<std::size_t>(words)});
+      const std::span run(&l1_[first.l1], static_cast<std::size_t>(words));
+      if (fabric_.write_words(origin_, first.address, run)) return;
+      for (Address to = first.address; const Word& value : run) {
+        fabric_.send(word_write_flit(origin_, memory_port_, std::exchange(to, to + kWordBytes)));
+        fabric_.send(word_data_flit(origin_, memory_port_, value));
+      }
     });
   }
   const PeerBurst burst(origin_, word, datapath_.state().descriptors[word.ad]);

@@ -136,6 +136,11 @@ void Stops::accessed(int mesh, std::optional<Origin> origin, Cycle cycle, bool w
   const std::uint64_t first = unaliased(context, address).value;
   const std::uint64_t wanted = unaliased(context, *until_.address).value;
   if (first >= wanted + until_.size || wanted >= first + bytes) return;
+  if (origin && origin->step != 0 && !timed_) {
+    // The fast mode tells of a kernel's words in runs.
+    address = address + (std::max(first, wanted) - first) / kWordBytes * kWordBytes;
+    bytes = kWordBytes;
+  }
   halt(mesh, origin, cycle,
        fmt::format("{} {} {} at {}.",
                    !origin              ? "The host"

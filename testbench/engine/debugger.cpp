@@ -21,6 +21,7 @@ RunOptions Debugger::with_hooks(RunOptions options) {
     throw InputError(
         "a debugger keeps one mode: to skip ahead, resume from a checkpoint of a fast run");
   }
+  options.reuse_rounds = false;
   options.should_stop = [this] { return quits_.load(); };
   options.output = [this](std::span<const std::byte> bytes) {
     output_.insert(output_.end(), bytes.begin(), bytes.end());

@@ -6,9 +6,9 @@ set -euo pipefail
 
 "$1" --disassemble --no-show-raw-insn "$2" | awk '
   />:$/ { symbol = $2 }
-  /vpdpwssd/ { ++products }
+  /vpdpbusd/ { ++products }
   /[{]vex[}]/ { print "AVX-VNNI in " symbol $0; ++strays }
   END {
-    if (!products) print "no vpdpwssd at all"
+    if (!products) print "no vpdpbusd at all"
     exit strays || !products
   }'

@@ -39,7 +39,7 @@ def product(directory, a=None, b=None):
 
 
 def test_stops_change_no_byte_and_no_cycle(mode):
-    wanted = ktsim.run(PLANTED, mode=mode)
+    wanted = ktsim.run(PLANTED, mode=mode, reuse=False)
     d = ktsim.Debugger(PLANTED, mode=mode)
     assert d.run(region="layer 1").round == 3
     assert d.run(kernel="measure").round == 4
@@ -213,9 +213,10 @@ def test_a_copy_goes_on_as_the_machine_does(mode, tmp_path):
         pickle.loads(pickle.dumps(machine)),
         ktsim.Machine.restore(tmp_path / "saved"),
     ]
-    wanted = machine.run(PLANTED), machine.report().data
+    # A copy has no rounds to reuse yet.
+    wanted = machine.run(PLANTED), machine.report().data | {"reused_rounds": 0}
     for each in copies:
-        assert (each.run(PLANTED), each.report().data) == wanted
+        assert (each.run(PLANTED), each.report().data | {"reused_rounds": 0}) == wanted
     with pytest.raises(ktsim.InputError, match="restore it there"):
         ktsim.run(PLANTED, resume=tmp_path / "saved")
 
