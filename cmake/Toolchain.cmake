@@ -25,6 +25,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # It also loses stores, as tests/toolchain/ipa_modref.cpp shows. 13.1 to 16.2 pass that test.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-ipa-modref>)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # GCC clears and copies a record of some hundred bytes with `rep`, which is slow to start.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mstringop-strategy=libcall>)
+endif()
 # The generator and the tests name only those fields of an instruction that matter to them, and GCC
 # takes a vector in such an aggregate for uninitialised. In a part's one translation unit, it takes
 # each file for a header.

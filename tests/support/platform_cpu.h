@@ -42,7 +42,10 @@ class PlatformCpu : public sc_core::sc_module {
         random_(habits.seed.value_or(0)),
         clock_(machine, Domain::kAgent),
         access_cycles_(machine.host_access_cycles) {
-    for (auto& socket : sockets) socket.register_nb_transport_bw(this, &PlatformCpu::backward);
+    // Under C++20 the vector's iterators compare ambiguously.
+    for (int mesh = 0; mesh < machine.meshes; ++mesh)
+      sockets[static_cast<std::size_t>(mesh)].register_nb_transport_bw(this,
+                                                                       &PlatformCpu::backward);
     SC_THREAD(run);
     set_stack_size(1 << 20);
   }

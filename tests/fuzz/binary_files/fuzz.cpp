@@ -20,6 +20,9 @@ struct AnyBus final : rv32::Bus {
   bool store(std::uint32_t /*address*/, unsigned /*bytes*/, std::uint32_t /*value*/) override {
     return true;
   }
+  std::uint64_t cycles() override { return 0; }
+  std::uint64_t instructions() override { return 0; }
+  void wait_for_interrupt() override {}
 };
 
 void try_firmware(const rv32::Image& image) {
