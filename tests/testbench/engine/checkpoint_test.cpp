@@ -64,7 +64,7 @@ TEST(Checkpoint, ARecordingResumesToTheSameBytesAndReport) {
 }
 
 TEST(Checkpoint, SoDoRandomProgramsOnRandomMachines) {
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds_of(40); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Capture capture = random_program(seed, seed % 2 == 0 ? Care::kReckless : Care::kHazardFree);
     Random random(seed);

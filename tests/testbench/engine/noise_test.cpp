@@ -32,7 +32,7 @@ void expect_a_sound_report(const Capture& capture, Random& random) {
 
 template <class Make>
 void for_each_seed(std::uint64_t seeds, Make make) {
-  for (std::uint64_t seed = 0; seed < seeds && !testing::Test::HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds_of(seeds) && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Random random(seed);
     Capture capture = make(random);
@@ -97,7 +97,7 @@ TEST(Noise, WorkingProgramsWithBitsFlipped) {
 TEST(Noise, FlitsOfEveryTypeAndRegisterWritesOnAllParts) {
   int with_hazards = 0;
   int with_packets = 0;
-  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds_of(150); ++seed) {
     Random random(seed);
     std::string noise(30 * sizeof(Noise), '\0');
     for (char& byte : noise) byte = static_cast<char>(random.bits());

@@ -77,7 +77,7 @@ class HazardFree : public testing::TestWithParam<Variant> {};
 
 TEST_P(HazardFree, GivesTheSameBytesInBothModes) {
   const Numerics numerics = GetParam().numerics;
-  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds_of(60); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Capture capture = random_program(seed);
     GetParam().change(capture.machine);

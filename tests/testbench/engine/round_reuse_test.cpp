@@ -101,14 +101,14 @@ TEST_P(RoundReuseOn, RandomProgramsChangesNothing) {
       .machine = load_machine(GetParam().machine), .rounds = 2, .length = 12, .passes = 5};
   for (const auto& [key, value] : GetParam().keys) set_key(options.machine, key, value);
   std::int64_t reused = 0;
-  for (options.seed = 0; options.seed < 18; ++options.seed) {
+  for (options.seed = 0; options.seed < seeds_of(30); ++options.seed) {
     SCOPED_TRACE(testing::Message() << "seed " << options.seed);
     options.units = static_cast<gen::Units>(options.seed / 2 % 3);
     options.plain = options.seed % 2 == 0;
     options.reckless = options.seed % 5 == 4;
     reused += expect_same_both_ways(repeated(gen::generate(options).capture, options.seed));
   }
-  EXPECT_GT(reused, 18);
+  EXPECT_GT(reused, static_cast<std::int64_t>(seeds_of(30)));
 }
 
 INSTANTIATE_TEST_SUITE_P(Machines, RoundReuseOn,

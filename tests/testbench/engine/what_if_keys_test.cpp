@@ -26,7 +26,7 @@ Cycles cycles_with(const Capture& capture, const Settings& settings) {
 }
 
 TEST(WhatIfKeys, NoSettingChangesASoundProgramsBytes) {
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds_of(200); ++seed) {
     Capture capture = random_program(seed);
     Random random(seed);
     Machine& machine = capture.machine;

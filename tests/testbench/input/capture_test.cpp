@@ -157,12 +157,14 @@ TEST_F(CaptureTest, AnyOtherIntegerMayBeAHexStringOrAFloatThatIsExact) {
 }
 
 TEST_F(CaptureTest, WritesOfTheSameBytesAllCountTowardsTheirLimit) {
-  const std::string write = R"({"op": "write", "addr": 0, "offset": 0, "size": 4294967296},)";
+  std::string writes;
+  for (int count = 0; count < 256; ++count)
+    writes += R"({"op": "write", "addr": 0, "offset": 0, "size": 33554432},)";
   std::string json(kCapture);
-  put("capture.json", json.insert(json.find(R"({"op")"), write + write));
-  std::filesystem::resize_file(put("data.bin", ""), kMaxFileBytes);
+  put("capture.json", json.insert(json.find(R"({"op")"), writes));
+  std::filesystem::resize_file(put("data.bin", ""), 32 << 20);
   EXPECT_THAT([&] { load_capture(directory()); },
-              refuses_with("op 2: the writes add up to 8589934596 bytes, over the limit"));
+              refuses_with("op 256: the writes add up to 8589934596 bytes, over the limit"));
 }
 
 TEST_F(CaptureTest, RefusesAFlitThatCouldBeMisread) {

@@ -9,6 +9,7 @@
 #include "testbench/trace/waves/wave_format.h"
 #include "tests/support/dump.h"
 #include "tests/support/program.h"
+#include "tests/support/random.h"
 #include "tests/support/random_program.h"
 #include "tests/support/recordings.h"
 #include "tests/support/same_bytes.h"
@@ -142,7 +143,7 @@ TEST_P(RandomWaves, ChangeNoByteAndNoCycle) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomWaves, testing::Range<std::uint64_t>(1, 5));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomWaves, testing::Range<std::uint64_t>(1, 1 + seeds_of(3)));
 
 TEST(Waveform, PortsCarryTheFlitsThatTheRtlRecorded) {
   const Recording recorded{"", example("recordings/matmul_32x128x32")};
