@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <pthread.h>
+#include <sysc/kernel/sc_cor.h>
 
 #include <systemc>
 

@@ -162,6 +162,14 @@ void ClusterRaces::compare(NodeId node, L1Place place, const L1Access& earlier,
       program_.order().precedes(cluster.sweep_before, earlier.origin)) {
     hold_against_first_read(*cluster.live, place, race);
   }
+  if (over_sweep && later.use == BankUse::kFill && program_.timed() && race.slack >= 0 &&
+      program_.in_this_round(earlier.origin)) {
+    // Only the closest of a FILL's entries makes its margin.
+    Closest& closest = closest_[node];
+    if (closest.fill == later.origin && closest.guarded == in_order && closest.slack <= race.slack)
+      return;
+    closest = {later.origin, in_order, race.slack};
+  }
   const auto finding = judge(race, program_, findings_);
   if (!finding) return;
   program_.context().emit(BankCollision{later.cycle, race.place.bank, place.entry});

@@ -76,6 +76,13 @@ class ClusterRaces {
   const Program& program_;
   Findings& findings_;
   OrderMemo memo_;
+  /// Each cluster's latest FILL, and its least slack so far behind a sweep of the same round.
+  struct Closest {
+    Origin fill;
+    bool guarded = false;
+    Cycles slack = 0;
+  };
+  PerUnit<Closest> closest_;
   ClusterTaint& taint_;
   PerUnit<Cluster> clusters_;
 };

@@ -97,7 +97,7 @@ TEST(Noise, WorkingProgramsWithBitsFlipped) {
 TEST(Noise, FlitsOfEveryTypeAndRegisterWritesOnAllParts) {
   int with_hazards = 0;
   int with_packets = 0;
-  for (std::uint64_t seed = 0; seed < seeds_of(150); ++seed) {
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
     Random random(seed);
     std::string noise(30 * sizeof(Noise), '\0');
     for (char& byte : noise) byte = static_cast<char>(random.bits());
