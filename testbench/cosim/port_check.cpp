@@ -66,7 +66,8 @@ void PortCheck::received(Flit flit, Cycle cycle) {
     // Outside a mesh nothing has numbered it.
     const std::uint32_t last = instructions_.empty() ? 0 : instructions_.rbegin()->first;
     if (flit.origin.instruction == 0) flit.origin = {.instruction = last + 1, .node = node_};
-    instructions_.try_emplace(flit.origin.instruction, Instruction{instructions_.size(), flit.payload});
+    instructions_.try_emplace(flit.origin.instruction,
+                              Instruction{instructions_.size(), flit.payload});
   }
   if (unit_) unit_->received(flit, cycle);
   if (effects_) effects_->received(flit, cycle);

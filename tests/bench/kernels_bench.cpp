@@ -150,9 +150,16 @@ void sweep(benchmark::State& state, std::size_t blocks_an_issue) {
   std::vector<SubTile> tile(kSide * kSide);
   for ([[maybe_unused]] auto _ : state) {
     for (std::size_t kb = 0; kb < kBlocks; kb += blocks_an_issue) {
-      const BlockRow row{.a = &entries[kb], .b = &entries[kSide * kBlocks + kb], .b_stride = kBlocks, .out = tile.data(), .count = kSide, .anchor = kUnitAnchor, .overwrite = kb == 0};
+      const BlockRow row{.a = &entries[kb],
+                         .b = &entries[kSide * kBlocks + kb],
+                         .b_stride = kBlocks,
+                         .out = tile.data(),
+                         .count = kSide,
+                         .anchor = kUnitAnchor,
+                         .overwrite = kb == 0};
       const PairedBlock next{row.a + 1, row.b + 1};
-      matrix->accumulate_rows(row, blocks_an_issue == 2 ? std::optional(next) : std::nullopt, kSide);
+      matrix->accumulate_rows(row, blocks_an_issue == 2 ? std::optional(next) : std::nullopt,
+                              kSide);
     }
   }
   report_time_per(state, "issue", tile.size() * kBlocks / blocks_an_issue);
