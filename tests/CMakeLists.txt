@@ -72,6 +72,18 @@ ktsim_tests(ktsim_model_tests 1 ktsim::testbench ZLIB::ZLIB)
 ktsim_test_part(ktsim_model_tests model -O0 sc_models/core sc_models)
 # As objects, so that the main() among them wins over the one in SystemC's library.
 ktsim_test_part(ktsim_model_tests support -O0 support)
+# These tests throw both in SystemC's threads and outside them. SystemC 2.3.4 tells AddressSanitizer
+# of its switches with wrong bounds, which makes for false errors and leaks. So it is kept from doing
+# so, and locals go on the sanitizer's own stack, where an unseen unwinding leaves no poison.
+if(KTSIM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  file(CONFIGURE OUTPUT no_fibers.map CONTENT
+       "{ local: __sanitizer_start_switch_fiber;
+                 __sanitizer_finish_switch_fiber; };\n")
+  target_link_options(ktsim_model_tests PRIVATE
+                      LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/no_fibers.map)
+  set_property(TEST ktsim_model_tests_1 APPEND PROPERTY
+               ENVIRONMENT ASAN_OPTIONS=detect_stack_use_after_return=1)
+endif()
 
 ktsim_tests(ktsim_testbench_tests 6 ktsim::seats ZLIB::ZLIB ktsim::c ktsim_driver)
 target_sources(ktsim_testbench_tests PRIVATE $<TARGET_OBJECTS:ktsim_support_tests_part>)
