@@ -98,7 +98,7 @@ check_pip() {
 check_bare() {
   quietly cmake -S "$root" -B bare -GNinja -DKTSIM_BUILD_TESTS=ON -DKTSIM_VERILATOR=OFF \
     -DKTSIM_RV32_GCC=OFF -DKTSIM_PYTHON=OFF
-  for part in 'Python package is' 'driver.elf is' 'its tests, are'; do
+  for part in 'Python package is' 'driver.elf is' 'their tests, are'; do
     grep -q "$part off: ." log || die "configuring does not say why $part off"
   done
 }
