@@ -48,7 +48,7 @@ ktsim_part(ktsim_testbench hazards -O2 testbench/hazards testbench/hazards/memor
            testbench/profile)
 ktsim_part(ktsim_testbench debug -O2 testbench/debug)
 ktsim_part(ktsim_testbench trace -O1 testbench/trace testbench/trace/waves testbench/trace/timeline)
-ktsim_part(ktsim_testbench engine -O1 testbench/host testbench/engine)
+ktsim_part(ktsim_testbench engine -O2 testbench/host testbench/engine)
 ktsim_part(ktsim_testbench tools -O1 testbench/cosim testbench/gen testbench/sweep)
 ktsim_part(ktsim_testbench regress -O1 testbench/regress testbench/server)
 target_link_libraries(ktsim_testbench PUBLIC ktsim::models nlohmann_json::nlohmann_json

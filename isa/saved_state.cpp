@@ -25,15 +25,14 @@ void SourceLines::persist(Archive& archive, EventStream& events) {
 }
 
 void SparseMemory::persist(Archive& archive) {
-  recent_ = {};
-  archive.each(pages_, [&](std::unique_ptr<Page>& page) {
-    if (!page) page = std::make_unique<Page>();
+  if (archive.loads()) *this = {};
+  archive.each(pages_, [&](Page*& page) {
+    if (page == nullptr) page = new_page();
     archive.pages(*page);
   });
 }
 
 void UnitView::persist(Archive& archive) const {
-  if (!archive.keeps_pages()) return;
   for (const std::span<std::byte> side : l1) {
     // An entry's padding holds whatever was on the stack.
     constexpr std::size_t kUsed = offsetof(Entry, scales) + kEntryLanes;
@@ -88,7 +87,7 @@ void FastUnit::persist_with_port(Archive& archive) {
   if (l2_) archive(l2_->adapter());
   archive(retired_);
   persist(archive);
-  view().persist(archive);
+  if (archive.keeps_pages()) view().persist(archive);
 }
 
 void FastUnit::persist(Archive& /*archive*/) { refuse_to_persist(unit_kind(kind_)); }

@@ -106,7 +106,7 @@ class TimedBody final : public AcceleratorBody {
     for (const NodeId node : context_.machine().map.units()) {
       port_parts_.persist(archive, node);
       units_.at(node)->timing().persist_with_port(archive);
-      view(node).persist(archive);
+      if (archive.keeps_pages()) view(node).persist(archive);
     }
   }
   void persist_timing(Archive& archive) override {

@@ -54,6 +54,9 @@ struct RunOptions {
   /// A timed round that cannot differ from an earlier one takes that one's timing, to the same
   /// report. docs/performance.md says when.
   bool reuse_rounds = true;
+  /// From 2 on, the checks of a fast replay get a thread of their own. With 0 they do if it is long
+  /// and there is a second core. The results are the same.
+  int threads = 0;
 
   // docs/debugging.md explains these.
   std::optional<Span> timed_rounds{};  ///< The others are fast, whatever `timing` says.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "isa/agent/registers.h"
@@ -30,6 +31,11 @@ class Device {
   /// Each takes `host_access_cycles`.
   virtual std::uint64_t read(Register offset) = 0;
   virtual void write(Register offset, std::uint64_t value) = 0;
+  /// A write of each of a staging slot's registers.
+  virtual void stage(int slot, const FlitRegisters& values) {
+    for (Register offset = staging_register(slot); const std::uint64_t value : values)
+      write(std::exchange(offset, offset + 1), value);
+  }
 
   /// Polls until no dispatch runs. False if nothing is left that could end it.
   virtual bool await_dispatch() = 0;

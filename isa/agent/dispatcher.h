@@ -31,7 +31,11 @@ class Dispatcher {
 
   [[nodiscard]] std::uint64_t read(Register offset) const;
   void write(Register offset, std::uint64_t value, Cycle cycle = kNever);
-  /// What that write would spoil if a dispatch were running.
+  /// The writes of one slot, while no dispatch runs.
+  void stage(int slot, const FlitRegisters& values) {
+    staging_.at(static_cast<std::size_t>(slot)) = values;
+  }
+  /// What a write would spoil if a dispatch were running.
   [[nodiscard]] std::optional<Mishap> mishap_of(Register offset, std::uint64_t value) const;
 
   [[nodiscard]] bool running() const { return program_.running; }
@@ -60,8 +64,6 @@ class Dispatcher {
   void persist(Archive& archive);
 
  private:
-  using FlitRegisters = std::array<std::uint64_t, kRegistersAFlit>;
-
   void kick();
   void tell(const Mishap& mishap) const;
   [[nodiscard]] std::uint64_t capabilities() const;

@@ -1,6 +1,7 @@
 // The dispatch agent's control registers: their offsets and their fields.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -17,6 +18,7 @@ inline constexpr int kRegisterBytes = 8;
 inline constexpr int kCommandRegisters = 32;
 /// A flit takes five registers: the payload, low part first, then the header.
 inline constexpr int kRegistersAFlit = 5;
+using FlitRegisters = std::array<std::uint64_t, kRegistersAFlit>;
 inline constexpr int kStagingRegisters = kStagingSlots * kRegistersAFlit;
 
 /// A byte offset in the control window. Any offset may be used; one that is not listed reads 0.

@@ -4,6 +4,13 @@
 #include <algorithm>
 
 namespace ktsim {
+namespace {
+
+bool lies_in_a_page(Address first, std::size_t bytes) {
+  return first.word_aligned().value % SparseMemory::kPageBytes + bytes <= SparseMemory::kPageBytes;
+}
+
+}  // namespace
 
 FastCluster::FastCluster(const Context& context, NodeId node, Fabric& fabric)
     : FastUnitOf(context, node, fabric),
@@ -120,6 +127,7 @@ void FastCluster::send_sub_tiles(const ClusterInstruction& instruction, const Dr
   const DrainTarget target(instruction, origin_, memory_port_);
   // All is read before anything is sent, since a cluster may be its own receiver.
   std::vector<Word> words;
+  words.reserve(static_cast<std::size_t>(access.words()));
   for (int index = 0; index < access.sub_tiles; ++index) {
     if (access.raw) {
       std::ranges::copy(tile_.drain_raw(index), std::back_inserter(words));
@@ -130,6 +138,11 @@ void FastCluster::send_sub_tiles(const ClusterInstruction& instruction, const Dr
   words_drained_ = static_cast<int>(words.size());
   for (int first = 0; first < words_drained_; first += kBurstWords) {
     const int end = std::min(first + kBurstWords, words_drained_);
+    const std::span burst(words.begin() + first, words.begin() + end);
+    if (const auto to = target.address(first); to && instruction.dfin == NodeId{} &&
+                                               lies_in_a_page(*to, burst.size_bytes()) &&
+                                               fabric_.write_words(origin_, *to, burst, 1))
+      continue;
     fabric_.send(target.descriptor(first, end - first));
     for (int index = first; index < end; ++index) {
       fabric_.send(target.data(words[static_cast<std::size_t>(index)], index + 1 == end));

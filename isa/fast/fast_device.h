@@ -23,6 +23,9 @@ class FastDevice final : public Device, private FastMesh::Listener {
   }
   std::uint64_t read(Register offset) override;
   void write(Register offset, std::uint64_t value) override;
+  void stage(int slot, const FlitRegisters& values) override {
+    dispatcher_.running() ? Device::stage(slot, values) : dispatcher_.stage(slot, values);
+  }
 
   bool await_dispatch() override {
     return !decode_register<ProgramStatus>(read(Register::kProgStat)).running;

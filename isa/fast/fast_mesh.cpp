@@ -72,8 +72,9 @@ void FastMesh::read_words(const Origin& origin, Address from, std::span<Word> ou
   agent_.read(origin, from, std::as_writable_bytes(out));
 }
 
-bool FastMesh::write_words(const Origin& origin, Address to, std::span<const Word> words) {
-  agent_.count_port_bursts(0, words.size());
+bool FastMesh::write_words(const Origin& origin, Address to, std::span<const Word> words,
+                           std::size_t bursts) {
+  agent_.count_port_bursts(0, bursts);
   agent_.check_request(to);
   agent_.write(origin, to.word_aligned(), std::as_bytes(words));
   return true;

@@ -47,7 +47,8 @@ class FastMesh final : private Fabric {
   void send(const Flit& flit) override;
   void read(const Origin& origin, Address from, std::span<std::byte> out) override;
   void read_words(const Origin& origin, Address from, std::span<Word> out) override;
-  bool write_words(const Origin& origin, Address to, std::span<const Word> words) override;
+  bool write_words(const Origin& origin, Address to, std::span<const Word> words,
+                   std::size_t bursts) override;
   void serve_memory(const Flit& flit, NodeId port);
   void serve_read(const MemoryRead& request);
 

@@ -51,13 +51,25 @@ NodeKind add_unit_kind(UnitKind kind) {
 const std::deque<UnitKind>& unit_kinds() { return registry(); }
 
 const UnitKind& unit_kind(NodeKind id) {
-  const auto found = std::ranges::find(registry(), id, &UnitKind::id);
-  if (found == registry().end()) throw InternalError("a node is taken for a unit that is none");
-  return *found;
+  const std::deque<UnitKind>& kinds = registry();
+  const std::size_t index = static_cast<std::size_t>(id) - (id < NodeKind::kMemoryPort ? 1 : 2);
+  if (!is_unit(id) || index >= kinds.size())
+    throw InternalError("a node is taken for a unit that is none");
+  return kinds[index];
 }
 
 const InstructionSet& instruction_set(NodeKind id) {
   return (is_unit(id) ? unit_kind(id) : registry().front()).instructions;
+}
+
+bool has_only_built_in_units(const Machine& machine) {
+  for (int mesh = 0; mesh < machine.meshes; ++mesh) {
+    const MeshMap& map = machine.map_of(mesh);
+    if (map.units().size() !=
+        map.units(NodeKind::kCluster).size() + map.units(NodeKind::kVectorCore).size())
+      return false;
+  }
+  return true;
 }
 
 std::vector<BankId> banks_of(const Machine& machine, NodeId unit) {

@@ -130,4 +130,7 @@ BankShape shape_of(const Machine& machine, BankId bank);
 UnitKind cluster_kind();
 UnitKind vector_core_kind();
 
+/// True if all of its units are clusters and vector cores.
+bool has_only_built_in_units(const Machine& machine);
+
 }  // namespace ktsim

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 
 #include "isa/base/error.h"
+#include "isa/base/huge_pages.h"
 
 namespace ktsim {
 namespace {
@@ -14,6 +16,8 @@ namespace {
 /// One move can touch a page with each word that it writes, and so fill any computer.
 constexpr std::uint64_t kMaxDeviceGib = 8;
 constexpr std::size_t kMaxPages = (kMaxDeviceGib << 30) / SparseMemory::kPageBytes;
+constexpr std::size_t kSmallSlabs = 4;
+constexpr std::size_t kSmallSlabBytes = 16 * SparseMemory::kPageBytes;
 
 bool is_page_of_zeros(std::span<const std::byte> bytes) {
   return bytes.size() == SparseMemory::kPageBytes && bytes.front() == std::byte{} &&
@@ -27,7 +31,7 @@ inline SparseMemory::Page* SparseMemory::find(std::uint64_t number) const {
   if (known == number && page != nullptr) return page;
   const auto found = pages_.find(number);
   known = number;
-  return page = found != pages_.end() ? found->second.get() : nullptr;
+  return page = found != pages_.end() ? found->second : nullptr;
 }
 
 void SparseMemory::read(Address from, std::span<std::byte> out) const {
@@ -64,7 +68,20 @@ std::span<std::byte> SparseMemory::page(Address address) {
         "the limit",
         to_string(address), kMaxDeviceGib));
   }
-  return *pages_.emplace(number, std::make_unique<Page>()).first->second;
+  return *pages_.emplace(number, new_page()).first->second;
+}
+
+SparseMemory::Page* SparseMemory::new_page() {
+  if (spare_pages_ == 0) {
+    // Most memories hold little, or else megabytes.
+    const std::size_t bytes = slabs_.size() < kSmallSlabs ? kSmallSlabBytes : kHugePageBytes;
+    std::unique_ptr<Page, Free> slab(static_cast<Page*>(std::aligned_alloc(bytes, bytes)));
+    if (!slab) throw std::bad_alloc();
+    prefer_huge_pages({slab->data(), bytes});
+    slabs_.push_back(std::move(slab));
+    spare_pages_ = bytes / kPageBytes;
+  }
+  return new (slabs_.back().get() + --spare_pages_) Page{};
 }
 
 }  // namespace ktsim

@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdlib>
 #include <memory>
 #include <span>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "isa/flit/address.h"
 
@@ -47,7 +49,16 @@ class SparseMemory {
   /// Null if nothing has written it.
   [[nodiscard]] Page* find(std::uint64_t number) const;
 
-  std::unordered_map<std::uint64_t, std::unique_ptr<Page>> pages_;
+  /// It is zero.
+  Page* new_page();
+
+  struct Free {
+    void operator()(Page* slab) const { std::free(slab); }
+  };
+
+  std::unordered_map<std::uint64_t, Page*> pages_;
+  std::vector<std::unique_ptr<Page, Free>> slabs_;
+  std::size_t spare_pages_ = 0;  ///< At the start of the last slab.
   /// Pages that were found lately, by their numbers' low bits.
   mutable std::array<std::pair<std::uint64_t, Page*>, 64> recent_{};
 };

@@ -25,9 +25,9 @@ class Fabric {
   virtual void read(const Origin& origin, Address from, std::span<std::byte> out) = 0;
   /// What as many reads would do that each move one of the words. They lie within a page.
   virtual void read_words(const Origin& origin, Address from, std::span<Word> out);
-  /// The same for writes. It returns false, and does nothing, if it needs their flits.
+  /// The same for `bursts` writes. It returns false, and does nothing, if it needs their flits.
   virtual bool write_words(const Origin& /*origin*/, Address /*to*/,
-                           std::span<const Word> /*words*/) {
+                           std::span<const Word> /*words*/, std::size_t /*bursts*/) {
     return false;
   }
 };

@@ -32,18 +32,17 @@ void VectorDatapath::run_chain(const KernelStep& step) {
   if (chain.discarded) return;
   const int chunks = state_.chunks();
   const auto count = static_cast<std::size_t>(chunks);
-  VectorRegister values;
+  const Flow& flow = step.result;
+  const bool is_whole = flow.file == Flow::File::kVector && flow.pm == 0 &&
+                        flow.elements % kChunkLanes == 0 && !context_.observed<ValueWritten>();
+  // Only a chain's first word reads vectors, so all of it can work in place.
+  VectorRegister& values = is_whole ? state_.vectors[flow.target] : scratch_;
   Predicate compared;
   for (int index = 0; index < chain.depth; ++index) {
     run_stage(chain.stages[index], {step.origin}, operands_of(chain, 0), {values.data(), count},
               {compared.data(), count});
   }
-  const Flow& flow = step.result;
-  if (flow.file == Flow::File::kVector && flow.pm == 0 && flow.elements % kChunkLanes == 0 &&
-      !context_.observed<ValueWritten>()) {
-    std::copy_n(values.begin(), chunks, state_.vectors[flow.target].begin());
-    return;
-  }
+  if (is_whole) return;
   for (int chunk = 0; chunk < chunks; ++chunk) {
     const LaneMask lanes = flow.written_lanes(state_, chunk);
     flow.file == Flow::File::kPredicate
@@ -59,13 +58,12 @@ std::array<Operand, 3> VectorDatapath::operands_of(const Chain& chain, int chunk
 
 void VectorDatapath::run_stage(const Stage& stage, const Work& work, std::array<Operand, 3> vectors,
                                std::span<Chunk> values, std::span<LaneMask> compared) const {
-  std::array<Chunk, 3> constants;
   for (std::size_t index = 0; index < vectors.size(); ++index) {
     if (stage.sources[index] == Source::kChain) {
       vectors[index] = {values.data()};
     } else if (stage.sources[index] != Source::kVector) {
-      constants[index] = splat(stage.constants[index]);
-      vectors[index] = {&constants[index], 0};
+      constants_[index].lanes.fill(stage.constants[index]);
+      vectors[index] = {&constants_[index], 0};
     }
   }
   const auto& [a, b, c] = vectors;

@@ -68,6 +68,8 @@ class VectorDatapath {
   NodeId node_;
   VectorState state_;
   ChunkWords chunk_words_;  ///< Of the chunk that is being loaded or stored.
+  VectorRegister scratch_;
+  mutable std::array<Chunk, 3> constants_;  ///< The operands of a stage that are no vectors.
   Origin writer_;
   Cycle written_ = kNever;
 };

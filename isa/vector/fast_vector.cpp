@@ -114,7 +114,7 @@ void FastVector::drain(const KernelStep& step) {
     return moves.for_each_run([&](const WordMove& first, int words) {
       accessed(first.l1, words, BankUse::kDrain);
       const std::span run(&l1_[first.l1], static_cast<std::size_t>(words));
-      if (fabric_.write_words(origin_, first.address, run)) return;
+      if (fabric_.write_words(origin_, first.address, run, run.size())) return;
       for (Address to = first.address; const Word& value : run) {
         fabric_.send(word_write_flit(origin_, memory_port_, std::exchange(to, to + kWordBytes)));
         fabric_.send(word_data_flit(origin_, memory_port_, value));

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include "isa/mesh/memory.h"
 #include "isa/vector/instruction.h"
 #include "isa/vector/state.h"
 
@@ -156,13 +157,17 @@ class WordMoves {
 
   template <class Visit>
   void for_each(Visit visit) {
+    if (taken_ == 0 && walks_l1_ && !wide_ && walk_.run_of(1) >= count_) {
+      for (Address address = walk_.address(); taken_ < count_; ++taken_, address = address + 1)
+        visit(WordMove{taken_, address, l1_word(address), l1_word(address), taken_});
+    }
     while (!done()) visit(take());
   }
   /// For a VFILL or a VDRAIN. Calls `visit(first, words)` for each run of words that follow one
   /// another in L1, and within a page of memory.
   template <class Visit>
   void for_each_run(Visit visit) {
-    constexpr std::uint64_t kPageWords = 4096 / kWordBytes;
+    constexpr std::uint64_t kPageWords = SparseMemory::kPageBytes / kWordBytes;
     while (!done()) {
       const auto in_page =
           static_cast<int>(kPageWords - walk_.address().value / kWordBytes % kPageWords);

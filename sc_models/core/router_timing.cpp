@@ -66,7 +66,7 @@ void RouterTiming::advance(Cycle now) {
   // A flit that has not been offered yet cannot compete until it has crossed an input.
   while (next_grant_ <= std::min(now + input_latency_, std::max(now, unsure_from_))) {
     const Cycle cycle = next_grant_;
-    if (std::has_single_bit(occupied_)) {
+    if ((occupied_ & (occupied_ - 1)) == 0) {
       Port& input = ports_[static_cast<std::size_t>(std::countr_zero(occupied_))];
       compete(input, cycle);
       next_grant_ = unsure_from_ = kNever;

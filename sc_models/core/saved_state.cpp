@@ -54,7 +54,7 @@ void VectorTiming::persist_timing(Archive& archive) {
 }
 
 void VectorLanes::persist(Archive& archive) {
-  archive(stages_, beats_, retired_, pending_, compares_, last_issue_, last_issuer_);
+  archive(stages_, beats_, values_, retired_, pending_, compares_, last_issue_, last_issuer_);
 }
 
 void LaneRehearsal::persist(Archive& archive) { archive(lanes_, fetch_); }

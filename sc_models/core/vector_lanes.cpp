@@ -81,14 +81,34 @@ Cycle VectorLanes::issue(const KernelStep& step, Cycle first) {
   const int beats = step.chunks * chain.depth;
   last_issuer_ = step.origin;
   if (chain.discarded) return last_issue_ = first + (beats - 1);
-  beats_.erase(beats_.begin(), beats_.end() - std::ssize(in_flight()));
-  retired_ = 0;
+  static_assert(kIssueToLanes + kLongestChain * kStageCycles < kMostInFlight);
+  if (retired_ == beats_.size() || retired_ >= kMostInFlight) {
+    beats_.erase(beats_.begin(), beats_.end() - std::ssize(in_flight()));
+    retired_ = 0;
+  }
   check_operands(step, first);
   check_mask(step, first);
-  last_issue_ = first - 1;
+  const Beat beat{.origin = step.origin,
+                  .issued = first,
+                  .depth = static_cast<std::uint8_t>(chain.depth),
+                  .stages_done = 1,
+                  .target = static_cast<std::uint8_t>(step.result.target),
+                  .compares = step.result.file == Flow::File::kPredicate};
+  int& pending = pending_[chain.vd];
+  const int count_mask = errata_.d4_scoreboard_wraps ? kScoreboardStates - 1 : ~0;
+  Cycle cycle = first;
   for (int chunk = 0; chunk < step.chunks; ++chunk) {
-    for (int phase = 0; phase < chain.depth; ++phase) issue_beat(step, chunk, phase);
+    for (int phase = 0; phase < chain.depth; ++phase, cycle = cycle + 1) {
+      retire_through(cycle);
+      pending = (pending + (beat.compares ? 0 : 1)) & count_mask;
+      Beat& issued = beats_.emplace_back(beat);
+      issued.issued = cycle;
+      issued.chunk = static_cast<std::uint8_t>(chunk);
+      issued.phase = static_cast<std::uint8_t>(phase);
+      if (datapath_ != nullptr) evaluate_first_stage(step, issued);
+    }
   }
+  last_issue_ = cycle - 1;
   if (step.result.file == Flow::File::kPredicate) {
     compares_[step.result.target] = {step.origin, beats_.back().written() - (beats - 1), beats,
                                      step.chunks};
@@ -96,30 +116,15 @@ Cycle VectorLanes::issue(const KernelStep& step, Cycle first) {
   return last_issue_;
 }
 
-inline void VectorLanes::issue_beat(const KernelStep& step, int chunk, int phase) {
-  const Chain& chain = step.chain;
-  last_issue_ = last_issue_ + 1;
-  retire_through(last_issue_);
-  const bool compares = step.result.file == Flow::File::kPredicate;
-  if (!compares) ++pending_[chain.vd];
-  if (errata_.d4_scoreboard_wraps) pending_[chain.vd] %= kScoreboardStates;
-  Beat& beat = beats_.emplace_back(Beat{.value = {},
-                                        .origin = step.origin,
-                                        .issued = last_issue_,
-                                        .depth = chain.depth,
-                                        .stages_done = 1,
-                                        .chunk = chunk,
-                                        .phase = phase,
-                                        .target = step.result.target,
-                                        .compares = compares});
-  if (datapath_ == nullptr) return;
-  datapath_->run_stage(stages_[0], {step.origin, chunk}, datapath_->operands_of(chain, chunk),
-                       {&beat.value, 1}, {&beat.compared, 1});
+void VectorLanes::evaluate_first_stage(const KernelStep& step, Beat& beat) {
+  datapath_->run_stage(stages_[0], {step.origin, beat.chunk},
+                       datapath_->operands_of(step.chain, beat.chunk), {&value_of(beat), 1},
+                       {&beat.compared, 1});
   // The mask is read a cycle after the operands.
-  retire_through(last_issue_ + 1);
-  const int width = kChunkLanes / chain.depth;
-  beat.lanes = static_cast<LaneMask>(((1U << width) - 1) << (phase * width)) &
-               step.result.written_lanes(datapath_->state(), chunk);
+  retire_through(beat.issued + 1);
+  const int width = kChunkLanes / beat.depth;
+  beat.lanes = static_cast<LaneMask>(((1U << width) - 1) << (beat.phase * width)) &
+               step.result.written_lanes(datapath_->state(), beat.chunk);
 }
 
 Cycle VectorLanes::await_predicate(const KernelStep& step, int pr, Cycle cycle) {
@@ -160,7 +165,8 @@ void VectorLanes::evaluate_through(Beat& beat, Cycle cycle) {
        ++beat.stages_done) {
     if (datapath_ == nullptr) continue;
     datapath_->run_stage(stages_[beat.stages_done], {beat.origin, beat.chunk},
-                         {kNoVector, kNoVector, kNoVector}, {&beat.value, 1}, {&beat.compared, 1});
+                         {kNoVector, kNoVector, kNoVector}, {&value_of(beat), 1},
+                         {&beat.compared, 1});
   }
 }
 
@@ -170,7 +176,7 @@ void VectorLanes::write(Beat& beat) {
   if (beat.compares) {
     datapath_->write_predicate(beat.target, beat.chunk, beat.compared, beat.lanes);
   } else {
-    datapath_->write_lanes(beat.target, beat.chunk, beat.value, beat.lanes);
+    datapath_->write_lanes(beat.target, beat.chunk, value_of(beat), beat.lanes);
   }
 }
 

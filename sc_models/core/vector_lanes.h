@@ -23,7 +23,10 @@ class VectorLanes {
 
   /// Without a datapath it keeps the time alone.
   VectorLanes(const Errata& errata, VectorDatapath* datapath, Reporter report)
-      : errata_(errata), datapath_(datapath), report_(std::move(report)) {}
+      : errata_(errata),
+        datapath_(datapath),
+        report_(std::move(report)),
+        values_(datapath != nullptr ? kMostInFlight : 0) {}
 
   /// Hands the stages their words, the first in cycle `execute`. Returns the cycle of the last.
   Cycle configure(const KernelStep& step, Cycle execute);
@@ -46,15 +49,17 @@ class VectorLanes {
   void persist(Archive& archive);
 
  private:
+  /// No beat stays longer than so many cycles.
+  static constexpr std::size_t kMostInFlight = 64;
+
   struct Beat {
-    Chunk value;
     Origin origin;
     Cycle issued;
-    int depth = 0;
-    int stages_done = 0;
-    int chunk = 0;
-    int phase = 0;
-    int target = 0;  ///< The vector register, or for a compare the predicate register.
+    std::uint8_t depth = 0;
+    std::uint8_t stages_done = 0;
+    std::uint8_t chunk = 0;
+    std::uint8_t phase = 0;
+    std::uint8_t target = 0;  ///< The vector register, or for a compare the predicate register.
     bool compares = false;
     LaneMask compared = 0;
     LaneMask lanes = 0;  ///< Those that it writes.
@@ -73,7 +78,10 @@ class VectorLanes {
   };
 
   [[nodiscard]] std::span<Beat> in_flight() { return std::span(beats_).subspan(retired_); }
-  void issue_beat(const KernelStep& step, int chunk, int phase);
+  [[nodiscard]] Chunk& value_of(const Beat& beat) {
+    return values_[static_cast<std::size_t>(beat.issued.count) % kMostInFlight];
+  }
+  void evaluate_first_stage(const KernelStep& step, Beat& beat);
   /// Takes a beat through the stages that it reaches by `cycle`.
   void evaluate_through(Beat& beat, Cycle cycle);
   void retire_through(Cycle cycle);
@@ -89,6 +97,7 @@ class VectorLanes {
   /// One set of registers drives the stages, whichever instruction a beat came from.
   Indexed<Stage, kLongestChain> stages_{};
   std::vector<Beat> beats_;
+  std::vector<Chunk> values_;
   std::size_t retired_ = 0;  ///< Those at the front of `beats_` that have been written back.
   Indexed<int, kVectorRegisters> pending_{};
   Indexed<Compare, 4> compares_{};

@@ -12,13 +12,14 @@ namespace ktsim {
 
 struct Simulation::Observed {
   Observed(const Machine& machine, int mesh, const RunOptions& options, const std::string& source,
-           Observed* first);
+           Observed* first, CheckRelay* relay);
 
   Context context;
   Report report;
   std::optional<ForeignUnits> foreign;
   std::optional<RoundRecorder> recorder;
   std::optional<Profiler> profiler;
+  std::optional<Context> echo;  ///< What the checks follow, if a relay lies between.
   std::optional<Checker> checker;
   std::optional<TraceScope> scope;
   std::vector<std::unique_ptr<Trace>> traces;

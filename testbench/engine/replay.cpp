@@ -39,7 +39,7 @@ void add_inputs(Archive& archive, const Capture& capture) {
 CaptureReplay::CaptureReplay(const Capture& capture, const RunOptions& options)
     : capture_(capture),
       options_(options),
-      simulation_(capture.machine, options, capture.source, !options.firmware.image) {
+      simulation_(capture.machine, options, capture.source, &capture) {
   simulation_.allow(capture);
   if (options.stop_after_round) stop_at_ = *options.stop_after_round + 1;
   if (options.checkpoint.empty()) return;

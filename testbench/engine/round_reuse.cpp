@@ -65,13 +65,7 @@ struct RoundReuse::Current {
 };
 
 bool RoundReuse::suits(const Machine& machine) {
-  for (int mesh = 0; mesh < machine.meshes; ++mesh) {
-    const MeshMap& map = machine.map_of(mesh);
-    if (map.units().size() !=
-        map.units(NodeKind::kCluster).size() + map.units(NodeKind::kVectorCore).size())
-      return false;
-  }
-  return machine.shake_seed == 0;
+  return has_only_built_in_units(machine) && machine.shake_seed == 0;
 }
 
 RoundReuse::RoundReuse(std::vector<Mesh> meshes, std::shared_ptr<TimedMachine> machine,

@@ -36,6 +36,7 @@ void Findings::persist(Archive& archive, std::span<Findings* const> meshes) {
 }
 
 void MemoryTaint::persist(Archive& archive) {
+  last_found_ = {};
   archive(tainted_pages_);
   archive.each(pages_, [&](Page& page) {
     archive(page.written);

@@ -7,6 +7,7 @@
 #include "isa/agent/address_map.h"
 #include "isa/base/error.h"
 #include "testbench/engine/analysis.h"
+#include "testbench/engine/check_relay.h"
 #include "testbench/engine/devices.h"
 #include "testbench/engine/judge.h"
 #include "testbench/engine/observed_mesh.h"
@@ -49,7 +50,7 @@ void stop_after_failure(EventStream& events, const ForeignUnits& foreign) {
 }  // namespace
 
 Simulation::Observed::Observed(const Machine& machine, int mesh, const RunOptions& options,
-                               const std::string& source, Observed* first)
+                               const std::string& source, Observed* first, CheckRelay* relay)
     : context(machine, options.numerics, options.step_limit, mesh) {
   context.set_models(options.models);
   report.source = mesh == 0 ? source : source + ", mesh " + std::to_string(mesh);
@@ -64,7 +65,11 @@ Simulation::Observed::Observed(const Machine& machine, int mesh, const RunOption
   }
   recorder.emplace(context, report, first != nullptr ? first->report : report);
   if (options.hazards.check && (!foreign || foreign->are_in_lockstep()))
-    checker.emplace(context, options.timing, options.hazards);
+    checker.emplace(relay != nullptr
+                        ? echo.emplace(machine, options.numerics, options.step_limit, mesh)
+                        : context,
+                    options.timing, options.hazards);
+  if (echo) relay->connect(context, *echo);
   report.checked = checker.has_value();
   report.faults_allowed = options.hazards.allows(Hazard::kUnitFault);
   context.events().rest_from(EventStream::Rest::kValues);
@@ -89,7 +94,7 @@ Simulation::Observed::Observed(const Machine& machine, int mesh, const RunOption
 }
 
 Simulation::Simulation(const Machine& machine, RunOptions options, const std::string& source,
-                       bool writes_last)
+                       const Capture* replayed)
     : options_(std::move(options)),
       timing_(options_.timed_rounds ? Timing::kTimed : options_.timing) {
   options_.timing = timing_;
@@ -99,9 +104,12 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
     throw InputError("a model of a bank needs the timed mode");
   if (!options_.seats.empty() && machine.meshes != 1)
     throw InputError("a foreign unit needs a machine of one mesh");
+  if (replayed != nullptr && CheckRelay::suits(*replayed, options_))
+    relay_ = std::make_unique<CheckRelay>();
   for (int mesh = 0; mesh < machine.meshes; ++mesh) {
     meshes_.push_back(std::make_unique<Observed>(machine, mesh, options_, source,
-                                                 mesh == 0 ? nullptr : meshes_.front().get()));
+                                                 mesh == 0 ? nullptr : meshes_.front().get(),
+                                                 relay_.get()));
   }
   take_up(timing_);
   for (const auto& mesh : meshes_) {
@@ -110,7 +118,7 @@ Simulation::Simulation(const Machine& machine, RunOptions options, const std::st
     }
   }
   if (meshes_.front()->checker && context().errata() != Errata::none())
-    twin_ = std::make_unique<Twin>(machine, options_.hazards, options_.step_limit, writes_last);
+    twin_ = std::make_unique<Twin>(machine, options_.hazards, options_.step_limit, replayed);
   if (options_.traps.any() || options_.shadow)
     analysis_ = std::make_unique<Analysis>(machine, options_, *this, meshes_.front()->report);
 }
@@ -201,6 +209,7 @@ OpListener Simulation::listener() {
     twin_->follow(op);
     const auto* read = std::get_if<ReadOp>(&op);
     if (read == nullptr) return;
+    if (relay_) relay_->catch_up();
     const auto mesh =
         static_cast<std::size_t>(meshes_.size() == 1 ? 0 : mesh_named_by(read->address));
     judge_read(*read, *devices()[mesh], mesh, checkers, *twin_);
@@ -242,6 +251,7 @@ News Simulation::take_news(bool again) {
 }
 
 Report Simulation::report(const std::optional<Hang>& hang, bool stopped) {
+  if (relay_) relay_->catch_up();
   std::vector<Report> reports;
   for (const auto& mesh : meshes_) {
     const bool hangs = hang && hang->mesh == mesh->context.mesh();

@@ -25,6 +25,7 @@ struct News {
 
 class Accountant;
 class Analysis;
+class CheckRelay;
 class RoundReuse;
 class TimedMachine;
 class Twin;
@@ -32,9 +33,9 @@ class Twin;
 class Simulation {
  public:
   /// Throws `InputError` if a trace cannot be written. `source` is the name that messages use.
-  /// `writes_last` promises that the bytes of each write stay valid to the end.
+  /// If it is to replay a capture, `replayed` must outlive it.
   Simulation(const Machine& machine, RunOptions options, const std::string& source,
-             bool writes_last = false);
+             const Capture* replayed = nullptr);
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
   ~Simulation();
@@ -105,6 +106,7 @@ class Simulation {
   std::optional<std::uint64_t> dividers_;  ///< Written in the fast mode, which has no clocks.
   std::unique_ptr<Twin> twin_;             ///< Null if no erratum can be found.
   std::unique_ptr<Analysis> analysis_;     ///< Null without traps or a shadow.
+  std::unique_ptr<CheckRelay> relay_;      ///< Null if the checks run on this thread.
   bool has_told_trap_ = false;
   bool can_start_again_ = false;
 };

@@ -6,6 +6,7 @@
 #include "isa/base/error.h"
 #include "isa/vector/state.h"
 #include "testbench/engine/analysis.h"
+#include "testbench/engine/check_relay.h"
 #include "testbench/engine/devices.h"
 #include "testbench/engine/observed_mesh.h"
 #include "testbench/engine/round_reuse.h"
@@ -57,6 +58,7 @@ void check_match(const Checkpoint& checkpoint, const Machine& machine, const Run
 }  // namespace
 
 void Simulation::prepare(Driver& driver, const Op& op) {
+  if (relay_) relay_->expect(op);
   driver.end_round_before(op);
   const auto* set = std::get_if<SetOp>(&op);
   if (driver.is_between_rounds() && (set != nullptr || std::holds_alternative<Artifact>(op))) {

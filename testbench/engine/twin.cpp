@@ -1,6 +1,7 @@
 // Puts off the twin's work for as long as it can.
 #include "testbench/engine/twin.h"
 
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -10,17 +11,21 @@
 namespace ktsim {
 
 void Twin::follow(const Op& op) {
-  constexpr std::size_t kMostBacklogBytes = std::size_t{256} << 20;
+  constexpr std::size_t kMostCopiedBytes = std::size_t{256} << 20;
   if (is_lost_ || std::holds_alternative<ReadOp>(op)) return;
-  if (const auto* write = std::get_if<WriteOp>(&op); write != nullptr && !borrows_) {
-    backlog_.add_write(write->address, {write->bytes.begin(), write->bytes.end()});
-    backlog_bytes_ += write->bytes.size();
+  const bool lasts = lasting_ != nullptr && std::less_equal()(lasting_->ops.data(), &op) &&
+                     std::less()(&op, std::to_address(lasting_->ops.end()));
+  backlog_.push_back(lasts ? &op : nullptr);
+  if (lasts) return;
+  if (const auto* write = std::get_if<WriteOp>(&op)) {
+    copies_.add_write(write->address, {write->bytes.begin(), write->bytes.end()});
+    copied_bytes_ += write->bytes.size();
   } else {
-    backlog_.ops.push_back(op);
+    copies_.ops.push_back(op);
   }
   if (const auto* round = std::get_if<Artifact>(&op))
-    backlog_bytes_ += round->slots.size() * sizeof(Artifact::Slot);
-  if ((backlog_bytes_ += sizeof op) > kMostBacklogBytes) caught_up();
+    copied_bytes_ += round->slots.size() * sizeof(Artifact::Slot);
+  if ((copied_bytes_ += sizeof op) > kMostCopiedBytes) caught_up();
 }
 
 bool Twin::read(Address from, std::span<std::byte> out) {
@@ -50,9 +55,11 @@ Follower& Twin::caught_up() {
     Archive archive(contents);
     archive(*follower_);
   }
-  const Capture backlog = std::exchange(backlog_, {});
-  backlog_bytes_ = 0;
-  for (const Op& op : backlog.ops) follower_->perform(op);
+  const Capture copies = std::exchange(copies_, {});
+  copied_bytes_ = 0;
+  auto copy = copies.ops.begin();
+  for (const Op* op : std::exchange(backlog_, {}))
+    follower_->perform(op != nullptr ? *op : *copy++);
   is_lost_ = is_lost_ || follower_->is_lost();
   return *follower_;
 }

@@ -12,13 +12,14 @@ namespace ktsim {
 /// result or they have piled up. So a run that meets no erratum does not pay for it.
 class Twin {
  public:
-  /// The errata that `hazards` allows stay on. Unless `borrows` is set, it copies each write's
-  /// bytes.
-  Twin(Machine machine, const HazardOptions& hazards, std::int64_t step_limit, bool borrows)
+  /// The errata that `hazards` allows stay on. It copies no operation of `lasting`, which may be
+  /// null.
+  Twin(Machine machine, const HazardOptions& hazards, std::int64_t step_limit,
+       const Capture* lasting)
       : machine_(std::move(machine)),
         hazards_(hazards),
         step_limit_(step_limit),
-        borrows_(borrows) {}
+        lasting_(lasting) {}
 
   void follow(const Op& op);
   /// False if it has hung or refused an operation, and so has no result to give.
@@ -34,10 +35,11 @@ class Twin {
   Machine machine_;
   const HazardOptions& hazards_;
   std::int64_t step_limit_;
-  bool borrows_;
+  const Capture* lasting_;
   std::vector<std::byte> contents_;
-  Capture backlog_;
-  std::size_t backlog_bytes_ = 0;
+  Capture copies_;
+  std::vector<const Op*> backlog_;  ///< Null stands for the next of the copies.
+  std::size_t copied_bytes_ = 0;
   bool is_lost_ = false;
   std::optional<Follower> follower_;
 };

@@ -33,18 +33,26 @@ void Driver::check(const Capture& capture) const {
     within(place, index, [&] { return std::visit(find_mesh, capture.ops[index]); });
 }
 
-std::optional<Hang> Driver::perform(Op op, const OutputSink& output, const FileView& file) {
+std::optional<Hang> Driver::perform(const Op& op, const OutputSink& output, const FileView& file) {
   if (const auto* wait = std::get_if<PollOp>(&op)) return poll(*wait);
-  std::optional<Hang> hang;
-  if (auto* set = std::get_if<SetOp>(&op)) {
-    write(*set);
-  } else {
-    settle();
-    set_names(op, take_names(names_of(op)));
-    if (const auto* load = std::get_if<WriteOp>(&op)) host_.write(*load, file);
-    if (const auto* dump = std::get_if<ReadOp>(&op)) host_.read(*dump, output);
-    if (const auto* round = std::get_if<Artifact>(&op)) hang = host_.run(*round);
+  if (const auto* set = std::get_if<SetOp>(&op)) {
+    watch(*set, {});
+    return std::nullopt;
   }
+  settle();
+  const SharedNames names = take_names(names_of(op));
+  if (names == names_of(op)) return transfer_or_run(op, output, file);
+  Op named = op;
+  set_names(named, names);
+  return transfer_or_run(named, output, file);
+}
+
+std::optional<Hang> Driver::transfer_or_run(const Op& op, const OutputSink& output,
+                                            const FileView& file) {
+  std::optional<Hang> hang;
+  if (const auto* load = std::get_if<WriteOp>(&op)) host_.write(*load, file);
+  if (const auto* dump = std::get_if<ReadOp>(&op)) host_.read(*dump, output);
+  if (const auto* round = std::get_if<Artifact>(&op)) hang = host_.run(*round);
   performed(op);
   return hang;
 }

@@ -29,7 +29,8 @@ class Driver {
 
   /// All throw `InputError` for a mesh that the machine lacks.
   void check(const Capture& capture) const;
-  std::optional<Hang> perform(Op op, const OutputSink& output = {}, const FileView& file = {});
+  std::optional<Hang> perform(const Op& op, const OutputSink& output = {},
+                              const FileView& file = {});
   /// The accesses from now on run this round, which gives them its lines of assembly. Null if it
   /// is not known.
   void expect(const Artifact* round) { expected_ = round; }
@@ -51,6 +52,7 @@ class Driver {
 
  private:
   SharedNames take_names(const SharedNames& own);
+  std::optional<Hang> transfer_or_run(const Op& op, const OutputSink& output, const FileView& file);
   void write(SetOp& set, const Access& access = {});
   void performed(const Op& op);
   std::optional<Hang> poll(const PollOp& poll);

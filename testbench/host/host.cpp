@@ -96,12 +96,8 @@ class Round {
                          .src = {},
                          .type = FlitType::kInstruction,
                          .last = slot + 1 == kick.base + kick.count};
-      Register offset = staging_register(slot);
-      for (const std::uint64_t limb : flit.payload.limbs) {
-        device_.write(offset, limb);
-        offset = offset + 1;
-      }
-      device_.write(offset, flit.header | added.packed());
+      const auto& limbs = flit.payload.limbs;
+      device_.stage(slot, {limbs[0], limbs[1], limbs[2], limbs[3], flit.header | added.packed()});
     }
   }
 

@@ -67,7 +67,7 @@ Artifact::Slot read_flit(const JsonValue& json) {
   if (json.kind != Kind::kNumber) {
     throw InputError(fmt::format("must be an integer or a hex string, not {}", json.describe()));
   }
-  return slot_from_decimal(json.text);
+  return slot_from_decimal(json.written());
 }
 
 NodeId read_node(const JsonValue& x, const JsonValue& y) {

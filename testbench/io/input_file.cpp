@@ -22,6 +22,7 @@
 #include <utility>
 
 #include "isa/base/error.h"
+#include "isa/base/huge_pages.h"
 #include "isa/base/lines.h"
 #include "testbench/io/rapid_buffer.h"
 
@@ -87,7 +88,11 @@ class InputFile {
  private:
   [[nodiscard]] std::vector<std::byte> read_to_end() const {
     // The spare byte lets the read that finds the end do so without growing the vector.
-    std::vector<std::byte> bytes(known_size() != 0 ? known_size() + 1 : kFirstPipeRead);
+    const std::size_t room = known_size() != 0 ? known_size() + 1 : kFirstPipeRead;
+    std::vector<std::byte> bytes;
+    bytes.reserve(room);
+    prefer_huge_pages({bytes.data(), room});
+    bytes.resize(room);
     std::size_t size = 0;
     while (true) {
       const ssize_t count = ::read(descriptor_, bytes.data() + size, bytes.size() - size);

@@ -41,11 +41,12 @@ struct Input : rapidjson::MemoryStream {
 };
 
 /// The reader calls it before each value.
-void SkipWhitespace(Input& input) {  // NOLINT(readability-identifier-naming)
+inline void SkipWhitespace(Input& input) {  // NOLINT(readability-identifier-naming)
   constexpr std::size_t kLongestShown = 32;
   input.src_ = rapidjson::SkipWhitespace(input.src_, input.end_);
+  if (input.Peek() < '1' || input.Peek() > '9') return;
   const std::size_t digits = leading_digits({input.src_, input.end_});
-  if (digits <= kLongestShown || *input.src_ == '0') return;
+  if (digits <= kLongestShown) return;
   input.skipped = {std::exchange(input.src_, input.src_ + digits - 1), digits - 1};
 }
 
@@ -80,7 +81,13 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   bool Bool(bool value) { return leaf(Kind::kBoolean, value ? "true" : "false"); }
   bool RawNumber(const char* text, std::size_t size, bool /*copy*/) {
     const std::string_view skipped = std::exchange(input_.skipped, {});
-    return leaf(Kind::kNumber, {skipped.empty() ? text : skipped.data(), skipped.size() + size});
+    const std::string_view digits(skipped.empty() ? text : skipped.data(), skipped.size() + size);
+    if (skipped.empty() || !in_streamed_array_) return leaf(Kind::kNumber, std::string(digits));
+    count_value();
+    JsonValue& value = open_.back().children.emplace_back();
+    value.kind = Kind::kNumber;
+    value.borrowed = digits;
+    return true;
   }
   bool String(const char* text, std::size_t size, bool /*copy*/) {
     return leaf(Kind::kString, {text, size});
@@ -105,9 +112,13 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     throw InputError(fmt::format("{} {}: {}", stream_.element_name, streamed_, cause));
   }
 
-  JsonValue make(Kind kind, std::string&& text) {
+  void count_value() {
     if (open_.size() == 2) held_outside_element_ = held_;
     if (++held_ > kMaxJsonValues) fail(fmt::format("more than {} JSON values", kMaxJsonValues));
+  }
+
+  JsonValue make(Kind kind, std::string&& text) {
+    count_value();
     return {kind, std::exchange(key_, {}), std::move(text), {}};
   }
 
@@ -118,12 +129,19 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
       fail(fmt::format("JSON nested more than {} deep", kMaxJsonDepth));
     }
     open_.push_back(make(kind, {}));
+    // Most are a step, an op or a round's flits.
+    constexpr std::size_t kFewChildren = 5;
+    constexpr std::size_t kManyChildren = 128;
+    in_streamed_array_ = kind == Kind::kArray && open_.size() > 2 && streaming();
+    open_.back().children.reserve(in_streamed_array_ && !open_.back().key.empty() ? kManyChildren
+                                                                                  : kFewChildren);
     return true;
   }
 
   bool close() {
     JsonValue value = std::move(open_.back());
     open_.pop_back();
+    in_streamed_array_ = false;
     return add(std::move(value));
   }
 
@@ -146,6 +164,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   JsonValue root_;
   std::vector<JsonValue> open_;  // Arrays and objects that have yet to end, outermost first.
   std::string key_;
+  bool in_streamed_array_ = false;  // One within an element, which has held only leaves so far.
   std::size_t streamed_ = 0;
   std::size_t held_ = 0;
   std::size_t held_outside_element_ = 0;
@@ -201,7 +220,7 @@ std::string JsonValue::describe() const {
     case Kind::kString: return "the string " + excerpt(text);
     case Kind::kArray:
     case Kind::kObject: return std::string(name_of(kind));
-    default: return excerpt(text);
+    default: return excerpt(written());
   }
 }
 

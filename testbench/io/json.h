@@ -23,7 +23,10 @@ struct JsonValue {
   std::string key;   ///< Its name, if it is a member of an object.
   std::string text;  ///< A string's contents; a number, a boolean or null as written.
   std::vector<JsonValue> children;
+  /// In place of `text`, for a long integer within the element that a `JsonStream` is given.
+  std::string_view borrowed{};
 
+  [[nodiscard]] std::string_view written() const { return borrowed.empty() ? text : borrowed; }
   /// Throws unless the value is of this kind. Messages call the value `what`.
   void require(Kind wanted, std::string_view what) const;
   [[nodiscard]] const std::string& as_string(std::string_view what) const;

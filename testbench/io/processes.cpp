@@ -32,15 +32,6 @@ constexpr int kWatchMilliseconds = 100;
 /// A child's exit status when its text is the message of an exception.
 constexpr int kThrew = 70;
 
-int usable_cores() {
-#ifdef __linux__
-  // A batch system gives a job only some of the machine's cores.
-  cpu_set_t cores;
-  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
 [[noreturn]] void fail_to_start(int error) {
   throw InputError(
       fmt::format("cannot start a process: {}; try fewer jobs at a time", std::strerror(error)));
@@ -137,6 +128,15 @@ class Child {
 };
 
 }  // namespace
+
+int usable_cores() {
+#ifdef __linux__
+  // A batch system gives a job only some of the machine's cores.
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
 
 void run_in_processes(std::size_t tasks, const std::function<std::string(std::size_t)>& task,
                       const std::function<void(std::size_t, TaskResult)>& done,

@@ -11,6 +11,9 @@ namespace ktsim {
 
 inline constexpr int kMaxJobs = 512;
 
+/// Those that this process may run on.
+int usable_cores();
+
 struct PoolOptions {
   int jobs = 0;  ///< Tasks at a time. 0 is one for each core that this process may use.
   /// Called after each task and several times a second. It may throw to give up.

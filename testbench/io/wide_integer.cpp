@@ -26,38 +26,43 @@ std::uint64_t value_of(std::uint64_t digits) {
   return (sums * 10'000 + (sums >> 32)) & 0xFFFF'FFFF;
 }
 
-/// Five limbs hold 96 digits.
-std::array<std::uint64_t, 5> limbs_of(std::string_view decimal) {
+/// Zero if all are digits: the high half of one is 3, and stays so when 6 is added.
+std::uint64_t non_digits(std::uint64_t group) {
+  return ((group ^ 0x30 * kEachByte) | ((group + 6 * kEachByte) ^ 0x30 * kEachByte)) &
+         0xF0 * kEachByte;
+}
+
+/// Five limbs hold 96 digits. False if there is anything else among them.
+bool read_decimal(std::string_view decimal, std::array<std::uint64_t, 8>& limbs) {
   constexpr std::uint64_t kGroupWeight = 100'000'000;
-  std::array<char, 12 * kGroup> padded{};
+  constexpr std::size_t kPairs = 6;
+  std::array<char, 2 * kPairs * kGroup> padded;
+  padded.fill('0');
   std::ranges::copy(decimal, padded.end() - decimal.size());
-  std::array<std::uint64_t, 5> limbs{};
-  for (const char* text = padded.data(); text != padded.data() + padded.size();
-       text += 2 * kGroup) {
-    std::uint64_t carry =
-        value_of(group_at(text)) * kGroupWeight + value_of(group_at(text + kGroup));
+  std::uint64_t strays = 0;
+#pragma GCC unroll 6
+  for (std::size_t pair = 0; pair < kPairs; ++pair) {
+    const std::uint64_t high = group_at(&padded[2 * pair * kGroup]);
+    const std::uint64_t low = group_at(&padded[(2 * pair + 1) * kGroup]);
+    strays |= non_digits(high) | non_digits(low);
+    std::uint64_t carry = value_of(high) * kGroupWeight + value_of(low);
 #pragma GCC unroll 5
-    for (std::uint64_t& limb : limbs) {
+    for (std::size_t limb = 0; limb < pair; ++limb) {
       __extension__ using Wide = unsigned __int128;
-      const Wide product = Wide{limb} * Wide{kGroupWeight * kGroupWeight} + carry;
-      limb = static_cast<std::uint64_t>(product);
+      const Wide product = Wide{limbs[limb]} * Wide{kGroupWeight * kGroupWeight} + carry;
+      limbs[limb] = static_cast<std::uint64_t>(product);
       carry = static_cast<std::uint64_t>(product >> 64);
     }
+    limbs[pair] = carry;
   }
-  return limbs;
+  return strays == 0;
 }
 
 }  // namespace
 
 std::size_t leading_digits(std::string_view text) {
   std::size_t count = 0;
-  // A digit's high half is 3, and stays so when 6 is added.
-  for (; count + kGroup <= text.size(); count += kGroup) {
-    const std::uint64_t group = group_at(&text[count]);
-    if (((group ^ 0x30 * kEachByte) | ((group + 6 * kEachByte) ^ 0x30 * kEachByte)) &
-        0xF0 * kEachByte)
-      break;
-  }
+  while (count + kGroup <= text.size() && non_digits(group_at(&text[count])) == 0) count += kGroup;
   while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
   return count;
 }
@@ -69,8 +74,7 @@ std::optional<WideInteger> wide_from_digits(std::string_view digits, int base) {
   if (digits.size() > kMostDigits) return std::nullopt;
   std::array<std::uint64_t, 8> limbs{};
   if (base == 10) {
-    if (leading_digits(digits) != digits.size()) return std::nullopt;
-    std::ranges::copy(limbs_of(digits), limbs.begin());
+    if (!read_decimal(digits, limbs)) return std::nullopt;
   } else {
     try {
       export_bits(boost::multiprecision::uint512_t("0x" + std::string(digits)), limbs.begin(), 64,

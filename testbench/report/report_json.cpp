@@ -11,6 +11,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// An ordered object copies all that it holds whenever it grows.
+Json with_room(Json object, std::size_t keys) {
+  object.get_ref<Json::object_t&>().reserve(keys);
+  return object;
+}
+
 Json node_json(NodeId node) { return Json::array({node.x, node.y}); }
 
 template <class Value>
@@ -117,11 +123,12 @@ void add_breakdown(Json& json, const Report& report) {
 }
 
 Json round_json(const Report& report, const RoundReport& round) {
-  Json json{{"op", round.op},
-            {"cycles", or_null(round.cycles)},
-            {"settle_cycles", round.cycles ? Json(round.settle_cycles) : Json()},
-            {"clock_mhz", round.clock_mhz},
-            {"faults", list(round.faults, fault_json)}};
+  Json json = with_room(Json::object(), round.cycles ? 16 : 8);
+  json["op"] = round.op;
+  json["cycles"] = or_null(round.cycles);
+  json["settle_cycles"] = round.cycles ? Json(round.settle_cycles) : Json();
+  json["clock_mhz"] = round.clock_mhz;
+  json["faults"] = list(round.faults, fault_json);
   add_names(json, report, round.op);
   return json;
 }
@@ -173,19 +180,24 @@ Json firmware_json(const FirmwareReport& core) {
           {"problem", text_or_null(core.problem)}};
 }
 
-Json instance_json(const HazardInstance& instance) {
-  return {{"round", instance.round},          {"op", instance.op},
-          {"flit", or_null(instance.flit)},   {"pc", or_null(instance.pc)},
-          {"cycle", or_null(instance.cycle)}, {"count", instance.count},
-          {"line", or_null(instance.line)}};
+Json instance_json(const HazardInstance& instance, Json json) {
+  json["round"] = instance.round;
+  json["op"] = instance.op;
+  json["flit"] = or_null(instance.flit);
+  json["pc"] = or_null(instance.pc);
+  json["cycle"] = or_null(instance.cycle);
+  json["count"] = instance.count;
+  json["line"] = or_null(instance.line);
+  return json;
 }
 
 Json site_json(const HazardSite& site) {
-  Json json{{"id", entry_of(site.hazard).id},
-            {"mesh", site.mesh},
-            {"node", node_json(site.node)},
-            {"router", site.at_router()}};
-  json.update(instance_json(site));
+  Json json = with_room(Json::object(), 24);
+  json["id"] = entry_of(site.hazard).id;
+  json["mesh"] = site.mesh;
+  json["node"] = node_json(site.node);
+  json["router"] = site.at_router();
+  json = instance_json(site, std::move(json));
   json["message"] = site.message;
   return json;
 }
@@ -207,7 +219,9 @@ Json finding_json(const Report& report, const Finding& finding) {
   json["fails"] = finding.fails;
   json["results"] = results_json(finding.results);
   json["changed"] = results_json(finding.changed);
-  json["instances"] = list(finding.instances, instance_json);
+  json["instances"] = list(finding.instances, [](const HazardInstance& instance) {
+    return instance_json(instance, with_room(Json::object(), 8));
+  });
   return json;
 }
 
@@ -340,7 +354,7 @@ Json shadow_json(const ShadowReport& shadow) {
 
 Json mesh_json(const Report& report, const Report& first) {
   const bool timed = report.timing == Timing::kTimed;
-  Json json = skeleton(first.verdict(), to_string(report.outcome()));
+  Json json = with_room(skeleton(first.verdict(), to_string(report.outcome())), 48);
   if (timed) {
     json["cycles"] = report.cycles();
     json["settle_cycles"] = report.settle_cycles();

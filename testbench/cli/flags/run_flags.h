@@ -62,6 +62,9 @@ inline CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   command.add_flag_callback(
       "--no-reuse", [&options] { options.reuse_rounds = false; },
       "Simulate even the rounds that repeat an earlier one");
+  command.add_option("--threads", options.threads, "Use at most N threads; 0 lets ktsim choose")
+      ->check(CLI::Range(0, 4096).description(""))
+      ->type_name("N");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only what is wrong");
   add_firmware_options(command, arguments);
   add_trace_options(command, arguments);

@@ -15,7 +15,34 @@ namespace ktsim {
 
 using enum Hazard;
 
+namespace {
+
 constexpr int kAccumulatorFractionBits = 14;
+
+bool has_zero_block(const Machine& machine, const Entry* bank, int first, int entries) {
+  bool found = false;
+  for (int entry = first; entry < first + entries; ++entry) {
+    for (const std::uint8_t scale : bank[entry & (machine.l1_bank_entries - 1)].scales)
+      found |= scale == numerics::kZeroBlockScale;
+  }
+  return found;
+}
+
+}  // namespace
+
+bool may_spoil_terms(const Context& context, const SweepComputed& event) {
+  const Sweep& sweep = event.sweep;
+  if (context.numerics() != Numerics::kRtl || event.a == nullptr) return false;
+  if (!numerics::anchor_is_safe(sweep.instruction().anchor)) return true;
+  if (!context.machine().pumped || !context.errata().pump_zero_block) return false;
+  const auto has_any = [&](const Entry* bank, Side side) {
+    return has_zero_block(context.machine(), bank, sweep.first_operand(side).entry,
+                          sweep.operand_count(side));
+  };
+  // A piece of a few issues is quicker to look at than all of the operands.
+  return event.end - event.first < sweep.sub_tiles() || has_any(event.a, Side::kA) ||
+         has_any(event.b, Side::kB);
+}
 
 Labels ClusterRules::began(const ClusterInstruction& instruction, const Origin& origin,
                            Cycle cycle) {
@@ -158,33 +185,14 @@ void ClusterRules::on(const SweepComputed& event) {
     const std::size_t finding = findings_.report({kPumpOddNk, event.origin, {}, began});
     taint_.spoil_sub_tile(event.origin.node, 0, findings_.label(finding));
   }
-  if (context.numerics() != Numerics::kRtl) return;
+  if (!may_spoil_terms(context, event)) return;
   const bool may_wrap = !numerics::anchor_is_safe(sweep.instruction().anchor);
-  const bool may_truncate = context.machine().pumped && context.errata().pump_zero_block;
-  if (!may_wrap && !may_truncate) return;
-
-  const int bank_size = context.machine().l1_bank_entries;
-  const auto has_zero_in = [&](const Entry* bank, int first, int entries) {
-    bool found = false;
-    for (int entry = first; entry < first + entries; ++entry) {
-      for (const std::uint8_t scale : bank[entry & (bank_size - 1)].scales)
-        found |= scale == numerics::kZeroBlockScale;
-    }
-    return found;
+  const auto pairs_zero = [&](const Entry* bank, Side side, int issue) {
+    return has_zero_block(context.machine(), bank, sweep.operand(side, issue).entry, 2);
   };
-  const auto has_zero_block = [&](const Entry* bank, Side side, int issue) {
-    return has_zero_in(bank, sweep.operand(side, issue).entry, 2);
-  };
-  const auto has_any = [&](const Entry* bank, Side side) {
-    return has_zero_in(bank, sweep.first_operand(side).entry, sweep.operand_count(side));
-  };
-  // A piece of a few issues is quicker to look at than all of the operands.
-  if (!may_wrap && event.end - event.first >= sweep.sub_tiles() && !has_any(event.a, Side::kA) &&
-      !has_any(event.b, Side::kB))
-    return;
   for (int issue = event.first; issue < event.end; ++issue) {
-    if (may_wrap || (sweep.is_pair(issue) && (has_zero_block(event.a, Side::kA, issue) ||
-                                              has_zero_block(event.b, Side::kB, issue)))) {
+    if (may_wrap || (sweep.is_pair(issue) && (pairs_zero(event.a, Side::kA, issue) ||
+                                              pairs_zero(event.b, Side::kB, issue)))) {
       check_terms(event, issue, began);
     }
   }

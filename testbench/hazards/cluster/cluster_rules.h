@@ -7,6 +7,9 @@ namespace ktsim {
 
 class Archive;
 
+/// False if no erratum can touch any of these products, so that their operands need no look.
+bool may_spoil_terms(const Context& context, const SweepComputed& event);
+
 class ClusterRules {
  public:
   ClusterRules(const Program& program, Findings& findings, ClusterTaint& taint)

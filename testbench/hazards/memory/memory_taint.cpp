@@ -19,6 +19,18 @@ LaneMask elements_within(std::uint64_t word, std::uint64_t from, std::uint64_t e
 
 }  // namespace
 
+inline const MemoryTaint::Page* MemoryTaint::find(Address address) const {
+  auto& [number, page] = last_found_;
+  if (page != nullptr && number == page_of(address)) return page;
+  const auto found = pages_.find(number = page_of(address));
+  return page = found != pages_.end() ? &found->second : nullptr;
+}
+
+inline MemoryTaint::Page& MemoryTaint::page_at(Address address) {
+  const Page* page = find(address);
+  return page != nullptr ? const_cast<Page&>(*page) : pages_[page_of(address)];
+}
+
 void MemoryTaint::on(const HostAccessed& event) {
   if (event.bytes == 0) return;
   if (event.write) {
@@ -98,11 +110,11 @@ MemoryTaint& MemoryTaint::serving(NodeId unit, Address first, std::size_t words)
 
 bool MemoryTaint::is_clean(Address from, std::size_t words) const {
   while (words != 0) {
-    const auto page = pages_.find(page_of(from));
-    if (page == pages_.end() || page->second.taints) return false;
+    const Page* page = find(from);
+    if (page == nullptr || page->taints) return false;
     const std::size_t count = std::min(words, kPageWords - word_in_page(from));
     LaneMask written = kAllLanes;
-    for (const LaneMask each : std::span(page->second.written).subspan(word_in_page(from), count))
+    for (const LaneMask each : std::span(page->written).subspan(word_in_page(from), count))
       written &= each;
     if (written != kAllLanes) return false;
     words -= count;
@@ -112,8 +124,7 @@ bool MemoryTaint::is_clean(Address from, std::size_t words) const {
 }
 
 Taint MemoryTaint::read(Address word, const Origin* reader) {
-  const auto found = pages_.find(page_of(word));
-  const Page* page = found != pages_.end() ? &found->second : nullptr;
+  const Page* page = find(word);
   Taint taint = page != nullptr && page->taints ? (*page->taints)[word_in_page(word)] : Taint{};
   const auto unwritten =
       static_cast<LaneMask>(page != nullptr ? ~page->written[word_in_page(word)] : kAllLanes);
@@ -130,7 +141,7 @@ Taint MemoryTaint::read(Address word, const Origin* reader) {
 }
 
 void MemoryTaint::write(Address word, Taint taint) {
-  Page& page = pages_[page_of(word)];
+  Page& page = page_at(word);
   page.written[word_in_page(word)] = kAllLanes;
   if (taint || page.taints) taint_at(page, word) = taint;
 }
@@ -139,6 +150,11 @@ void MemoryTaint::write_clean(Address from, std::uint64_t bytes) {
   const std::uint64_t end = from.value + bytes;
   for (std::uint64_t word = from.word_aligned().value; word < end;) {
     Page& page = pages_[page_of({word})];
+    if (word % kPageBytes == 0 && word >= from.value && word + kPageBytes <= end && !page.taints) {
+      page.written.fill(kAllLanes);
+      word += kPageBytes;
+      continue;
+    }
     for (std::size_t index = word_in_page({word}); index < kPageWords && word < end;
          ++index, word += kWordBytes) {
       const bool is_whole = word >= from.value && word + kWordBytes <= end;

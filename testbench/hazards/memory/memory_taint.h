@@ -52,6 +52,9 @@ class MemoryTaint {
   [[nodiscard]] std::uint64_t page_of(Address address) const {
     return (unaliased(context_, address).value & address_mask_) / kPageBytes;
   }
+  /// Null if nothing has written it.
+  [[nodiscard]] const Page* find(Address address) const;
+  Page& page_at(Address address);
   void host_read(Address from, std::uint64_t bytes);
   [[nodiscard]] Sighting by_host(Hazard hazard, Address from, std::uint64_t bytes) const;
   [[nodiscard]] bool is_any_written(Address from, std::uint64_t bytes) const;
@@ -65,6 +68,7 @@ class MemoryTaint {
   std::uint64_t address_mask_;
   std::map<NodeId, std::unique_ptr<MemoryTaint>> l2_stores_;
   std::unordered_map<std::uint64_t, Page> pages_;
+  mutable std::pair<std::uint64_t, const Page*> last_found_{};
   std::vector<std::uint64_t> tainted_pages_;
 };
 

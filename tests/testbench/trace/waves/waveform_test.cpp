@@ -143,7 +143,7 @@ TEST_P(RandomWaves, ChangeNoByteAndNoCycle) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomWaves, testing::Range<std::uint64_t>(1, 1 + seeds_of(3)));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomWaves, testing::Range<std::uint64_t>(1, 1 + seeds_of(4)));
 
 TEST(Waveform, PortsCarryTheFlitsThatTheRtlRecorded) {
   const Recording recorded{"", example("recordings/matmul_32x128x32")};
