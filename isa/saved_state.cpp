@@ -26,9 +26,10 @@ void SourceLines::persist(Archive& archive, EventStream& events) {
 
 void SparseMemory::persist(Archive& archive) {
   if (archive.loads()) *this = {};
-  archive.each(pages_, [&](Page*& page) {
-    if (page == nullptr) page = new_page();
-    archive.pages(*page);
+  while (!shared_.empty()) page({shared_.begin()->first * kPageBytes});
+  archive.each(pages_, [&](Page*& each) {
+    if (each == nullptr) each = new_page();
+    archive.pages(*each);
   });
 }
 

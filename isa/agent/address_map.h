@@ -57,6 +57,15 @@ class AliasedMemory final : public Memory {
   void write(Address to, std::span<const std::byte> bytes) override {
     in_pieces(to, bytes, [this](Address at, auto piece) { memory_.write(at, piece); });
   }
+  void share(Address to, std::span<const std::byte> bytes,
+             const std::shared_ptr<const void>& owner) {
+    in_pieces(to, bytes, [&](Address at, auto piece) { memory_.share(at, piece, owner); });
+  }
+  [[nodiscard]] std::span<const std::byte> look(Address from,
+                                                std::span<std::byte> spare) const override {
+    const std::byte* found = memory_.in_place({from.value & mask_}, spare.size());
+    return found != nullptr ? std::span(found, spare.size()) : Memory::look(from, spare);
+  }
   std::span<std::byte> page(Address address) { return memory_.page({address.value & mask_}); }
 
   void persist(Archive& archive) { memory_.persist(archive); }

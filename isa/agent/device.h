@@ -27,6 +27,11 @@ class Device {
   /// These bypass the mesh and take no time.
   virtual void write_memory(Address to, std::span<const std::byte> bytes) = 0;
   virtual void read_memory(Address from, std::span<std::byte> out) = 0;
+  /// A write that need not copy, since `owner` keeps the bytes as they are.
+  virtual void share_memory(Address to, std::span<const std::byte> bytes,
+                            const std::shared_ptr<const void>& /*owner*/) {
+    write_memory(to, bytes);
+  }
 
   /// Each takes `host_access_cycles`.
   virtual std::uint64_t read(Register offset) = 0;

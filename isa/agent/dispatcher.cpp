@@ -113,11 +113,15 @@ Dispatcher::Staged Dispatcher::take_staged() {
   }
   const int slot = slot_++;
   if (slot >= kStagingSlots) tell({Mishap::Kind::kPastStaging, machine_.map.agent(), slot});
-  Flit flit = slot < kStagingSlots ? to_flit(staging_[static_cast<std::size_t>(slot)]) : Flit{};
-  flit.header.dst = destination_;
-  flit.header.src = machine_.map.agent();
-  flit.origin = {.instruction = ++dispatched_, .node = exit_node(machine_.map, destination_)};
-  return {slot, flit, program_.credit};
+  static constexpr FlitRegisters kNothing{};
+  Staged staged{slot,
+                to_flit(slot < kStagingSlots ? staging_[static_cast<std::size_t>(slot)] : kNothing),
+                program_.credit};
+  staged.flit.header.dst = destination_;
+  staged.flit.header.src = machine_.map.agent();
+  staged.flit.origin.instruction = ++dispatched_;
+  staged.flit.origin.node = exit_node(machine_.map, destination_);
+  return staged;
 }
 
 void Dispatcher::spend_credit() {

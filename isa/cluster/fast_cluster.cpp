@@ -76,22 +76,37 @@ std::optional<Blockage> FastCluster::fill(const ClusterInstruction& fill, bool r
 
 void FastCluster::fill_directly(const ClusterInstruction& fill) {
   const FillAccess access(fill, node_);
-  operands_.resize(access.words() * kWordBytes);
-  fabric_.read(origin_, fill.addr.word_aligned(), operands_);
+  const Address first = fill.addr.word_aligned();
+  const std::size_t size = access.words() * kWordBytes;
+  if (operands_.size() < size) operands_.resize(size);
+  const Memory* memory = fabric_.read_in_place(origin_, first, size);
+  if (memory == nullptr) fabric_.read(origin_, first, std::span(operands_).first(size));
   for (int done = 0; done < fill.count();) {
     const L1Place place = access.place(context_.machine(), done);
     const int run = std::min(fill.count() - done, context_.machine().l1_bank_entries - place.entry);
     const auto entries = static_cast<std::size_t>(run);
-    const std::size_t offset = static_cast<std::size_t>(done) * kFp16EntryBytes;
-    context_.quantise(origin_, fill.addr.word_aligned() + offset,
-                      std::span(operands_).subspan(offset, entries * kFp16EntryBytes),
-                      {&entry(place), entries});
+    quantise(memory, first, static_cast<std::size_t>(done) * kFp16EntryBytes,
+             {&entry(place), entries});
     context_.emit_write(bank_of(node_, place),
                         {kNever, kNever, place.entry, run, run, BankUse::kFill, origin_},
                         std::as_bytes(std::span(&entry(place), entries)));
     done += run;
   }
   receiver_.assume_assembled(entry(access.place(context_.machine(), fill.count() - 1)), fill.sel);
+}
+
+void FastCluster::quantise(const Memory* memory, Address first, std::size_t offset,
+                           std::span<Entry> entries) {
+  while (!entries.empty()) {
+    const Address from = first + offset;
+    const std::size_t in_page = SparseMemory::kPageBytes - from.value % SparseMemory::kPageBytes;
+    const std::size_t count = std::clamp<std::size_t>(in_page / kFp16EntryBytes, 1, entries.size());
+    const auto copy = std::span(operands_).subspan(offset, count * kFp16EntryBytes);
+    context_.quantise(origin_, from, memory != nullptr ? memory->look(from, copy) : copy,
+                      entries.first(count));
+    entries = entries.subspan(count);
+    offset += copy.size();
+  }
 }
 
 std::optional<Blockage> FastCluster::gemm(const ClusterInstruction& gemm) {

@@ -29,6 +29,8 @@ class FastCluster final : public FastUnitOf<ClusterInstruction> {
   std::optional<Blockage> fill(const ClusterInstruction& fill, bool resumed);
   /// Quantises straight into L1, which gives the same entries as packing and sending them.
   void fill_directly(const ClusterInstruction& fill);
+  /// From `offset` bytes into a FILL's operands on. Without `memory` they are in `operands_`.
+  void quantise(const Memory* memory, Address first, std::size_t offset, std::span<Entry> entries);
   std::optional<Blockage> gemm(const ClusterInstruction& gemm);
   std::optional<Blockage> drain(const ClusterInstruction& drain);
   void send_sub_tiles(const ClusterInstruction& instruction, const DrainAccess& access);

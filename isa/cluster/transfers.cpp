@@ -43,11 +43,6 @@ bool DrainTarget::is_upset_by(const ClusterInstruction& next) const {
   return descriptor(0, 1) != DrainTarget(next, origin_, header_.dst).descriptor(0, 1);
 }
 
-std::optional<Address> DrainTarget::address(int index) const {
-  if (is_node()) return std::nullopt;
-  return instruction_.addr + static_cast<std::uint64_t>(index) * kWordBytes;
-}
-
 Flit DrainTarget::descriptor(int first, int count) const {
   Flit flit{header_, {}, origin_};
   if (const auto start = address(first)) {

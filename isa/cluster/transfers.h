@@ -25,7 +25,10 @@ class DrainTarget {
   [[nodiscard]] bool is_upset_by(const ClusterInstruction& next) const;
   [[nodiscard]] bool is_node() const { return instruction_.dnode; }
   /// Where word `index` of the drain lands, if that is in memory.
-  [[nodiscard]] std::optional<Address> address(int index) const;
+  [[nodiscard]] std::optional<Address> address(int index) const {
+    if (is_node()) return std::nullopt;
+    return instruction_.addr + static_cast<std::uint64_t>(index) * kWordBytes;
+  }
 
   /// The flit that opens a burst of `count` words, from word `first` of the drain on.
   [[nodiscard]] Flit descriptor(int first, int count) const;

@@ -21,6 +21,10 @@ class FastDevice final : public Device, private FastMesh::Listener {
   void read_memory(Address from, std::span<std::byte> out) override {
     mesh_.agent().memory_at(from).read(from, out);
   }
+  void share_memory(Address to, std::span<const std::byte> bytes,
+                    const std::shared_ptr<const void>& owner) override {
+    memories()[is_staged(context_, to) ? 1 : 0]->share(to, bytes, owner);
+  }
   std::uint64_t read(Register offset) override;
   void write(Register offset, std::uint64_t value) override;
   void stage(int slot, const FlitRegisters& values) override {

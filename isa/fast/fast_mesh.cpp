@@ -60,10 +60,15 @@ void FastMesh::send(const Flit& flit) {
 }
 
 void FastMesh::read(const Origin& origin, Address from, std::span<std::byte> out) {
+  read_in_place(origin, from, out.size())->read(from, out);
+}
+
+const Memory* FastMesh::read_in_place(const Origin& origin, Address from, std::size_t bytes) {
   // It is one word, or else whole fp16 entries.
-  agent_.count_port_bursts((out.size() + kFp16EntryBytes - 1) / kFp16EntryBytes, 0);
+  agent_.count_port_bursts((bytes + kFp16EntryBytes - 1) / kFp16EntryBytes, 0);
   agent_.check_request(from);
-  agent_.read(origin, from, out);
+  context_.emit(MemoryAccessed{kNever, origin, false, from, bytes});
+  return &agent_.memory_at(from);
 }
 
 void FastMesh::read_words(const Origin& origin, Address from, std::span<Word> out) {

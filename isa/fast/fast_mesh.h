@@ -46,6 +46,7 @@ class FastMesh final : private Fabric {
  private:
   void send(const Flit& flit) override;
   void read(const Origin& origin, Address from, std::span<std::byte> out) override;
+  const Memory* read_in_place(const Origin& origin, Address from, std::size_t bytes) override;
   void read_words(const Origin& origin, Address from, std::span<Word> out) override;
   bool write_words(const Origin& origin, Address to, std::span<const Word> words,
                    std::size_t bursts) override;

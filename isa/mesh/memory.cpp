@@ -34,12 +34,20 @@ inline SparseMemory::Page* SparseMemory::find(std::uint64_t number) const {
   return page = found != pages_.end() ? found->second : nullptr;
 }
 
+const std::byte* SparseMemory::in_place(Address from, std::size_t size) const {
+  const std::size_t offset = from.value % kPageBytes;
+  if (offset + size > kPageBytes) return nullptr;
+  if (const Page* own = find(from.value / kPageBytes)) return own->data() + offset;
+  const auto shared = shared_.find(from.value / kPageBytes);
+  return shared != shared_.end() ? shared->second + offset : nullptr;
+}
+
 void SparseMemory::read(Address from, std::span<std::byte> out) const {
   while (!out.empty()) {
     const std::size_t offset = from.value % kPageBytes;
     const std::size_t size = std::min(out.size(), kPageBytes - offset);
-    if (const Page* found = find(from.value / kPageBytes)) {
-      std::copy_n(found->data() + offset, size, out.data());
+    if (const std::byte* found = in_place(from, size)) {
+      std::copy_n(found, size, out.data());
     } else {
       std::memset(out.data(), 0, size);
     }
@@ -52,10 +60,25 @@ void SparseMemory::write(Address to, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const std::size_t offset = to.value % kPageBytes;
     const std::size_t size = std::min(bytes.size(), kPageBytes - offset);
-    if (!is_page_of_zeros(bytes.first(size)) || find(to.value / kPageBytes) != nullptr)
+    if (!is_page_of_zeros(bytes.first(size)) || in_place(to, size) != nullptr)
       std::copy_n(bytes.data(), size, page(to).data() + offset);
     bytes = bytes.subspan(size);
     to = to + size;
+  }
+}
+
+void SparseMemory::share(Address to, std::span<const std::byte> bytes,
+                         std::shared_ptr<const void> owner) {
+  owners_.insert(std::move(owner));
+  while (!bytes.empty()) {
+    const auto piece = bytes.first(std::min(bytes.size(), kPageBytes - to.value % kPageBytes));
+    if (piece.size() == kPageBytes && find(to.value / kPageBytes) == nullptr) {
+      shared_[to.value / kPageBytes] = piece.data();
+    } else {
+      write(to, piece);
+    }
+    bytes = bytes.subspan(piece.size());
+    to = to + piece.size();
   }
 }
 
@@ -68,7 +91,10 @@ std::span<std::byte> SparseMemory::page(Address address) {
         "the limit",
         to_string(address), kMaxDeviceGib));
   }
-  return *pages_.emplace(number, new_page()).first->second;
+  Page& made = *pages_.emplace(number, new_page()).first->second;
+  if (const auto shared = shared_.extract(number))
+    std::copy_n(shared.mapped(), kPageBytes, made.data());
+  return made;
 }
 
 SparseMemory::Page* SparseMemory::new_page() {

@@ -23,6 +23,12 @@ class Fabric {
   virtual void send(const Flit& flit) = 0;
   /// A read that skips the flits.
   virtual void read(const Origin& origin, Address from, std::span<std::byte> out) = 0;
+  /// The same for a reader that takes the bytes from the memory itself. Null, and no read, if it
+  /// cannot.
+  virtual const Memory* read_in_place(const Origin& /*origin*/, Address /*from*/,
+                                      std::size_t /*bytes*/) {
+    return nullptr;
+  }
   /// What as many reads would do that each move one of the words. They lie within a page.
   virtual void read_words(const Origin& origin, Address from, std::span<Word> out);
   /// The same for `bursts` writes. It returns false, and does nothing, if it needs their flits.

@@ -33,14 +33,16 @@ void close_loop(VectorState& state) {
   }
 }
 
-Stage stage_of(const VectorState& state, const VectorInstruction& word) {
+void set_stage(Stage& stage, const VectorState& state, const VectorInstruction& word) {
   const auto constant = [&](Source source, int index) {
     if (source == Source::kScalar) return widen(state.scalars[index]);
     return source == Source::kConstant ? widen(state.constants[index % 4]) : Lane{};
   };
-  return {opcode_row(word.op).lane_op,
-          {word.sa, word.sb, word.sc},
-          {constant(word.sa, word.va), constant(word.sb, word.vb), constant(word.sc, word.vc)}};
+  stage.op = opcode_row(word.op).lane_op;
+  stage.sources = {word.sa, word.sb, word.sc};
+  stage.constants[0] = constant(word.sa, word.va);
+  stage.constants[1] = constant(word.sb, word.vb);
+  stage.constants[2] = constant(word.sc, word.vc);
 }
 
 /// For each opcode, which of `a`, `b` and `c` the lanes have a use for.
@@ -66,13 +68,13 @@ void add_sources(Flow& flow, const VectorInstruction& word) {
 
 VectorFault gather_chain(VectorState& state, KernelStep& step) {
   const int depth = state.mode == Mode::kFlat ? 1 : state.mode == Mode::kD2 ? 2 : kLongestChain;
-  VectorInstruction word = step.instruction;
+  VectorInstruction word = VectorInstruction::unpack(step.origin.word);
   Chain& chain = step.chain;
   Flow& flow = step.result;
   chain.operands = {word.va, word.vb, word.vc};
   while (true) {
     const bool head = chain.depth == 0;
-    chain.stages[chain.depth++] = stage_of(state, word);
+    set_stage(chain.stages[chain.depth++], state, word);
     add_sources(flow, word);
     state.latches.pr = word.pr;
     state.latches.pm = word.pm;
@@ -258,13 +260,10 @@ void apply_command(VectorState& state, const VectorCommand& command, const Origi
 KernelStep next_step(VectorState& state, const Errata& errata) {
   close_loop(state);
   ++state.steps;
-  KernelStep step;
-  ++state.origin.step;
-  state.origin.pc = static_cast<std::uint16_t>(state.pc);
-  state.origin.word = state.kernel[state.pc];
-  step.origin = state.origin;
-  step.chunks = state.chunks();
-  step.instruction = VectorInstruction::unpack(take_word(state));
+  const Origin origin{state.origin.instruction, state.origin.step + 1, state.kernel[state.pc],
+                      static_cast<std::uint16_t>(state.pc), state.origin.node};
+  state.origin = origin;
+  KernelStep step{origin, VectorInstruction::unpack(take_word(state)), state.chunks()};
   step.fault = begin(state, errata, step);
   return step;
 }

@@ -88,28 +88,27 @@ Cycle VectorLanes::issue(const KernelStep& step, Cycle first) {
   }
   check_operands(step, first);
   check_mask(step, first);
-  const Beat beat{.origin = step.origin,
-                  .issued = first,
-                  .depth = static_cast<std::uint8_t>(chain.depth),
-                  .stages_done = 1,
-                  .target = static_cast<std::uint8_t>(step.result.target),
-                  .compares = step.result.file == Flow::File::kPredicate};
+  const bool compares = step.result.file == Flow::File::kPredicate;
   int& pending = pending_[chain.vd];
   const int count_mask = errata_.d4_scoreboard_wraps ? kScoreboardStates - 1 : ~0;
   Cycle cycle = first;
   for (int chunk = 0; chunk < step.chunks; ++chunk) {
     for (int phase = 0; phase < chain.depth; ++phase, cycle = cycle + 1) {
       retire_through(cycle);
-      pending = (pending + (beat.compares ? 0 : 1)) & count_mask;
-      Beat& issued = beats_.emplace_back(beat);
-      issued.issued = cycle;
-      issued.chunk = static_cast<std::uint8_t>(chunk);
-      issued.phase = static_cast<std::uint8_t>(phase);
-      if (datapath_ != nullptr) evaluate_first_stage(step, issued);
+      pending = (pending + (compares ? 0 : 1)) & count_mask;
+      Beat& beat = beats_.emplace_back();
+      beat.origin = step.origin;
+      beat.issued = cycle;
+      beat.depth = static_cast<std::uint8_t>(chain.depth);
+      beat.chunk = static_cast<std::uint8_t>(chunk);
+      beat.phase = static_cast<std::uint8_t>(phase);
+      beat.target = static_cast<std::uint8_t>(step.result.target);
+      beat.compares = compares;
+      if (datapath_ != nullptr) evaluate_first_stage(step, beat);
     }
   }
   last_issue_ = cycle - 1;
-  if (step.result.file == Flow::File::kPredicate) {
+  if (compares) {
     compares_[step.result.target] = {step.origin, beats_.back().written() - (beats - 1), beats,
                                      step.chunks};
   }

@@ -56,7 +56,7 @@ class VectorLanes {
     Origin origin;
     Cycle issued;
     std::uint8_t depth = 0;
-    std::uint8_t stages_done = 0;
+    std::uint8_t stages_done = 1;
     std::uint8_t chunk = 0;
     std::uint8_t phase = 0;
     std::uint8_t target = 0;  ///< The vector register, or for a compare the predicate register.

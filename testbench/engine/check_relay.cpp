@@ -17,7 +17,11 @@ namespace relayed {
 /// With fewer, a replay is over in half a second, and the thread would only add to its CPU time.
 constexpr std::size_t kLeastFlits = 250'000;
 constexpr std::size_t kBatchRecords = 4096;
+constexpr std::size_t kBatchBytes = 256 << 10;
 
+struct Task {
+  std::size_t index = 0;
+};
 struct Round {
   RoundBegan event;
   std::size_t name = 0;
@@ -53,7 +57,7 @@ struct Gemm {
 
 template <class... Events>
 struct Plain {
-  using Any = std::variant<Round, Dispatch, WriteFlit, Instruction, Step, Gemm, Events...>;
+  using Any = std::variant<Task, Round, Dispatch, WriteFlit, Instruction, Step, Gemm, Events...>;
 
   template <class Observer>
   static void attach(EventStream& events, Observer& observer) {
@@ -73,13 +77,22 @@ using Events =
     Plain<HostAccessed, HostStepped, AwaitMet, InstructionEnded, BankAccessed, TileAccessed,
           MemoryAccessed, WordMoved, Mishap, Exp2Wrapped, NonFiniteQuantised>;
 
+struct Record {
+  template <class Kind>
+  Record(const Kind& kind, int of_mesh) : what(kind), mesh(static_cast<std::size_t>(of_mesh)) {}
+
+  Events::Any what;
+  std::size_t mesh;
+};
+
 struct Batch {
-  std::vector<Events::Any> records;
-  std::vector<std::uint8_t> meshes;
+  std::vector<Record> records;
   // Those that records refer to, in their order.
   std::vector<std::string> names;
   std::vector<Registers> registers;
   std::vector<Entry> operands;
+  std::vector<std::function<void()>> tasks;
+  std::size_t bytes = 0;  ///< Of those last two.
 };
 
 /// Calls `visit(side, entry)` for each entry that a sweep reads.
@@ -108,6 +121,7 @@ class Echo {
   void send(const Event& event, Cursor& /*cursor*/) {
     context_.emit(event);
   }
+  static void send(const Task& task, Cursor& cursor) { cursor.batch.tasks[task.index](); }
   void send(Round round, Cursor& cursor) {
     round.event.name = cursor.batch.names[round.name];
     context_.emit(round.event);
@@ -184,6 +198,13 @@ class CheckRelay::Line {
     in_step_ = in_step;
   }
 
+  void then(std::function<void()> task, std::size_t bytes) {
+    relayed::Batch& open = conveyor_.open();
+    open.tasks.push_back(std::move(task));
+    open.bytes += bytes;
+    add(relayed::Task{open.tasks.size() - 1}, 0);
+  }
+
   void catch_up() {
     conveyor_.drain();
     play(conveyor_.open());
@@ -225,6 +246,7 @@ class CheckRelay::Line {
       if (is_suspect) {
         relayed::for_each_operand(context_.machine(), event.sweep, [&](Side side, int entry) {
           batch().operands.push_back((side == Side::kA ? event.a : event.b)[entry]);
+          batch().bytes += sizeof(Entry);
         });
       }
       add(relayed::Gemm{event.origin, is_suspect});
@@ -235,12 +257,7 @@ class CheckRelay::Line {
 
     template <class Record>
     void add(const Record& record) {
-      relayed::Batch& open = batch();
-      open.records.emplace_back(record);
-      open.meshes.push_back(static_cast<std::uint8_t>(context_.mesh()));
-      if (line_.in_step_) return line_.play(open);
-      if (std::max(open.records.size(), open.operands.size()) >= relayed::kBatchRecords)
-        line_.conveyor_.send();
+      line_.add(record, context_.mesh());
     }
 
     Line& line_;
@@ -248,14 +265,24 @@ class CheckRelay::Line {
     std::array<bool, kMeshNodes> sets_registers_{};  ///< Each core's last step.
   };
 
+  template <class Record>
+  void add(const Record& record, int mesh) {
+    relayed::Batch& open = conveyor_.open();
+    open.records.emplace_back(record, mesh);
+    if (in_step_) return play(open);
+    if (open.records.size() >= relayed::kBatchRecords || open.bytes >= relayed::kBatchBytes)
+      conveyor_.send();
+  }
+
   void play(relayed::Batch& batch) {
     relayed::Echo::Cursor cursor{batch};
-    for (std::size_t index = 0; index < batch.records.size(); ++index) {
-      relayed::Echo& echo = *echoes_[batch.meshes[index]];
-      std::visit([&](const auto& record) { echo.send(record, cursor); }, batch.records[index]);
+    for (const relayed::Record& record : batch.records) {
+      relayed::Echo& echo = *echoes_[record.mesh];
+      std::visit([&](const auto& what) { echo.send(what, cursor); }, record.what);
     }
+    batch.bytes = 0;
     batch.records.clear();
-    batch.meshes.clear();
+    batch.tasks.clear();
     batch.names.clear();
     batch.registers.clear();
     batch.operands.clear();
@@ -301,6 +328,10 @@ void CheckRelay::expect(const Op& op) {
   };
   line_->keep_in_step(std::holds_alternative<SetOp>(op) ||
                       (round != nullptr && std::ranges::any_of(round->slots, is_raw)));
+}
+
+void CheckRelay::then(std::function<void()> task, std::size_t bytes) {
+  line_->then(std::move(task), bytes);
 }
 
 void CheckRelay::catch_up() { line_->catch_up(); }

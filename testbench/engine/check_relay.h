@@ -1,6 +1,7 @@
 // Lets the checks of a long fast replay run on a second core, some way behind the machine.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "isa/machine/context.h"
@@ -23,6 +24,8 @@ class CheckRelay {
   void connect(const Context& machine, const Context& echo);
   /// Call it before each operation.
   void expect(const Op& op);
+  /// Runs `task` on the checks' thread, once they have seen all so far. It holds so many bytes.
+  void then(std::function<void()> task, std::size_t bytes = 0);
   /// Call it before asking the checks anything.
   void catch_up();
 

@@ -19,15 +19,15 @@ bool differs_beyond_last_place(Fp16 one, Fp16 other) {
 }
 
 /// By the findings that reach them.
-std::map<Labels, Change> changes_in(const ReadOp& read, Device& device, Checker& checker,
-                                    Twin& twin) {
+std::map<Labels, Change> changes_in(const ReadOp& read, const ReadMemory& read_memory,
+                                    Checker& checker, Twin& twin) {
   std::map<Labels, Change> changes;
   std::array<Fp16, 2048> got;
   std::array<Fp16, 2048> wanted;
   const std::uint64_t end = read.address.value + read.size;
   for (std::uint64_t at = read.address.value & ~1ULL; at < end; at += sizeof got) {
     const std::size_t count = std::min<std::uint64_t>(got.size(), (end - at + 1) / 2);
-    device.read_memory({at}, std::as_writable_bytes(std::span(got).first(count)));
+    read_memory({at}, std::as_writable_bytes(std::span(got).first(count)));
     const bool has_twin = twin.read({at}, std::as_writable_bytes(std::span(wanted).first(count)));
     for (std::size_t index = 0; index < count; ++index) {
       if (has_twin &&
@@ -47,13 +47,13 @@ std::map<Labels, Change> changes_in(const ReadOp& read, Device& device, Checker&
 
 }  // namespace
 
-void judge_read(const ReadOp& read, Device& device, std::size_t mesh,
+void judge_read(const ReadOp& read, const ReadMemory& read_memory, std::size_t mesh,
                 std::span<Checker* const> checkers, Twin& twin) {
   const auto any = [&](bool (Findings::*test)() const) {
     return std::ranges::any_of(checkers, [&](Checker* each) { return (each->findings().*test)(); });
   };
   if (!any(&Findings::has_suspect)) return;
-  for (const auto& [labels, change] : changes_in(read, device, *checkers[mesh], twin)) {
+  for (const auto& [labels, change] : changes_in(read, read_memory, *checkers[mesh], twin)) {
     if (checkers[mesh]->findings().convict(labels, change) || !change.wanted ||
         any(&Findings::has_other_race)) {
       continue;

@@ -41,6 +41,10 @@ class LendingDevice final : public Device {
   void read_memory(Address from, std::span<std::byte> out) override {
     holder().read_memory(from, out);
   }
+  void share_memory(Address to, std::span<const std::byte> bytes,
+                    const std::shared_ptr<const void>& owner) override {
+    holder().share_memory(to, bytes, owner);
+  }
   std::uint64_t read(Register offset) override { return for_access().read(offset); }
   void write(Register offset, std::uint64_t value) override { for_access().write(offset, value); }
   bool await_dispatch() override { return for_access().await_dispatch(); }

@@ -206,14 +206,32 @@ OpListener Simulation::listener() {
   return [this, checkers](const Op& op) {
     if (analysis_) analysis_->follow(op);
     if (!twin_) return;
-    twin_->follow(op);
-    const auto* read = std::get_if<ReadOp>(&op);
-    if (read == nullptr) return;
-    if (relay_) relay_->catch_up();
-    const auto mesh =
-        static_cast<std::size_t>(meshes_.size() == 1 ? 0 : mesh_named_by(read->address));
-    judge_read(*read, *devices()[mesh], mesh, checkers, *twin_);
+    if (const auto* read = std::get_if<ReadOp>(&op)) return judge(*read, checkers);
+    // A relay keeps in step through a register's write, the only operation that is no capture's
+    // own.
+    relay_ ? relay_->then([this, &op] { twin_->follow(op); }) : twin_->follow(op);
   };
+}
+
+void Simulation::judge(const ReadOp& read, const std::vector<Checker*>& checkers) {
+  constexpr std::uint64_t kMostRelayedBytes = 1 << 20;
+  const auto mesh = static_cast<std::size_t>(meshes_.size() == 1 ? 0 : mesh_named_by(read.address));
+  Device& device = *devices()[mesh];
+  if (!relay_ || read.size > kMostRelayedBytes) {
+    if (relay_) relay_->catch_up();
+    return judge_read(read, std::bind_front(&Device::read_memory, &device), mesh, checkers, *twin_);
+  }
+  // It is judged in whole elements.
+  const Address first{read.address.value & ~1ULL};
+  std::vector<std::byte> bytes(read.size + 2);
+  device.read_memory(first, bytes);
+  auto task = [=, this, held = std::move(bytes)] {
+    const auto from_held = [&](Address from, std::span<std::byte> out) {
+      std::copy_n(&held[from.value - first.value], out.size(), out.begin());
+    };
+    judge_read(read, from_held, mesh, checkers, *twin_);
+  };
+  relay_->then(std::move(task), read.size);
 }
 
 void Simulation::allow(const Capture& capture) {

@@ -26,6 +26,7 @@ struct News {
 class Accountant;
 class Analysis;
 class CheckRelay;
+class Checker;
 class RoundReuse;
 class TimedMachine;
 class Twin;
@@ -90,6 +91,7 @@ class Simulation {
   /// Makes a mode's devices, and the observers that only it has.
   void build(Timing timing);
   [[nodiscard]] bool may_reuse_rounds() const;
+  void judge(const ReadOp& read, const std::vector<Checker*>& checkers);
   void take_up(Timing timing);
   void check_can_persist() const;
   void persist(Archive& archive, Driver& driver);

@@ -19,6 +19,10 @@ class TimedDevice final : public Device {
     if (is_staged(context_, to)) return accelerator_.staging_store().write(to, bytes);
     machine_->access_dram(mesh_, tlm::TLM_WRITE_COMMAND, to, bytes);
   }
+  void share_memory(Address to, std::span<const std::byte> bytes,
+                    const std::shared_ptr<const void>& owner) override {
+    memories()[is_staged(context_, to) ? 1 : 0]->share(to, bytes, owner);
+  }
   void read_memory(Address from, std::span<std::byte> out) override {
     if (is_staged(context_, from)) return accelerator_.staging_store().read(from, out);
     machine_->access_dram(mesh_, tlm::TLM_READ_COMMAND, from, out);

@@ -146,7 +146,8 @@ void Host::write(const WriteOp& write, const FileView& file) {
   constexpr std::size_t kPieceBytes = 4 << 20;
   for (std::size_t done = 0; done < write.bytes.size(); done += kPieceBytes) {
     const auto piece = write.bytes.subspan(done, std::min(kPieceBytes, write.bytes.size() - done));
-    device->write_memory(write.address + done, piece);
+    file.holds(piece) ? device->share_memory(write.address + done, piece, file.owner)
+                      : device->write_memory(write.address + done, piece);
     file.release(piece);
   }
 }

@@ -34,7 +34,7 @@ class Conveyor {
   void drain() { await_fewer_than(1); }
 
  private:
-  static constexpr std::size_t kBatches = 32;
+  static constexpr std::size_t kBatches = 64;
 
   template <class Change>
   void change(Change make) {

@@ -149,9 +149,8 @@ std::vector<std::byte> read_bytes(const std::filesystem::path& path) {
 }
 
 void FileView::release(std::span<const std::byte> part) const {
-  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(part.data()) -
-                                reinterpret_cast<std::uintptr_t>(bytes.data());
-  if (!mapped || offset >= bytes.size()) return;
+  if (!mapped || !holds(part)) return;
+  const auto offset = static_cast<std::size_t>(part.data() - bytes.data());
   const std::size_t into_page = offset % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   ::madvise(const_cast<std::byte*>(part.data()) - into_page, into_page + part.size(),
             MADV_DONTNEED);

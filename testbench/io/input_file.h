@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -22,6 +23,10 @@ struct FileView {
   std::shared_ptr<const void> owner;
   bool mapped = false;
 
+  [[nodiscard]] bool holds(std::span<const std::byte> part) const {
+    return std::less_equal()(bytes.data(), part.data()) &&
+           std::less()(part.data(), bytes.data() + bytes.size());
+  }
   /// Lets `part` leave the process's memory until it is read again. It does nothing unless that
   /// lies in this file, and the file is mapped.
   void release(std::span<const std::byte> part) const;

@@ -58,7 +58,51 @@ HWY_INLINE HalfInts rounded_sum(HalfInts a, HalfInts b, HalfInts c, HalfInts sti
   return hn::BitCast(HalfTag(), hn::DemoteTo(floats, hn::BitCast(doubles, rounded)));
 }
 
+HWY_INLINE Ints rounded_sum(Ints a, Ints b, Ints c, Ints sticky) {
+  const HalfTag half;
+  const HalfInts lower = rounded_sum(hn::LowerHalf(half, a), hn::LowerHalf(half, b),
+                                     hn::LowerHalf(half, c), hn::LowerHalf(half, sticky));
+  const HalfInts upper = rounded_sum(hn::UpperHalf(half, a), hn::UpperHalf(half, b),
+                                     hn::UpperHalf(half, c), hn::UpperHalf(half, sticky));
+  return hn::Combine(IntTag(), upper, lower);
+}
+
+/// The same for a result that is known as the float nearest to it, and the rest.
+HWY_INLINE Ints rounded_pair(Floats nearest, Floats rest, Ints sticky) {
+  // Cut towards zero, with a last bit that is set if anything was lost, it rounds as the whole
+  // does.
+  const Ints bits = as_ints(nearest);
+  const Ints odd =
+      hn::IfThenElse(hn::RebindMask(IntTag(), hn::Abs(rest) > hn::Zero(FloatTag())),
+                     (bits + hn::BroadcastSignBit(bits ^ as_ints(rest))) | splat(1), bits);
+  return (odd + splat(0x7F) + ((hn::ShiftRight<8>(odd) & splat(1)) | sticky)) & splat(-256);
+}
+
+/// Where `b` is 1 or `c` is 0, floats can do the work of doubles.
+enum class Shape : std::uint8_t { kSum, kProduct, kBoth };
+
+template <Shape kShape>
+HWY_INLINE Ints rounded_result(Ints a, Ints b, Ints c, Ints sticky) {
+  if constexpr (kShape == Shape::kSum) {
+    const Floats sum = as_floats(a) + as_floats(c);
+    const Floats of_c = sum - as_floats(a);
+    return rounded_pair(sum, (as_floats(a) - (sum - of_c)) + (as_floats(c) - of_c), sticky);
+  }
+#if HWY_NATIVE_FMA
+  if constexpr (kShape == Shape::kProduct) {
+    const Floats product = as_floats(a) * as_floats(b);
+    const Ints size = magnitude_of(as_ints(product));
+    // The rest of a product this small may be no float.
+    const Mask is_tiny = hn::And(size > splat(0), size < splat(32 << kFp32FractionBits));
+    if (HWY_LIKELY(hn::AllFalse(IntTag(), is_tiny)))
+      return rounded_pair(product, hn::MulSub(as_floats(a), as_floats(b), product), sticky);
+  }
+#endif
+  return rounded_sum(a, b, c, sticky);
+}
+
 /// `zero_is_sticky` is 1 with the `multiply-tie-rounds-away` erratum, and 0 without.
+template <Shape kShape>
 HWY_INLINE Ints fused_multiply_add(Ints a, Ints b, Ints c, Ints zero_is_sticky) {
   a = flushed(a);
   b = flushed(b);
@@ -72,12 +116,7 @@ HWY_INLINE Ints fused_multiply_add(Ints a, Ints b, Ints c, Ints zero_is_sticky) 
   const Ints sticky =
       hn::IfThenElse(is_zero(c), zero_is_sticky, hn::IfThenZeroElse(addend == c, splat(1)));
 
-  const HalfTag half;
-  const HalfInts lower = rounded_sum(hn::LowerHalf(half, a), hn::LowerHalf(half, b),
-                                     hn::LowerHalf(half, addend), hn::LowerHalf(half, sticky));
-  const HalfInts upper = rounded_sum(hn::UpperHalf(half, a), hn::UpperHalf(half, b),
-                                     hn::UpperHalf(half, addend), hn::UpperHalf(half, sticky));
-  const Ints sum = flushed(hn::Combine(IntTag(), upper, lower));
+  const Ints sum = flushed(rounded_result<kShape>(a, b, addend, sticky));
 
   const Mask no_product =
       hn::Or(hn::Or(is_zero(a), is_zero(b)), hn::AndNot(is_zero(c), distance < splat(0)));

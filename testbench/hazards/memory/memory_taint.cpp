@@ -113,10 +113,13 @@ bool MemoryTaint::is_clean(Address from, std::size_t words) const {
     const Page* page = find(from);
     if (page == nullptr || page->taints) return false;
     const std::size_t count = std::min(words, kPageWords - word_in_page(from));
-    LaneMask written = kAllLanes;
-    for (const LaneMask each : std::span(page->written).subspan(word_in_page(from), count))
-      written &= each;
-    if (written != kAllLanes) return false;
+    static constexpr auto kWhole = [] {
+      std::array<LaneMask, kPageWords> all{};
+      all.fill(kAllLanes);
+      return all;
+    }();
+    if (!std::equal(kWhole.begin(), kWhole.begin() + count, &page->written[word_in_page(from)]))
+      return false;
     words -= count;
     from = from + count * kWordBytes;
   }
