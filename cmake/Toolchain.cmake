@@ -29,11 +29,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86
   # GCC clears and copies a record of some hundred bytes with `rep`, which is slow to start.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mstringop-strategy=libcall>)
 endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Or else it builds a flit or an event field by field on the stack and copies it in wide loads,
-  # each of which has to wait for those stores.
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:--param=sra-max-scalarization-size-Ospeed=128>)
-endif()
 # The generator and the tests name only those fields of an instruction that matter to them, and GCC
 # takes a vector in such an aggregate for uninitialised. In a part's one translation unit, it takes
 # each file for a header.

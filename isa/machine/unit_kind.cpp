@@ -51,11 +51,13 @@ NodeKind add_unit_kind(UnitKind kind) {
 const std::deque<UnitKind>& unit_kinds() { return registry(); }
 
 const UnitKind& unit_kind(NodeKind id) {
-  const std::deque<UnitKind>& kinds = registry();
-  const std::size_t index = static_cast<std::size_t>(id) - (id < NodeKind::kMemoryPort ? 1 : 2);
-  if (!is_unit(id) || index >= kinds.size())
-    throw InternalError("a node is taken for a unit that is none");
-  return kinds[index];
+  // Each instruction asks, nearly always for one of these.
+  static const std::array<const UnitKind*, 2> kBuiltIn{&registry()[0], &registry()[1]};
+  if (id == NodeKind::kCluster || id == NodeKind::kVectorCore)
+    return *kBuiltIn[id == NodeKind::kCluster ? 0 : 1];
+  const auto found = std::ranges::find(registry(), id, &UnitKind::id);
+  if (found == registry().end()) throw InternalError("a node is taken for a unit that is none");
+  return *found;
 }
 
 const InstructionSet& instruction_set(NodeKind id) {

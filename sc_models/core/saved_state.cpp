@@ -54,7 +54,17 @@ void VectorTiming::persist_timing(Archive& archive) {
 }
 
 void VectorLanes::persist(Archive& archive) {
-  archive(stages_, beats_, values_, retired_, pending_, compares_, last_issue_, last_issuer_);
+  archive(stages_);
+  archive.each(beats_, [&](Beat& beat) {
+    const Chunk value = archive.pass(values_.empty() ? Chunk{} : value_of(beat));
+    archive(beat.origin, beat.issued);
+    if (!values_.empty()) value_of(beat) = value;
+    for (std::uint8_t* field :
+         {&beat.depth, &beat.stages_done, &beat.chunk, &beat.phase, &beat.target})
+      *field = static_cast<std::uint8_t>(archive.pass<int>(*field));
+    archive(beat.compares, beat.compared, beat.lanes);
+  });
+  archive(retired_, pending_, compares_, last_issue_, last_issuer_);
 }
 
 void LaneRehearsal::persist(Archive& archive) { archive(lanes_, fetch_); }

@@ -78,31 +78,7 @@ HWY_INLINE Ints rounded_pair(Floats nearest, Floats rest, Ints sticky) {
   return (odd + splat(0x7F) + ((hn::ShiftRight<8>(odd) & splat(1)) | sticky)) & splat(-256);
 }
 
-/// Where `b` is 1 or `c` is 0, floats can do the work of doubles.
-enum class Shape : std::uint8_t { kSum, kProduct, kBoth };
-
-template <Shape kShape>
-HWY_INLINE Ints rounded_result(Ints a, Ints b, Ints c, Ints sticky) {
-  if constexpr (kShape == Shape::kSum) {
-    const Floats sum = as_floats(a) + as_floats(c);
-    const Floats of_c = sum - as_floats(a);
-    return rounded_pair(sum, (as_floats(a) - (sum - of_c)) + (as_floats(c) - of_c), sticky);
-  }
-#if HWY_NATIVE_FMA
-  if constexpr (kShape == Shape::kProduct) {
-    const Floats product = as_floats(a) * as_floats(b);
-    const Ints size = magnitude_of(as_ints(product));
-    // The rest of a product this small may be no float.
-    const Mask is_tiny = hn::And(size > splat(0), size < splat(32 << kFp32FractionBits));
-    if (HWY_LIKELY(hn::AllFalse(IntTag(), is_tiny)))
-      return rounded_pair(product, hn::MulSub(as_floats(a), as_floats(b), product), sticky);
-  }
-#endif
-  return rounded_sum(a, b, c, sticky);
-}
-
 /// `zero_is_sticky` is 1 with the `multiply-tie-rounds-away` erratum, and 0 without.
-template <Shape kShape>
 HWY_INLINE Ints fused_multiply_add(Ints a, Ints b, Ints c, Ints zero_is_sticky) {
   a = flushed(a);
   b = flushed(b);
@@ -116,13 +92,46 @@ HWY_INLINE Ints fused_multiply_add(Ints a, Ints b, Ints c, Ints zero_is_sticky) 
   const Ints sticky =
       hn::IfThenElse(is_zero(c), zero_is_sticky, hn::IfThenZeroElse(addend == c, splat(1)));
 
-  const Ints sum = flushed(rounded_result<kShape>(a, b, addend, sticky));
+  const Ints sum = flushed(rounded_sum(a, b, addend, sticky));
 
   const Mask no_product =
       hn::Or(hn::Or(is_zero(a), is_zero(b)), hn::AndNot(is_zero(c), distance < splat(0)));
   const Ints result =
       hn::IfThenElse(hn::And(no_product, hn::And(is_finite(a), is_finite(b))), c, sum);
   return nan_where(is_nan(result), result);
+}
+
+/// `fused_multiply_add` with a `b` of 1, in floats.
+HWY_INLINE Ints lane_sum(Ints a, Ints c) {
+  a = flushed(a);
+  c = flushed(c);
+  // Only 16 or 17 octaves below `a` can an addend both lose bits and move the result.
+  if (HWY_UNLIKELY(
+          !hn::AllFalse(IntTag(), ((exponent_of(a) - exponent_of(c)) | splat(1)) == splat(17))))
+    return fused_multiply_add(a, splat(kFp32One), c, splat(0));
+  const Floats sum = as_floats(a) + as_floats(c);
+  const Floats of_c = sum - as_floats(a);
+  const Floats rest = (as_floats(a) - (sum - of_c)) + (as_floats(c) - of_c);
+  const Ints result = hn::IfThenElse(is_zero(a), c, flushed(rounded_pair(sum, rest, splat(0))));
+  return nan_where(is_nan(result), result);
+}
+
+/// The same with a `c` of 0.
+HWY_INLINE Ints lane_product(Ints a, Ints b, Ints zero_is_sticky) {
+#if HWY_NATIVE_FMA
+  const Floats left = as_floats(flushed(a));
+  const Floats right = as_floats(flushed(b));
+  const Floats product = left * right;
+  const Ints size = magnitude_of(as_ints(product));
+  // The rest of a product this small may be no float.
+  if (HWY_LIKELY(hn::AllFalse(IntTag(),
+                              hn::And(size > splat(0), size < splat(32 << kFp32FractionBits))))) {
+    const Ints rounded = rounded_pair(product, hn::MulSub(left, right, product), zero_is_sticky);
+    return nan_where(size > splat(kFp32Infinity),
+                     hn::IfThenZeroElse(hn::Or(is_zero(a), is_zero(b)), rounded));
+  }
+#endif
+  return fused_multiply_add(a, b, splat(0), zero_is_sticky);
 }
 
 HWY_INLINE Ints round_fp32(Ints fp32) {

@@ -109,11 +109,12 @@ class TunedLanes final : public PlainLanes {
     if constexpr (kOp == LaneOp::kMov) return passed(a);
     if constexpr (kOp == LaneOp::kNeg) return passed(negated(a));
     if constexpr (kOp == LaneOp::kAbs) return passed(magnitude_of(a));
-    if constexpr (kOp == LaneOp::kAdd) return fma<Shape::kSum>(a, splat(kFp32One), c);
-    if constexpr (kOp == LaneOp::kSub) return fma<Shape::kSum>(a, splat(kFp32One), negated(c));
-    if constexpr (kOp == LaneOp::kMul) return fma<Shape::kProduct>(a, b, splat(0));
-    if constexpr (kOp == LaneOp::kFma) return fma(a, b, c);
-    if constexpr (kOp == LaneOp::kFnma) return fma(negated(a), b, c);
+    if constexpr (kOp == LaneOp::kAdd) return lane_sum(a, c);
+    if constexpr (kOp == LaneOp::kSub) return lane_sum(a, negated(c));
+    if constexpr (kOp == LaneOp::kMul) return lane_product(a, b, zero_is_sticky());
+    if constexpr (kOp == LaneOp::kFma) return fused_multiply_add(a, b, c, zero_is_sticky());
+    if constexpr (kOp == LaneOp::kFnma)
+      return fused_multiply_add(negated(a), b, c, zero_is_sticky());
     if constexpr (kOp == LaneOp::kMax) return passed(hn::IfThenElse(is_less(a, b), b, a));
     if constexpr (kOp == LaneOp::kMin) return passed(hn::IfThenElse(is_less(b, a), b, a));
     if constexpr (kOp == LaneOp::kSel) {
@@ -128,9 +129,8 @@ class TunedLanes final : public PlainLanes {
     if constexpr (kOp == LaneOp::kRsqrt) return lane_rsqrt(tables_, a);
   }
 
-  template <Shape kShape = Shape::kBoth>
-  [[nodiscard]] HWY_INLINE Ints fma(Ints a, Ints b, Ints c) const {
-    return fused_multiply_add<kShape>(a, b, c, splat(errata().multiply_tie_rounds_away ? 1 : 0));
+  [[nodiscard]] HWY_INLINE Ints zero_is_sticky() const {
+    return splat(errata().multiply_tie_rounds_away ? 1 : 0);
   }
 
   const SegmentTables& tables_ = segment_tables();

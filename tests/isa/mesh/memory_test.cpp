@@ -32,5 +32,25 @@ TEST(SparseMemory, OnlyAPageOfNothingButZerosIsLeftOutAndOnlyIfItIsNew) {
   }
 }
 
+TEST(SparseMemory, SharedBytesReadAsIfWrittenAndAWriteLeavesTheirOwnerAlone) {
+  const auto data = std::make_shared<std::vector<std::byte>>(3 * SparseMemory::kPageBytes);
+  for (std::size_t at = 0; at < data->size(); ++at) (*data)[at] = static_cast<std::byte>(at % 251);
+  const std::vector<std::byte> before = *data;
+  SparseMemory shared;
+  SparseMemory copied;
+  for (SparseMemory* memory : {&shared, &copied})
+    memory->write({SparseMemory::kPageBytes}, Word{{1, 2, 3, 4}}.bytes());
+  shared.share({96}, *data, data);
+  copied.write({96}, *data);
+  for (SparseMemory* memory : {&shared, &copied})
+    memory->write({2 * SparseMemory::kPageBytes + 8}, Word{{5, 6, 7, 8}}.bytes());
+  std::vector<std::byte> seen(4 * SparseMemory::kPageBytes);
+  auto wanted = seen;
+  shared.read({}, seen);
+  copied.read({}, wanted);
+  EXPECT_TRUE(seen == wanted);
+  EXPECT_TRUE(*data == before);
+}
+
 }  // namespace
 }  // namespace ktsim
