@@ -7,6 +7,7 @@
 
 #include "isa/base/error.h"
 #include "isa/numerics/standard_rounding.h"
+#include "isa/ptx/special_registers.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -14,35 +15,64 @@ namespace {
 constexpr std::int64_t kStatementsBetweenChecks = 1 << 14;
 /// A warp polls a hundred times a turn. Fewer would cut off a kernel that gives up by itself.
 constexpr int kTurnsOfPollingAlone = 1000;
+/// How often a block reads the same global words again before others get to run: at first, since
+/// it may only be slow, and once it is known to wait.
+constexpr int kPollsBeforeFirstWait = 5000;
+constexpr int kPollsBeforeWait = 64;
+constexpr std::size_t kMaxPolledAddresses = 1 << 16;
 
 std::uint64_t shared_bytes(const Grid& grid) {
-  const std::uint64_t dynamic = grid.launch.dynamic_shared_bytes;
-  return dynamic == 0 ? grid.kernel.static_shared_bytes
-                      : grid.kernel.dynamic_shared_start + dynamic;
+  return grid.kernel.uses_reserved_shared
+             ? reserved_shared_start(grid.kernel, grid.launch) + kReservedSharedBytes
+             : own_shared_bytes(grid.kernel, grid.launch);
 }
 
 }  // namespace
 
-Block::Block(const Grid& grid, std::function<void()> check)
-    : grid_(grid), check_(std::move(check)), shared_(shared_bytes(grid), grid.kernel.shared_grain) {
+Block::Block(const Grid& grid, Tally& tally, std::function<void()> check)
+    : grid_(grid),
+      check_(std::move(check)),
+      causality_((grid.launch.block.volume() + kWarpSize - 1) / kWarpSize),
+      shared_(shared_bytes(grid), grid.kernel.shared_grain, causality_),
+      tally_(tally) {
   for (std::uint64_t first = 0; first < grid.launch.block.volume(); first += kWarpSize)
     warps_.emplace_back(*this, static_cast<int>(first / kWarpSize));
   tally_.banks.resize(grid.kernel.statements);
 }
 
-void Block::run(Dim3 id, std::uint64_t number) {
-  const StandardRounding rounding;
-  check_();
+void Block::start(Dim3 id, std::uint64_t number) {
   id_ = id;
   number_ = number;
   spent_ = 0;
   next_check_ = kStatementsBetweenChecks;
+  is_known_to_wait_ = grid_.kernel.is_cooperative;
   ++tally_.blocks;
+  causality_.reset();
   shared_.reset();
+  if (grid_.kernel.uses_reserved_shared)
+    shared_.define(reserved_shared_start(grid_.kernel, grid_.launch), kReservedSharedBytes);
+  copies_.reset();
   barriers_.clear();
+  note_progress();
   for (Warp& warp : warps_) warp.start();
+}
+
+bool Block::run() {
+  const StandardRounding rounding;
+  check_();
+  repeated_polls_ = 0;
   int idle_turns = 0;
   for (bool has_moved = true; has_moved && idle_turns < kTurnsOfPollingAlone;) {
+    if (repeated_polls_ >= (is_known_to_wait_ ? kPollsBeforeWait : kPollsBeforeFirstWait)) {
+      is_known_to_wait_ = true;
+      const auto waiter = std::ranges::max_element(warps_, {}, [](const Warp& warp) {
+        return warp.live() != 0 ? warp.statements_run() : -1;
+      });
+      if (waiter->live() == 0) break;
+      if (tally_.statements - tally_.last_progress > grid_.options.statement_limit)
+        waiter->report_endless_wait();
+      return false;
+    }
     has_moved = false;
     turn_ = {};
     for (Warp& warp : warps_) {
@@ -56,6 +86,27 @@ void Block::run(Dim3 id, std::uint64_t number) {
   for (Warp& warp : warps_) {
     if (warp.live() != 0) warp.report_deadlock();
   }
+  note_progress();
+  return true;
+}
+
+void Block::note_poll(std::uint64_t address) {
+  if (polled_.size() == kMaxPolledAddresses) polled_.clear();
+  if (!polled_.insert(address).second) ++repeated_polls_;
+}
+
+void Block::note_progress() {
+  tally_.last_progress = tally_.statements;
+  polled_.clear();
+  repeated_polls_ = 0;
+}
+
+void Block::print(std::string_view text) {
+  if (tally_.output_bytes > kMaxOutputBytes || text.empty()) return;
+  if (tally_.output.empty() || tally_.output.back().first != number_)
+    tally_.output.emplace_back(number_, "");
+  tally_.output.back().second += text;
+  tally_.output_bytes += text.size();
 }
 
 void Block::note_arrival(Warp& warp) {
@@ -66,6 +117,7 @@ void Block::note_arrival(Warp& warp) {
   barrier.arrived += kWarpSize;
   barrier.threads += std::popcount(warp.live());
   barrier.votes += std::popcount(arrival->votes);
+  if (arrival->threads != 0) causality_.release({warp.index(), warp.live()}, barrier.clock);
   if (arrival->waits) {
     barrier.waiting.push_back(&warp);
   } else {
@@ -81,7 +133,12 @@ void Block::open_barriers() {
   std::erase_if(barriers_, [&](const auto& entry) {
     const auto& [number, barrier] = entry;
     if (barrier.arrived < (barrier.wanted != 0 ? barrier.wanted : live * kWarpSize)) return false;
-    shared_.synchronise();
+    if (barrier.wanted == 0 || barrier.waiting.size() == warps_.size()) {
+      causality_.synchronise();
+    } else {
+      for (const Warp* warp : barrier.waiting)
+        causality_.acquire({warp->index(), warp->live()}, barrier.clock);
+    }
     turn_.has_worked = true;
     if (number < kFirstReplacement) {
       for (Warp* warp : barrier.waiting) warp->release(barrier.threads, barrier.votes);
@@ -105,6 +162,8 @@ std::span<std::byte> Block::memory(Space space, std::uint64_t address, std::uint
   }
   // The caller may be about to write them.
   if (region == &own) shared_.define(address - own.base, size);
+  if (!region->is_set.empty())
+    std::ranges::fill(region->is_set.subspan(address - region->base, size), 1);
   return region->bytes.subspan(address - region->base, size);
 }
 
@@ -115,7 +174,9 @@ Finding Block::finding(Finding::Kind kind, const Statement& statement, int threa
           statement.text,
           id_,
           grid_.launch.block.point(thread),
-          std::move(message)};
+          std::move(message),
+          1,
+          grid_.kernel.source_of(statement)};
 }
 
 void Block::note(Finding::Kind kind, const Statement& statement, int thread,

@@ -10,10 +10,32 @@
 #include "isa/ptx/frames.h"
 #include "isa/ptx/instruction_table.h"
 #include "isa/ptx/terms.h"
+#include "isa/ptx/unsupported.h"
 
 namespace ktsim::ptx {
 
 using syntax::Term;
+
+namespace {
+
+Spread spread_of(const Statement& statement, bool is_on_predicates) {
+  const auto is = [&](std::initializer_list<std::string_view> opcodes) {
+    return std::ranges::count(opcodes, statement.opcode) != 0;
+  };
+  if (is({"st", "atom", "red", "sust", "stmatrix"}) || (is({"wmma"}) && statement.targets.empty()))
+    return Spread::kStores;
+  if (is({"call", "prmt", "bfi", "cp", "prefetch", "prefetchu"}) ||
+      (is_on_predicates && is({"and", "or"})))
+    return Spread::kHides;
+  if (is({"mov", "cvt"})) return Spread::kPacks;
+  if (is({"shfl"})) return Spread::kShuffles;
+  if (is({"selp"})) return Spread::kSelects;
+  const bool masks =
+      is({"and", "or", "lop3", "shl", "shr", "shf", "bfe", "min", "max", "slct", "set", "setp"});
+  return masks || statement.members ? Spread::kDoubtful : Spread::kExact;
+}
+
+}  // namespace
 
 Decoder::Decoder(Frames& frames, const syntax::Statement& source, Statement& statement)
     : frames_(frames), source_(source), statement_(statement), used_(source.operands.size()) {
@@ -25,13 +47,25 @@ Decoder::Decoder(Frames& frames, const syntax::Statement& source, Statement& sta
     if (modifiers_.size() > kMaxModifiers)
       fail(fmt::format("there are more than {} modifiers", kMaxModifiers));
   }
+  if (take("b128")) modifiers_.insert(modifiers_.end(), {"v2", "b64"});
+  statement.place = source.place;
 }
 
 void Decoder::decode() {
+  if (const auto cause = why_unsupported(opcode(), modifiers_)) fail(*cause);
   const Definition definition = find_instruction(opcode());
   if (definition == nullptr) fail(fmt::format("the instruction {} is not supported", opcode()));
   if (source_.guard) statement_.guard = condition(*source_.guard);
+  statement_.reads.clear();
   statement_.action = definition(*this);
+  statement_.spread = spread_of(statement_, source_.opcode.ends_with(".pred"));
+  for (const auto& [row, base, offset] : sums_) {
+    statement_.action = [add = lanewise(std::plus<>(), row, base, offset),
+                         rest = std::move(statement_.action)](Warp& warp) {
+      add(warp);
+      rest(warp);
+    };
+  }
   if (!modifiers_.empty())
     fail(fmt::format("the modifier .{} is not supported here", modifiers_.front()));
   if (std::ranges::count(used_, false) != 0) fail("there are too many operands");
@@ -85,13 +119,19 @@ Space Decoder::space() {
 int Decoder::vector_size() { return 1 << (take_one_of({"v2", "v4", "v8"}).value_or(-1) + 1); }
 
 void Decoder::take_memory_hints() {
-  while (take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"}))
-    statement_.polls = true;
-  while (
-      take_one_of({"weak", "cta", "gpu", "sys", "nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt"})) {
+  if (take("volatile")) statement_.strength = Strength::kVolatile;
+  if (const auto order = take_one_of({"acquire", "acq_rel", "release", "relaxed"})) {
+    statement_.strength = Strength::kStrong;
+    statement_.acquires = *order <= 1;
+    statement_.releases = *order == 1 || *order == 2;
+  }
+  statement_.polls = statement_.polls || statement_.strength != Strength::kWeak;
+  // The least scope is a block, and no race is looked for beyond one.
+  while (take_one_of({"weak", "mmio", "cta", "cluster", "gpu", "sys", "nc", "ca", "cg", "cs", "lu",
+                      "cv", "wb", "wt"})) {
   }
   // The policy that `L2::cache_hint` adds is the last operand.
-  if (take("L2::cache_hint") && operands() != 0) source(operands() - 1, kB64);
+  if (take("L2::cache_hint") && operands() != 0) term(operands() - 1);
   std::erase_if(modifiers_, [](const auto& each) {
     return each.starts_with("L1::") || each.starts_with("L2::");
   });
@@ -107,17 +147,28 @@ Row Decoder::source(const Term& term, Type type) {
   if (const auto bits = syntax::literal_bits(term, type)) return constant(*bits);
   if (term.kind != Term::Kind::kName || term.negated) fail("an operand is of the wrong kind");
   const Frames::Name name = frames_.find(scope(), term.name);
+  if (!name.unsupported.empty())
+    fail(fmt::format("{} is a {}, which is not supported", term.name, name.unsupported));
+  if (term.index && name.element_bytes == 0) fail(term.name + " is no array");
+  if (name.is_writable) statement_.reads.push_back(*name.row);
   if (name.row && term.bits == 0) return *name.row;
-  if (name.row) fail("a register can have an offset only within brackets");
+  if (name.row) {
+    // The ISA has no such operand, but NVIDIA's assembler takes it.
+    if (type.is_float() || statement_.members || sums_.size() == kMaxTermDepth)
+      fail("this register can have an offset only within brackets");
+    return sums_.emplace_back(Sum{frames_.scratch(sums_.size()), *name.row, constant(term.bits)})
+        .row;
+  }
   if (!name.address) fail(term.name + " is not declared, or is not supported");
   return frames_.preset(name.is_in_frame ? Preset::Kind::kLocalAddress : Preset::Kind::kConstant,
-                        *name.address + term.bits);
+                        *name.address + term.bits + term.index.value_or(0) * name.element_bytes);
 }
 
 Row Decoder::target(const Term& term) {
   if (term.kind == Term::Kind::kPair) return target(term.items.front());
   const Frames::Name name = frames_.find(scope(), term.name);
-  if (term.kind != Term::Kind::kName || term.negated || term.bits != 0 || !name.is_writable)
+  if (term.kind != Term::Kind::kName || term.negated || term.bits != 0 || term.index ||
+      !name.is_writable)
     fail(fmt::format("a target must be a declared register, and '{}' is none", term.name));
   return statement_.targets.emplace_back(*name.row);
 }
@@ -168,17 +219,23 @@ std::uint64_t Decoder::integer(std::size_t index) {
 
 AddressOperand Decoder::address(std::size_t index, Space space, int bytes) {
   const Term& brackets = term(index);
-  if (brackets.kind != Term::Kind::kAddress || brackets.items.size() != 1)
+  if (!brackets.index && (brackets.kind != Term::Kind::kAddress || brackets.items.size() != 1))
     fail("an address in brackets is missing");
   if (space == Space::kShared || space == Space::kGeneric)
     frames_.linker().note_shared_access(bytes);
-  Term base = brackets.items.front();
+  Term base = brackets.index ? brackets : brackets.items.front();
   AddressOperand operand{space, {}, std::exchange(base.bits, 0)};
   operand.base = source(base, kB64);
   const Frames::Name name = frames_.find(scope(), base.name);
   // A variable's name gives an address in its own space.
   if (name.space && space == Space::kGeneric) operand.space = *name.space;
   if (name.row) operand.mask = name.type.mask();
+  if (!std::exchange(has_address_, true)) statement_.space = operand.space;
+  if (name.is_writable) {
+    const auto place =
+        statement_.reads.begin() + static_cast<std::ptrdiff_t>(statement_.addresses++);
+    std::rotate(place, statement_.reads.end() - 1, statement_.reads.end());
+  }
   return operand;
 }
 

@@ -46,7 +46,7 @@ class Decoder {
   Space space();
   /// 1 unless there is a `.v2`, `.v4` or `.v8`.
   int vector_size();
-  /// Takes what only concerns caches and ordering, which change nothing here.
+  /// Takes what concerns caches, which changes nothing here, and notes how the access is ordered.
   void take_memory_hints();
 
   // Operands, by position. For the rest of an operand such as `[image, {x, y}]` there is `term`.
@@ -94,6 +94,12 @@ class Decoder {
   Statement& statement_;
   std::vector<std::string> modifiers_;
   std::vector<bool> used_;
+  bool has_address_ = false;
+  /// An operand `base+offset`, which is worked out first.
+  struct Sum {
+    Row row, base, offset;
+  };
+  std::vector<Sum> sums_;
 };
 
 }  // namespace ktsim::ptx

@@ -10,6 +10,8 @@
 #include "isa/ptx/lexer.h"
 #include "isa/ptx/limits.h"
 #include "isa/ptx/special_registers.h"
+#include "isa/ptx/unset_registers.h"
+#include "isa/ptx/waits.h"
 
 namespace ktsim::ptx {
 
@@ -58,8 +60,10 @@ Frames::Name Frames::find(std::size_t scope, std::string_view name) {
       return register_named(*declaration, name.substr(0, dot), name.substr(dot));
     return dot == name.size() ? variable_named(*declaration) : Name{};
   }
-  if (const auto special = special_register_named(name))
+  if (const auto special = special_register_named(name, linker_.kernel()))
     return {preset(Preset::Kind::kSpecial, *special), false, kB32};
+  if (name.starts_with('%') && name.find("cluster") != std::string_view::npos)
+    return {.unsupported = "register of clusters"};
   const auto function = linker_.module().functions.find(name);
   if (function == linker_.module().functions.end() || !function->second.has_body ||
       function->second.is_entry)
@@ -90,7 +94,10 @@ Frames::Name Frames::register_named(const Declaration& declaration, std::string_
 }
 
 Frames::Name Frames::variable_named(const Declaration& declaration) {
-  Name name{.space = declaration.space, .bytes = declaration.bytes()};
+  if (!declaration.unsupported.empty()) return {.unsupported = declaration.unsupported};
+  Name name{.space = declaration.space,
+            .bytes = declaration.bytes(),
+            .element_bytes = declaration.element_bytes()};
   const auto& outermost = source_.scopes.front().declarations;
   const auto parameter = outermost.find(declaration.name);
   const bool is_argument =
@@ -170,6 +177,8 @@ Function Frames::decode() && {
       decoder.fail(fmt::format("a function has more than {} branch targets", kMaxBranchTargets));
   }
   rank_statements(function_.statements);
+  find_waits(function_.statements);
+  find_unset_registers(function_);
   return std::move(function_);
 }
 

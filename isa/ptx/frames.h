@@ -21,6 +21,8 @@ class Frames {
     std::optional<Space> space{};
     bool is_in_frame = false;  ///< Then the address counts from the frame's start.
     std::uint64_t bytes = 0;
+    std::uint64_t element_bytes = 0;
+    std::string_view unsupported{};  ///< What it is, if that is known and cannot be used.
   };
   Name find(std::size_t scope, std::string_view name);
   /// The statements that a label or a list of branch targets stands for, if it is known.
@@ -28,6 +30,8 @@ class Frames {
 
   Row preset(Preset::Kind kind, std::uint64_t value);
   Row carry() { return named_row({nullptr, "carry"}); }
+  /// For a value that lasts one statement.
+  Row scratch(std::size_t number) { return named_row({nullptr, std::to_string(number)}); }
   [[nodiscard]] Linker& linker() { return linker_; }
 
  private:

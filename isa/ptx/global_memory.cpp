@@ -3,6 +3,7 @@
 #include "isa/ptx/global_memory.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <thread>
@@ -15,6 +16,36 @@ namespace {
 constexpr std::uint64_t kGrain = 4;
 /// An owner is twice its block's number, counted from 1, plus 1 if it has written.
 constexpr std::uint32_t kManyReaders = UINT32_MAX - 1;
+constexpr std::uint64_t kGridWorkspaceBytes = 8;
+/// Blocks of the heap are so aligned, and at least so far apart.
+constexpr std::uint64_t kHeapGap = 256;
+
+/// The launch's symbols, by the names that the PTX has for them.
+std::map<std::string, std::span<std::byte>> symbols_of(const Kernel& kernel, Launch& launch) {
+  std::map<std::string, std::span<std::byte>> symbols;
+  for (auto& [given, bytes] : launch.symbols) {
+    std::vector<std::string> all;
+    std::vector<std::string> meant;
+    for (const auto& [name, size] : kernel.variable_sizes) {
+      // nvcc's own, and those of its libraries, are no help in a message.
+      if (!name.starts_with('$') && name.find("4cuda3std") == std::string::npos)
+        all.push_back(demangled(name));
+      if (kernel.variable_sizes.contains(given) ? name == given : goes_by(name, given))
+        meant.push_back(name);
+    }
+    const auto refusal = [&, &given = given](const std::string& cause) {
+      return InputError(fmt::format("{}: the symbol {} {}", kernel.file, given, cause));
+    };
+    if (meant.empty())
+      throw refusal("is none of its variables: " +
+                    (all.empty() ? "it has none" : fmt::to_string(fmt::join(all, ", "))));
+    if (meant.size() > 1) throw refusal(fmt::format("may be {}", fmt::join(meant, " or ")));
+    if (const std::uint64_t size = kernel.variable_sizes.at(meant.front()); bytes.size() > size)
+      throw refusal(fmt::format("has {} bytes, and is given {}", size, bytes.size()));
+    if (!symbols.try_emplace(meant.front(), bytes).second) throw refusal("is given twice");
+  }
+  return symbols;
+}
 
 }  // namespace
 
@@ -26,10 +57,11 @@ GlobalMemory::GlobalMemory(const Kernel& kernel, Launch& launch) {
       throw InputError(name + " lies above 2^56, where ktsim keeps the other address spaces");
     if (!allocation.bytes.empty()) regions_.push_back({allocation.base, allocation.bytes, name});
   }
-  for (const Variable& variable : kernel.variables) {
-    variables_.emplace_back(variable.initial).resize(variable.size);
-    regions_.push_back({variable.address, variables_.back(), variable.name, variable.is_constant});
-  }
+  auto symbols = symbols_of(kernel, launch);
+  for (const Variable& variable : kernel.variables) add_variable(variable, symbols[variable.name]);
+  if (kernel.is_cooperative)
+    add_variable(
+        {"the workspace of grid.sync()", kGridWorkspace, false, kGridWorkspaceBytes, {}, true}, {});
   regions_.push_back({base_of(Window::kArguments), launch.arguments, "the arguments", true});
   std::ranges::sort(regions_, {}, &Region::base);
   for (std::size_t index = 1; index < regions_.size(); ++index) {
@@ -39,7 +71,46 @@ GlobalMemory::GlobalMemory(const Kernel& kernel, Launch& launch) {
   }
 }
 
+void GlobalMemory::add_variable(const Variable& variable, std::span<std::byte> symbol) {
+  Storage& storage = variables_.emplace_back(Storage{variable.initial, {}});
+  storage.bytes.resize(variable.size);
+  std::ranges::copy(symbol, storage.bytes.begin());
+  symbols_.emplace_back(&storage, symbol);
+  if (!variable.has_initialiser && symbol.size() < variable.size) {
+    storage.is_set.assign(symbol.size(), 1);
+    storage.is_set.resize(variable.size);
+  }
+  regions_.push_back({variable.address, storage.bytes, demangled(variable.name),
+                      variable.is_constant, storage.is_set});
+}
+
+void GlobalMemory::write_symbols() {
+  for (const auto& [storage, symbol] : symbols_)
+    std::copy_n(storage->bytes.begin(), symbol.size(), symbol.begin());
+}
+
+std::uint64_t GlobalMemory::allocate(std::uint64_t size) {
+  if (size > kMaxHeapBytes || heap_bytes_ + size + kHeapGap > kMaxHeapBytes) return 0;
+  const std::uint64_t address = next_in_heap_;
+  next_in_heap_ += (size / kHeapGap + 2) * kHeapGap;
+  heap_bytes_ += size + kHeapGap;
+  auto& [storage, region] = heap_[address];
+  storage = {std::vector<std::byte>(size), std::vector<std::uint8_t>(size)};
+  region = {address, storage.bytes, "a block of the heap", false, storage.is_set};
+  return address;
+}
+
+bool GlobalMemory::release(std::uint64_t address) {
+  const auto block = heap_.extract(address);
+  if (block) heap_bytes_ -= block.mapped().first.bytes.size() + kHeapGap;
+  return !block.empty();
+}
+
 const GlobalMemory::Region* GlobalMemory::region_near(std::uint64_t address) const {
+  if (address >= kHeap && window_of(address) == Window::kModule) {
+    const auto above = heap_.upper_bound(address);
+    return above == heap_.begin() ? nullptr : &std::prev(above)->second.second;
+  }
   const auto above = std::ranges::upper_bound(regions_, address, {}, &Region::base);
   return above == regions_.begin() ? nullptr : &*(above - 1);
 }
@@ -54,6 +125,7 @@ void GlobalMemory::start_writing(std::size_t region) {
   const std::span<std::byte> bytes = regions_[region].bytes;
   try {
     watch.before.assign(bytes.begin(), bytes.end());
+    watch.was_set.assign(regions_[region].is_set.begin(), regions_[region].is_set.end());
     watch.owners = std::make_unique<std::atomic<std::uint32_t>[]>(bytes.size() / kGrain + 1);
   } catch (const std::bad_alloc&) {
     // Other threads wait for this one.
@@ -91,8 +163,10 @@ void GlobalMemory::claim(const Region& region, std::uint64_t address, std::uint6
 }
 
 void GlobalMemory::restore() {
-  for (std::size_t index = 0; index < watches_.size(); ++index)
+  for (std::size_t index = 0; index < watches_.size(); ++index) {
     std::ranges::copy(watches_[index].before, regions_[index].bytes.begin());
+    std::ranges::copy(watches_[index].was_set, regions_[index].is_set.begin());
+  }
   watches_.clear();
 }
 

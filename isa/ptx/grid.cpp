@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <thread>
+#include <utility>
 #include <variant>
 
 #include "isa/base/error.h"
@@ -31,11 +32,18 @@ void check_fit(const Kernel& kernel, const Launch& launch, const Options& option
                kernel.dynamic_shared_start + launch.dynamic_shared_bytes) > kMaxSharedBytes)
     throw InputError(fmt::format("{}: a block needs more than {} bytes of shared memory",
                                  kernel.file, kMaxSharedBytes));
-  if (launch.arguments.size() < kernel.argument_bytes) {
-    throw InputError(fmt::format("{}: {} takes {} bytes of arguments, and the launch has {}",
-                                 kernel.file, kernel.functions.front().name, kernel.argument_bytes,
-                                 launch.arguments.size()));
-  }
+  const Signature& signature = kernel.signature;
+  const auto refusal = [&](const std::string& cause) {
+    return InputError(
+        fmt::format("{}: {} {}\n{}", kernel.file, signature.name, cause, to_string(signature)));
+  };
+  if (launch.arguments.size() < kernel.argument_bytes)
+    throw refusal(fmt::format("takes {} bytes of arguments, and the launch has {}",
+                              kernel.argument_bytes, launch.arguments.size()));
+  if (signature.required_block.value_or(launch.block) != launch.block)
+    throw refusal("has a .reqntid, which a block of " + to_string(launch.block) + " breaks");
+  if (launch.block.volume() > signature.most_threads.value_or(kMaxBlockThreads))
+    throw refusal("has a .maxntid, which a block of " + to_string(launch.block) + " breaks");
   for (const auto* images : {&launch.textures, &launch.surfaces}) {
     for (const auto& [handle, image] : *images) {
       if (image.width < 1 || image.height < 1 || image.channels < 1 || image.channels > 4 ||
@@ -85,8 +93,8 @@ std::uint64_t block_count(const Grid& grid) {
   return grid.options.blocks.empty() ? grid.launch.grid.volume() : grid.options.blocks.size();
 }
 
-void run_block(const Grid& grid, Block& block, std::uint64_t number) {
-  block.run(
+void start_block(const Grid& grid, Block& block, std::uint64_t number) {
+  block.start(
       grid.options.blocks.empty() ? grid.launch.grid.point(number) : grid.options.blocks[number],
       number);
 }
@@ -98,6 +106,7 @@ Result result_of(std::vector<Tally> tallies) {
   for (const Tally& tally : std::span(tallies).subspan(1)) {
     all.blocks += tally.blocks;
     all.statements += tally.statements;
+    all.output.insert(all.output.end(), tally.output.begin(), tally.output.end());
     for (const auto& [key, entry] : tally.findings) {
       const auto [kept, is_new] = all.findings.try_emplace(key, entry);
       if (is_new) continue;
@@ -117,6 +126,13 @@ Result result_of(std::vector<Tally> tallies) {
     }
   }
   Result result{false, all.blocks, all.statements, tallies.size() > 1, {}, {}};
+  if (tallies.size() > 1) std::ranges::sort(all.output);
+  for (const auto& [block, text] : all.output) result.output += text;
+  if (result.output.size() > kMaxOutputBytes) {
+    result.output.resize(kMaxOutputBytes);
+    result.output +=
+        fmt::format("\n[ktsim keeps only the first {} bytes of output]\n", kMaxOutputBytes);
+  }
   for (const auto& [key, entry] : all.findings) result.findings.push_back(entry.second);
   for (const auto& [block, use] : all.banks) {
     if (use.accesses != 0) result.banks.push_back(use);
@@ -126,21 +142,39 @@ Result result_of(std::vector<Tally> tallies) {
   return result;
 }
 
-Result run_in_order(const Grid& grid) {
-  Block block(grid, [&] {
+/// Blocks that wait stay, and take turns once no further one can start.
+void run_blocks(const Grid& grid, Tally& tally) {
+  const auto check = [&] {
     if (grid.options.should_stop && grid.options.should_stop()) throw Abandoned();
-  });
+  };
+  const std::uint64_t room =
+      kMaxResidentThreads / std::max<std::uint64_t>(grid.launch.block.volume(), kWarpSize);
+  std::deque<std::unique_ptr<Block>> waiting;
+  std::unique_ptr<Block> block;
+  for (std::uint64_t next = 0; next < block_count(grid) || !waiting.empty();) {
+    if (next < block_count(grid) && waiting.size() < room) {
+      if (!block) block = std::make_unique<Block>(grid, tally, check);
+      start_block(grid, *block, next++);
+    } else {
+      block = std::move(waiting.front());
+      waiting.pop_front();
+    }
+    if (!block->run()) waiting.push_back(std::exchange(block, nullptr));
+  }
+}
+
+Result run_in_order(const Grid& grid) {
+  Tally tally;
   std::optional<Finding> last;
   bool stopped = false;
   try {
-    for (std::uint64_t number = 0; number < block_count(grid); ++number)
-      run_block(grid, block, number);
+    run_blocks(grid, tally);
   } catch (const Halted& halted) {
     last = halted.finding;
   } catch (const Abandoned&) {
     stopped = true;
   }
-  Result result = result_of({std::move(block.tally())});
+  Result result = result_of({std::move(tally)});
   if (last)
     result.findings.insert(
         std::ranges::upper_bound(result.findings, last->line, {}, &Finding::line), *last);
@@ -179,12 +213,16 @@ class ParallelRun {
   }
 
   void work(Tally& tally, bool is_caller) {
-    Block block(grid_, [&] {
+    // Of its own while it runs, so that threads share no line of the cache.
+    Tally own;
+    Block block(grid_, own, [&] {
       if (has_failed_ || (is_caller && asked_to_stop())) throw Abandoned();
     });
-    for (std::uint64_t number = next_++; number < block_count(grid_); number = next_++)
-      run_block(grid_, block, number);
-    tally = std::move(block.tally());
+    for (std::uint64_t number = next_++; number < block_count(grid_); number = next_++) {
+      start_block(grid_, block, number);
+      if (!block.run()) throw Interference();
+    }
+    tally = std::move(own);
   }
 
   template <class Work>
@@ -208,17 +246,14 @@ class ParallelRun {
   Interference trouble_;
 };
 
-}  // namespace
-
-Result run(const Kernel& kernel, Launch& launch, const Options& options) {
-  check_fit(kernel, launch, options);
-  GlobalMemory memory(kernel, launch);
-  const Grid grid{kernel, launch, options, memory, watchers_of(kernel, options)};
+Result run_grid(const Grid& grid) {
+  const auto& [kernel, launch, options, memory, watchers] = grid;
   const std::uint64_t wanted =
       options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
   const auto threads =
       static_cast<int>(std::min<std::uint64_t>({wanted, block_count(grid), kMaxThreads}));
-  for (std::vector<std::size_t> written; threads > 1 && grid.watchers.empty();) {
+  for (std::vector<std::size_t> written;
+       threads > 1 && watchers.empty() && !kernel.uses_heap && !kernel.is_cooperative;) {
     memory.watch(written);
     auto outcome = ParallelRun(grid).run(threads);
     if (auto* result = std::get_if<Result>(&outcome)) return std::move(*result);
@@ -230,9 +265,21 @@ Result run(const Kernel& kernel, Launch& launch, const Options& options) {
   return run_in_order(grid);
 }
 
+}  // namespace
+
+Result run(const Kernel& kernel, Launch& launch, const Options& options) {
+  check_fit(kernel, launch, options);
+  GlobalMemory memory(kernel, launch);
+  Result result = run_grid({kernel, launch, options, memory, watchers_of(kernel, options)});
+  memory.write_symbols();
+  return result;
+}
+
 std::string_view to_string(Finding::Kind kind) {
-  constexpr std::array kNames{"unwritten-read", "shared-race", "bad-access",
-                              "trap",           "deadlock",    "statement-limit"};
+  constexpr std::array kNames{"unwritten-read",   "unset-variable", "unset-register",
+                              "warp-synchronous", "unset-constant", "unset-result",
+                              "shared-race",      "bad-access",     "trap",
+                              "deadlock",         "statement-limit"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -242,10 +289,6 @@ std::int64_t Result::shared_bank_conflicts() const {
   return sum;
 }
 
-bool Result::kernel_is_wrong() const {
-  return std::ranges::any_of(findings, [](const Finding& finding) {
-    return finding.kind != Finding::Kind::kUnwrittenRead;
-  });
-}
+bool Result::kernel_is_wrong() const { return std::ranges::any_of(findings, &Finding::is_error); }
 
 }  // namespace ktsim::ptx

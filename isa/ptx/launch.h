@@ -24,10 +24,12 @@ struct Image {
   int channels = 0;
   int bits = 0;  ///< 16 or 32 for floats; 8 for an unsigned byte, and 9 for a signed one.
   bool is_linear = false;
+  bool is_normalised = true;  ///< Otherwise a texture's float coordinates count texels.
 
   [[nodiscard]] bool has_known_bits() const {
     return bits == 8 || bits == 9 || bits == 16 || bits == 32;
   }
+  friend bool operator==(const Image&, const Image&) = default;
 };
 
 struct Launch {
@@ -38,6 +40,8 @@ struct Launch {
   std::vector<Allocation> allocations;      ///< A run changes them.
   std::map<std::uint64_t, Image> textures;  ///< By handle.
   std::map<std::uint64_t, Image> surfaces;
+  /// The first bytes of `__constant__` and `__device__` variables, by name. A run changes them.
+  std::map<std::string, std::vector<std::byte>> symbols{};
 };
 
 /// Where a k32 MMA rounds: once, or also after its first sixteen products.
@@ -76,7 +80,12 @@ struct Options {
 
 struct Finding {
   enum class Kind : std::uint8_t {
-    kUnwrittenRead,  ///< Of shared or local memory. It alone leaves the run right.
+    kUnwrittenRead,  ///< Of shared or local memory.
+    kUnsetVariable,
+    kUnsetRegister,
+    kWarpSynchronous,
+    kUnsetConstant,  ///< This and those below make the kernel wrong.
+    kUnsetResult,
     kSharedRace,
     kBadAccess,  ///< This and those below end the run.
     kTrap,
@@ -91,6 +100,9 @@ struct Finding {
   Dim3 thread;
   std::string message;
   std::int64_t count = 1;  ///< Repeats at one statement fold into the first.
+  std::string source{};    ///< As in `add.cu:7`, if the PTX has a `.loc`.
+
+  [[nodiscard]] bool is_error() const { return kind >= Kind::kUnsetConstant; }
 };
 
 /// As in `shared-race`.
@@ -116,12 +128,14 @@ struct Result {
   bool ran_in_parallel = false;
   std::vector<Finding> findings;  ///< By line.
   std::vector<BankUse> banks;     ///< The most conflicts first.
+  std::string output{};           ///< What `printf` wrote.
 
   [[nodiscard]] std::int64_t shared_bank_conflicts() const;
   [[nodiscard]] bool kernel_is_wrong() const;
 };
 
-/// Memory and the result are as if the blocks ran one after another, at any number of threads.
+/// Memory and the result are as if the blocks ran one after another, at any number of threads. One
+/// that waits for a later block lets that run first.
 /// Throws `InputError` if the launch or the options do not fit the kernel.
 Result run(const Kernel& kernel, Launch& launch, const Options& options = {});
 

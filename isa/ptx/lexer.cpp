@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "isa/base/error.h"
 #include "isa/base/lines.h"
@@ -30,7 +31,9 @@ std::size_t token_length(std::string_view text) {
   const char first = text.front();
   if (first == '"') return std::min(text.find_first_of("\"\r\n", 1), text.size() - 1) + 1;
   const bool is_number = is_digit(first) || (first == '.' && text.size() > 1 && is_digit(text[1]));
-  if (!is_number && !starts_name(first) && first != '.') return 1;
+  constexpr std::array<std::string_view, 8> kPairs{"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
+  if (!is_number && !starts_name(first) && first != '.')
+    return std::ranges::count(kPairs, text.substr(0, 2)) != 0 ? 2 : 1;
   const bool is_decimal = is_number && !(first == '0' && text.size() > 1 && starts_name(text[1]) &&
                                          (text[1] | 0x20) != 'e');
   std::size_t end = 1;
@@ -38,9 +41,10 @@ std::size_t token_length(std::string_view text) {
     const char c = text[end];
     if (text.substr(end).starts_with("::")) {
       ++end;
-    } else if (c == '.'               ? first == '.'
-               : c == '+' || c == '-' ? !is_decimal || (text[end - 1] | 0x20) != 'e'
-                                      : !is_digit(c) && !starts_name(c)) {
+    } else if (c == '.' ? first == '.'
+               : c == '+' || c == '-'
+                   ? !is_decimal || (text[end - 1] | 0x20) != 'e'
+                   : (!is_digit(c) && !starts_name(c)) || (is_number && c == '%')) {
       break;
     }
   }

@@ -28,6 +28,11 @@ inline constexpr std::size_t kMaxRegisters = 1 << 18;
 inline constexpr std::uint64_t kMaxLocalBytes = 512 << 10;
 
 // A launch.
+/// Of the blocks that wait for each other. An H100 holds 270,336.
+inline constexpr std::uint64_t kMaxResidentThreads = 1 << 19;
+/// Past it `malloc` returns null, as a GPU's does past 8 MiB unless its host allows more.
+inline constexpr std::uint64_t kMaxHeapBytes = 256 << 20;
+inline constexpr std::size_t kMaxOutputBytes = 16 << 20;
 inline constexpr std::uint64_t kMaxBlockThreads = 1024;
 inline constexpr std::uint64_t kMaxBlocks = 1 << 30;
 inline constexpr std::uint64_t kMaxSharedBytes = 1 << 20;

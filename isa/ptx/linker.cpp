@@ -37,6 +37,9 @@ const syntax::Function& find_entry(const syntax::Module& module, std::string_vie
   }
   if (name.empty() && entries.size() == 1) name = entries.front();
   if (std::ranges::count(entries, name) != 0) return module.functions.find(name)->second;
+  const auto is_meant = [&](std::string_view each) { return goes_by(std::string(each), name); };
+  if (std::ranges::count_if(entries, is_meant) == 1)
+    return module.functions.find(*std::ranges::find_if(entries, is_meant))->second;
   throw InputError(
       fmt::format("{}: {}; its entries are: {}", module.file,
                   name.empty() ? "name an entry" : fmt::format("it has no entry {}", name),
@@ -48,6 +51,10 @@ const syntax::Function& find_entry(const syntax::Module& module, std::string_vie
 Linker::Linker(const syntax::Module& module, const syntax::Function& entry) : module_(module) {
   address_of(entry);
   kernel_.file = module.file;
+  kernel_.source_files = module.source_files;
+  kernel_.signature.name = entry.name;
+  kernel_.signature.required_block = entry.required_block;
+  if (entry.largest_block) kernel_.signature.most_threads = entry.largest_block->volume();
   place_arguments(entry);
   place_shared(entry);
 }
@@ -58,6 +65,9 @@ void Linker::place_arguments(const syntax::Function& entry) {
     const std::uint64_t offset = aligned(kernel_.argument_bytes, parameter.alignment);
     addresses_[&parameter] = base_of(Window::kArguments) + offset;
     kernel_.argument_bytes = offset + parameter.bytes();
+    kernel_.signature.parameters.push_back({parameter.name, parameter.type,
+                                            parameter.bytes() / parameter.type.bytes(), offset,
+                                            parameter.points});
   }
 }
 
@@ -77,18 +87,20 @@ void Linker::place_shared(const syntax::Function& entry) {
   for (const Declaration* variable : shared) {
     widest = std::max(widest, variable->alignment);
     if (variable->bytes() == 0) continue;
-    addresses_[variable] =
-        aligned(kernel_.static_shared_bytes, std::max(variable->alignment, kSharedAlignment));
-    kernel_.static_shared_bytes = addresses_[variable] + variable->bytes();
-    if (kernel_.static_shared_bytes > kMaxSharedBytes) {
+    addresses_[variable] = aligned(kernel_.signature.static_shared_bytes,
+                                   std::max(variable->alignment, kSharedAlignment));
+    kernel_.signature.static_shared_bytes = addresses_[variable] + variable->bytes();
+    if (kernel_.signature.static_shared_bytes > kMaxSharedBytes) {
       refuse(file(), variable->line,
              fmt::format("a block needs more than {} bytes of shared memory", kMaxSharedBytes));
     }
   }
   // Every array of open size is the dynamic memory.
-  kernel_.dynamic_shared_start = aligned(kernel_.static_shared_bytes, widest);
-  for (const Declaration* variable : shared)
-    addresses_.try_emplace(variable, kernel_.dynamic_shared_start);
+  kernel_.dynamic_shared_start = aligned(kernel_.signature.static_shared_bytes, widest);
+  for (const Declaration* variable : shared) {
+    if (addresses_.try_emplace(variable, kernel_.dynamic_shared_start).second)
+      kernel_.signature.has_dynamic_shared = true;
+  }
 }
 
 std::uint64_t Linker::address_of(const Declaration& variable) {
@@ -118,7 +130,9 @@ std::uint64_t Linker::initial_bits(const Declaration& declaration, const Term& t
   if (const auto found = module_.variables.find(term.name); found != module_.variables.end()) {
     const bool is_widened =
         term.kind == Term::Kind::kGeneric && found->second.space == Space::kShared;
-    return address_of(found->second) + term.bits + (is_widened ? base_of(Window::kShared) : 0);
+    return address_of(found->second) + term.bits +
+           term.index.value_or(0) * found->second.element_bytes() +
+           (is_widened ? base_of(Window::kShared) : 0);
   }
   const auto function = module_.functions.find(term.name);
   if (function == module_.functions.end() || !function->second.has_body)
@@ -159,6 +173,11 @@ void Linker::add_function(const syntax::Function& source) {
 }
 
 Kernel Linker::link() && {
+  if (const syntax::Function& entry = *functions_.front(); entry.needs_clusters)
+    refuse(file(), entry.line, entry.name + " runs in clusters of blocks, which are not supported");
+  for (const auto& [name, declaration] : module_.variables) {
+    if (declaration.space != Space::kShared) kernel_.variable_sizes[name] = declaration.bytes();
+  }
   // Each may name more of the others.
   while (kernel_.functions.size() < functions_.size() ||
          kernel_.variables.size() < variables_.size()) {
@@ -171,7 +190,9 @@ Kernel Linker::link() && {
                       addresses_.at(&declaration),
                       declaration.space == Space::kConstant,
                       declaration.bytes(),
-                      {}};
+                      {},
+                      declaration.initialiser.has_value()};
+    kernel_.variable_sizes[variable.name] = variable.size;
     if (declaration.initialiser) initialise(variable, declaration, *declaration.initialiser, 0);
     kernel_.variables.push_back(std::move(variable));
   }
@@ -181,6 +202,16 @@ Kernel Linker::link() && {
 Kernel load_kernel(std::string_view text, const std::string& file, std::string_view entry) {
   const syntax::Module module = syntax::parse(text, file);
   return Linker(module, find_entry(module, entry)).link();
+}
+
+std::vector<Signature> list_entries(std::string_view text, const std::string& file) {
+  const syntax::Module module = syntax::parse(text, file);
+  std::vector<Signature> all;
+  for (const auto& [name, function] : module.functions) {
+    if (function.is_entry && function.has_body)
+      all.push_back(Linker(module, function).kernel().signature);
+  }
+  return all;
 }
 
 }  // namespace ktsim::ptx

@@ -18,6 +18,8 @@ class Linker {
   /// Decodes the entry, and each function that it or they name.
   Kernel link() &&;
 
+  /// As far as it has come, for an instruction to note what it needs of a launch.
+  [[nodiscard]] Kernel& kernel() { return kernel_; }
   [[nodiscard]] const syntax::Module& module() const { return module_; }
   [[nodiscard]] const std::string& file() const { return module_.file; }
   /// Of a variable that is in no frame, within its space.

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "isa/ptx/limits.h"
+#include "isa/ptx/source_places.h"
 #include "isa/ptx/terms.h"
 
 namespace ktsim::ptx::syntax {
@@ -32,14 +33,22 @@ class Parser {
         if (!lexer_.take("64")) lexer_.fail("only 64-bit addresses are supported: '64' is missing");
         continue;
       }
+      if (lexer_.take(".alias")) {
+        alias();
+        continue;
+      }
       while (is_among(lexer_.peek(), {".visible", ".extern", ".weak", ".common"})) lexer_.next();
       if (is_among(lexer_.peek(), {".entry", ".func"})) {
         function();
-      } else if (is_among(lexer_.peek(), {".global", ".const", ".shared"})) {
+      } else if (is_among(lexer_.peek(), {".global", ".const", ".shared", ".tex"})) {
         declarations(module_.variables);
       } else {
         lexer_.fail("a function, a variable or a known directive is missing");
       }
+    }
+    for (const auto& [name, other] : aliases_) {
+      const auto found = module_.functions.find(other);
+      if (found != module_.functions.end()) (module_.functions[name] = found->second).name = name;
     }
     return std::move(module_);
   }
@@ -60,18 +69,21 @@ class Parser {
     }
   }
 
+  void alias() {
+    const std::string name(lexer_.expect_name());
+    lexer_.expect(",");
+    aliases_[name] = lexer_.expect_name();
+    lexer_.expect(";");
+  }
+
   /// What only a debugger or an optimiser needs.
   bool skip_annotation() {
     if (lexer_.take(".target")) {
       terms();
-    } else if (lexer_.take(".file") || lexer_.take(".loc")) {
-      // No semicolon ends these, so a name is theirs only after a comma.
-      do {
-        if (lexer_.take("function_name")) lexer_.next();
-        lexer_.take("inlined_at");
-        while (lexer_.at_number() || lexer_.peek().starts_with('"') || lexer_.peek() == "+")
-          lexer_.next();
-      } while (lexer_.take(","));
+    } else if (lexer_.take(".file")) {
+      SourcePlaces::read_file(lexer_, module_);
+    } else if (lexer_.take(".loc")) {
+      places_.read_place(lexer_);
     } else if (lexer_.take(".pragma")) {
       skip_through(";");
     } else if (lexer_.take(".section")) {
@@ -87,11 +99,18 @@ class Parser {
     lexer_.expect(token);
   }
 
+  void skip_attribute() {
+    if (!lexer_.take(".attribute")) return;
+    skip_through(")");
+    lexer_.take(")");
+  }
+
   /// All that comes before the names.
   Declaration qualifiers() {
     Declaration declaration;
     const std::string_view first = lexer_.next();
-    declaration.space = space_named(first.substr(1));
+    declaration.space = first == ".tex" ? Space::kGlobal : space_named(first.substr(1));
+    if (first == ".tex") declaration.unsupported = ".tex";
     std::optional<Type> type;
     bool points = false;
     while (lexer_.peek().starts_with('.')) {
@@ -103,12 +122,18 @@ class Parser {
         if (!points) declaration.alignment = alignment;
         continue;
       }
-      if (lexer_.take(".attribute")) {
-        skip_through(")");
+      if (lexer_.peek() == ".attribute") {
+        skip_attribute();
         continue;
       }
       if (is_among(word, {"v2", "v4", "v8"})) {
         declaration.components = word[1] - '0';
+      } else if (word == "b128") {
+        type = kB64;
+        declaration.components = 2;
+      } else if (is_among(word, {"texref", "surfref", "samplerref"})) {
+        type = kB64;
+        declaration.unsupported = lexer_.peek();
       } else if (word == "ptr") {
         points = true;
       } else if (!(points && space_named(word)) && !(type = type_named(word))) {
@@ -118,6 +143,7 @@ class Parser {
     }
     if (!type) lexer_.fail("a type is missing");
     declaration.type = *type;
+    declaration.points = points;
     declaration.alignment =
         std::max<std::uint64_t>(declaration.alignment, type->bytes() * declaration.components);
     return declaration;
@@ -136,6 +162,7 @@ class Parser {
       declaration.extents.push_back(lexer_.peek() == "]" ? 0 : read_count(lexer_, UINT64_MAX));
       lexer_.expect("]");
     }
+    if (!declaration.unsupported.empty() && lexer_.take("=")) skip_through("}");
     if (declaration.space && lexer_.take("=")) {
       declaration.initialiser = read_term(lexer_);
       if (!declaration.extents.empty() && declaration.extents.front() == 0)
@@ -184,18 +211,58 @@ class Parser {
     Function function;
     function.line = lexer_.line();
     function.is_entry = lexer_.next() == ".entry";
+    skip_attribute();
+    places_.start_function();
     if (!function.is_entry) function.results = parameters(function);
     function.name = lexer_.expect_name();
     function.parameters = parameters(function);
-    while (!lexer_.peek().empty() && !is_among(lexer_.peek(), {"{", ";"})) {
-      if (!skip_annotation()) lexer_.next();
+    while (skip_annotation() || directive(function)) {
     }
-    function.has_body = !lexer_.take(";");
-    if (function.has_body) block(function, 0, 0);
+    // Compilers up to CUDA 4 end a prototype with no semicolon.
+    function.has_body = lexer_.peek() == "{";
+    if (function.has_body) {
+      block(function, 0, 0);
+    } else if (!lexer_.take(";") && (function.is_entry || !starts_definition())) {
+      lexer_.fail("'{', or a known directive such as .maxntid or .reqntid, is missing");
+    }
     Function& known = module_.functions[function.name];
     if (known.has_body && function.has_body)
       refuse(module_.file, function.line, function.name + " is defined twice");
     if (!known.has_body) known = std::move(function);
+  }
+
+  [[nodiscard]] bool starts_definition() const {
+    return is_among(lexer_.peek(), {".visible", ".extern", ".weak", ".common", ".entry", ".func",
+                                    ".global", ".const", ".shared", ".tex", ".alias"});
+  }
+
+  /// One of those between a function's parameters and its body.
+  bool directive(Function& function) {
+    if (lexer_.take(".reqntid")) {
+      function.required_block = sizes();
+    } else if (lexer_.take(".maxntid")) {
+      function.largest_block = sizes();
+    } else if (lexer_.take(".reqnctapercluster")) {
+      function.needs_clusters = sizes() != Dim3{1, 1, 1} || function.needs_clusters;
+    } else if (lexer_.take(".blocksareclusters")) {
+      function.needs_clusters = true;
+    } else if (is_among(lexer_.peek(),
+                        {".maxnreg", ".minnctapersm", ".maxnctapersm", ".maxclusterrank",
+                         ".abi_preserve", ".abi_preserve_control"})) {
+      lexer_.next();
+      sizes();
+    } else {
+      return lexer_.take(".noreturn") || lexer_.take(".explicitcluster");
+    }
+    return true;
+  }
+
+  Dim3 sizes() {
+    constexpr std::uint64_t kLargest = 1 << 20;
+    std::array<std::uint32_t, 3> all{1, 1, 1};
+    for (std::size_t axis = 0; axis == 0 || (axis < all.size() && lexer_.take(",")); ++axis)
+      all[axis] = static_cast<std::uint32_t>(read_count(lexer_, kLargest));
+    return {all[0], all[1], all[2]};
   }
 
   void block(Function& function, std::size_t parent, int depth) {
@@ -221,8 +288,11 @@ class Parser {
 
   void statement(Function& function, std::size_t scope) {
     const std::string_view first = lexer_.peek();
-    Statement statement{lexer_.line(), scope, {}, {}, {}, {}};
-    if (lexer_.take("@")) statement.guard = read_term(lexer_);
+    Statement statement{lexer_.line(), scope, {}, {}, {}, {}, places_.place()};
+    if (lexer_.take("@")) {
+      const bool negated = lexer_.take("!");
+      statement.guard = Term{Term::Kind::kName, std::string(lexer_.expect_name()), 0, negated};
+    }
     if (!lexer_.at_name()) lexer_.fail("a statement or '}' is missing");
     statement.opcode = lexer_.next();
     if (!statement.guard && lexer_.take(":")) return label(function, scope, statement.opcode);
@@ -260,12 +330,14 @@ class Parser {
 
   Lexer lexer_;
   Module module_;
+  SourcePlaces places_;
+  std::map<std::string, std::string> aliases_;
 };
 
 }  // namespace
 
 std::uint64_t Declaration::bytes() const {
-  std::uint64_t total = type.bytes() * components;
+  std::uint64_t total = element_bytes();
   for (const std::uint64_t extent : extents) total *= extent;
   return total;
 }

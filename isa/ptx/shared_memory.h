@@ -1,16 +1,12 @@
-// A block's shared memory, its banks, and who has touched each part of it since the last barrier.
+// A block's shared memory, and who has touched each part of it since the last barrier.
 #pragma once
 
-#include "isa/ptx/kernel.h"
+#include "isa/ptx/causality.h"
 
 namespace ktsim::ptx {
 
-inline constexpr std::uint32_t kBanks = 32;
-inline constexpr int kBankBytes = 4;
-constexpr std::uint32_t bank_of(std::uint32_t address) { return address / kBankBytes % kBanks; }
-
-/// The wavefronts beyond the first that a warp's access takes, over all its groups of lanes.
-int bank_conflicts(const std::array<std::uint32_t, kWarpSize>& addresses, LaneSet lanes, int bytes);
+/// Writes what a lane is about to store, which is at most 64 bytes.
+using Stored = std::function<void(int lane, std::byte* to)>;
 
 class SharedMemory {
  public:
@@ -22,43 +18,70 @@ class SharedMemory {
     bool reads = false;
     bool writes = false;
     int warp = 0;
-    const Statement& statement;
+    std::size_t statement = 0;  ///< Its number.
+    Strength strength{};
+    bool is_in_flight = false;  ///< Until `land`.
+    const Stored* stored = nullptr;
   };
   /// An access that nothing orders against a later one.
   struct Rival {
+    enum class Kind : std::uint8_t {
+      kRead,
+      kWrite,
+      kCopy,  ///< It is still in flight.
+    };
+
     std::uint32_t thread = 0;
-    std::size_t statement = 0;  ///< Its number.
-    bool wrote = false;
+    std::size_t statement = 0;
+    Kind kind{};
+    bool is_in_step = false;  ///< Both are volatile, and of one warp.
   };
   /// Without a rival, the lane reads what nothing has written.
   using Report = std::function<void(int lane, std::optional<Rival>)>;
+  /// One thread's asynchronous write.
+  struct Copy {
+    std::uint32_t address = 0;
+    std::uint32_t bytes = 0;
+    std::uint32_t statement = 0;
+  };
 
-  SharedMemory(std::uint64_t size, int grain);
+  SharedMemory(std::uint64_t size, int grain, Causality& causality);
   ~SharedMemory();
 
   [[nodiscard]] std::vector<std::byte>& bytes() { return bytes_; }
   /// For the next block.
   void reset();
-  /// All that came before is ordered against all that comes after: in the block, or in one warp.
-  void synchronise() { block_time_ = ++time_; }
-  void synchronise(int warp) { warp_times_[warp] = ++time_; }
   /// Marks bytes as written, by nobody that another access could race with.
   void define(std::uint64_t address, std::uint64_t size);
 
-  /// Reports what is wrong with an access, and notes it. Atomic and volatile accesses race with
-  /// nothing, and nor do the lanes of one store.
+  /// Reports what is wrong with an access, and notes it. A store of the value that another has put
+  /// there since the last barrier is no race, since the order cannot matter.
   void touch(const Use& use, const Report& report);
+  /// From here on it counts as a store that the thread made at `time`.
+  void land(Copy copy, std::uint32_t thread, std::uint32_t time);
 
  private:
   struct Cell;
+  struct StrongCell;
+  struct Repeat;
+  class Check;
 
+  /// Those of one cell that have stored the same value as its writer.
+  using Repeats = std::map<const Cell*, std::vector<Repeat>>;
+  Repeats& repeats();
+  void add_repeat(const Cell& cell, const Repeat& repeat);
+
+  Causality& causality_;
   std::vector<std::byte> bytes_;
   int grain_shift_;
+  // One layer for each strength, so that an atomic does not hide the store before it. The last two
+  // are empty until they are used.
   std::vector<Cell> cells_;
-  // Time is the count of synchronisations.
-  std::uint32_t time_ = 0;
-  std::uint32_t block_time_ = 0;
-  std::array<std::uint32_t, kWarpSize> warp_times_{};
+  std::vector<Cell> volatile_cells_;
+  std::vector<StrongCell> strong_cells_;
+  std::uint32_t marked_time_ = 0;  ///< Of the latest access that was not weak.
+  Repeats repeats_;
+  std::uint32_t repeats_time_ = 0;
 };
 
 }  // namespace ktsim::ptx

@@ -28,6 +28,8 @@ struct Term {
   std::uint64_t bits = 0;
   bool negated = false;  ///< `!p`
   std::vector<Term> items{};
+  bool is_unsigned = false;              ///< Of an integer.
+  std::optional<std::uint64_t> index{};  ///< `a[3]`
 };
 
 struct Declaration {
@@ -35,12 +37,17 @@ struct Declaration {
   int line = 0;
   std::optional<Space> space;  ///< None for a register.
   Type type;
-  int components = 1;  ///< Of `.v2` or `.v4`.
+  int components = 1;   ///< Of `.v2` or `.v4`. A `.b128` is two of `.b64`.
+  bool points = false;  ///< `.ptr`
   std::uint64_t alignment = 1;
   std::vector<std::uint64_t> extents;  ///< Of an array. Zero is left open.
   std::uint64_t range = 0;             ///< The 10 of `%r<10>`.
   std::optional<Term> initialiser;
+  std::string unsupported;  ///< Its type, as in `.texref`, if no statement may use it.
 
+  [[nodiscard]] std::uint64_t element_bytes() const {
+    return static_cast<std::uint64_t>(type.bytes()) * components;
+  }
   [[nodiscard]] std::uint64_t bytes() const;
 };
 
@@ -51,6 +58,7 @@ struct Statement {
   std::optional<Term> guard;
   std::string opcode;  ///< With its modifiers.
   std::vector<Term> operands;
+  SourcePlace place{};
 };
 
 /// What a pair of braces declares.
@@ -71,12 +79,16 @@ struct Function {
   std::vector<std::string> parameters;
   std::vector<Scope> scopes{1};
   std::vector<Statement> statements;
+  std::optional<Dim3> required_block;  ///< `.reqntid`
+  std::optional<Dim3> largest_block;   ///< `.maxntid`
+  bool needs_clusters = false;
 };
 
 struct Module {
   std::string file;
   std::map<std::string, Declaration, std::less<>> variables;
   std::map<std::string, Function, std::less<>> functions;
+  std::map<std::uint32_t, std::string> source_files;
 };
 
 /// Throws `InputError`, naming the line.

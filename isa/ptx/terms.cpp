@@ -1,10 +1,11 @@
-// Numbers in PTX's notations, constant expressions, and the brackets around operands.
+// Numbers in PTX's notations, the grammar of expressions, and the brackets around operands.
 #include "isa/ptx/terms.h"
 
 #include <algorithm>
 #include <charconv>
 
 #include "isa/numerics/minifloat.h"
+#include "isa/ptx/expressions.h"
 #include "isa/ptx/limits.h"
 
 namespace ktsim::ptx::syntax {
@@ -32,14 +33,15 @@ Term read_number(Lexer& lexer) {
   if (prefix == 'd') return {Kind::kFloat64, {}, parsed<std::uint64_t>(lexer, text.substr(2), 16)};
   if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos)
     return {Kind::kFloat64, {}, std::bit_cast<std::uint64_t>(parsed<double>(lexer, text))};
-  if (text.ends_with('U')) text.remove_suffix(1);
+  const bool has_suffix = text.ends_with('U');
+  if (has_suffix) text.remove_suffix(1);
   const int base = prefix == 'x' ? 16 : prefix == 'b' ? 2 : text.front() == '0' ? 8 : 10;
-  return {Kind::kInteger,
-          {},
-          parsed<std::uint64_t>(lexer, text.substr(base == 16 || base == 2 ? 2 : 0), base)};
+  const auto bits =
+      parsed<std::uint64_t>(lexer, text.substr(base == 16 || base == 2 ? 2 : 0), base);
+  return {.kind = Kind::kInteger, .bits = bits, .is_unsigned = has_suffix || bits > INT64_MAX};
 }
 
-Term read(Lexer& lexer, std::size_t depth, int least_precedence = 1);
+Term read(Lexer& lexer, std::size_t depth);
 
 Term read_items(Lexer& lexer, Kind kind, std::string_view closer, std::size_t depth) {
   Term term{kind};
@@ -49,11 +51,6 @@ Term read_items(Lexer& lexer, Kind kind, std::string_view closer, std::size_t de
   } while (lexer.take(","));
   lexer.expect(closer);
   return term;
-}
-
-std::uint64_t integer_of(const Lexer& lexer, const Term& term) {
-  if (term.kind != Kind::kInteger) lexer.fail("an integer is missing");
-  return term.bits;
 }
 
 /// Once the opening parenthesis has been taken.
@@ -68,7 +65,12 @@ Term read_single(Lexer& lexer, std::size_t depth) {
     lexer.fail("an operand nests more than " + std::to_string(kMaxTermDepth) + " deep");
   if (lexer.take("{")) return read_items(lexer, Kind::kVector, "}", depth);
   if (lexer.take("[")) return read_items(lexer, Kind::kAddress, "]", depth);
-  if (lexer.take("(")) return read_enclosed(lexer, depth);
+  if (lexer.take("(")) {
+    if (lexer.peek() != ".s64" && lexer.peek() != ".u64") return read_enclosed(lexer, depth);
+    const std::string_view cast = lexer.next();
+    lexer.expect(")");
+    return apply(lexer, cast, read_single(lexer, depth + 1));
+  }
   if (lexer.at_number()) {
     Term term = read_number(lexer);
     if (term.kind != Kind::kInteger || term.bits == 0 || !lexer.take("(")) return term;
@@ -77,51 +79,22 @@ Term read_single(Lexer& lexer, std::size_t depth) {
     return term;
   }
   if (lexer.take("WARP_SZ")) return {Kind::kInteger, {}, kWarpSize};
-  if (lexer.take("!")) return {Kind::kName, std::string(lexer.expect_name()), 0, true};
-  if (lexer.take("~"))
-    return {Kind::kInteger, {}, ~integer_of(lexer, read_single(lexer, depth + 1))};
-  if (lexer.take("-")) {
-    Term term = read_single(lexer, depth + 1);
-    term.bits = term.kind == Kind::kFloat32   ? term.bits ^ numerics::kBinary32.sign()
-                : term.kind == Kind::kFloat64 ? term.bits ^ numerics::kBinary64.sign()
-                                              : -integer_of(lexer, term);
-    return term;
+  for (const std::string_view sign : {"!", "~", "-", "+"}) {
+    if (lexer.take(sign)) return apply(lexer, sign, read_single(lexer, depth + 1));
   }
   if (!lexer.at_name()) lexer.fail("an operand is missing");
   Term term{Kind::kName, std::string(lexer.next())};
   if (term.name == "generic" && lexer.take("(")) {
     term = {Kind::kGeneric, std::string(lexer.expect_name())};
     lexer.expect(")");
+  } else if (lexer.take("[")) {
+    term.index = integer_of(lexer, read(lexer, depth + 1));
+    lexer.expect("]");
   }
   return term;
 }
 
-/// Of a binary operator, or 0. A shift is two tokens.
-int precedence_of(std::string_view token) {
-  constexpr std::array<std::string_view, 6> kLevels{"|", "^", "&", "<>", "+-", "*/"};
-  const auto* level = std::ranges::find_if(kLevels, [&](std::string_view each) {
-    return token.size() == 1 && each.find(token) != std::string_view::npos;
-  });
-  return level == kLevels.end() ? 0 : static_cast<int>(level - kLevels.begin()) + 1;
-}
-
-std::uint64_t apply(const Lexer& lexer, char operation, std::uint64_t a, std::uint64_t b) {
-  switch (operation) {
-    case '|': return a | b;
-    case '^': return a ^ b;
-    case '&': return a & b;
-    case '+': return a + b;
-    case '-': return a - b;
-    case '*': return a * b;
-    default: break;
-  }
-  // Nothing keeps track of which values are signed.
-  if ((operation != '<' && (a | b) > INT64_MAX) || (operation == '/' ? b == 0 : b > 63))
-    lexer.fail("a shift or a division is out of range");
-  return operation == '<' ? a << b : operation == '>' ? a >> b : a / b;
-}
-
-Term read(Lexer& lexer, std::size_t depth, int least_precedence) {
+Term read_operations(Lexer& lexer, std::size_t depth, int least_precedence) {
   Term term = read_single(lexer, depth);
   if (term.kind != Kind::kInteger && lexer.take("|")) {
     Term pair{Kind::kPair};
@@ -130,15 +103,18 @@ Term read(Lexer& lexer, std::size_t depth, int least_precedence) {
     return pair;
   }
   for (int precedence = 0; (precedence = precedence_of(lexer.peek())) >= least_precedence;) {
-    const std::string_view token = lexer.next();
-    if (token == "<" || token == ">") lexer.expect(token);
-    const bool is_offset =
-        (token == "+" || token == "-") && (term.kind == Kind::kName || term.kind == Kind::kGeneric);
-    const std::uint64_t left = is_offset ? term.bits : integer_of(lexer, term);
-    term.bits =
-        apply(lexer, token.front(), left, integer_of(lexer, read(lexer, depth, precedence + 1)));
+    const std::string_view operation = lexer.next();
+    term = apply(lexer, operation, std::move(term), read_operations(lexer, depth, precedence + 1));
   }
   return term;
+}
+
+Term read(Lexer& lexer, std::size_t depth) {
+  Term term = read_operations(lexer, depth, 1);
+  if (!lexer.take("?")) return term;
+  const Term first = read(lexer, depth + 1);
+  lexer.expect(":");
+  return choose(lexer, term, first, read(lexer, depth + 1));
 }
 
 }  // namespace
@@ -150,8 +126,8 @@ Term read_call_operand(Lexer& lexer) {
 }
 
 std::uint64_t read_count(Lexer& lexer, std::uint64_t most) {
-  if (!lexer.at_number()) lexer.fail("a number is missing");
-  const Term count = read_number(lexer);
+  // A `>` may close the count.
+  const Term count = read_operations(lexer, 0, precedence_of("<<"));
   if (count.kind != Kind::kInteger || count.bits > most)
     lexer.fail("a count must be an integer up to " + std::to_string(most));
   return count.bits;

@@ -6,7 +6,7 @@
 
 namespace ktsim::ptx::syntax {
 
-/// Constant integer expressions are worked out.
+/// Constant expressions are worked out.
 Term read_term(Lexer& lexer);
 /// The same, but parentheses hold a list.
 Term read_call_operand(Lexer& lexer);

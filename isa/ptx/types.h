@@ -77,6 +77,7 @@ inline constexpr Type kF64{Type::Kind::kFloat, 64};
 
 /// From a name without its dot, as in `f16x2`.
 std::optional<Type> type_named(std::string_view name);
+std::string to_string(Type type);
 
 enum class Space : std::uint8_t { kGeneric, kGlobal, kShared, kLocal, kConstant, kParameter };
 std::optional<Space> space_named(std::string_view name);
@@ -86,6 +87,10 @@ std::string_view to_string(Space space);
 enum class Window : std::uint8_t { kGlobal, kModule, kArguments, kShared, kLocal, kFunctions };
 constexpr std::uint64_t base_of(Window window) { return static_cast<std::uint64_t>(window) << 56; }
 constexpr Window window_of(std::uint64_t address) { return static_cast<Window>(address >> 56); }
+
+/// Above a module's variables lie the counter behind `grid.sync()`, and what `malloc` gives.
+inline constexpr std::uint64_t kGridWorkspace = base_of(Window::kModule) + (std::uint64_t{1} << 47);
+inline constexpr std::uint64_t kHeap = base_of(Window::kModule) + (std::uint64_t{1} << 48);
 
 struct Dim3 {
   std::uint32_t x = 0;
@@ -99,6 +104,19 @@ struct Dim3 {
             static_cast<std::uint32_t>(number / x / y)};
   }
   friend constexpr auto operator<=>(Dim3, Dim3) = default;
+};
+
+/// Where a `.loc` says that a statement comes from. A file is the number of a `.file`.
+struct SourcePlace {
+  struct Line {
+    std::uint32_t file = 0;
+    std::uint32_t number = 0;  ///< Zero if it is not known.
+
+    friend constexpr bool operator==(Line, Line) = default;
+  };
+
+  Line own;
+  Line outermost;  ///< The call that it was inlined into, through any number of others.
 };
 
 /// As in `(1,0,2)`.

@@ -5,6 +5,7 @@
 
 #include "isa/ptx/decoder.h"
 #include "isa/ptx/launch.h"
+#include "isa/ptx/shared_memory.h"
 
 namespace ktsim::ptx {
 
@@ -24,6 +25,10 @@ struct Access {
   Space space{};
   int bytes = 0;
   LaneSet lanes = 0;
+  Strength strength{};
+  bool is_in_flight = false;   ///< An asynchronous copy.
+  bool is_of_barrier = false;  ///< An `mbarrier` orders threads by rules of its own.
+  const Stored* stored = nullptr;
   Lanes addresses;
 };
 using Pointers = std::array<std::byte*, kWarpSize>;
@@ -56,7 +61,9 @@ class Warp {
     LaneSet lanes = 0;
     Lanes values{};
   };
-  Offers offers() { return path_.offers ? *path_.offers : offers_at(*statement_); }
+  Offers offers();
+  [[nodiscard]] const Statement& statement() const { return *statement_; }
+  [[nodiscard]] std::uint32_t thread(int lane) const { return index_ * kWarpSize + lane; }
   /// The threads that have not ended.
   [[nodiscard]] LaneSet live() const { return live_; }
   [[nodiscard]] std::int64_t statements_run() const { return statements_run_; }
@@ -67,8 +74,22 @@ class Warp {
   Access access_at(const AddressOperand& address, Access::Kind kind, int bytes);
   /// Checks an access, counts its bank conflicts and races, and says where each lane's bytes are.
   Pointers reach(const Access& access);
-  /// The same for any global bytes, aligned or not, on behalf of one lane.
+  /// Reaches them, and has `stored` fill them.
+  void store(Access access, const Stored& stored);
+  /// The same as `reach` for any global bytes, aligned or not, on behalf of one lane.
   std::byte* reach_global(int lane, std::uint64_t address, std::uint64_t size, bool writes);
+  /// The same for any shared bytes. A write stays in flight.
+  std::byte* reach_bulk(int lane, std::uint64_t address, std::uint32_t size, bool writes);
+  /// Up to 8 bytes at a generic address.
+  std::uint64_t load(int lane, std::uint64_t address, int bytes);
+  /// The first 8 bytes of an argument or a result of a function that ktsim stands in for.
+  std::uint64_t get(const Slot& slot, int lane);
+  void set(const Slot& slot, int lane, std::uint64_t value);
+  /// Where a lane's local memory ends. `alloca` moves that, within the running function.
+  [[nodiscard]] std::uint64_t stack_top(int lane) const { return locals_[lane].bytes.size(); }
+  void set_stack_top(int lane, std::uint64_t top);
+  /// Counts a finding at this statement that lets the run go on.
+  void note(Finding::Kind kind, int lane, const std::function<std::string()>& message) const;
   /// Ends the run with a finding at this statement.
   [[noreturn]] void fail(Finding::Kind kind, int lane, std::string message) const;
 
@@ -76,6 +97,9 @@ class Warp {
   /// These two are for statements that set or carry provenance, once they have written `row`.
   void note_load(Row row, int lane, Space space, std::uint64_t address, int bytes, int to_byte = 0);
   void note_move(Row to, int to_byte, Row from, int from_byte, int bytes);
+
+  /// For a shuffle that `follows_unset`: each active lane has taken `source` from another.
+  void shuffle_unset(Row target, Row source, const std::array<int, kWarpSize>& from);
 
   // Control flow, which takes effect once the statement is over. It must end its block.
   void branch(LaneSet lanes, std::size_t statement);
@@ -104,13 +128,25 @@ class Warp {
   /// Has the lanes that wait at a replaced statement go on from `statement`. It makes them active.
   void skip_to(std::size_t statement);
   [[noreturn]] void report_deadlock();
+  [[noreturn]] void report_endless_wait() const;
 
  private:
+  /// Where a register's value comes from one that nothing has set.
+  struct Unset {
+    LaneSet lanes = 0;
+    LaneSet surely =
+        0;  ///< Those in which no mask or comparison may have dropped the unknown bits.
+    Row origin{};
+    int line = 0;  ///< Of the first statement that computed with it, if any has.
+  };
+
   struct Frame {
     const Function* function = nullptr;
     std::vector<Lanes> rows;
     std::vector<std::array<Source, 8>> sources;  ///< By row and lane.
+    std::vector<Unset> unset;  ///< By row. Empty if every read of the function follows a write.
     std::uint64_t local_start = 0;
+    std::array<std::uint32_t, kWarpSize> caller_tops{};
     std::size_t depth = 0;
     std::size_t stacked_rows = 0;  ///< Its own and its callers'.
     std::shared_ptr<Frame> caller;
@@ -137,6 +173,11 @@ class Warp {
   struct LocalMemory {
     std::vector<std::byte> bytes;
     std::vector<bool> is_written;
+
+    void resize(std::uint64_t size) {
+      bytes.resize(size);
+      is_written.resize(size);
+    }
   };
 
   // warp_control.cpp
@@ -162,7 +203,17 @@ class Warp {
 
   // warp_memory.cpp
   void reach_shared(const Access& access, LaneSet lanes, Pointers& pointers);
+  void touch_shared(const Access& access, LaneSet lanes,
+                    const std::array<std::uint32_t, kWarpSize>& addresses);
+  [[noreturn]] void fail_in_shared(int lane, std::uint64_t address, const Access& access) const;
+  void order(const Access& access, LaneSet shared);
   std::byte* reach_local(int lane, std::uint64_t address, const Access& access);
+
+  // unset_registers.cpp
+  void follow_unset(const Statement& statement);
+  void note_unset(Row row, LaneSet lanes, LaneSet errors, std::string_view verb) const;
+  void set_unset(Row row, Unset unset);
+  void check_stored(const Statement& statement);
 
   Block& block_;
   int index_;

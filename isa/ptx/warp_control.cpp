@@ -79,7 +79,8 @@ bool Warp::meet(const Path& first) {
   if (!statement.offer && statement.opcode != "bar") return false;
   std::vector<Path*> group;
   Offers all;
-  for (LaneSet met = 0, missing = first.lanes; missing != 0; missing &= ~met) {
+  LaneSet met = 0;
+  for (LaneSet missing = first.lanes; missing != 0; missing &= ~met) {
     const auto path = std::ranges::find_if(
         paths_, [&](const Path& other) { return (other.lanes & missing) != 0; });
     if (path->state != Path::State::kGathering || path->statement().opcode != statement.opcode)
@@ -96,7 +97,7 @@ bool Warp::meet(const Path& first) {
     for_each_lane(path->lanes, [&](int lane) { all.values[lane] = offered.values[lane]; });
   }
   const auto shared = std::make_shared<const Offers>(all);
-  if (!statement.offer) block_.shared().synchronise(index_);
+  if (!statement.offer) block_.causality().synchronise({index_, met}, live_);
   for (Path* path : group) {
     path->state = Path::State::kReady;
     if (statement.offer) {
@@ -106,6 +107,12 @@ bool Warp::meet(const Path& first) {
     }
   }
   return true;
+}
+
+Warp::Offers Warp::offers() {
+  const Offers all = path_.offers ? *path_.offers : offers_at(*statement_);
+  block_.causality().share({index_, all.lanes});
+  return all;
 }
 
 Warp::Offers Warp::offers_at(const Statement& statement) {
@@ -150,6 +157,7 @@ void Warp::run_path() {
       break;
     }
     if (statement->guard) active_ &= holds(*statement->guard);
+    if (statement->follows_unset) follow_unset(*statement);
     if (active_ != 0) is_watched ? run_watched(*statement) : statement->action(*this);
     if (statement->members) path_.offers = nullptr;
     ++statements_run_;
@@ -269,6 +277,15 @@ void Warp::report_deadlock() {
   }
   statement_ = &paths_.front().statement();
   fail(Finding::Kind::kDeadlock, std::countr_zero(paths_.front().lanes), message);
+}
+
+void Warp::report_endless_wait() const {
+  fail(Finding::Kind::kStatementLimit, std::countr_zero(live_),
+       fmt::format(
+           "the block waits for a word of global memory, and no block has changed any for {} "
+           "statements, which is the limit{}",
+           options().statement_limit,
+           options().blocks.empty() ? "" : "; it may need a block that was not chosen"));
 }
 
 }  // namespace ktsim::ptx

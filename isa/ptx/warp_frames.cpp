@@ -18,6 +18,10 @@ void Warp::fail(Finding::Kind kind, int lane, std::string message) const {
   throw Halted{block_.finding(kind, *statement_, index_ * kWarpSize + lane, std::move(message))};
 }
 
+void Warp::note(Finding::Kind kind, int lane, const std::function<std::string()>& message) const {
+  block_.note(kind, *statement_, index_ * kWarpSize + lane, message);
+}
+
 LaneSet Warp::holds(Condition condition) {
   const Lanes& values = (*this)[condition.row];
   LaneSet lanes = 0;
@@ -43,6 +47,7 @@ Lanes Warp::read(std::string_view name) const {
 
 void Warp::write(std::string_view name, const Lanes& values) {
   const Row row = register_named(name).row;
+  if (!frame_->unset.empty()) set_unset(row, {});
   for_each_lane(active_, [&](int lane) {
     (*this)[row][lane] = values[lane];
     if (tracks_provenance()) sources_of(row, lane) = {};
@@ -97,8 +102,8 @@ std::shared_ptr<Warp::Frame> Warp::new_frame(const Function& function,
   if (caller) {
     frame->stacked_rows += caller->stacked_rows;
     frame->depth = caller->depth + 1;
-    frame->local_start =
-        aligned(caller->local_start + caller->function->frame_bytes, function.frame_alignment);
+    for_each_lane(lanes, [&](int lane) { frame->caller_tops[lane] = stack_top(lane); });
+    frame->local_start = aligned(std::ranges::max(frame->caller_tops), function.frame_alignment);
   }
   const std::uint64_t local_end = frame->local_start + function.frame_bytes;
   const auto check = [&](std::uint64_t needed, std::uint64_t most, std::string_view what) {
@@ -111,13 +116,14 @@ std::shared_ptr<Warp::Frame> Warp::new_frame(const Function& function,
   check(local_end, kMaxLocalBytes, "bytes of local memory");
   for_each_lane(lanes, [&](int lane) {
     // What lay above the caller's frame is gone.
-    for (const std::uint64_t size : {frame->local_start, local_end}) {
-      locals_[lane].bytes.resize(size);
-      locals_[lane].is_written.resize(size);
-    }
+    locals_[lane].resize(frame->caller_tops[lane]);
+    locals_[lane].resize(local_end);
   });
 
   frame->rows.resize(function.rows);
+  if (!function.maybe_unset.empty()) frame->unset.resize(function.rows);
+  for (const Row row : function.maybe_unset)
+    frame->unset[static_cast<std::size_t>(row)] = {kWholeWarp, kWholeWarp, row};
   if (options().provenance) frame->sources.resize(function.rows * kWarpSize);
   for (const auto [row, kind, value] : function.presets) {
     Lanes& values = frame->rows[static_cast<std::size_t>(row)];
@@ -150,6 +156,38 @@ void Warp::pass(LaneSet lanes, Frame& from, const std::vector<Slot>& sources, Fr
   }
 }
 
+std::uint64_t Warp::get(const Slot& slot, int lane) {
+  if (slot.row) return (*this)[*slot.row][lane];
+  std::uint64_t value = 0;
+  std::copy_n(locals_[lane].bytes.data() + frame_->local_start + slot.offset,
+              std::min<std::uint64_t>(slot.bytes, sizeof value),
+              reinterpret_cast<std::byte*>(&value));
+  return value;
+}
+
+void Warp::set(const Slot& slot, int lane, std::uint64_t value) {
+  if (slot.row) {
+    (*this)[*slot.row][lane] = value;
+    return;
+  }
+  for (std::uint64_t byte = 0; byte < std::min<std::uint64_t>(slot.bytes, sizeof value); ++byte) {
+    const std::uint64_t at = frame_->local_start + slot.offset + byte;
+    locals_[lane].bytes[at] = static_cast<std::byte>(value >> 8 * byte);
+    locals_[lane].is_written[at] = true;
+  }
+}
+
+void Warp::set_stack_top(int lane, std::uint64_t top) {
+  if (top > kMaxLocalBytes) {
+    fail(Finding::Kind::kBadAccess, lane,
+         fmt::format("the stack overflows: a thread has room for {} bytes of local memory",
+                     kMaxLocalBytes));
+  }
+  if (top < frame_->local_start + function().frame_bytes)
+    fail(Finding::Kind::kTrap, lane, "no stacksave of this function gave that value");
+  locals_[lane].resize(top);
+}
+
 void Warp::call(LaneSet lanes, std::uint64_t callee, const std::vector<Slot>& arguments,
                 const std::vector<Slot>& results) {
   const std::deque<Function>& functions = block_.grid().kernel.functions;
@@ -171,6 +209,7 @@ void Warp::leave_function() {
   if (!frame_->caller) return end_threads();
   if (!frame_->results->empty())
     pass(active_, *frame_, function().results, *frame_->caller, *frame_->results);
+  for_each_lane(active_, [&](int lane) { locals_[lane].resize(frame_->caller_tops[lane]); });
   Path& part = split(active_);
   part.frame = frame_->caller;
   part.next = frame_->call;

@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
+#include "isa/ptx/banks.h"
 #include "isa/ptx/block.h"
 
 namespace ktsim::ptx {
@@ -12,11 +14,22 @@ using Kind = Finding::Kind;
 
 std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
 
-int line_of(const Kernel& kernel, std::size_t statement) {
-  auto function = kernel.functions.begin();
-  for (; statement >= function->statements.size(); ++function)
-    statement -= function->statements.size();
-  return function->statements[statement].line;
+/// The rest of a sentence about an access.
+std::string rivalry(const Grid& grid, const SharedMemory::Rival& rival, Strength strength) {
+  using enum SharedMemory::Rival::Kind;
+  const Statement& other = grid.kernel.statement(rival.statement);
+  const std::string source = grid.kernel.source_of(other);
+  const std::string who = fmt::format(
+      ", which thread {} {} at line {}{}", to_string(grid.launch.block.point(rival.thread)),
+      rival.kind == kCopy ? "copies to" : verb(rival.kind == kWrite), other.line,
+      source.empty() ? "" : " (" + source + ")");
+  if (rival.kind == kCopy)
+    return who +
+           ", and nothing has waited for that copy; a barrier does not, and a wait_group covers "
+           "only what is committed";
+  if (rival.is_in_step) return who + "; from sm_70 on, lanes need a __syncwarp() to stay in step";
+  const bool is_volatile = strength == Strength::kVolatile || other.strength == Strength::kVolatile;
+  return who + " with no barrier between" + (is_volatile ? "; volatile orders nothing" : "");
 }
 
 /// Moving every lane by the same whole words only turns the banks round.
@@ -36,6 +49,7 @@ Access Warp::access_at(const AddressOperand& address, Access::Kind kind, int byt
   access.space = address.space;
   access.bytes = bytes;
   access.lanes = active_;
+  access.strength = statement_->strength;
   const Lanes& bases = (*this)[address.base];
   const bool is_short = address.space == Space::kShared || address.space == Space::kLocal;
   const std::uint64_t mask = is_short ? UINT32_MAX : address.mask;
@@ -80,10 +94,50 @@ Pointers Warp::reach(const Access& access) {
     } else {
       pointers[lane] = reach_global(lane, address, access.bytes, writes);
       region = memory.region_near(address);
+      if (!region->is_set.empty()) region = nullptr;
+      if (access.kind == Access::Kind::kStore) {
+        block_.note_progress();
+      } else if (access.strength != Strength::kWeak) {
+        block_.note_poll(address);
+      }
     }
   });
   if (shared != 0) reach_shared(access, shared, pointers);
+  if (access.strength != Strength::kWeak && !access.is_of_barrier &&
+      !block_.shared().bytes().empty())
+    order(access, shared);
   return pointers;
+}
+
+/// Hands the access to the memory model, in runs of lanes with one address.
+void Warp::order(const Access& access, LaneSet shared) {
+  // A reduction gives no value, and so acquires nothing.
+  const bool reads = !statement_->targets.empty();
+  for (LaneSet left = access.lanes; left != 0;) {
+    const int first = std::countr_zero(left);
+    const std::uint64_t address = access.addresses[first];
+    const LaneSet before = left;
+    while (left != 0 && access.addresses[std::countr_zero(left)] == address) left &= left - 1;
+    block_.causality().pass(
+        {index_, before & ~left},
+        (shared >> first & 1) != 0 ? address | base_of(Window::kShared) : address, reads,
+        access.kind != Access::Kind::kLoad, *statement_);
+  }
+}
+
+void Warp::store(Access access, const Stored& stored) {
+  access.stored = &stored;
+  const Pointers pointers = reach(access);
+  for_each_lane(access.lanes, [&](int lane) { stored(lane, pointers[lane]); });
+}
+
+std::uint64_t Warp::load(int lane, std::uint64_t address, int bytes) {
+  Access access{
+      Access::Kind::kLoad, Space::kGeneric, bytes, LaneSet{1} << lane, {}, {}, {}, {}, {}};
+  access.addresses[lane] = address;
+  std::uint64_t value = 0;
+  std::memcpy(&value, reach(access)[lane], bytes);
+  return value;
 }
 
 std::byte* Warp::reach_global(int lane, std::uint64_t address, std::uint64_t size, bool writes) {
@@ -95,18 +149,34 @@ std::byte* Warp::reach_global(int lane, std::uint64_t address, std::uint64_t siz
     if (region != nullptr && window_of(region->base) == window_of(address))
       message += fmt::format(": that is byte {} of {}, which has {}", address - region->base,
                              region->name, region->bytes.size());
+    if (address >= kHeap && window_of(address) == Window::kModule)
+      message += "; it may have been freed";
     fail(Kind::kBadAccess, lane, message);
   }
   if (writes && region->is_read_only)
     fail(Kind::kBadAccess, lane, "it writes to " + region->name + ", which can only be read");
   if (memory.is_watched()) memory.claim(*region, address, size, writes, block_.number());
+  if (!region->is_set.empty()) {
+    const std::span<std::uint8_t> marks = region->is_set.subspan(address - region->base, size);
+    const bool reads = !writes || statement_->opcode == "atom" || statement_->opcode == "red";
+    if (reads && std::ranges::count(marks, 1) == 0) {
+      note(region->is_read_only ? Kind::kUnsetConstant : Kind::kUnsetVariable, lane, [&] {
+        return fmt::format("it reads byte {} of {}, which nothing has set{}",
+                           address - region->base, region->name,
+                           address >= kHeap ? ""
+                                            : "; give the launch a symbol with what the host puts "
+                                              "there, even if that is zeros");
+      });
+    }
+    if (writes) std::ranges::fill(marks, 1);
+  }
   return region->bytes.data() + (address - region->base);
 }
 
 std::byte* Warp::reach_local(int lane, std::uint64_t address, const Access& access) {
-  const std::uint64_t size = frame_->local_start + function().frame_bytes;
+  const std::uint64_t size = stack_top(lane);
   const bool writes = access.kind != Access::Kind::kLoad;
-  if (address + access.bytes > size) {
+  if (address > size || size - address < static_cast<std::uint64_t>(access.bytes)) {
     fail(Kind::kBadAccess, lane,
          fmt::format("it {} {} bytes at {:#x} of local memory, which has {}", verb(writes),
                      access.bytes, address, size));
@@ -114,7 +184,7 @@ std::byte* Warp::reach_local(int lane, std::uint64_t address, const Access& acce
   const auto first = locals_[lane].is_written.begin() + static_cast<std::ptrdiff_t>(address);
   // Copies of structures take their padding along, so a part that is written will do.
   if (access.kind != Access::Kind::kStore && std::count(first, first + access.bytes, true) == 0) {
-    block_.note(Kind::kUnwrittenRead, *statement_, index_ * kWarpSize + lane, [&] {
+    note(Kind::kUnwrittenRead, lane, [&] {
       return fmt::format("it reads local memory at {:#x}, which nothing has written", address);
     });
   }
@@ -122,13 +192,60 @@ std::byte* Warp::reach_local(int lane, std::uint64_t address, const Access& acce
   return &locals_[lane].bytes[address];
 }
 
-void Warp::reach_shared(const Access& access, LaneSet lanes, Pointers& pointers) {
-  SharedMemory& shared = block_.shared();
-  const bool reads = access.kind != Access::Kind::kStore;
+void Warp::fail_in_shared(int lane, std::uint64_t address, const Access& access) const {
+  const bool lacks_dynamic =
+      block_.grid().kernel.signature.has_dynamic_shared && launch().dynamic_shared_bytes == 0;
+  fail(Kind::kBadAccess, lane,
+       fmt::format("it {} {} bytes at {:#x} of shared memory, which has {}{}",
+                   verb(access.kind != Access::Kind::kLoad), access.bytes, address,
+                   block_.shared().bytes().size(),
+                   lacks_dynamic ? "; the launch gives it no dynamic shared memory" : ""));
+}
+
+void Warp::touch_shared(const Access& access, LaneSet lanes,
+                        const std::array<std::uint32_t, kWarpSize>& addresses) {
   const bool writes = access.kind != Access::Kind::kLoad;
+  const bool is_signal = writes && access.strength == Strength::kVolatile &&
+                         block_.causality().take_fence({index_, lanes});
+  const auto report = [&](int lane, std::optional<SharedMemory::Rival> rival) {
+    note(!rival              ? Kind::kUnwrittenRead
+         : rival->is_in_step ? Kind::kWarpSynchronous
+                             : Kind::kSharedRace,
+         lane, [&] {
+           return fmt::format("it {} shared memory at {:#x}{}", verb(writes), addresses[lane],
+                              rival ? rivalry(block_.grid(), *rival, access.strength)
+                                    : ", which nothing has written");
+         });
+  };
+  block_.shared().touch(
+      {addresses, lanes, access.bytes, access.kind != Access::Kind::kStore, writes, index_,
+       statement_->number, is_signal ? Strength::kStrong : access.strength, access.is_in_flight,
+       access.stored},
+      std::cref(report));
+}
+
+std::byte* Warp::reach_bulk(int lane, std::uint64_t address, std::uint32_t size, bool writes) {
+  const Access access{writes ? Access::Kind::kStore : Access::Kind::kLoad,
+                      Space::kShared,
+                      static_cast<int>(size),
+                      LaneSet{1} << lane,
+                      {},
+                      writes,
+                      {},
+                      {},
+                      {}};
+  const std::span<std::byte> bytes = block_.shared().bytes();
+  if (address + size > bytes.size()) fail_in_shared(lane, address, access);
+  std::array<std::uint32_t, kWarpSize> addresses{};
+  addresses[lane] = static_cast<std::uint32_t>(address);
+  touch_shared(access, access.lanes, addresses);
+  return bytes.data() + address;
+}
+
+void Warp::reach_shared(const Access& access, LaneSet lanes, Pointers& pointers) {
   const std::uint64_t base = access.space == Space::kShared ? 0 : base_of(Window::kShared);
   std::array<std::uint32_t, kWarpSize> addresses{};
-  const std::span<std::byte> bytes = shared.bytes();
+  const std::span<std::byte> bytes = block_.shared().bytes();
   const std::uint64_t width = access.bytes;
   const std::uint64_t end = bytes.size() < width ? 0 : bytes.size() - width + 1;
   // Without a branch, so that it vectorises: a lane that is outside sets the top bit.
@@ -140,25 +257,10 @@ void Warp::reach_shared(const Access& access, LaneSet lanes, Pointers& pointers)
   });
   for_each_lane(outside >> 63 != 0 ? lanes : 0, [&](int lane) {
     const std::uint64_t address = access.addresses[lane] - base;
-    if (address < end) return;
-    fail(Kind::kBadAccess, lane,
-         fmt::format("it {} {} bytes at {:#x} of shared memory, which has {}", verb(writes),
-                     access.bytes, address, bytes.size()));
+    if (address >= end) fail_in_shared(lane, address, access);
   });
   for_each_hot_lane(lanes, [&](int lane) { pointers[lane] = bytes.data() + addresses[lane]; });
-  const auto report = [&](int lane, std::optional<SharedMemory::Rival> rival) {
-    const Kind kind = rival ? Kind::kSharedRace : Kind::kUnwrittenRead;
-    block_.note(kind, *statement_, index_ * kWarpSize + lane, [&] {
-      const std::string what =
-          fmt::format("it {} shared memory at {:#x}", verb(writes), addresses[lane]);
-      if (!rival) return what + ", which nothing has written";
-      return fmt::format("{}, which thread {} {} at line {} with no barrier between", what,
-                         to_string(launch().block.point(rival->thread)), verb(rival->wrote),
-                         line_of(block_.grid().kernel, rival->statement));
-    });
-  };
-  shared.touch({addresses, lanes, access.bytes, reads, writes, index_, *statement_},
-               std::cref(report));
+  touch_shared(access, lanes, addresses);
   if (access.kind == Access::Kind::kAtomic) return;
 
   auto& [block, use] = block_.tally().banks[statement_->number];

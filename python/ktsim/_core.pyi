@@ -240,7 +240,7 @@ def add_token(token: str, /) -> None: ...
 # ptx.cpp
 
 _Point: TypeAlias = tuple[int, int, int]
-_Images: TypeAlias = Mapping[int, tuple[int, int, int, int, int, bool]]
+_Images: TypeAlias = Mapping[int, tuple[int, int, int, int, int, bool, bool]]
 _Ranges: TypeAlias = Sequence[tuple[int, int, Callable[..., object]]]
 
 class PtxKernel:
@@ -248,7 +248,8 @@ class PtxKernel:
     def __init__(self, text: str, file: str, entry: str, /) -> None: ...
     @overload
     def __init__(self, path: bytes, entry: str, /) -> None: ...
-    def entry(self) -> str: ...
+    def signature(self) -> tuple[Any, ...]: ...
+    def pack(self, values: list[float | bytes | tuple[int, ...]], /) -> bytearray: ...
     def statements(self) -> list[tuple[int, str, str]]: ...
 
 class PtxLaunch:
@@ -261,6 +262,7 @@ class PtxLaunch:
         memory: Sequence[tuple[int, int, _Buffer]],
         textures: _Images,
         surfaces: _Images,
+        symbols: Mapping[str, _Buffer],
         /,
     ) -> None: ...
 
@@ -277,7 +279,19 @@ class PtxVisit:
 
 def load_ptx_launch(
     directory: bytes, /
-) -> tuple[_Point, _Point, int, bytearray, list[tuple[int, int, bytearray]], _Images, _Images]: ...
+) -> tuple[
+    _Point,
+    _Point,
+    int,
+    bytearray,
+    list[tuple[int, int, bytearray]],
+    _Images,
+    _Images,
+    dict[str, bytearray],
+]: ...
+def save_ptx_launch(directory: bytes, launch: PtxLaunch, entry: str, force: bool, /) -> None: ...
+def default_ptx_base(index: int, /) -> int: ...
+def list_ptx_entries(path: bytes, /) -> list[tuple[Any, ...]]: ...
 def run_ptx(
     kernel: PtxKernel,
     launch: PtxLaunch,
@@ -291,4 +305,4 @@ def run_ptx(
     after: _Ranges,
     replacements: _Ranges,
     /,
-) -> tuple[str, bytes, bool, dict[int, bytearray]]: ...
+) -> tuple[str, bytes, bool, dict[int, bytearray], dict[str, bytearray]]: ...

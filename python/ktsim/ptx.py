@@ -1,7 +1,10 @@
-"""Replays a launch of a PTX kernel, with hooks and replacements. See docs/ptx.md."""
+"""Runs a PTX kernel on arrays or on a capture, with hooks and replacements. See docs/ptx.md."""
 
+import copy
 import json
 import os
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -10,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ktsim import _core
-from ktsim._arguments import Data, Path, contiguous, is_second, unsigned
+from ktsim._arguments import Path, is_second, unsigned
+from ktsim._ptx_arguments import Binding, Surface, Texture
+from ktsim._ptx_launch import Allocation, Image, Launch, core_launch, load_launch, point
 from ktsim._ptx_views import Block, Source, Warp
-from ktsim.errors import InputError
+from ktsim.errors import InputError, ProgramError
 
 __all__ = [
     "EVERY_LINE",
@@ -22,11 +27,18 @@ __all__ = [
     "Finding",
     "Image",
     "Kernel",
+    "KernelError",
+    "KernelWarning",
     "Launch",
+    "Parameter",
     "Result",
+    "Signature",
     "Source",
     "Statement",
+    "Surface",
+    "Texture",
     "Warp",
+    "list_entries",
     "load_kernel",
     "load_launch",
     "parse_kernel",
@@ -34,6 +46,7 @@ __all__ = [
 ]
 
 Point: TypeAlias = tuple[int, int, int]
+Size: TypeAlias = int | Sequence[int]
 Lines: TypeAlias = int | tuple[int, int]
 Hook: TypeAlias = Callable[[Warp, "Statement"], object]
 _Record = TypeVar("_Record", "Finding", "BankUse")
@@ -48,44 +61,115 @@ class Statement:
     opcode: str
 
 
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str
+    offset: int
+    bytes: int
+    is_pointer: bool
+
+
+@dataclass(frozen=True)
+class Signature:
+    """An entry's parameters and limits. It prints as `ktsim ptx --list` does."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    required_block: Point | None
+    most_threads: int | None
+    static_shared_bytes: int
+    has_dynamic_shared: bool
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+class KernelError(ProgramError):
+    """A call has an error among its findings, so its arrays are left as they were."""
+
+    result: "Result"
+
+
+class KernelWarning(RuntimeWarning):
+    """A call has a warning among its findings."""
+
+
 class Kernel:
     """An entry and all that it calls, from `load_kernel` or `parse_kernel`."""
 
     def __init__(self, core: _core.PtxKernel) -> None:
         self._core = core
-        self.entry = core.entry()
+        self.signature = _signature(*core.signature())
+        self.entry = self.signature.name
         self.statements = tuple(Statement(*each) for each in core.statements())
 
+    def __call__(
+        self,
+        grid: Size,
+        block: Size,
+        args: Sequence[object] = (),
+        *,
+        shared_mem: int = 0,
+        symbols: Mapping[str, object] | None = None,
+        **options: Any,
+    ) -> "Result":
+        """Runs it, and changes the arrays in place. The options are those of `run`."""
+        binding = self._bind(grid, block, args, shared_mem, symbols)
+        result = run(self, binding.launch, **options)
+        sys.stdout.write(result.output)
+        if result.kernel_is_wrong:
+            error = KernelError(str(result))
+            error.result = result
+            raise error
+        binding.write_back(result.memory, result.symbols)
+        for each in result.findings:
+            place = each.source or f"line {each.line}"
+            warnings.warn(f"{each.id} at {place}: {each.message}", KernelWarning, stacklevel=2)
+        return result
 
-@dataclass
-class Allocation:
-    base: int
-    data: NDArray[Any]
+    def __getitem__(self, sizes: tuple[Any, ...]) -> Callable[..., "Result"]:
+        """`kernel[grid, block](x, y)`. A stream and the dynamic shared bytes may follow the sizes."""
+        if not isinstance(sizes, tuple) or not 2 <= len(sizes) <= 4:
+            raise InputError(
+                "the form is kernel[grid, block] or kernel[grid, block, 0, shared_mem]"
+            )
+        shared = {"shared_mem": sizes[3]} if len(sizes) == 4 else {}
+        return lambda *args, **options: self(sizes[0], sizes[1], args, **shared, **options)
 
+    def launch(
+        self,
+        grid: Size,
+        block: Size,
+        args: Sequence[object] = (),
+        *,
+        shared_mem: int = 0,
+        symbols: Mapping[str, object] | None = None,
+    ) -> Launch:
+        """What such a call would run, to `run` or to `save`."""
+        return copy.deepcopy(self._bind(grid, block, args, shared_mem, symbols).launch)
 
-@dataclass(frozen=True)
-class Image:
-    """A texture or a surface, whose texels lie in an allocation from `address` on."""
-
-    address: int
-    width: int
-    height: int
-    channels: int
-    bits: int
-    linear: bool = False
-
-
-@dataclass
-class Launch:
-    """The state before a launch. It may be edited or made by hand, and no run changes it."""
-
-    grid: Sequence[int]
-    block: Sequence[int]
-    arguments: Data = field(repr=False)
-    allocations: dict[int, Allocation] = field(default_factory=dict, repr=False)
-    dynamic_shared_bytes: int = 0
-    textures: dict[int, Image] = field(default_factory=dict)
-    surfaces: dict[int, Image] = field(default_factory=dict)
+    def _bind(
+        self,
+        grid: Size,
+        block: Size,
+        args: Sequence[object],
+        shared_mem: int,
+        symbols: Mapping[str, object] | None,
+    ) -> Binding:
+        if not isinstance(args, tuple | list):
+            raise InputError("args is a tuple with one item for each parameter, as in (x,)")
+        launch = Launch(
+            _size(grid), _size(block), b"", dynamic_shared_bytes=shared_mem, entry=self.entry
+        )
+        binding = Binding(launch, args, symbols or {})
+        kinds = [(each.type, each.bytes) for each in self.signature.parameters]
+        kinds += [("", 0)] * len(args)
+        launch.arguments = self._core.pack(
+            [binding.argument(value, *kind) for value, kind in zip(args, kinds, strict=False)]
+        )
+        return binding
 
 
 @dataclass(frozen=True)
@@ -97,6 +181,7 @@ class Finding:
     thread: Point
     count: int
     message: str
+    source: str | None = None
 
 
 @dataclass(frozen=True)
@@ -113,7 +198,7 @@ class BankUse:
 
 @dataclass(frozen=True)
 class Result:
-    """`memory` has each allocation in the type and shape that it had in the launch."""
+    """`memory` and `symbols` have each array in the type and shape that it had in the launch."""
 
     outcome: str
     kernel_is_wrong: bool
@@ -124,10 +209,16 @@ class Result:
     banks: tuple[BankUse, ...] = field(repr=False)
     memory: dict[int, NDArray[Any]] = field(repr=False)
     data: dict[str, Any] = field(repr=False)
+    symbols: dict[str, NDArray[Any]] = field(repr=False)
+    output: str = field(repr=False)
     _text: str = field(repr=False)
 
     def __str__(self) -> str:
         return self._text
+
+
+def list_entries(path: Path) -> list[Signature]:
+    return [_signature(*each) for each in _core.list_ptx_entries(os.fsencode(path))]
 
 
 def load_kernel(path: Path, entry: str = "") -> Kernel:
@@ -137,15 +228,6 @@ def load_kernel(path: Path, entry: str = "") -> Kernel:
 
 def parse_kernel(text: str, entry: str = "") -> Kernel:
     return Kernel(_core.PtxKernel(text, "<text>", entry))
-
-
-def load_launch(directory: Path) -> Launch:
-    grid, block, shared, arguments, memory, *images = _core.load_ptx_launch(os.fsencode(directory))
-    allocations = {
-        index: Allocation(base, np.frombuffer(data, np.uint8)) for index, base, data in memory
-    }
-    textures, surfaces = ({key: Image(*each) for key, each in kind.items()} for kind in images)
-    return Launch(grid, block, arguments, allocations, shared, textures, surfaces)
 
 
 def run(
@@ -163,15 +245,14 @@ def run(
     replace: Mapping[Any, Callable[[Block], object]] | None = None,
 ) -> Result:
     """The keys of `before`, `after` and `replace` are a line, or a first and a last line."""
-    chosen = [_point("a block", block, 0) for block in (() if blocks is None else blocks)]
+    chosen = [point("a block", block, 0) for block in (() if blocks is None else blocks)]
     if blocks is not None and not chosen:
         raise InputError("blocks is empty; None means the whole grid")
     if fraction_bits is not None and unsigned("fraction_bits", fraction_bits) > 52:
         raise InputError(f"fraction_bits is {fraction_bits}, which is not from 0 to 52")
-    arrays = {index: np.asarray(each.data) for index, each in launch.allocations.items()}
-    report, text, is_wrong, memory = _core.run_ptx(
+    report, text, is_wrong, memory, symbols = _core.run_ptx(
         kernel._core,
-        _core_launch(launch, arrays),
+        core_launch(launch),
         chosen,
         is_second("mma", mma, "exact", "split16"),
         fraction_bits,
@@ -189,53 +270,26 @@ def run(
         findings=tuple(_record(Finding, each) for each in data["findings"]),
         banks=tuple(_record(BankUse, each) for each in data["banks"]),
         memory={
-            index: np.frombuffer(memory[index], array.dtype).reshape(array.shape)
-            for index, array in arrays.items()
+            index: _like(each.data, memory[index]) for index, each in launch.allocations.items()
         },
+        symbols={name: _like(each, symbols[name]) for name, each in launch.symbols.items()},
+        output=data["output"],
         data=data,
         _text=text.decode(errors="replace").rstrip(),
     )
 
 
-def _core_launch(launch: Launch, arrays: Mapping[int, NDArray[Any]]) -> _core.PtxLaunch:
-    memory = [
-        (unsigned("an index", index, 31), unsigned("a base", each.base), contiguous(arrays[index]))
-        for index, each in launch.allocations.items()
-    ]
-    textures, surfaces = (
-        {unsigned("a handle", handle): _image_fields(image) for handle, image in kind.items()}
-        for kind in (launch.textures, launch.surfaces)
-    )
-    return _core.PtxLaunch(
-        _point("grid", launch.grid, 1),
-        _point("block", launch.block, 1),
-        unsigned("dynamic_shared_bytes", launch.dynamic_shared_bytes),
-        contiguous(launch.arguments),
-        memory,
-        textures,
-        surfaces,
-    )
+def _like(model: NDArray[Any], data: bytearray) -> NDArray[Any]:
+    array = np.asarray(model)
+    return np.frombuffer(data, array.dtype).reshape(array.shape)
 
 
-def _image_fields(image: Image) -> tuple[int, int, int, int, int, bool]:
-    width, height, channels, bits = (
-        unsigned(f"an image's {name}", getattr(image, name), 31)
-        for name in ("width", "height", "channels", "bits")
-    )
-    return (
-        unsigned("an image's address", image.address),
-        width,
-        height,
-        channels,
-        bits,
-        image.linear,
-    )
+def _signature(name: str, parameters: Iterable[tuple[Any, ...]], *limits: Any) -> Signature:
+    return Signature(name, tuple(Parameter(*each) for each in parameters), *limits)
 
 
-def _point(what: str, values: Sequence[int], missing: int) -> list[int]:
-    if not 1 <= len(values) <= 3:
-        raise InputError(f"{what} is {values!r}, which is not x, y and z")
-    return [unsigned(what, value, 32) for value in values] + [missing] * (3 - len(values))
+def _size(size: Size) -> Sequence[int]:
+    return tuple(size) if isinstance(size, Iterable) else (size,)
 
 
 def _range(lines: Lines) -> tuple[int, int]:

@@ -2,18 +2,22 @@
 #pragma once
 
 #include "testbench/cli/commands.h"
-#include "testbench/ptx/capture.h"
+#include "testbench/cli/ptx_launch.h"
 
 namespace ktsim::cli {
 
 struct PtxArguments {
   std::filesystem::path kernel;
   std::filesystem::path capture;
+  LaunchFlags launch;
   std::string entry;
   std::vector<std::string> blocks;
   ptx::Options options;
   std::filesystem::path out;
   std::filesystem::path report;
+  std::filesystem::path save;
+  bool force = false;
+  bool list = false;
   bool quiet = false;
 
   std::vector<std::string> dumps;
@@ -29,6 +33,7 @@ struct PtxJob {
   ptx::Capture capture;
   ptx::Kernel kernel;
   std::vector<std::filesystem::path> inputs;
+  std::vector<ArrayFile> arrays;  ///< One for each allocation, if there is no capture.
 };
 
 ExitStatus replay_ptx(const PtxArguments& arguments);

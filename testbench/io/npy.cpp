@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "isa/base/error.h"
 #include "isa/numerics/fp16.h"
@@ -167,11 +168,25 @@ NpyArray load_npy(const std::filesystem::path& path) {
   return within(path.string(), [&] { return parse_npy(file.bytes); });
 }
 
-std::string npy_header(std::span<const std::int64_t> shape, int element_bytes) {
+RawArray load_raw_npy(const std::filesystem::path& path) {
+  const FileView file = view_file(path, kMaxNpyBytes);
+  const auto [shape, type, is_transposed, data] =
+      within(path.string(), [&] { return layout_of_npy(file.bytes); });
+  const auto bytes = static_cast<std::size_t>(type[2] - '0');
+  RawArray array{shape, std::string(type.substr(1)), std::vector<std::byte>(data.size())};
+  for (std::size_t index = 0; index < data.size() / bytes; ++index) {
+    const std::size_t place = is_transposed ? transposed(index, shape) : index;
+    const std::uint64_t bits = integer_at(data.substr(place * bytes, bytes), type[0] == '>');
+    std::memcpy(&array.bytes[index * bytes], &bits, bytes);
+  }
+  return array;
+}
+
+std::string npy_header(std::span<const std::int64_t> shape, int element_bytes, char kind) {
   constexpr std::size_t kPreambleBytes = 10;
   constexpr std::size_t kAlignment = 64;
-  std::string header = fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({},), }}",
-                                   element_bytes, fmt::join(shape, ", "));
+  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},), }}",
+                                   kind, element_bytes, fmt::join(shape, ", "));
   header.append(kAlignment - 1 - (kPreambleBytes + header.size()) % kAlignment, ' ') += '\n';
   return std::string(kMagic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
          static_cast<char>(header.size() / 256) + header;

@@ -21,11 +21,19 @@ struct NpyArray {
 NpyArray parse_npy(std::span<const std::byte> file);
 NpyArray load_npy(const std::filesystem::path& path);
 
+/// Elements as a GPU's memory has them: little-endian, in row-major order.
+struct RawArray {
+  std::vector<std::int64_t> shape;
+  std::string type;  ///< As in `f4`.
+  std::vector<std::byte> bytes;
+};
+RawArray load_raw_npy(const std::filesystem::path& path);
+
 /// The elements' own bytes if it is a `.npy` file, and else all of it. Throws `InputError` for an
 /// array that is not laid out as device memory is.
 std::span<const std::byte> without_npy_header(std::span<const std::byte> file);
 
-/// What comes before the elements of a row-major array of little-endian floats.
-std::string npy_header(std::span<const std::int64_t> shape, int element_bytes);
+/// What comes before the elements of a row-major array of little-endian numbers.
+std::string npy_header(std::span<const std::int64_t> shape, int element_bytes, char kind = 'f');
 
 }  // namespace ktsim

@@ -177,6 +177,10 @@ bool is_misspelt(std::string_view name, std::string_view known) {
                                      edit_distance(name.substr(0, kMaxShown), known) <= 2);
 }
 
+bool is_one_slip_from(std::string_view name, std::string_view known) {
+  return edit_distance(name.substr(0, kMaxShown), known) == (name.size() == known.size() ? 2 : 1);
+}
+
 std::string excerpt(std::string_view text) {
   std::size_t size = std::min(text.size(), kMaxShown);
   // Never cut a UTF-8 sequence.

@@ -75,6 +75,9 @@ std::string printable(std::string_view text);
 /// True if `name` is not `known`, but is a slip or two away from it, or goes on from it.
 bool is_misspelt(std::string_view name, std::string_view known);
 
+/// True if it has one letter more, fewer, changed or moved.
+bool is_one_slip_from(std::string_view name, std::string_view known);
+
 /// A user's text for a message: in quotes, cut short, and without control characters.
 std::string excerpt(std::string_view text);
 

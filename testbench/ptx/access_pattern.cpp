@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "isa/ptx/shared_memory.h"
+#include "isa/ptx/banks.h"
 #include "testbench/ptx/report.h"
 
 namespace ktsim::ptx {

@@ -15,7 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kManifest = "manifest.txt";
 constexpr std::uint32_t kNewestVersion = 2;
 constexpr std::uint64_t kMaxPtxBytes = 256 << 20;
 constexpr std::uint64_t kMaxManifestBytes = 1 << 20;
@@ -83,19 +82,49 @@ void check_version(const Line& line) {
   }
 }
 
-/// Unknown keywords are skipped, which must not hide a known one next to a comma or a no-break
-/// space.
+/// With the least and the most words of its line.
+struct Keyword {
+  std::string_view name;
+  std::size_t least = 0;
+  std::size_t most = 0;
+};
+constexpr auto kKeywords = std::to_array<Keyword>({{"replay_version", 2, 2},
+                                                   {"kernel", 2, 2},
+                                                   {"launch", 7, 8},
+                                                   {"args", 2, 2},
+                                                   {"alloc", 4, 4},
+                                                   {"texture", 2, 9},
+                                                   {"surface", 2, 7},
+                                                   {"symbol", 3, 3}});
+
+/// Unknown keywords are skipped, which must not hide a known one that is misspelt, or next to a
+/// comma or a no-break space.
 void check_keyword(const Line& line) {
   const std::string_view word = line.words.front();
   const auto first = std::ranges::find_if(word, [](unsigned char c) { return c < 0x80; });
   const std::string_view name(first, std::find_if(first, word.end(), [](unsigned char c) {
                                 return c >= 0x80 || c == ',' || c == ';' || c == ':' || c == '=';
                               }));
-  for (const char* keyword :
-       {"replay_version", "kernel", "launch", "alloc", "texture", "surface"}) {
-    if (name != word && same_name(name, keyword))
+  for (const auto& [keyword, least, most] : kKeywords) {
+    if (name != word && same_name(name, keyword) && keyword != "args")
       throw InputError(excerpt(word) + " is no keyword: only spaces and tabs part the fields");
+    if (is_one_slip_from(word, keyword) && line.words.size() >= least &&
+        line.words.size() <= most) {
+      throw InputError(
+          fmt::format("{} is no keyword: write `{}`, or put a # before the line to have it skipped",
+                      excerpt(word), keyword));
+    }
   }
+}
+
+/// The word after a texture's filter. Any other is skipped.
+bool is_normalised(std::string_view word) {
+  const auto is = [&](std::string_view known) { return same_name(word, known); };
+  if (is("unnormalised") || is("unnormalized")) return false;
+  if (!is("normalised") && !is("normalized") &&
+      (is_misspelt(word, "unnormalised") || is_misspelt(word, "unnormalized")))
+    throw InputError(excerpt(word) + " is not `unnormalised`");
+  return true;
 }
 
 /// Where an allocation lies. Its bytes are read only once the whole manifest is known to be good.
@@ -107,10 +136,10 @@ struct Extent {
 class Reader {
  public:
   explicit Reader(const fs::path& path)
-      : directory_(path.filename() == kManifest ? path.parent_path() : path) {}
+      : directory_(path.filename() == kManifestFile ? path.parent_path() : path) {}
 
   Capture read() && {
-    const TextView text = view_text(input(kManifest), kMaxManifestBytes);
+    const TextView text = view_text(input(kManifestFile), kMaxManifestBytes);
     lines_ = lines_of(text.text);
     for (const auto check : {check_version, check_keyword}) {
       for (const Line& line : lines_) within(place(line), [&] { check(line); });
@@ -119,13 +148,14 @@ class Reader {
     each("launch", &Reader::read_launch);
     if (launch_.grid.x == 0)
       throw InputError(capture_.files.front().string() + ": there is no `launch` line");
-    const FileView arguments = view_file(input("args.bin"), kMaxArgumentBytes);
+    const FileView arguments = view_file(input(kArgumentFile), kMaxArgumentBytes);
     launch_.arguments.assign(arguments.bytes.begin(), arguments.bytes.end());
     each("args", &Reader::check_arguments);
     each("kernel", &Reader::read_entry);
     each("alloc", &Reader::read_extent);
     each("texture", &Reader::read_texture);
     each("surface", &Reader::read_surface);
+    each("symbol", &Reader::read_symbol);
     for (const auto& [index, extent] : extents_)
       launch_.allocations.push_back(
           {index, extent.base, read_bytes(input(allocation_file(index)))});
@@ -199,13 +229,24 @@ class Reader {
     extents_[index] = {*base, size};
   }
 
+  void read_symbol(const Line& line) {
+    line.expect(line.words.size() >= 3, "symbol NAME FILE");
+    const FileView file = view_file(input(line.words[2]), kMaxVariableBytes);
+    if (!launch_.symbols
+             .try_emplace(std::string(line.words[1]), file.bytes.begin(), file.bytes.end())
+             .second)
+      throw InputError("the symbol " + excerpt(line.words[1]) + " comes twice");
+  }
+
   void read_texture(const Line& line) {
     if (line.words.size() == 2) return;
-    line.expect(line.words.size() >= 8, "texture OFFSET [IDX W H CHANNELS BITS linear|nearest]");
+    line.expect(line.words.size() >= 8,
+                "texture OFFSET [IDX W H CHANNELS BITS linear|nearest [unnormalised]]");
     Image texture = image(line);
     texture.is_linear = same_name(line.words[7], "linear");
     if (!texture.is_linear && !same_name(line.words[7], "nearest"))
       throw InputError("the filter is " + excerpt(line.words[7]) + ", not linear or nearest");
+    texture.is_normalised = line.words.size() == 8 || is_normalised(line.words[8]);
     bind(line, texture, launch_.textures);
   }
 
@@ -217,11 +258,8 @@ class Reader {
 
   /// A kernel may be given one handle twice.
   void bind(const Line& line, const Image& image, std::map<std::uint64_t, Image>& images) const {
-    const auto fields = [](const Image& one) {
-      return std::tie(one.address, one.width, one.height, one.channels, one.bits, one.is_linear);
-    };
     const auto& [key, bound] = *images.try_emplace(handle(line), image).first;
-    if (fields(bound) != fields(image))
+    if (bound != image)
       throw InputError(fmt::format("an earlier line gives the handle {:#x} another image", key));
   }
 
@@ -274,6 +312,12 @@ Capture load_capture(const fs::path& path) { return Reader(path).read(); }
 Kernel load_kernel_file(const fs::path& path, std::string_view entry) {
   return load_kernel(view_text(path, kMaxPtxBytes).text, path.string(), entry);
 }
+
+std::vector<Signature> list_entries(const fs::path& path) {
+  return list_entries(view_text(path, kMaxPtxBytes).text, path.string());
+}
+
+std::string symbol_file(const std::string& name) { return fmt::format("symbol-{}.bin", name); }
 
 std::string allocation_file(int index) { return fmt::format("alloc-{}.bin", index); }
 

@@ -16,7 +16,7 @@ constexpr int kVersion = 1;
 constexpr std::size_t kWorstLines = 5;
 
 std::string_view class_of(const Finding& finding) {
-  return finding.kind == Finding::Kind::kUnwrittenRead ? "warning" : "error";
+  return finding.is_error() ? "error" : "warning";
 }
 
 std::string_view outcome_of(const Result& result) {
@@ -25,6 +25,7 @@ std::string_view outcome_of(const Result& result) {
     if (finding.kind >= Finding::Kind::kDeadlock) return "hang";
     if (finding.kind >= Finding::Kind::kBadAccess) return "fault";
     if (finding.kind == Finding::Kind::kSharedRace) outcome = "race";
+    if (finding.is_error() && outcome == "ok") outcome = "undefined";
   }
   return outcome;
 }
@@ -35,6 +36,7 @@ Json finding_json(const Finding& finding) {
   return {{"id", to_string(finding.kind)},
           {"class", class_of(finding)},
           {"line", finding.line},
+          {"source", finding.source.empty() ? Json() : Json(finding.source)},
           {"statement", finding.statement},
           {"block", point_json(finding.block)},
           {"thread", point_json(finding.thread)},
@@ -57,8 +59,9 @@ Json bank_json(const BankUse& use) {
 std::string findings_text(const Kernel& kernel, const Result& result) {
   std::string text;
   for (const Finding& finding : result.findings) {
-    text += fmt::format("{}[{}]: {}:{}, block {}, thread {}{}\n", class_of(finding),
+    text += fmt::format("{}[{}]: {}:{}{}, block {}, thread {}{}\n", class_of(finding),
                         to_string(finding.kind), kernel.file, finding.line,
+                        finding.source.empty() ? "" : " (" + finding.source + ")",
                         to_string(finding.block), to_string(finding.thread),
                         finding.count > 1 ? fmt::format(", and {} more", finding.count - 1) : "");
     text += indented(finding.statement) + indented(finding.message);
@@ -96,6 +99,7 @@ std::string report_json_text(const Kernel& kernel, const Launch& launch, const O
             {"blocks", result.blocks},
             {"statements", result.statements},
             {"shared_bank_conflicts", result.shared_bank_conflicts()},
+            {"output", result.output},
             {"findings", Json::array()},
             {"banks", Json::array()}};
   for (const Finding& finding : result.findings) json["findings"].push_back(finding_json(finding));

@@ -6,6 +6,8 @@
 
 #include "isa/base/error.h"
 #include "isa/ptx/block.h"
+#include "testbench/io/output_directory.h"
+#include "testbench/ptx/arguments.h"
 #include "testbench/ptx/capture.h"
 #include "testbench/ptx/report.h"
 #include "testbench/python/module.h"
@@ -114,12 +116,13 @@ void add_hooks(ptx::Options& options, const Ranges& ranges, decltype(&ptx::Hook:
 }
 
 /// By handle, the fields of a `ptx::Image`.
-using Images = std::map<std::uint64_t, std::tuple<std::uint64_t, int, int, int, int, bool>>;
+using Images = std::map<std::uint64_t, std::tuple<std::uint64_t, int, int, int, int, bool, bool>>;
 
 Images images_out(const std::map<std::uint64_t, ptx::Image>& images) {
   Images all;
   for (const auto& [handle, one] : images)
-    all[handle] = {one.address, one.width, one.height, one.channels, one.bits, one.is_linear};
+    all[handle] = {one.address, one.width,     one.height,       one.channels,
+                   one.bits,    one.is_linear, one.is_normalised};
   return all;
 }
 
@@ -130,6 +133,50 @@ std::map<std::uint64_t, ptx::Image> images_in(const Images& images) {
   return all;
 }
 
+py::dict symbols_out(const ptx::Launch& launch) {
+  py::dict all;
+  for (const auto& [name, bytes] : launch.symbols)
+    all[py::str(py::bytes(name).attr("decode")("utf-8", "replace"))] = copy_out(bytes);
+  return all;
+}
+
+py::tuple signature_out(const ptx::Signature& signature) {
+  py::list parameters;
+  for (const ptx::Parameter& one : signature.parameters)
+    parameters.append(
+        py::make_tuple(one.name, one.type(), one.offset, one.bytes(), one.is_pointer));
+  const std::optional<ptx::Dim3> block = signature.required_block;
+  return py::make_tuple(signature.name, py::tuple(parameters),
+                        block ? py::object(tuple_of(*block)) : py::none(), signature.most_threads,
+                        signature.static_shared_bytes, signature.has_dynamic_shared,
+                        to_string(signature));
+}
+
+/// Each is a float, bytes, an address in a tuple, or a magnitude and whether it is negative.
+py::bytearray pack(const ptx::Kernel& kernel, const py::list& values) {
+  std::vector<ptx::Argument> arguments;
+  for (const py::handle value : values) {
+    if (py::isinstance<py::float_>(value)) {
+      arguments.emplace_back(value.cast<double>());
+    } else if (!py::isinstance<py::tuple>(value)) {
+      arguments.emplace_back(copy_in(value.cast<py::buffer>()));
+    } else if (const auto items = value.cast<std::vector<std::uint64_t>>(); items.size() == 1) {
+      arguments.emplace_back(ptx::Pointer{items.front()});
+    } else {
+      arguments.emplace_back(ptx::Integer{items.at(0), items.at(1) != 0});
+    }
+  }
+  return copy_out(pack_arguments(kernel.signature, arguments));
+}
+
+void save_launch(const std::string& path, const ptx::Launch& launch, const std::string& entry,
+                 bool force) {
+  if (!force) ptx::check_no_capture(path, "pass force=True");
+  OutputDirectory directory(path);
+  write_capture(directory, launch, entry);
+  directory.commit();
+}
+
 py::tuple load_launch(const std::string& directory) {
   ptx::Launch launch;
   without_gil([&] { launch = ptx::load_launch(directory); });
@@ -138,12 +185,13 @@ py::tuple load_launch(const std::string& directory) {
     allocations.append(py::make_tuple(one.index, one.base, copy_out(one.bytes)));
   return py::make_tuple(tuple_of(launch.grid), tuple_of(launch.block), launch.dynamic_shared_bytes,
                         copy_out(launch.arguments), allocations, images_out(launch.textures),
-                        images_out(launch.surfaces));
+                        images_out(launch.surfaces), symbols_out(launch));
 }
 
 ptx::Launch make_launch(Point grid, Point block, std::uint64_t shared, const py::buffer& arguments,
                         const std::vector<std::tuple<int, std::uint64_t, py::buffer>>& memory,
-                        const Images& textures, const Images& surfaces) {
+                        const Images& textures, const Images& surfaces,
+                        const std::map<std::string, py::buffer>& symbols) {
   ptx::Launch launch;
   launch.grid = dim3(grid);
   launch.block = dim3(block);
@@ -153,6 +201,7 @@ ptx::Launch make_launch(Point grid, Point block, std::uint64_t shared, const py:
     launch.allocations.push_back({index, base, copy_in(data)});
   launch.textures = images_in(textures);
   launch.surfaces = images_in(surfaces);
+  for (const auto& [name, data] : symbols) launch.symbols[name] = copy_in(data);
   return launch;
 }
 
@@ -181,7 +230,7 @@ py::tuple run(const ptx::Kernel& kernel, ptx::Launch& launch, const std::vector<
   return py::make_tuple(
       report_json_text(kernel, launch, options, result),
       py::bytes(findings_text(kernel, result) + summary_text(kernel, launch, result)),
-      result.kernel_is_wrong(), memory);
+      result.kernel_is_wrong(), memory, symbols_out(launch));
 }
 
 void bind_visit(py::module_& module) {
@@ -214,7 +263,8 @@ void bind_ptx(py::module_& module) {
         without_gil([&] { kernel = ptx::load_kernel_file(path, entry); });
         return kernel;
       }))
-      .def("entry", [](const ptx::Kernel& kernel) { return kernel.functions.front().name; })
+      .def("signature", [](const ptx::Kernel& kernel) { return signature_out(kernel.signature); })
+      .def("pack", pack)
       .def("statements", [](const ptx::Kernel& kernel) {
         py::list all;
         for (const ptx::Function& function : kernel.functions) {
@@ -228,6 +278,14 @@ void bind_ptx(py::module_& module) {
   py::class_<ptx::Launch>(module, "PtxLaunch").def(py::init(&make_launch));
   bind_visit(module);
   module.def("load_ptx_launch", load_launch);
+  module.def("save_ptx_launch", save_launch);
+  module.def("default_ptx_base", ptx::default_base);
+  module.def("list_ptx_entries", [](const std::string& path) {
+    py::list all;
+    for (const ptx::Signature& one : ptx::list_entries(std::filesystem::path(path)))
+      all.append(signature_out(one));
+    return all;
+  });
   module.def("run_ptx", run);
 }
 

@@ -24,12 +24,14 @@ Action shuffle(Decoder& decoder) {
   decoder.require_one_of({"b32"});
   const Row target = decoder.target(0);
   const std::optional<Row> in_range = decoder.second_target(0);
-  decoder.statement().offer = Condition{decoder.source(1, kB32)};
+  const Row source = decoder.source(1, kB32);
+  decoder.statement().offer = Condition{source};
   const Row distances = decoder.source(2, kB32);
   const Row limits = decoder.source(3, kB32);
   optional_members(decoder, 4);
   return [=](Warp& warp) {
     const Lanes values = warp.offers().values;
+    std::array<int, kWarpSize> origins;
     for_each_lane(warp.active(), [&](int lane) {
       const auto distance = static_cast<int>(warp[distances][lane] % kWarpSize);
       const auto clamp = static_cast<int>(warp[limits][lane] % kWarpSize);
@@ -40,9 +42,10 @@ Action shuffle(Decoder& decoder) {
                        : mode == Mode::kButterfly ? lane ^ distance
                                                   : (lane & segment) | (distance & ~segment);
       const bool is_valid = mode == Mode::kUp ? from >= limit : from <= limit;
-      warp[target][lane] = values[is_valid ? from : lane];
+      warp[target][lane] = values[origins[lane] = is_valid ? from : lane];
       if (in_range) warp[*in_range][lane] = is_valid ? 1 : 0;
     });
+    if (warp.statement().follows_unset) warp.shuffle_unset(target, source, origins);
   };
 }
 
@@ -123,6 +126,23 @@ Action reduce_lanes(Decoder& decoder) {
       for_each_lane(group & left, [&](int lane) { warp[target][lane] = result; });
       left &= ~group;
     }
+  };
+}
+
+/// The lowest lane is the leader.
+Action elect(Decoder& decoder) {
+  decoder.require_one_of({"sync"});
+  const Row leader = decoder.target(0);
+  const std::optional<Row> is_leader = decoder.second_target(0);
+  if (!is_leader) decoder.fail("an operand of the form d|p is missing");
+  decoder.statement().offer = Condition{decoder.constant(0)};
+  return [=, members = decoder.members(1)](Warp& warp) {
+    const Warp::Offers offers = warp.offers();
+    for_each_lane(warp.active(), [&](int lane) {
+      const int first = std::countr_zero(peers(warp, offers, members, lane));
+      warp[leader][lane] = first;
+      warp[*is_leader][lane] = first == lane ? 1 : 0;
+    });
   };
 }
 

@@ -126,9 +126,12 @@ Action set(Decoder& decoder, Type result) {
 
 Action select(Decoder& decoder, Type type) {
   const Condition c = decoder.condition(3);
-  return lanewise(
-      [negated = c.negated](Bits a, Bits b, Bits p) { return (p % 2 != 0) != negated ? a : b; },
-      decoder.target(0), decoder.source(1, type), decoder.source(2, type), c.row);
+  Row first = decoder.source(1, type);
+  Row second = decoder.source(2, type);
+  if (c.negated) std::swap(first, second);
+  decoder.statement().reads = {first, second, c.row};
+  return lanewise([](Bits a, Bits b, Bits p) { return p % 2 != 0 ? a : b; }, decoder.target(0),
+                  first, second, c.row);
 }
 
 /// `a` if `c >= 0`.

@@ -11,21 +11,6 @@ namespace {
 
 using syntax::Term;
 
-/// Calls `go(lanes, value)` for each value that the active lanes have in `row`.
-template <class Go>
-void for_each_value(Warp& warp, Row row, std::uint64_t mask, const Go& go) {
-  const Lanes& values = warp[row];
-  for (LaneSet left = warp.active(); left != 0;) {
-    const std::uint64_t value = values[std::countr_zero(left)] & mask;
-    LaneSet same = 0;
-    for_each_lane(left, [&](int lane) {
-      same |= static_cast<LaneSet>((values[lane] & mask) == value) << lane;
-    });
-    left &= ~same;
-    go(same, value);
-  }
-}
-
 const std::vector<std::size_t>& branches_to(Decoder& decoder, std::size_t operand) {
   decoder.take("uni");
   Statement& statement = decoder.statement();
@@ -44,7 +29,7 @@ Action bra(Decoder& decoder) {
 Action brx(Decoder& decoder) {
   decoder.require_one_of({"idx"});
   return [index = decoder.source(0, kB32), targets = branches_to(decoder, 1)](Warp& warp) {
-    for_each_value(warp, index, UINT32_MAX, [&](LaneSet lanes, std::uint64_t value) {
+    for_each_value(warp.active(), warp[index], UINT32_MAX, [&](LaneSet lanes, std::uint64_t value) {
       if (value >= targets.size())
         warp.fail(Finding::Kind::kTrap, std::countr_zero(lanes),
                   fmt::format("index {} is past the list of targets", value));
@@ -86,11 +71,13 @@ Action call(Decoder& decoder) {
   const std::vector<Slot> results = list(true);
   const Term& callee = decoder.term(next++);
   const std::vector<Slot> arguments = list(false);
-  if (callee.name == "__assertfail") return trap_with(decoder, "an assertion fails");
   const auto& functions = decoder.frames().linker().module().functions;
-  if (const auto found = functions.find(callee.name);
-      found != functions.end() && !found->second.has_body) {
-    // Many a kernel has a `printf` on a path that it never takes.
+  const auto found = functions.find(callee.name);
+  if (found == functions.end() || !found->second.has_body) {
+    if (Action own = runtime_call(decoder, callee.name, arguments, results)) return own;
+  }
+  if (found != functions.end() && !found->second.has_body) {
+    // The kernel may never take this path.
     return [cause = callee.name + " has no body in this file, and is not supported",
             line = decoder.statement().line, text = decoder.statement().text](Warp& warp) {
       refuse(warp.block().grid().kernel.file, line, cause, text);
@@ -99,9 +86,10 @@ Action call(Decoder& decoder) {
   // An indirect call names its prototype.
   if (next < decoder.operands()) decoder.term(next);
   return [=, address = decoder.source(callee, kB64)](Warp& warp) {
-    for_each_value(warp, address, UINT64_MAX, [&](LaneSet lanes, std::uint64_t function) {
-      warp.call(lanes, function, arguments, results);
-    });
+    for_each_value(warp.active(), warp[address], UINT64_MAX,
+                   [&](LaneSet lanes, std::uint64_t function) {
+                     warp.call(lanes, function, arguments, results);
+                   });
   };
 }
 
@@ -114,8 +102,11 @@ Action leave(Decoder& decoder) {
 Action barrier(Decoder& decoder) {
   if (decoder.take("warp")) {
     decoder.require_one_of({"sync"});
-    decoder.members(0);
-    return [](Warp& warp) { warp.block().shared().synchronise(warp.index()); };
+    return [masks = decoder.members(0)](Warp& warp) {
+      for_each_value(warp.active(), warp[masks], kWholeWarp, [&](LaneSet lanes, std::uint64_t) {
+        warp.block().causality().synchronise({warp.index(), lanes}, warp.live());
+      });
+    };
   }
   decoder.take("cta");
   decoder.take("aligned");
@@ -150,24 +141,49 @@ Action barrier(Decoder& decoder) {
   };
 }
 
-/// Every access takes effect at once and in order, so a fence has nothing to do.
+/// Every access takes effect at once and in order, so a fence matters only to the check of races.
 Action fence(Decoder& decoder) {
   decoder.take_one_of({"sc", "gl"});
   decoder.take_memory_hints();
-  return [](Warp& /*warp*/) {};
+  Statement& statement = decoder.statement();
+  statement.polls = false;
+  decoder.take_one_of({"sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
+  if (decoder.take("mbarrier_init")) return nothing();
+  if (decoder.take("proxy")) {
+    decoder.require_one_of({"alias", "async", "async::generic"});
+    decoder.space();
+    return nothing();
+  }
+  if (!statement.acquires && !statement.releases) statement.acquires = statement.releases = true;
+  return [](Warp& warp) {
+    warp.block().causality().fence({warp.index(), warp.active()}, warp.statement());
+  };
+}
+
+/// The grid before is over, and none comes after.
+Action control_dependent_grids(Decoder& decoder) {
+  decoder.require_one_of({"launch_dependents", "wait"});
+  return nothing();
+}
+
+Action set_register_count(Decoder& decoder) {
+  decoder.require_one_of({"inc", "dec"});
+  for (const char* modifier : {"sync", "aligned", "u32"}) decoder.require_one_of({modifier});
+  decoder.integer(0);
+  return nothing();
 }
 
 Action nanosleep(Decoder& decoder) {
   decoder.source(0, decoder.type());
   decoder.statement().polls = true;
-  return [](Warp& /*warp*/) {};
+  return nothing();
 }
 
 /// There are no performance counters.
 Action count_event(Decoder& decoder) {
   decoder.take("mask");
   decoder.integer(0);
-  return [](Warp& /*warp*/) {};
+  return nothing();
 }
 
 constexpr auto kControlInstructions = std::to_array<Instruction>({
@@ -181,6 +197,8 @@ constexpr auto kControlInstructions = std::to_array<Instruction>({
     {"mbarrier", phase_barrier},
     {"membar", fence},
     {"fence", fence},
+    {"griddepcontrol", control_dependent_grids},
+    {"setmaxnreg", set_register_count},
     {"nanosleep", nanosleep},
     {"pmevent", count_event},
     {"trap", [](Decoder& decoder) { return trap_with(decoder, "the kernel traps"); }},

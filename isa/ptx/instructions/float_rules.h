@@ -61,6 +61,17 @@ struct FloatRules {
   }
 };
 
+/// The lesser or the greater of two low elements. A number wins over a NaN, and -0 is below +0.
+inline Bits extreme_of(const FloatRules& rules, bool wants_least, Bits a, Bits b) {
+  const numerics::FloatFormat format = rules.format;
+  a = rules.element(a);
+  b = rules.element(b);
+  if (format.is_nan(a)) return format.is_nan(b) ? format.nan() : b;
+  if (format.is_nan(b)) return a;
+  const bool is_less = ((a | b) & format.sign()) != 0 ? a > b : a < b;
+  return is_less == wants_least ? a : b;
+}
+
 /// Applies `compute` to each element of a type such as `f16x2`, or to the only one.
 template <class Compute>
 auto elementwise(Type type, Compute compute) {

@@ -86,28 +86,46 @@ Action multiply_add(Decoder& decoder, Type type) {
 
 /// Of `div`, `rcp` and `sqrt`. The ISA only bounds the error of `.approx` and `.full`, and here
 /// they round to nearest.
-FloatRules root_rules(Decoder& decoder, Type type) {
+FloatRules root_rules(Decoder& decoder, Type type, bool is_approximate) {
   FloatRules rules{format_of(type), take_flush(decoder, type)};
-  if (type == kF64 && decoder.opcode() == "rcp" && decoder.take("approx")) {
-    decoder.require_one_of({"ftz"});
-    rules.flushes = true;
-  } else if (type != kF32 ||
-             !(decoder.take("approx") || (decoder.opcode() == "div" && decoder.take("full")))) {
-    rules.rounding = require_rounding(decoder);
-  }
+  if (type != kF32 || !is_approximate) rules.rounding = require_rounding(decoder);
   return rules;
 }
 
+/// `rcp` and `rsqrt` with `.approx.ftz.f64` read only the high word, and write only that.
+Action on_high_word(Decoder& decoder, double (*function)(double)) {
+  static constexpr numerics::FloatFormat kHighWord{11, 20};
+  return unary(decoder, kF64, [function, rules = FloatRules{kHighWord, true}](Bits a) {
+    return rules.write(numerics::to_real(function(to_double(rules.read(a >> 32))))) << 32;
+  });
+}
+
 Action float_divide(Decoder& decoder, Type type) {
-  const FloatRules rules = root_rules(decoder, type);
   const bool is_reciprocal = decoder.opcode() == "rcp";
-  return lanewise(rounded(type, rules, numerics::quotient), decoder.target(0),
-                  is_reciprocal ? decoder.constant(rules.format.one()) : decoder.source(1, type),
-                  decoder.source(is_reciprocal ? 1 : 2, type));
+  const bool is_approximate = (type == kF32 || is_reciprocal) && decoder.take("approx");
+  if (is_approximate && type == kF64) {
+    decoder.require_one_of({"ftz"});
+    return on_high_word(decoder, [](double a) { return 1 / a; });
+  }
+  const FloatRules rules =
+      root_rules(decoder, type, is_approximate || (!is_reciprocal && decoder.take("full")));
+  const auto divide = rounded(type, rules, numerics::quotient);
+  if (is_reciprocal)
+    return unary(decoder, type, [=](Bits a) { return divide(Bits{rules.format.one()}, a); });
+  return binary(decoder, type, [=, format = rules.format](Bits a, Bits b) {
+    // `.approx` multiplies by the reciprocal, which past 2^126 is flushed, as an infinity's is
+    // zero.
+    constexpr Bits kLargestDivisor = 0x7E80'0000;
+    const bool vanishes =
+        is_approximate && format.magnitude(b) > kLargestDivisor && !format.is_nan(b);
+    return divide(a, vanishes ? (b & format.sign()) | format.infinity() : b);
+  });
 }
 
 Action root(Decoder& decoder, Type type) {
-  return unary(decoder, type, rounded(type, root_rules(decoder, type), numerics::square_root));
+  return unary(decoder, type,
+               rounded(type, root_rules(decoder, type, type == kF32 && decoder.take("approx")),
+                       numerics::square_root));
 }
 
 /// Computes in f64, and rounds to nearest.
@@ -137,14 +155,19 @@ Action tanh(Decoder& decoder, Type type) {
   return approximate(decoder, type, false, [](double a) { return std::tanh(a); });
 }
 Action inverse_root(Decoder& decoder, Type type) {
-  return approximate(decoder, type, decoder.take("ftz"), [](double a) { return 1 / std::sqrt(a); });
+  constexpr auto kFunction = [](double a) { return 1 / std::sqrt(a); };
+  const bool flushes = decoder.take("ftz");
+  if (type != kF64 || !flushes) return approximate(decoder, type, flushes, kFunction);
+  decoder.require_one_of({"approx"});
+  return on_high_word(decoder, kFunction);
 }
 
-/// `neg` and `abs`. A NaN keeps its payload.
+/// `neg` and `abs`. A NaN keeps its payload, and under `abs.f64` its sign too.
 Action change_sign(Decoder& decoder, Type type) {
   const FloatRules rules{format_of(type), take_flush(decoder, type)};
   return unary(decoder, type, elementwise(type, [=, negates = decoder.opcode() == "neg"](Bits a) {
                  a = rules.element(a);
+                 if (type == kF64 && !negates && rules.format.is_nan(a)) return a;
                  return negates ? a ^ rules.format.sign() : rules.format.magnitude(a);
                }));
 }
@@ -155,7 +178,7 @@ Action copy_sign(Decoder& decoder, Type type) {
   });
 }
 
-/// A number wins over a NaN unless there is `.NaN`, and -0 is below +0.
+/// With `.NaN`, a NaN wins over a number.
 Action float_extreme(Decoder& decoder, Type type) {
   const FloatRules rules{format_of(type), take_flush(decoder, type)};
   const bool wants_least = decoder.opcode() == "min";
@@ -165,12 +188,9 @@ Action float_extreme(Decoder& decoder, Type type) {
   return binary(decoder, type, elementwise(type, [=, format = rules.format](Bits a, Bits b) {
                   const int nans = int{format.is_nan(a)} + int{format.is_nan(b)};
                   if (nans > (spreads_nan ? 0 : 1)) return format.nan();
-                  const Bits sign = of_magnitudes ? (a ^ b) & format.sign() : 0;
-                  a = rules.element(of_magnitudes ? format.magnitude(a) : a);
-                  b = rules.element(of_magnitudes ? format.magnitude(b) : b);
-                  if (nans != 0) return sign | (format.is_nan(a) ? b : a);
-                  const bool is_less = ((a | b) & format.sign()) != 0 ? a > b : a < b;
-                  return sign | (is_less == wants_least ? a : b);
+                  if (!of_magnitudes) return extreme_of(rules, wants_least, a, b);
+                  return ((a ^ b) & format.sign()) |
+                         extreme_of(rules, wants_least, format.magnitude(a), format.magnitude(b));
                 }));
 }
 

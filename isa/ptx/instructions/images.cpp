@@ -78,11 +78,11 @@ Texel texel_at(Warp& warp, int lane, const Image& image, double x, double y) {
   return texel;
 }
 
-/// From normalised coordinates.
 Texel sample(Warp& warp, int lane, const Image& image, std::uint64_t u, std::uint64_t v) {
   const auto position = [&](std::uint64_t bits, int size) {
     const double value = kBinary32.is_nan(bits) ? 0 : number_of(kBinary32, bits);
-    return std::clamp<double>(value, -FLT_MAX, FLT_MAX) * size - (image.is_linear ? 0.5 : 0);
+    return std::clamp<double>(value, -FLT_MAX, FLT_MAX) * (image.is_normalised ? size : 1) -
+           (image.is_linear ? 0.5 : 0);
   };
   const double x = position(u, image.width);
   const double y = position(v, image.height);

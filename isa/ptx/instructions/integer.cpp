@@ -1,5 +1,5 @@
 // Integer arithmetic.
-#include "isa/ptx/instructions/scalar.h"
+#include "isa/ptx/instructions/float_rules.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -124,6 +124,21 @@ Action extreme(Decoder& decoder, Type type) {
   });
 }
 
+/// `add`, `min` and `max` on pairs, and the last two with `.relu`.
+Action on_elements(Decoder& decoder, Type type) {
+  const bool adds = decoder.opcode() == "add";
+  const bool wants_least = decoder.opcode() == "min";
+  const bool rectifies = !adds && type.is_signed() && decoder.take("relu");
+  if (type.count == 1 && !rectifies) return extreme(decoder, type);
+  return binary(
+      decoder, type, elementwise(type, [=, element = Type{type.kind, type.bits}](Bits a, Bits b) {
+        const Bits result = adds                                                           ? a + b
+                            : (order_of(element, a) < order_of(element, b)) == wants_least ? a
+                                                                                           : b;
+        return rectifies && value_of(element, result) < 0 ? 0 : result & element.mask();
+      }));
+}
+
 Action add_distance(Decoder& decoder, Type type) {
   return ternary(decoder, type, [=](Bits a, Bits b, Bits c) {
     return c + (order_of(type, a) < order_of(type, b) ? b - a : a - b);
@@ -157,8 +172,11 @@ constexpr auto kIntegerForms = std::to_array<Form>({
     {"rem", kIntegerTypes, divide},
     {"neg", "s16 s32 s64", negate},
     {"abs", "s16 s32 s64", absolute},
-    {"min", kIntegerTypes, extreme},
-    {"max", kIntegerTypes, extreme},
+    {"add", "u16x2 s16x2", on_elements},
+    {"min", "s32 u16x2 s16x2", on_elements},
+    {"max", "s32 u16x2 s16x2", on_elements},
+    {"min", "u16 u32 u64 s16 s64", extreme},
+    {"max", "u16 u32 u64 s16 s64", extreme},
     {"sad", kIntegerTypes, add_distance},
     {"dp2a", "u32 s32", dot},
     {"dp4a", "u32 s32", dot},

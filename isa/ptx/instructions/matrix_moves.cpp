@@ -31,6 +31,45 @@ Space matrix_space(Decoder& decoder, bool may_be_global) {
   return space;
 }
 
+/// What `ldmatrix` and `stmatrix` have in common. Each lane names one row.
+struct MatrixRows {
+  static constexpr int kRowBytes = 8 * kHalfBytes;
+
+  MatrixRows(Decoder& decoder, std::size_t operand)
+      : count(1 << decoder.require_one_of({"x1", "x2", "x4"})),
+        transposes(decoder.take("trans")),
+        address(decoder.address(operand, matrix_space(decoder, false), kRowBytes)) {
+    for (const char* modifier : {"m8n8", "b16"}) decoder.require_one_of({modifier});
+    // The lanes that name no row may leave their address unset.
+    if (count < 4) decoder.statement().reads.resize(decoder.statement().addresses = 0);
+  }
+
+  Access access(Warp& warp, Access::Kind kind) const {
+    Access all = warp.access_at(address, kind, kRowBytes);
+    all.lanes = kWholeWarp >> (kWarpSize - kMatrixRows * count);
+    return all;
+  }
+
+  /// Calls `visit(matrix, lane, byte of its register, row, byte of the row)`.
+  template <class Visit>
+  void for_each_element(Visit visit) const {
+    for (int matrix = 0; matrix < count; ++matrix) {
+      for (int lane = 0; lane < kWarpSize; ++lane) {
+        for (int element = 0; element < 2; ++element) {
+          Place place = place_in_c(lane, element);
+          if (transposes) std::swap(place.row, place.column);
+          visit(matrix, lane, kHalfBytes * element, kMatrixRows * matrix + place.row,
+                kHalfBytes * place.column);
+        }
+      }
+    }
+  }
+
+  int count;
+  bool transposes;
+  AddressOperand address;
+};
+
 }  // namespace
 
 Action move_matrix(Decoder& decoder) {
@@ -48,29 +87,27 @@ Action move_matrix(Decoder& decoder) {
 }
 
 Action load_matrix(Decoder& decoder) {
-  constexpr int kRowBytes = 8 * kHalfBytes;
-  for (const char* modifier : {"m8n8", "b16"}) decoder.require_one_of({modifier});
-  const int count = 1 << decoder.require_one_of({"x1", "x2", "x4"});
-  const bool transposes = decoder.take("trans");
-  const std::vector<Row> targets = decoder.targets(0, count);
-  const AddressOperand address = decoder.address(1, matrix_space(decoder, false), kRowBytes);
-  return [=](Warp& warp) {
-    // Each lane names one row.
-    Access access = warp.access_at(address, Access::Kind::kLoad, kRowBytes);
-    access.lanes = kWholeWarp >> (kWarpSize - kMatrixRows * count);
+  const MatrixRows matrices(decoder, 1);
+  return [=, targets = decoder.targets(0, matrices.count)](Warp& warp) {
+    const Access access = matrices.access(warp, Access::Kind::kLoad);
     const Pointers rows = warp.reach(access);
-    for (int matrix = 0; matrix < count; ++matrix) {
-      for (int lane = 0; lane < kWarpSize; ++lane) {
-        for (int element = 0; element < 2; ++element) {
-          Place place = place_in_c(lane, element);
-          if (transposes) std::swap(place.row, place.column);
-          const int row = kMatrixRows * matrix + place.row;
-          const int offset = kHalfBytes * place.column;
-          load_part(warp, targets[matrix], lane, kHalfBytes * element, kHalfBytes,
-                    rows[row] + offset, access.space, access.addresses[row] + offset);
-        }
-      }
-    }
+    matrices.for_each_element([&](int matrix, int lane, int byte, int row, int offset) {
+      load_part(warp, targets[matrix], lane, byte, kHalfBytes, rows[row] + offset, access.space,
+                access.addresses[row] + offset);
+    });
+  };
+}
+
+Action store_matrix(Decoder& decoder) {
+  const MatrixRows matrices(decoder, 0);
+  return [=, sources = decoder.sources(1, kB32, matrices.count)](Warp& warp) {
+    std::array<std::array<std::byte, MatrixRows::kRowBytes>, kWarpSize> rows{};
+    matrices.for_each_element([&](int matrix, int lane, int byte, int row, int offset) {
+      const std::uint64_t part = warp[sources[matrix]][lane] >> 8 * byte;
+      std::memcpy(&rows[row][offset], &part, kHalfBytes);
+    });
+    warp.store(matrices.access(warp, Access::Kind::kStore),
+               [&](int row, std::byte* to) { std::ranges::copy(rows[row], to); });
   };
 }
 
@@ -110,18 +147,19 @@ Action wmma_transfer(Decoder& decoder, Access::Kind kind) {
             start.addresses[lane] +
             (place.row * (strides[lane] & UINT32_MAX) + place.column) * element_bytes;
       }
-      const Pointers pointers = warp.reach(access);
       const Row row = rows[byte / kRegisterBytes];
       const int first_byte = byte % kRegisterBytes;
-      for (int lane = 0; lane < kWarpSize; ++lane) {
-        if (loads) {
-          load_part(warp, row, lane, first_byte, bytes, pointers[lane], access.space,
-                    access.addresses[lane]);
-        } else {
+      if (!loads) {
+        warp.store(access, [&](int lane, std::byte* to) {
           const std::uint64_t part = warp[row][lane] >> 8 * first_byte;
-          std::memcpy(pointers[lane], &part, bytes);
-        }
+          std::memcpy(to, &part, bytes);
+        });
+        continue;
       }
+      const Pointers pointers = warp.reach(access);
+      for (int lane = 0; lane < kWarpSize; ++lane)
+        load_part(warp, row, lane, first_byte, bytes, pointers[lane], access.space,
+                  access.addresses[lane]);
     }
   };
 }

@@ -20,7 +20,7 @@ struct Fragments {
 
 MmaFactors gather_factors(Warp& warp, const Fragments& fragments) {
   MmaFactors factors;
-  if (fragments.b.size() == 1) factors = {};
+  if (fragments.b.size() < 2) factors = {};
   for (int index = 0; const Row row : fragments.a) {
     const Lanes& values = warp[row];
     for (int first = 0; first < kWarpSize; first += 4) {
@@ -160,26 +160,91 @@ Action on_tiles(const Multiply& multiply, const std::array<Fragments, kTiles>& t
   };
 }
 
-/// An m8n8k4 is a chain of fused multiply-adds, each of which rounds.
-Action double_mma(Decoder& decoder) {
-  for (int type = 0; type < 4; ++type) decoder.require_one_of({"f64"});
+/// It is a chain of fused multiply-adds, each of which rounds.
+Action double_mma(Decoder& decoder, int m, int k) {
+  if (k > 16) decoder.fail("this shape is not supported for these types");
+  for (int type = 0; type < 3; ++type) decoder.require_one_of({"f64"});
   const FloatRules rules{numerics::kBinary64, false, take_rounding(decoder)};
-  const Fragments fragments{decoder.targets(0, 2), decoder.sources(1, kF64, 1),
-                            decoder.sources(2, kF64, 1), decoder.sources(3, kF64, 2)};
+  const int halves = m / 8;
+  const Fragments fragments{decoder.targets(0, m / 4), decoder.sources(1, kF64, halves * k / 4),
+                            decoder.sources(2, kF64, k / 4), decoder.sources(3, kF64, m / 4)};
   return [=](Warp& warp) {
-    std::array sums{warp[fragments.c[0]], warp[fragments.c[1]]};
-    for (int lane = 0; lane < kWarpSize; ++lane) {
-      for (const int element : {0, 1}) {
+    std::array<Lanes, 4> sums;
+    for (int element = 0; element < m / 4; ++element) {
+      sums[element] = warp[fragments.c[element]];
+      for (int lane = 0; lane < kWarpSize; ++lane) {
         const auto [row, column] = place_in_c(lane, element);
         Bits& total = sums[element][lane];
-        for (int k = 0; k < 4; ++k) {
-          const numerics::Real term = product(rules.read(warp[fragments.a[0]][4 * row + k]),
-                                              rules.read(warp[fragments.b[0]][4 * column + k]));
-          total = rules.write(sum(term, rules.read(total), rules.rounding));
+        for (int step = 0; step < k; ++step) {
+          const Bits a = warp[fragments.a[step / 4 * halves + row / 8]][row % 8 * 4 + step % 4];
+          const Bits b = warp[fragments.b[step / 4]][4 * column + step % 4];
+          total = rules.write(
+              sum(product(rules.read(a), rules.read(b)), rules.read(total), rules.rounding));
         }
       }
     }
-    for (const int element : {0, 1}) warp[fragments.d[element]] = sums[element];
+    for (int element = 0; element < m / 4; ++element) warp[fragments.d[element]] = sums[element];
+  };
+}
+
+/// Where the stored half of a sparse A belongs. Of each four units along k, a row has two.
+struct Sparsity {
+  int unit_bits = 16;  ///< A unit is half of a tf32, two elements of four bits, or else an element.
+  int words = kMmaWords;  ///< Of a stored row.
+  int selector = 0;
+  Row metadata{};
+
+  [[nodiscard]] int selectors() const { return unit_bits / words; }
+
+  /// The unit of the whole row that a stored one is.
+  int place(Warp& warp, int row, int unit) const {
+    const int chunk = unit / 2;
+    const bool is_short = words != kMmaWords;
+    const int lane = unit_bits == 16 ? (is_short ? selector : 2 * selector + chunk / 4)
+                                     : 2 * (is_short ? selector : chunk / 8) + row / 8;
+    const int bit = unit_bits == 16 ? 16 * (row / 8) + 4 * (chunk % 4) : 4 * (chunk % 8);
+    return 4 * chunk +
+           static_cast<int>(warp[metadata][row % 8 * 4 + lane] >> (bit + 2 * (unit % 2)) & 3);
+  }
+
+  /// Gives `factors` those parts of B that this row of A meets.
+  void pick(Warp& warp, const Rows& b, int row, MmaFactors& factors) const {
+    const int packed = 32 / unit_bits;
+    factors.b = {};
+    for (int unit = 0; unit < words * packed; ++unit) {
+      const int from = place(warp, row, unit);
+      const int word = from / packed;
+      for (int column = 0; column < numerics::kMmaColumns; ++column) {
+        const Bits bits = warp[b[word / 4]][4 * column + word % 4] >> from % packed * unit_bits;
+        factors.b[unit / packed][column] |= (bits & low_bits(unit_bits))
+                                            << unit % packed * unit_bits;
+      }
+    }
+  }
+};
+
+Action sparse_mma(Decoder& decoder, const Types& types, int k) {
+  const Multiply multiply = multiply_of(decoder, types, k / 2);
+  const int words = words_along(decoder, k / 2, types.a);
+  const Fragments stored{decoder.targets(0, registers_of(types.d)),
+                         decoder.sources(1, register_type(types.a), words / 2),
+                         {},
+                         decoder.sources(3, register_type(types.c), registers_of(types.c))};
+  const Rows b = decoder.sources(2, register_type(types.b), words / 2);
+  Sparsity sparsity{types.a.bits >= 16 ? 16 : 8, words, 0, decoder.source(4, kB32)};
+  if (types.a.bits == 1 || decoder.integer(5) >= static_cast<std::uint64_t>(sparsity.selectors()))
+    decoder.fail("this shape has no such selector");
+  sparsity.selector = static_cast<int>(decoder.integer(5));
+  return [=](Warp& warp) {
+    MmaFactors factors = gather_factors(warp, stored);
+    MmaSums sums = gather_sums(warp, stored.c);
+    for (int row = 0; row < numerics::kMmaRows; ++row) {
+      sparsity.pick(warp, b, row, factors);
+      MmaSums own = sums;
+      multiply(MmaMode::kExact, factors, own);
+      sums[row] = own[row];
+    }
+    scatter_sums(warp, stored.d, sums);
   };
 }
 
@@ -188,17 +253,25 @@ constexpr std::string_view kSumTypes = "f16 f32 s32";
 }  // namespace
 
 Action mma(Decoder& decoder) {
+  if (decoder.take("m8n8k4")) {
+    if (!decoder.take("f64")) decoder.fail("mma.m8n8k4 is not supported on f16, only on f64");
+    for (const char* layout : {"row", "col"}) decoder.require_one_of({layout});
+    return double_mma(decoder, 8, 4);
+  }
   if (decoder.require_one_of({"row", "col"}) != 0 || !decoder.take("col"))
     decoder.fail("the layouts must be .row.col");
-  if (decoder.take("m8n8k4")) return double_mma(decoder);
-  const std::optional<int> short_shape = decoder.take_one_of({"m8n8k16", "m8n8k32", "m8n8k128"});
+  const bool is_sparse = decoder.take_one_of({"sp", "sp::ordered_metadata"}).has_value();
+  const std::optional<int> short_shape =
+      is_sparse ? std::nullopt : decoder.take_one_of({"m8n8k16", "m8n8k32", "m8n8k128"});
   const int k = short_shape
                     ? std::array{16, 32, 128}[*short_shape]
                     : 4 << decoder.require_one_of({"m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32",
                                                    "m16n8k64", "m16n8k128", "m16n8k256"});
+  if (!short_shape && !is_sparse && decoder.take("f64")) return double_mma(decoder, 16, k);
   constexpr std::string_view kFactorTypes = "f16 bf16 tf32 e4m3 e5m2 u8 s8 u4 s4 b1";
   const Types types{type_among(decoder, kSumTypes), type_among(decoder, kFactorTypes),
                     type_among(decoder, kFactorTypes), type_among(decoder, kSumTypes)};
+  if (is_sparse) return sparse_mma(decoder, types, k);
   const Multiply multiply = multiply_of(decoder, types, k);
   const int words = words_along(decoder, k, types.a);
   if (types.c != types.d || (short_shape && (types.d.is_float() || words != 4)))

@@ -60,8 +60,16 @@ Action store(Decoder& decoder) {
   const std::vector<Row> sources = decoder.sources(1, type, count);
   return by_size(type.bytes(), [&]<class Element>(Element) -> Action {
     return [=](Warp& warp) {
-      const Pointers pointers =
-          warp.reach(warp.access_at(address, Access::Kind::kStore, count * sizeof(Element)));
+      const Stored stored = [&](int lane, std::byte* to) {
+        for (const Row source : sources) {
+          std::memcpy(to, &warp[source][lane], sizeof(Element));
+          to += sizeof(Element);
+        }
+      };
+      Access access = warp.access_at(address, Access::Kind::kStore, count * sizeof(Element));
+      access.stored = &stored;
+      // Element by element is quicker than `Warp::store`.
+      const Pointers pointers = warp.reach(access);
       for (std::size_t offset = 0; const Row source : sources) {
         const Lanes& values = warp[source];
         for_each_hot_lane(warp.active(), [&](int lane) {
@@ -73,50 +81,13 @@ Action store(Decoder& decoder) {
   });
 }
 
-/// The copy is made at once, so there is never one to wait for.
-Action copy(Decoder& decoder) {
-  decoder.require_one_of({"async"});
-  if (decoder.take("mbarrier")) return arrive_after_copies(decoder);
-  if (const auto form = decoder.take_one_of({"commit_group", "wait_all", "wait_group"})) {
-    if (form == 2) decoder.integer(0);
-    return [](Warp& /*warp*/) {};
-  }
-  const bool has_policy = decoder.take("L2::cache_hint");
-  if (has_policy) decoder.source(decoder.operands() - 1, kB64);
-  decoder.take_memory_hints();
-  const std::uint64_t bytes = decoder.integer(2);
-  if (decoder.space() != Space::kShared || decoder.space() != Space::kGlobal ||
-      (bytes != 4 && bytes != 8 && bytes != 16))
-    decoder.fail("this copies 4, 8 or 16 bytes from global to shared memory");
-  const AddressOperand to = decoder.address(0, Space::kShared, static_cast<int>(bytes));
-  const AddressOperand from = decoder.address(1, Space::kGlobal, 1);
-  // It says how many bytes are read, or as a predicate that none are. Zeros stand for the rest.
-  const bool has_size = decoder.operands() > (has_policy ? 4 : 3);
-  const bool is_flag = has_size && decoder.type_of(3) == kPred;
-  const Row size = has_size ? decoder.source(3, kB32) : decoder.constant(bytes);
-  return [=](Warp& warp) {
-    const Access source = warp.access_at(from, Access::Kind::kLoad, 1);
-    const Pointers pointers =
-        warp.reach(warp.access_at(to, Access::Kind::kStore, static_cast<int>(bytes)));
-    for_each_lane(warp.active(), [&](int lane) {
-      const std::uint64_t given = warp[size][lane];
-      const std::uint64_t read =
-          is_flag ? (given % 2 != 0 ? 0 : bytes) : std::min(given & UINT32_MAX, bytes);
-      std::memset(pointers[lane], 0, bytes);
-      if (read != 0)
-        std::memcpy(pointers[lane], warp.reach_global(lane, source.addresses[lane], read, false),
-                    read);
-    });
-  };
-}
-
 /// `prefetch`, `applypriority` and `discard`. There are no caches.
 Action advise_cache(Decoder& decoder) {
   decoder.take_one_of({"L1", "L2"});
   decoder.take_memory_hints();
   decoder.address(0, decoder.space(), 4);
   if (!decoder.opcode().starts_with("prefetch")) decoder.integer(1);
-  return [](Warp& /*warp*/) {};
+  return nothing();
 }
 
 /// A policy is opaque, and nothing looks at it.
@@ -224,7 +195,10 @@ constexpr auto kMemoryInstructions = std::to_array<Instruction>({
     {"ld", load},
     {"ldu", load},
     {"st", store},
-    {"cp", copy},
+    {"cp", copy_async},
+    {"alloca", allocate_on_stack},
+    {"stacksave", save_stack},
+    {"stackrestore", restore_stack},
     {"prefetch", advise_cache},
     {"prefetchu", advise_cache},
     {"applypriority", advise_cache},

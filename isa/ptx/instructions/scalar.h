@@ -47,6 +47,11 @@ Action ternary(Decoder& decoder, Type type, Compute compute) {
 /// One lane's part of a register.
 using Bits = std::uint64_t;
 
+/// What an atomic operation makes of one element. The second is true for `.cas`, whose element is
+/// the operand if all are as expected.
+using Combination = std::function<Bits(Bits old, Bits operand, bool is_shared)>;
+std::pair<Combination, bool> take_combination(Decoder& decoder, Type type, bool is_vector);
+
 constexpr Bits low_bits(Bits count) { return count >= 64 ? ~Bits{0} : (Bits{1} << count) - 1; }
 
 /// Takes `.clamp` or `.wrap`, and gives what that does to a count of bits.

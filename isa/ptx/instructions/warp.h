@@ -10,11 +10,13 @@ Action shuffle(Decoder& decoder);
 Action vote(Decoder& decoder);
 Action match(Decoder& decoder);
 Action reduce_lanes(Decoder& decoder);
+Action elect(Decoder& decoder);
 Action active_mask(Decoder& decoder);
 
 // matrix_moves.cpp
 Action move_matrix(Decoder& decoder);
 Action load_matrix(Decoder& decoder);
+Action store_matrix(Decoder& decoder);
 Action wmma_transfer(Decoder& decoder, Access::Kind kind);
 
 // matrix_multiply.cpp

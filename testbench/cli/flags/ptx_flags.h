@@ -18,6 +18,9 @@ inline void add_launch_options(CLI::App& command, PtxArguments& arguments) {
   command.add_option("capture", arguments.capture, "The launch's directory")
       ->required()
       ->type_name("DIR");
+  add_repeatable(
+      command, "--symbol", arguments.launch.symbols, "NAME=FILE",
+      "Set a __constant__ or __device__ variable from a .npy array, or from any file's bytes");
   command.add_option("--entry", arguments.entry, "By default the capture's, or the only one")
       ->type_name("NAME");
   add_repeatable(command, "--block", arguments.blocks, "X,Y,Z",
@@ -40,11 +43,37 @@ inline void add_launch_options(CLI::App& command, PtxArguments& arguments) {
       ->capture_default_str();
 }
 
+/// What stands in for a capture.
+inline void add_array_options(CLI::App& command, LaunchFlags& flags) {
+  command.add_option("--grid", flags.grid, "The count of blocks")->type_name("X,Y,Z");
+  command
+      .add_option("--block-size", flags.block_size,
+                  "The threads of a block; by default the kernel's .reqntid")
+      ->type_name("X,Y,Z");
+  command.add_option("--shared", flags.shared_bytes, "The dynamic shared memory of a block")
+      ->check(CLI::Range(std::uint64_t{0}, ptx::kMaxSharedBytes).description(""))
+      ->type_name("BYTES");
+  add_repeatable(command, "--arg", flags.arguments, "VALUE",
+                 "The next argument: a number, FILE.npy, NAME=float32[4,256] for zeros, or "
+                 "FILE.bin for a structure");
+  CLI::Option* capture = command.get_option("capture")->required(false);
+  for (const char* name : {"--grid", "--block-size", "--shared", "--arg"})
+    command.get_option(name)->group("Without a capture")->excludes(capture);
+}
+
 inline CLI::App* add_ptx(CLI::App& app, PtxArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("ptx", "Replay a captured launch of a PTX kernel");
+  CLI::App& command =
+      *app.add_subcommand("ptx", "Run a PTX kernel on arrays, or replay a captured launch");
   add_launch_options(command, arguments);
-  command.add_option("--out", arguments.out, "Write each allocation as alloc-N.bin")
+  add_array_options(command, arguments.launch);
+  command.add_flag("--list", arguments.list,
+                   "Print each entry's parameters and limits, and run nothing");
+  command
+      .add_option("--out", arguments.out,
+                  "Write each array as NAME.npy, or a capture's as alloc-N.bin")
       ->type_name("DIR");
+  command.add_option("--save", arguments.save, "Write the launch as a capture")->type_name("DIR");
+  command.add_flag("--force", arguments.force, "Replace a capture that is there")->needs("--save");
   add_report(command, arguments.report);
   command.add_flag("-q,--quiet", arguments.quiet, "Print no summary");
   add_repeatable(command, "--dump", arguments.dumps, "LINE:REG,...",

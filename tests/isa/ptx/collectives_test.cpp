@@ -56,7 +56,7 @@ TEST(PtxCollectives, AVoteCountsOnlyMembersThatExist) {
 }
 
 TEST(PtxCollectives, FormsWithoutAMaskTakeTheLanesThatAreThere) {
-  const std::string odd = "and.b32 %r1, %t, 1; setp.ne.u32 %p0, %r1, 0; @%p0 ";
+  const std::string odd = "mov.u32 %r0, 0; and.b32 %r1, %t, 1; setp.ne.u32 %p0, %r1, 0; @%p0 ";
   EXPECT_THAT(r0_after(odd + "vote.ballot.b32 %r0, %p0;", 4), ElementsAre(0, 10, 0, 10));
   EXPECT_THAT(r0_after(odd + "activemask.b32 %r0;", 4), ElementsAre(0, 10, 0, 10));
   EXPECT_THAT(r0_after(odd + "shfl.bfly.b32 %r0, %t, 2, 31;", 4), ElementsAre(0, 3, 0, 1));
@@ -119,7 +119,7 @@ TEST(PtxCollectives, MembersMayMeetFromTwoSidesOfABranch) {
   EXPECT_THAT(apart("match.any.sync.b32 %r0, %t, -1", "match.any.sync.b32 %r0, 2, -1"),
               ElementsAre(1, 14, 14, 14));
   EXPECT_THAT(apart(".shared .u32 s; bar.warp.sync -1; ld.shared.u32 %r0, [s]",
-                    "st.shared.u32 [s], 7; bar.warp.sync -1"),
+                    "mov.u32 %r0, 0; st.shared.u32 [s], 7; bar.warp.sync -1"),
               ElementsAre(7, 0, 7, 0));
 }
 

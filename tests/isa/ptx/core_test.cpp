@@ -106,9 +106,9 @@ TEST(PtxControl, BarriersCountReduceAndIgnoreWarpsThatHaveEnded) {
 }
 
 TEST(PtxControl, AFunctionWithoutABodyMattersOnlyIfItIsCalled) {
-  EXPECT_THAT(
-      r0_after("@%p0 call vprintf; pmevent 1; mov.u32 %r0, 3;", 1, ".extern .func vprintf;"),
-      ElementsAre(3));
+  EXPECT_THAT(r0_after("mov.pred %p0, 0; @%p0 call other; pmevent 1; mov.u32 %r0, 3;", 1,
+                       ".extern .func other;"),
+              ElementsAre(3));
 }
 
 TEST(PtxControl, AnMbarrierOrdersSharedMemoryPhaseByPhase) {
@@ -124,7 +124,8 @@ TEST(PtxControl, AnMbarrierOrdersSharedMemoryPhaseByPhase) {
                        64),
               Each(63));
   const std::string start =
-      ".shared .b64 b; mbarrier.init.b64 [b], 5; mbarrier.arrive.noComplete.b64 %rd0, [b], ";
+      ".shared .b64 b; mbarrier.init.b64 [b], 5; bar.sync 0;"
+      "mbarrier.arrive.noComplete.b64 %rd0, [b], ";
   EXPECT_THAT(r0_after(start + "2; mbarrier.pending_count.b64 %r0, %rd0;", 2), ElementsAre(5, 3));
   EXPECT_THAT(only_finding(start + "6;").message, HasSubstr("more arrivals"));
 }
@@ -179,8 +180,8 @@ TEST(PtxChecks, SharedMemoryRacesUnlessABarrierOrdersIt) {
 }
 
 TEST(PtxChecks, ARaceNamesItsRivalInAnotherFunction) {
-  const Result result = Bench("call put;\nld.shared.u32 %r0, [s];", 2, 1,
-                              ".shared .u32 s;\n.func put() { st.shared.u32 [s], 1; }")
+  const Result result = Bench("setp.eq.u32 %p0, %t, 1; @%p0 call put;\nld.shared.u32 %r0, [s];", 2,
+                              1, ".shared .u32 s;\n.func put() { st.shared.u32 [s], 1; }")
                             .run();
   EXPECT_THAT(result.findings.at(0).message, HasSubstr("thread (1,0,0) writes at line 14"));
 }

@@ -259,5 +259,84 @@ TEST(PtxMatrix, APartialWarpAndAFormThatDoesNotExistAreRefused) {
                 HasSubstr("these types"));
 }
 
+/// Holds `mma.sp` against the product of the whole matrix. `meta(row, chunk)` gives the lane of the
+/// row's group and the bit that describe four units.
+void check_sparse(int k, const std::array<std::string, 4>& types, int selector,
+                  const std::function<std::pair<int, int>(int, int)>& meta) {
+  Product product(16, 8, k, types);
+  const int bits = product.a.type.bits;
+  const int chunk_size = bits == 32 ? 2 : bits == 4 ? 8 : 4;
+  const int run = bits == 4 ? 2 : 1;
+  Matrix stored{16, k / 2, product.a.type, {}};
+  Words metadata(kWarpSize, UINT32_MAX);
+  std::mt19937 random(k);
+  product.d.values = product.c.values;
+  for (int row = 0; row < 16; ++row) {
+    for (int chunk = 0; chunk < k / chunk_size; ++chunk) {
+      const std::uint32_t code =
+          std::array{0x4, 0xE, 0x8, 0x9, 0xC, 0xD}[random() % (bits == 32 ? 2 : 6)];
+      const auto [lane, bit] = meta(row, chunk);
+      metadata[row % 8 * 4 + lane] ^= (code ^ 0xF) << bit;
+      for (int kept = 0; kept < chunk_size / 2; ++kept) {
+        const int unit = static_cast<int>(code >> 2 * (kept / run) & 3);
+        const int column = chunk * chunk_size + (bits == 32 ? unit / 2 : unit * run + kept % run);
+        stored.values.push_back(product.a.at(row, column));
+        for (int n = 0; n < 8; ++n)
+          product.d.at(row, n) += stored.values.back() * product.b.at(column, n);
+      }
+    }
+  }
+  const int line = k * bits / 16;
+  std::string body = fmt::format(
+      "shr.u32 %r60, %t, 2; and.b32 %r61, %t, 3; mad.wide.u32 %rd3, %r61, 4, %in; mad.wide.u32 "
+      "%rd0, %r60, {}, %rd3;"
+      "mad.wide.u32 %rd1, %r60, {}, %rd3; mad.wide.u32 %rd2, %t, 8, %in; mad.wide.u32 %rd4, %t, 4, "
+      "%in; ld.b32 %r30, [%rd4+12288];"
+      "ld.v2.b32 {{%r20, %r21}}, [%rd2+8192]; ld.v2.b32 {{%r22, %r23}}, [%rd2+8448];",
+      line, 2 * line);
+  for (int i = 0; i < line / 8; ++i)
+    body += fmt::format("ld.b32 %r{}, [%rd0+{}]; ld.b32 %r{}, [%rd1+{}];", i,
+                        i % 2 * 8 * line + i / 2 * 16, 10 + i, 4096 + 16 * i);
+  body += fmt::format(
+      "mma.sp.sync.aligned.m16n8k{0}.row.col.{1} {2}, {3}, {4}, {2}, %r30, {5};"
+      "mad.wide.u32 %rd2, %t, 8, %out; st.v2.b32 [%rd2], {{%r20, %r21}}; st.v2.b32 [%rd2+256], "
+      "{{%r22, %r23}};",
+      k, fmt::join(types, "."), registers(20, 4), registers(0, line / 8), registers(10, line / 8),
+      selector);
+  Words in;
+  for (const Words& part : {stored.words(), product.b.words(true), product.c.words(), metadata})
+    in.insert(in.end(), part.begin(), part.end());
+  Bench bench(body);
+  bench.put(in);
+  EXPECT_TRUE(bench.run().findings.empty());
+  EXPECT_EQ(bench.out(1024), product.d.words()) << types[1] << " " << k;
+}
+
+TEST(PtxMatrix, ASparseProductIsThatOfTheWholeMatrix) {
+  const auto one_lane = [](int row, int chunk) { return std::pair(3, row / 8 * 16 + 4 * chunk); };
+  const auto two_lanes = [](int row, int chunk) {
+    return std::pair(2 + chunk / 4, row / 8 * 16 + chunk % 4 * 4);
+  };
+  const auto lane_for_row = [](int row, int chunk) { return std::pair(2 + row / 8, 4 * chunk); };
+  const auto all_lanes = [](int row, int chunk) {
+    return std::pair(chunk / 8 * 2 + row / 8, chunk % 8 * 4);
+  };
+  check_sparse(16, {"f32", "f16", "f16", "f32"}, 3, one_lane);
+  check_sparse(32, {"f32", "bf16", "bf16", "f32"}, 1, two_lanes);
+  check_sparse(8, {"f32", "tf32", "tf32", "f32"}, 3, one_lane);
+  check_sparse(32, {"s32", "s8", "u8", "s32"}, 1, lane_for_row);
+  check_sparse(64, {"f32", "e4m3", "e5m2", "f32"}, 0, all_lanes);
+  check_sparse(128, {"s32", "u4", "s4", "s32"}, 0, all_lanes);
+}
+
+TEST(PtxMatrix, DoublesTakeTheWideShapesToo) {
+  // A is 1 in its upper rows and 2 in its lower, and then ten times that. B is the lane's column.
+  EXPECT_THAT(r0_after(R"(shr.u32 %r1, %t, 2; cvt.rn.f64.u32 %fd4, %r1;
+      mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%fd0, %fd1, %fd2, %fd3}, {1.0, 2.0, 10.0, 20.0}, {%fd4, 1.0}, {0.0, 0.0, 0.0, 0.5};
+      add.f64 %fd3, %fd3, %fd3; cvt.rni.u32.f64 %r0, %fd3; and.b32 %r1, %t, 3; mad.lo.s32 %r0, %r1, -32, %r0;)",
+                       32),
+              Each(16 + 160 + 1));
+}
+
 }  // namespace
 }  // namespace ktsim::ptx::test

@@ -17,9 +17,12 @@ struct Case {
 
 void check(std::initializer_list<Case> cases) {
   for (const auto& [text, result] : cases) {
-    Bench bench(std::string(text) + R"(; st.u64 [%out], %rd0; st.u32 [%out+8], %r0;
+    Bench bench(
+        "mov.b64 %rd0, 0; mov.b32 %r0, 0; mov.b16 %h0, 0; mov.pred %p0, 0;"
+        "mov.pred %p1, 0; mov.pred %p2, 0;" +
+            std::string(text) + R"(; st.u64 [%out], %rd0; st.u32 [%out+8], %r0;
       st.u16 [%out+16], %h0; @%p0 st.u32 [%out+24], 1;)",
-                1);
+        1);
     EXPECT_TRUE(bench.run().findings.empty()) << text;
     const auto out = bench.out<std::uint64_t>(4);
     EXPECT_EQ(out[0] | out[1] | out[2] | out[3], result) << text;
@@ -48,6 +51,27 @@ TEST(PtxScalar, IntegerArithmetic) {
          {"sad.s32 %r0, -3, 4, 10", 17},
          {"dp4a.s32.u32 %r0, 0xFF020100, 0xFF030405, 300", 55},
          {"dp2a.hi.u32.s32 %r0, 0x00020003, 0xFF040000, 0", 10}});
+}
+
+TEST(PtxScalar, PairsOfIntegersAndRectifiedExtremes) {
+  check({{"add.u16x2 %r0, 0x0001FFFF, 0x00020002", 0x0003'0001},
+         {"min.s16x2 %r0, 0x0005FFFF, 0x00020002", 0x0002'FFFF},
+         {"max.u16x2 %r0, 0x0005FFFF, 0x00020002", 0x0005'FFFF},
+         {"min.relu.s16x2 %r0, 0x0005FFFF, 0x00020002", 0x0002'0000},
+         {"max.relu.s32 %r0, -3, -2; add.u32 %r0, %r0, 1", 1}});
+}
+
+TEST(PtxScalar, TheSpecialCasesOfApproximations) {
+  check({{"rcp.approx.ftz.f64 %rd0, 0d40080000FFFFFFFF", 0x3FD5'5555'0000'0000},
+         {"rsqrt.approx.ftz.f64 %rd0, 0d40100000FFFFFFFF", 0x3FE0'0000'0000'0000},
+         {"rcp.approx.ftz.f64 %rd0, 0d800FFFFFFFFFFFFF", 0xFFF0'0000'0000'0000},
+         {"rcp.approx.ftz.f64 %rd0, 0d7FEFFFFF00000000", 0},
+         {"rsqrt.approx.ftz.f64 %rd0, -1.0", 0x7FFF'FFFF'0000'0000},
+         {"div.approx.f32 %r0, 0f7E800000, 0f7E800000", 0x3F80'0000},
+         {"div.approx.f32 %r0, 0f7E800000, 0fFE800001", 0x8000'0000},
+         {"div.approx.f32 %r0, 0f7F800000, 0f7F000000", 0x7FFF'FFFF},
+         {"div.full.f32 %r0, 0f7E800000, 0f7F000000", 0x3F00'0000},
+         {"abs.f64 %rd0, 0dFFF0000000000001", 0xFFF0'0000'0000'0001}});
 }
 
 TEST(PtxScalar, CarryChains) {

@@ -49,7 +49,7 @@ TEST(PtxParser, RefusesAStatementWithItsLineAndCause) {
       {"mov.u32 %r01, 1;", "'%r01' is none"},
       {".reg .b32 %t;", "%t is declared twice"}};
   for (const auto& [body, cause] : cases) EXPECT_THAT(refusal(body), HasSubstr(cause)) << body;
-  EXPECT_THAT(refusal("call vprintf;", ".extern .func vprintf;"), HasSubstr("vprintf has no body"));
+  EXPECT_THAT(refusal("call other;", ".extern .func other;"), HasSubstr("other has no body"));
   EXPECT_THAT(refusal("mov.u64 %rd0, x;", ".global .u8 x[1] = {1, 2};"), HasSubstr("more values"));
   EXPECT_THAT(refusal("", ".entry other() { frob; }"), HasSubstr("its entries are: bench, other"));
 }
@@ -82,10 +82,71 @@ TEST(PtxParser, ConstantExpressionsAreWorkedOut) {
                                     {"10-3-2", 5},
                                     {"(0xF0 & 0xCC) | 0xAA ^ 1", 0xEB},
                                     {"~-WARP_SZ / 2 >> 1", 7},
-                                    {"(7)", 7}})
+                                    {"(7)", 7},
+                                    {"-1 < 0 ? 4 : 5", 4},
+                                    {"-1 < 0U ? 4 : 5", 5},
+                                    {"-8 >> 1 == -4 && !0", 1},
+                                    {"(.u64)-8 >> 61", 7},
+                                    {"7 % 4 + (2 != 2 || 3 <= 3)", 4},
+                                    {"1.5 * 2.0 > 2.5", 1}})
     EXPECT_THAT(r0_after(std::string("mov.u32 %r0, ") + text + ";", 1), ElementsAre(value)) << text;
   EXPECT_THAT(r0_after("ld.u32 %r0, [t + 4*4 - 8];", 1, ".global .u32 t[] = {1, 2, 1 + 2};"),
               ElementsAre(3));
+}
+
+TEST(PtxParser, TakesPrototypesWithoutASemicolonAliasesAndElementsOfArrays) {
+  EXPECT_THAT(
+      r0_after("ld.global.u32 %r1, t[1]; call (%r0), other, (%r1); add.u32 %r0, %r0+1, 0;", 1,
+               R"(.func (.reg .u32 r) twice(.reg .u32 a)
+      .func (.reg .u32 r) twice(.reg .u32 a) { add.u32 r, a, a; }
+      .func (.reg .u32 r) other(.reg .u32 a); .alias other, twice; .global .u32 t[] = {5, 6};)"),
+      ElementsAre(13));
+}
+
+TEST(PtxParser, WhatIsLeftOutIsRefusedByName) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"wgmma.fence.sync.aligned;", "wgmma is not supported"},
+      {"wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0}, %rd0, %rd1, 1, 1, -1, 0, 0;",
+       "wgmma is not supported"},
+      {"barrier.cluster.arrive;", "clusters of blocks"},
+      {"mov.u32 %r0, %cluster_ctarank;", "register of clusters"},
+      {"cp.async.bulk.tensor.1d.shared::cluster.global [%r0], [%rd0, {%r1}], [%r2];",
+       "tensor maps"},
+      {"tex.1d.v4.f32.s32 {%f0, %f1, %f2, %f3}, [old, {0}];", "old is a .texref"}};
+  for (const auto& [body, cause] : cases)
+    EXPECT_THAT(refusal(body, ".global .texref old;"), HasSubstr(cause)) << body;
+  EXPECT_THAT([] { load_kernel(".version 8.0 .entry k() .reqnctapercluster 2 {}", "k.ptx"); },
+              ThrowsMessage<InputError>(HasSubstr("clusters of blocks")));
+}
+
+TEST(PtxParser, ABlockMustBeWhatTheEntryAsksFor) {
+  const auto outcome = [](const std::string& directive, Dim3 block) -> std::string {
+    try {
+      Launch launch{{1, 1, 1}, block, 0, std::vector<std::byte>(4), {}, {}, {}};
+      run(load_kernel(".version 8.0 .entry k(.param .u32 n) " + directive + " {}", "k.ptx"),
+          launch);
+      return "ok";
+    } catch (const InputError& error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(outcome(".reqntid 8, 2", {8, 2, 1}), "ok");
+  EXPECT_EQ(outcome(".reqntid 8, 2", {16, 1, 1}),
+            "k.ptx: k has a .reqntid, which a block of (16,1,1) breaks\nk\n  parameter 0 at byte "
+            "0: .u32 n\n  a block must be (8,2,1)");
+  EXPECT_EQ(outcome(".maxntid 8, 2 .minnctapersm 2", {16, 1, 1}), "ok");
+  EXPECT_THAT(outcome(".maxntid 8, 2", {17, 1, 1}), HasSubstr("at most 16 threads"));
+  EXPECT_THAT(outcome(".reqntd 8", {8, 1, 1}), HasSubstr("a known directive"));
+}
+
+TEST(PtxParser, AFindingHasTheLineOfItsSource) {
+  const std::string files = ".file 1 \"add.cu\"\n.file 2 \"math.h\", 0, 0";
+  EXPECT_EQ(Bench(".loc 1 7 3\ntrap;", 1, 1, files).run().findings.at(0).source, "add.cu:7");
+  EXPECT_EQ(Bench(".loc 1 7 3\n.loc 2 20 1, function_name f, inlined_at 1 7 3\ntrap;", 1, 1, files)
+                .run()
+                .findings.at(0)
+                .source,
+            "add.cu:7, inlined from math.h:20");
 }
 
 TEST(PtxParser, APointerInAPackedStructureIsGivenByteByByte) {

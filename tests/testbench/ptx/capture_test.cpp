@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "isa/base/error.h"
+#include "testbench/io/output_directory.h"
 #include "tests/support/sandbox.h"
 
 namespace ktsim::test {
@@ -82,6 +83,11 @@ TEST_F(PtxCapture, AWrongLineIsRefusedWithItsNumberAndCause) {
       {"kernel other", "an earlier line names the kernel 'k'"},
       {"alloc,0,10,4", "'alloc,0,10,4' is no keyword"},
       {"alloc\u00A00 10 4", "'alloc\u00A00' is no keyword"},
+      {"aloc 0 10 4", "'aloc' is no keyword: write `alloc`"},
+      {"Symbols a alloc-0.bin", "'Symbols' is no keyword: write `symbol`"},
+      {"textrue 8", "'textrue' is no keyword: write `texture`"},
+      {"texture 8 7 1 1 1 8 linear unormalised", "'unormalised' is not `unnormalised`"},
+      {"symbol a", "the form is `symbol NAME FILE`"},
       {"alloc 0 10", "the form is `alloc IDX BASE SIZE`"},
       {"alloc -1 10 4", "IDX is '-1', and must be a decimal number"},
       {"alloc 0 0xg 4", "BASE is '0xg'"},
@@ -106,6 +112,20 @@ TEST_F(PtxCapture, AWrongLineIsRefusedWithItsNumberAndCause) {
   EXPECT_THAT(read(""), HasSubstr("manifest.txt: there is no `launch` line"));
   EXPECT_THAT(read("launch 1 1 1 1 0 1"), HasSubstr("manifest.txt:1: BY is '0'"));
   EXPECT_THAT(read("launch: new\nreplay_version 9"), HasSubstr("replay_version 9 is newer"));
+}
+
+TEST_F(PtxCapture, IsWrittenAsItWasRead) {
+  const std::string wanted = read(
+      "kernel k\nlaunch 2 3 4 5 6 7 64\nalloc 0 abc0 4\nalloc 7 100 24\nallocs 2\nsymbol ns::a "
+      "alloc-0.bin\n"
+      "texture 0 7 3 2 2 16 linear UNNORMALIZED\nsurface 8 0 1 1 4 9\n");
+  OutputDirectory directory(sandbox_.path("copy"));
+  write_capture(directory, ptx::load_launch(sandbox_.path()), "k");
+  directory.commit();
+  const ptx::Capture copy = ptx::load_capture(sandbox_.path("copy"));
+  EXPECT_EQ(describe(copy), wanted);
+  EXPECT_FALSE(copy.launch.textures.at(5).is_normalised);
+  EXPECT_EQ(copy.launch.symbols.at("ns::a"), copy.launch.allocations.at(0).bytes);
 }
 
 TEST_F(PtxCapture, ALimitIsMetBeforeAnyAllocationIsRead) {

@@ -1,10 +1,11 @@
-// Replays every launch under `$KTSIM_PTX_CASES`. A case is a capture with a `case.json`, and in
-// `expect/` the allocations that the launch changes.
+// Replays every launch in or below `$KTSIM_PTX_CASES`. A case is a capture with a `case.json`, and
+// in `expect/` the allocations that the launch changes.
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 #include <cstring>
 
+#include "isa/base/error.h"
 #include "testbench/io/input_file.h"
 #include "testbench/io/json.h"
 #include "testbench/ptx/capture.h"
@@ -23,7 +24,8 @@ int integer(const JsonValue& value) {
 
 ptx::Options options_of(const JsonValue& spec) {
   ptx::Options options;
-  if (spec.at("mma").text == "split16") options.mma = ptx::MmaMode::kSplit16;
+  if (const JsonValue* mma = spec.find("mma"); mma != nullptr && mma->text == "split16")
+    options.mma = ptx::MmaMode::kSplit16;
   // "all" has no children.
   for (const JsonValue& block : spec.at("blocks").children) {
     const auto at = [&](int axis) -> std::uint32_t { return integer(block.children.at(axis)); };
@@ -68,8 +70,19 @@ void replay(const fs::path& directory) {
   const ptx::Kernel kernel =
       ptx::load_kernel_file(directory / spec.at("ptx").text, spec.at("entry").text);
   ptx::Launch launch = ptx::load_launch(directory);
+  const JsonValue* outcome = spec.find("outcome");
+  if (outcome != nullptr && outcome->text == "refused") {
+    EXPECT_THROW(ptx::run(kernel, launch, options_of(spec)), InputError);
+    return;
+  }
   const ptx::Result result = ptx::run(kernel, launch, options_of(spec));
-  EXPECT_EQ(ptx::findings_text(kernel, result), "");
+  const std::string findings = ptx::findings_text(kernel, result);
+  if (outcome == nullptr) {
+    EXPECT_EQ(findings, "");
+  } else {
+    EXPECT_EQ(result.kernel_is_wrong() ? "wrong" : "ok", outcome->text) << findings;
+    if (outcome->text == "wrong") return;
+  }
   if (const JsonValue* conflicts = spec.find("shared_bank_conflicts")) {
     EXPECT_EQ(result.shared_bank_conflicts(), integer(*conflicts));
   }
@@ -81,7 +94,7 @@ TEST(PtxCases, LeaveTheExpectedMemoryAndConflicts) {
   const char* root = std::getenv("KTSIM_PTX_CASES");
   if (root == nullptr || *root == '\0') GTEST_SKIP() << "KTSIM_PTX_CASES is not set";
   int cases = 0;
-  for (const fs::directory_entry& entry : fs::directory_iterator(root)) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
     if (!exists(entry.path() / "case.json")) continue;
     ++cases;
     EXPECT_NO_THROW(replay(entry.path()));

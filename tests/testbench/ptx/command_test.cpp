@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "testbench/io/json.h"
+#include "testbench/io/npy.h"
 #include "tests/support/sandbox.h"
 
 namespace ktsim::test {
@@ -56,6 +57,38 @@ class PtxCommand : public testing::Test {
 
   Sandbox sandbox_;
 };
+
+TEST_F(PtxCommand, RunsOnArraysAndSavesTheSameLaunchAsACapture) {
+  const std::string header = npy_header(std::array<std::int64_t, 3>{2, 32, 32}, 4);
+  sandbox_.write("x.npy", header + sandbox_.read("c/alloc-0.bin"));
+  const std::string launch =
+      "\"$ktsim\" ptx k.ptx --grid 2 --block-size 32,8 --arg x.npy --arg 'y=float32[2,32,32]' "
+      "--arg ";
+  ASSERT_EQ(sandbox_.shell(launch + "33 --out arrays --save saved").status, 0);
+  ASSERT_EQ(run("--out wanted").status, 0);
+  EXPECT_TRUE(sandbox_.read("arrays/y.npy") == header + sandbox_.read("wanted/alloc-1.bin"));
+  EXPECT_TRUE(sandbox_.read("saved/alloc-1.bin") == std::string(8192, 0));
+  ASSERT_EQ(sandbox_.shell("\"$ktsim\" ptx k.ptx saved --out again").status, 0);
+  EXPECT_TRUE(sandbox_.read("again/alloc-1.bin") == sandbox_.read("wanted/alloc-1.bin"));
+
+  const std::vector<std::pair<std::string, std::string>> refusals{
+      {"33 --save saved", "add --force"},
+      {"33 --out .", "x.npy"},
+      {"1.5", "is a .u32, and cannot take the float 1.5"},
+      {"4294967296", "out of range"},
+      {"x.npy", "cannot take an array"},
+      {"1 --arg 2", "takes 3 arguments, and is given 4"},
+      {"'z=float8[2]'", "'float8' is none of"},
+      {"z", "the form is a number"},
+      {"33 --symbol a=x.npy", "it has none"}};
+  for (const auto& [rest, cause] : refusals) {
+    const CommandResult result = sandbox_.shell(launch + rest);
+    EXPECT_EQ(result.status, 2) << rest;
+    EXPECT_THAT(result.err, HasSubstr(cause));
+  }
+  EXPECT_THAT(sandbox_.shell("\"$ktsim\" ptx k.ptx --list").out,
+              HasSubstr("parameter 1 at byte 8: .u64 to"));
+}
 
 TEST_F(PtxCommand, WritesTheMemoryAndTheSameReportOnAnyNumberOfThreads) {
   ASSERT_EQ(run("--out after --report one.json --threads 1").status, 0);

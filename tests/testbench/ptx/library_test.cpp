@@ -3,8 +3,8 @@
 
 #include <cstring>
 
+#include "isa/ptx/banks.h"
 #include "isa/ptx/block.h"
-#include "isa/ptx/shared_memory.h"
 #include "testbench/ptx/capture.h"
 #include "testbench/ptx/report.h"
 
