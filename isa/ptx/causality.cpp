@@ -55,14 +55,15 @@ void Causality::synchronise() {
 void Causality::synchronise(Party party, LaneSet live) {
   if ((live & ~party.lanes) == 0) {
     warps_[party.warp].time = ++time_;
-    return share(party);
+    return meet(party, live);
   }
   Clock all;
   release(party, all);
   acquire(party, all);
 }
 
-void Causality::share(Party party) {
+void Causality::meet(Party party, LaneSet live) {
+  if ((live & ~party.lanes) == 0) warps_[party.warp].meeting_time = ++time_;
   if (threads_.empty()) return;
   Clock all;
   for_each_lane(party.lanes, [&](int lane) { all = joined(all, thread(party.warp, lane).known); });

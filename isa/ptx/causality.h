@@ -37,8 +37,10 @@ class Causality {
   /// A barrier of the whole block, or of some lanes of a warp in which `live` have not ended.
   void synchronise();
   void synchronise(Party party, LaneSet live);
-  /// A shuffle or a vote orders no access of its own lanes, but passes on what each has acquired.
-  void share(Party party);
+  /// A shuffle or a vote passes on what each lane has acquired. It publishes no store, but a load
+  /// before one of the whole warp is over; cooperative groups count on both.
+  void meet(Party party, LaneSet live);
+  [[nodiscard]] std::uint32_t meeting_time(int warp) const { return warps_[warp].meeting_time; }
 
   void release(Party party, Clock& into);
   /// A release if the statement is one, and else only of what came before the last fence.
@@ -72,6 +74,7 @@ class Causality {
   };
   struct WarpState {
     std::uint32_t time = 0;
+    std::uint32_t meeting_time = 0;
     LaneSet fenced = 0;
     LaneSet just_fenced = 0;
     std::array<std::uint32_t, kWarpSize> observed{};

@@ -20,6 +20,11 @@ constexpr std::uint64_t kGridWorkspaceBytes = 8;
 /// Blocks of the heap are so aligned, and at least so far apart.
 constexpr std::uint64_t kHeapGap = 256;
 
+/// nvcc's literals and empty objects, and those of its library. No host sets them.
+bool is_compilers_own(const std::string& name) {
+  return name.find('$') != std::string::npos || name.find("4cuda3std") != std::string::npos;
+}
+
 /// The launch's symbols, by the names that the PTX has for them.
 std::map<std::string, std::span<std::byte>> symbols_of(const Kernel& kernel, Launch& launch) {
   std::map<std::string, std::span<std::byte>> symbols;
@@ -27,9 +32,7 @@ std::map<std::string, std::span<std::byte>> symbols_of(const Kernel& kernel, Lau
     std::vector<std::string> all;
     std::vector<std::string> meant;
     for (const auto& [name, size] : kernel.variable_sizes) {
-      // nvcc's own, and those of its libraries, are no help in a message.
-      if (!name.starts_with('$') && name.find("4cuda3std") == std::string::npos)
-        all.push_back(demangled(name));
+      if (!is_compilers_own(name)) all.push_back(demangled(name));
       if (kernel.variable_sizes.contains(given) ? name == given : goes_by(name, given))
         meant.push_back(name);
     }
@@ -76,7 +79,8 @@ void GlobalMemory::add_variable(const Variable& variable, std::span<std::byte> s
   storage.bytes.resize(variable.size);
   std::ranges::copy(symbol, storage.bytes.begin());
   symbols_.emplace_back(&storage, symbol);
-  if (!variable.has_initialiser && symbol.size() < variable.size) {
+  if (!variable.has_initialiser && !is_compilers_own(variable.name) &&
+      symbol.size() < variable.size) {
     storage.is_set.assign(symbol.size(), 1);
     storage.is_set.resize(variable.size);
   }

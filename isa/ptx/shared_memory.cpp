@@ -13,6 +13,7 @@ namespace {
 /// The time of a copy that nothing has waited for.
 constexpr std::uint32_t kInFlight = UINT32_MAX;
 constexpr std::size_t kMaxRepeats = 64;
+constexpr std::size_t kMaxDeferred = 1 << 12;
 
 /// Who made an access, and when.
 class Touch {
@@ -76,6 +77,13 @@ struct SharedMemory::StrongCell {
 struct SharedMemory::Repeat {
   Touch first;  ///< Of the warp's lane 0.
   LaneSet lanes = 0;
+};
+
+struct SharedMemory::Read {
+  std::array<std::uint32_t, kWarpSize> addresses;
+  LaneSet lanes = 0;
+  int cells = 0;  ///< For each lane.
+  Touch first;
 };
 
 /// One lane's access of one cell, where that is not as a barrier left it.
@@ -188,6 +196,8 @@ class SharedMemory::Check {
 
   void expect_after(const Touches& reads, bool only_stale) const {
     for (const Touch read : {reads.latest, reads.other}) {
+      if (read.warp() == use_.warp && read.time() < memory_.causality_.meeting_time(use_.warp))
+        continue;
       if (!only_stale || read.is_stale()) expect_after(read, Rival::Kind::kRead);
     }
   }
@@ -214,7 +224,8 @@ void SharedMemory::reset() {
   std::ranges::fill(cells_, Cell{});
   volatile_cells_.clear();
   strong_cells_.clear();
-  marked_time_ = repeats_time_ = 0;
+  deferred_.clear();
+  marked_time_ = written_time_ = repeats_time_ = 0;
 }
 
 void SharedMemory::define(std::uint64_t address, std::uint64_t size) {
@@ -250,7 +261,42 @@ void SharedMemory::land(Copy copy, std::uint32_t thread, std::uint32_t time) {
   }
 }
 
+bool SharedMemory::defer(const Use& use) {
+  const std::uint32_t since = causality_.block_time();
+  if (!deferred_.empty() && deferred_.front().first.time() < since) deferred_.clear();
+  if (use.writes || use.strength != Strength::kWeak ||
+      std::max(written_time_, marked_time_) >= since || deferred_.size() == kMaxDeferred)
+    return false;
+  const int count = std::max(use.bytes >> grain_shift_, 1);
+  for (int index = 0; index < count; ++index) {
+    // A cell that is not written sets the top bit.
+    std::uint64_t unwritten = 0;
+    for_each_hot_lane(
+        use.lanes, [&, cells = cells_.data() + index, shift = grain_shift_](int lane) {
+          unwritten |= std::uint64_t{cells[use.addresses[lane] >> shift].write.time()} - 1;
+        });
+    if (unwritten >> 63 != 0) return false;
+  }
+  deferred_.push_back({use.addresses, use.lanes, count,
+                       Touch(causality_.now(), use.statement, use.warp * kWarpSize)});
+  return true;
+}
+
+void SharedMemory::note_deferred() {
+  for (const Read& read : deferred_) {
+    for_each_lane(read.lanes, [&](int lane) {
+      for (Cell& cell : std::span(cells_).subspan(read.addresses[lane] >> grain_shift_, read.cells))
+        cell.reads.note(read.first.in_lane(lane), causality_.block_time());
+    });
+  }
+  deferred_.clear();
+}
+
 void SharedMemory::touch(const Use& use, const Report& report) {
+  if (defer(use)) return;
+  note_deferred();
+  if (use.writes)
+    written_time_ = std::max(written_time_, use.is_in_flight ? kInFlight : causality_.now());
   const auto for_each_cell = [&](auto visit) {
     const int count = std::max(use.bytes >> grain_shift_, 1);
     const Touch first(use.is_in_flight ? kInFlight : causality_.now(), use.statement,

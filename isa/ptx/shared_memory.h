@@ -64,12 +64,17 @@ class SharedMemory {
   struct Cell;
   struct StrongCell;
   struct Repeat;
+  struct Read;
   class Check;
 
   /// Those of one cell that have stored the same value as its writer.
   using Repeats = std::map<const Cell*, std::vector<Repeat>>;
   Repeats& repeats();
   void add_repeat(const Cell& cell, const Repeat& repeat);
+
+  /// Most stretches between barriers only read, so reads reach their cells only if a write follows.
+  bool defer(const Use& use);
+  void note_deferred();
 
   Causality& causality_;
   std::vector<std::byte> bytes_;
@@ -79,7 +84,9 @@ class SharedMemory {
   std::vector<Cell> cells_;
   std::vector<Cell> volatile_cells_;
   std::vector<StrongCell> strong_cells_;
-  std::uint32_t marked_time_ = 0;  ///< Of the latest access that was not weak.
+  std::uint32_t marked_time_ = 0;   ///< Of the latest access that was not weak.
+  std::uint32_t written_time_ = 0;  ///< Of the latest write.
+  std::vector<Read> deferred_;
   Repeats repeats_;
   std::uint32_t repeats_time_ = 0;
 };

@@ -78,6 +78,11 @@ void mark_guess(Loop before, Row guess) {
 
 }  // namespace
 
+bool may_guess_for(const Kernel& kernel, const Statement& load, const Statement& swap) {
+  return load.opcode == "ld" && swap.compared &&
+         swap.number >= kernel.functions.front().statements.size();
+}
+
 void find_waits(std::vector<Statement>& statements) {
   if (std::ranges::none_of(statements, &Statement::polls)) return;
   std::vector<Statement*> ranked(statements.size());

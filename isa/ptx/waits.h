@@ -10,4 +10,8 @@ namespace ktsim::ptx {
 /// compare-and-swap. The statements have their ranks.
 void find_waits(std::vector<Statement>& statements);
 
+/// Without optimisation a compare-and-swap is in a function of its own, so its guess may be any
+/// load.
+bool may_guess_for(const Kernel& kernel, const Statement& load, const Statement& swap);
+
 }  // namespace ktsim::ptx

@@ -111,7 +111,7 @@ bool Warp::meet(const Path& first) {
 
 Warp::Offers Warp::offers() {
   const Offers all = path_.offers ? *path_.offers : offers_at(*statement_);
-  block_.causality().share({index_, all.lanes});
+  block_.causality().meet({index_, all.lanes}, live_);
   return all;
 }
 

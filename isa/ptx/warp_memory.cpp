@@ -6,6 +6,7 @@
 
 #include "isa/ptx/banks.h"
 #include "isa/ptx/block.h"
+#include "isa/ptx/waits.h"
 
 namespace ktsim::ptx {
 namespace {
@@ -208,6 +209,10 @@ void Warp::touch_shared(const Access& access, LaneSet lanes,
   const bool is_signal = writes && access.strength == Strength::kVolatile &&
                          block_.causality().take_fence({index_, lanes});
   const auto report = [&](int lane, std::optional<SharedMemory::Rival> rival) {
+    const Kernel& kernel = block_.grid().kernel;
+    if (rival && (may_guess_for(kernel, *statement_, kernel.statement(rival->statement)) ||
+                  may_guess_for(kernel, kernel.statement(rival->statement), *statement_)))
+      return;
     note(!rival              ? Kind::kUnwrittenRead
          : rival->is_in_step ? Kind::kWarpSynchronous
                              : Kind::kSharedRace,

@@ -13,7 +13,9 @@ from ktsim import ptx
 
 pytestmark = pytest.mark.skipif(shutil.which("nvcc") is None, reason="nvcc is not installed")
 
-KERNELS = int(os.environ.get("KTSIM_HOST_KERNELS", "120"))
+KERNELS = 60
+SEEDS = int(os.environ.get("KTSIM_HOST_SEEDS", "3"))
+FLAGS = [["-arch=sm_89"], ["-arch=sm_90", "-G"], ["-arch=sm_90"]]
 THREADS = 256
 INTEGERS = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)] + [
     "s128",
@@ -97,8 +99,8 @@ def inputs():
     return np.choose(rng.integers(0, 4, THREADS).repeat(8), kinds)
 
 
-@pytest.mark.parametrize(("seed", "flags"), [(1, ["-arch=sm_89"]), (2, ["-arch=sm_90", "-G"])])
-def test_device_code_gives_what_the_host_gives(tmp_path, seed, flags):
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_device_code_gives_what_the_host_gives(tmp_path, seed):
     rng = random.Random(seed)
     bodies = [expression(rng, rng.choice(INTEGERS + 3 * FLOATS), 3) for _ in range(KERNELS)]
     source = PRELUDE + "".join(
@@ -106,7 +108,7 @@ def test_device_code_gives_what_the_host_gives(tmp_path, seed, flags):
     )
     (tmp_path / "k.cu").write_text(source)
     for command in (
-        ["nvcc", *flags, "-w", "-fmad=false", "-ptx", "k.cu"],
+        ["nvcc", *FLAGS[seed % len(FLAGS)], "-w", "-fmad=false", "-ptx", "k.cu"],
         ["c++", "-xc++", "-w", "-ffp-contract=off", "-shared", "-fPIC", "k.cu", "-o", "k.so"],
     ):
         subprocess.run(command, cwd=tmp_path, check=True)

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include <random>
 #include <set>
 
 #include "tests/isa/ptx/bench.h"
@@ -123,6 +124,54 @@ TEST(PtxRaces, ABarrierOrdersOnlyThoseThatTakePart) {
   const char* halves = "and.b32 %r2, %t, 16; shl.b32 %r2, 0xFFFF, %r2; bar.warp.sync %r2;";
   EXPECT_EQ(exchange(halves, 8, 32), "ok");
   EXPECT_EQ(exchange(halves, 16, 32), kRace);
+}
+
+TEST(PtxRaces, AVoteEndsTheLoadsBeforeItAndPublishesNoStore) {
+  const std::string own = "st.shared.u32 [%r9], %t;";
+  const std::string other = "xor.b32 %r1, %r9, 4; ld.shared.u32 %r0, [%r1];";
+  const std::string vote = "vote.sync.any.pred %p2, %p0, -1;";
+  EXPECT_EQ(verdict(other + vote + own), "ok");
+  EXPECT_EQ(verdict(other + own), kRace);
+  EXPECT_EQ(verdict(own + vote + other), kRace);
+}
+
+TEST(PtxRaces, TheGuessOfACompareAndSwapInAnotherFunctionIsNone) {
+  EXPECT_THAT(
+      r0_after(kStart + R"(ld.shared.u32 %r1, [s]; again: mov.u32 %r2, %r1; call (%r1), bump, (%r2);
+      setp.ne.u32 %p2, %r1, %r2; @%p2 bra again; bar.sync 0; ld.shared.u32 %r0, [s];)",
+               40,
+               ".func (.reg .b32 r) bump(.reg .b32 a) { add.u32 r, a, 1; atom.shared.cas.b32 r, "
+               "[0], a, r; }"),
+      Each(40));
+}
+
+TEST(PtxRaces, ReadsThatAreNotedLateFindWhatThoseNotedAtOnceDo) {
+  std::mt19937 random(1);
+  int races = 0;
+  for (int round = 0; round < 40; ++round) {
+    // A store right after each barrier leaves no read to be noted late.
+    std::array<std::string, 2> bodies{kStart, kStart + "@%p0 st.shared.u32 [flag], 0;"};
+    for (int step = 0; step < 12; ++step) {
+      const std::string access = std::array{
+          "ld.shared.u32 %r0, [%r1];", "ld.shared.u64 %rd0, [%r1];", "ld.shared.u8 %r0, [%r1];",
+          "st.shared.u32 [%r1], %t;",  "bar.warp.sync -1;",          "bar.sync 0;"}[random() % 6];
+      const std::string line =
+          fmt::format("\nmad.lo.u32 %r1, %t, 8, {}; {}", random() % 16 * 8, access);
+      bodies[0] += line;
+      bodies[1] += line + (access == "bar.sync 0;" ? "@%p0 st.shared.u32 [flag], 0;" : "");
+    }
+    const auto findings = [](const std::string& body) {
+      std::vector<std::tuple<int, std::int64_t, std::string>> all;
+      for (const Finding& each : Bench(body, 96).run().findings)
+        all.emplace_back(each.line, each.count, each.message);
+      return all;
+    };
+    const auto late = findings(bodies[0]);
+    EXPECT_EQ(late, findings(bodies[1]));
+    races += static_cast<int>(std::ranges::count_if(
+        late, [](const auto& each) { return std::get<2>(each).ends_with("between"); }));
+  }
+  EXPECT_GT(races, 20);
 }
 
 TEST(PtxRaces, ACopyMayBeReadOnlyAfterItsOwnWait) {
