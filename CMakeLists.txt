@@ -24,7 +24,7 @@ set_target_properties(ktsim_simd_part PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(ktsim_numerics PUBLIC fmt::fmt PRIVATE hwy::hwy)
 
 ktsim_library(ptx)
-ktsim_part(ktsim_ptx ptx -O2 isa/ptx)
+ktsim_part(ktsim_ptx ptx -O3 isa/ptx)
 ktsim_part(ktsim_ptx ptx_instructions -O3 isa/ptx/instructions)
 target_link_libraries(ktsim_ptx PUBLIC ktsim::numerics PRIVATE Threads::Threads)
 

@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint32_t kInFlight = UINT32_MAX;
 constexpr std::size_t kMaxRepeats = 64;
 constexpr std::size_t kMaxDeferred = 1 << 12;
+constexpr std::size_t kKnownReads = 251;
 
 /// Who made an access, and when.
 class Touch {
@@ -215,7 +216,8 @@ SharedMemory::SharedMemory(std::uint64_t size, int grain, Causality& causality)
     : causality_(causality),
       bytes_(size),
       grain_shift_(std::countr_zero(static_cast<unsigned>(grain))),
-      cells_((size >> grain_shift_) + 1) {}
+      cells_((size >> grain_shift_) + 1),
+      known_written_(size == 0 ? 0 : kKnownReads) {}
 
 SharedMemory::~SharedMemory() = default;
 
@@ -225,6 +227,7 @@ void SharedMemory::reset() {
   volatile_cells_.clear();
   strong_cells_.clear();
   deferred_.clear();
+  for (Read& known : known_written_) known.lanes = 0;
   marked_time_ = written_time_ = repeats_time_ = 0;
 }
 
@@ -268,14 +271,16 @@ bool SharedMemory::defer(const Use& use) {
       std::max(written_time_, marked_time_) >= since || deferred_.size() == kMaxDeferred)
     return false;
   const int count = std::max(use.bytes >> grain_shift_, 1);
-  for (int index = 0; index < count; ++index) {
-    // A cell that is not written sets the top bit.
-    std::uint64_t unwritten = 0;
-    for_each_hot_lane(
-        use.lanes, [&, cells = cells_.data() + index, shift = grain_shift_](int lane) {
-          unwritten |= std::uint64_t{cells[use.addresses[lane] >> shift].write.time()} - 1;
-        });
-    if (unwritten >> 63 != 0) return false;
+  // What is written stays so, and a loop mostly reads the same places again.
+  Read& known = known_written_[(use.statement * kWarpSize + use.warp) % kKnownReads];
+  if (known.lanes != use.lanes || known.cells != count || known.addresses != use.addresses) {
+    bool is_written = true;
+    for_each_lane(use.lanes, [&](int lane) {
+      for (const Cell& cell : std::span(cells_).subspan(use.addresses[lane] >> grain_shift_, count))
+        is_written &= cell.is_written();
+    });
+    if (!is_written) return false;
+    known = {use.addresses, use.lanes, count, {}};
   }
   deferred_.push_back({use.addresses, use.lanes, count,
                        Touch(causality_.now(), use.statement, use.warp * kWarpSize)});

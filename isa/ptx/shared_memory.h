@@ -87,6 +87,7 @@ class SharedMemory {
   std::uint32_t marked_time_ = 0;   ///< Of the latest access that was not weak.
   std::uint32_t written_time_ = 0;  ///< Of the latest write.
   std::vector<Read> deferred_;
+  std::vector<Read> known_written_;
   Repeats repeats_;
   std::uint32_t repeats_time_ = 0;
 };

@@ -38,7 +38,7 @@ bool is_shifted(const std::array<std::uint32_t, kWarpSize>& now,
                 const std::array<std::uint32_t, kWarpSize>& before) {
   const std::uint32_t shift = now[0] - before[0];
   std::uint32_t differs = shift % kBankBytes;
-  for (int lane = 0; lane < kWarpSize; ++lane) differs |= (now[lane] - before[lane]) ^ shift;
+  for_each_hot_lane(kWholeWarp, [&](int lane) { differs |= (now[lane] - before[lane]) ^ shift; });
   return differs == 0;
 }
 
@@ -54,8 +54,9 @@ Access Warp::access_at(const AddressOperand& address, Access::Kind kind, int byt
   const Lanes& bases = (*this)[address.base];
   const bool is_short = address.space == Space::kShared || address.space == Space::kLocal;
   const std::uint64_t mask = is_short ? UINT32_MAX : address.mask;
-  for (int lane = 0; lane < kWarpSize; ++lane)
-    access.addresses[lane] = (bases[lane] + address.offset) & mask;
+  for_each_hot_lane(kWholeWarp, [&, offset = address.offset](int lane) {
+    access.addresses[lane] = (bases[lane] + offset) & mask;
+  });
   return access;
 }
 
@@ -63,7 +64,7 @@ Pointers Warp::reach(const Access& access) {
   block_.note_access(*statement_);
   const bool writes = access.kind != Access::Kind::kLoad;
   std::uint64_t all_bits = 0;
-  for (const std::uint64_t address : access.addresses) all_bits |= address;
+  for_each_hot_lane(kWholeWarp, [&](int lane) { all_bits |= access.addresses[lane]; });
   for_each_lane((all_bits & (access.bytes - 1)) != 0 ? access.lanes : 0, [&](int lane) {
     if (access.addresses[lane] % access.bytes == 0) return;
     fail(Kind::kBadAccess, lane,
