@@ -56,8 +56,8 @@ void VectorTiming::persist_timing(Archive& archive) {
 void VectorLanes::persist(Archive& archive) {
   archive(stages_);
   archive.each(beats_, [&](Beat& beat) {
-    const Chunk value = archive.pass(values_.empty() ? Chunk{} : value_of(beat));
-    archive(beat.origin, beat.issued);
+    Chunk value = values_.empty() ? Chunk{} : value_of(beat);
+    archive(value, beat.origin, beat.issued);
     if (!values_.empty()) value_of(beat) = value;
     for (std::uint8_t* field :
          {&beat.depth, &beat.stages_done, &beat.chunk, &beat.phase, &beat.target})
