@@ -76,7 +76,7 @@ def core_launch(launch: Launch) -> _core.PtxLaunch:
         (
             unsigned("an index", index, 31),
             unsigned("a base", each.base),
-            contiguous(np.asarray(each.data)),
+            _elements(each.data),
         )
         for index, each in launch.allocations.items()
     ]
@@ -92,8 +92,15 @@ def core_launch(launch: Launch) -> _core.PtxLaunch:
         memory,
         textures,
         surfaces,
-        {name: contiguous(np.asarray(data)) for name, data in launch.symbols.items()},
+        {name: _elements(data) for name, data in launch.symbols.items()},
     )
+
+
+def _elements(data: NDArray[Any]) -> bytes | memoryview:
+    """Types that numpy gives no buffer of, such as bfloat16, go as their bytes."""
+    array = np.asarray(data)
+    is_opaque = array.dtype.kind in "VMm" and array.dtype.names is None
+    return array.tobytes() if is_opaque else contiguous(array)
 
 
 def _image_fields(image: Image) -> tuple[int, int, int, int, int, bool, bool]:

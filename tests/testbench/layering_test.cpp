@@ -95,7 +95,8 @@ TEST(Layering, SemanticsAndTimingNeedNoKernel) {
 TEST(Layering, TheIsaDoesNoInputOrOutput) {
   EXPECT_THAT(includes("isa", {"iostream", "istream", "ostream", "fstream", "cstdio", "stdio.h",
                                "filesystem", "unistd.h", "fcntl.h", "fmt/os", "nlohmann/"}),
-              IsEmpty());
+              // It formats a kernel's `printf` into a string.
+              testing::ElementsAre(testing::Pair("isa/ptx/instructions/runtime.cpp", "cstdio")));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // What CUDA's runtime gives a kernel: `printf`, `assert`, the heap, and a stack that can grow.
 #include <fmt/format.h>
-#include <fmt/printf.h>
+
+#include <cstdio>
 
 #include "isa/ptx/block.h"
 #include "isa/ptx/frames.h"
@@ -72,10 +73,11 @@ class Printer {
     const std::string_view size = take("hlzjt", 2);
     const std::string_view letter = take("%cdiouxXpeEfFgGaAs", 1);
     const auto formatted = [&](std::string_view conversion, auto value) {
-      return fmt::sprintf(
-          fmt::format("%{}*{}{}", flags, precision < 0 ? "" : fmt::format(".{}", precision),
-                      conversion),
-          width, value);
+      // fmt's own printf differs from C's in its flags.
+      const std::string form = fmt::format("%{}*.*{}", flags, conversion);
+      std::string text(std::snprintf(nullptr, 0, form.c_str(), width, precision, value), '\0');
+      std::snprintf(text.data(), text.size() + 1, form.c_str(), width, precision, value);
+      return text;
     };
     const auto padded = [&](const std::string& text) {
       const bool is_left = width < 0 || flags.find('-') != std::string::npos;

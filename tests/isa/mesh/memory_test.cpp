@@ -35,7 +35,7 @@ TEST(SparseMemory, OnlyAPageOfNothingButZerosIsLeftOutAndOnlyIfItIsNew) {
 TEST(SparseMemory, SharedBytesReadAsIfWrittenAndAWriteLeavesTheirOwnerAlone) {
   const auto data = std::make_shared<std::vector<std::byte>>(3 * SparseMemory::kPageBytes);
   for (std::size_t at = 0; at < data->size(); ++at) (*data)[at] = static_cast<std::byte>(at % 251);
-  const std::vector<std::byte> before = *data;
+  const std::vector<std::byte> before(data->begin(), data->end());
   SparseMemory shared;
   SparseMemory copied;
   for (SparseMemory* memory : {&shared, &copied})

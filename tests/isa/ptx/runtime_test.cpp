@@ -26,7 +26,7 @@ TEST(PtxRuntime, PrintfFormatsAsCDoesAndInTheOrderOfBlocks) {
       cvta.local.u64 %rd0, a; call (%r0), vprintf, (form, %rd0);)" +
       kStoreR0;
   const std::string module =
-      text("form", "%u %+04d %.2f %c|%-4.2s|%llx %#*hhx 100%%\n") + text("word", "abc");
+      text("form", "%+u %+04d %.2f %c|%-4.2s|%llx %#*hhx 100%%\n") + text("word", "abc");
   std::string wanted;
   for (int thread = 0; thread < 16; ++thread)
     wanted += fmt::format("{} -005 2.50 A|ab  |ffffffffffffffff 0xff 100%\n", thread);
