@@ -25,23 +25,28 @@ bool is_compilers_own(const std::string& name) {
   return name.find('$') != std::string::npos || name.find("4cuda3std") != std::string::npos;
 }
 
+/// For a message.
+std::string variable_names(const Kernel& kernel) {
+  std::vector<std::string> all;
+  for (const auto& [name, size] : kernel.variable_sizes) {
+    if (!is_compilers_own(name)) all.push_back(demangled(name));
+  }
+  return all.empty() ? "it has none" : fmt::to_string(fmt::join(all, ", "));
+}
+
 /// The launch's symbols, by the names that the PTX has for them.
 std::map<std::string, std::span<std::byte>> symbols_of(const Kernel& kernel, Launch& launch) {
   std::map<std::string, std::span<std::byte>> symbols;
   for (auto& [given, bytes] : launch.symbols) {
-    std::vector<std::string> all;
     std::vector<std::string> meant;
     for (const auto& [name, size] : kernel.variable_sizes) {
-      if (!is_compilers_own(name)) all.push_back(demangled(name));
       if (kernel.variable_sizes.contains(given) ? name == given : goes_by(name, given))
         meant.push_back(name);
     }
     const auto refusal = [&, &given = given](const std::string& cause) {
       return InputError(fmt::format("{}: the symbol {} {}", kernel.file, given, cause));
     };
-    if (meant.empty())
-      throw refusal("is none of its variables: " +
-                    (all.empty() ? "it has none" : fmt::to_string(fmt::join(all, ", "))));
+    if (meant.empty()) throw refusal("is none of its variables: " + variable_names(kernel));
     if (meant.size() > 1) throw refusal(fmt::format("may be {}", fmt::join(meant, " or ")));
     if (const std::uint64_t size = kernel.variable_sizes.at(meant.front()); bytes.size() > size)
       throw refusal(fmt::format("has {} bytes, and is given {}", size, bytes.size()));

@@ -76,8 +76,11 @@ struct SharedMemory::StrongCell {
 };
 
 struct SharedMemory::Repeat {
+  explicit Repeat(Touch write)
+      : first(write.in_lane(-write.lane())), lanes(LaneSet{1} << write.lane()) {}
+
   Touch first;  ///< Of the warp's lane 0.
-  LaneSet lanes = 0;
+  LaneSet lanes;
 };
 
 struct SharedMemory::Read {
@@ -137,7 +140,7 @@ class SharedMemory::Check {
     if (cell.write.time() >= since_ && repeats(cell.write)) {
       expect_after(cell.reads, true);
       if (is_own_layer && !use_.is_in_flight && cell.write != now_)
-        memory_.add_repeat(cell, {now_.in_lane(-now_.lane()), LaneSet{1} << now_.lane()});
+        memory_.add_repeat(cell, Repeat(now_));
       return;
     }
     bool is_sound = expect_after(cell.write, Rival::Kind::kWrite);
@@ -259,7 +262,7 @@ void SharedMemory::land(Copy copy, std::uint32_t thread, std::uint32_t time) {
     if (cell.write == flying) {
       cell.write = landed;
     } else if (cell.write.time() >= causality_.block_time()) {
-      add_repeat(cell, {landed.in_lane(-landed.lane()), LaneSet{1} << landed.lane()});
+      add_repeat(cell, Repeat(landed));
     }
   }
 }

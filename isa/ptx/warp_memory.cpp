@@ -210,10 +210,12 @@ void Warp::touch_shared(const Access& access, LaneSet lanes,
   const bool is_signal = writes && access.strength == Strength::kVolatile &&
                          block_.causality().take_fence({index_, lanes});
   const auto report = [&](int lane, std::optional<SharedMemory::Rival> rival) {
-    const Kernel& kernel = block_.grid().kernel;
-    if (rival && (may_guess_for(kernel, *statement_, kernel.statement(rival->statement)) ||
-                  may_guess_for(kernel, kernel.statement(rival->statement), *statement_)))
-      return;
+    if (rival) {
+      const Kernel& kernel = block_.grid().kernel;
+      const Statement& other = kernel.statement(rival->statement);
+      if (may_guess_for(kernel, *statement_, other) || may_guess_for(kernel, other, *statement_))
+        return;
+    }
     note(!rival              ? Kind::kUnwrittenRead
          : rival->is_in_step ? Kind::kWarpSynchronous
                              : Kind::kSharedRace,

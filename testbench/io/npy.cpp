@@ -98,6 +98,16 @@ struct Layout {
   std::string_view type;  ///< As in `<f2`.
   bool is_transposed = false;
   std::string_view data;
+
+  [[nodiscard]] std::size_t element_bytes() const {
+    return static_cast<std::size_t>(type[2] - '0');
+  }
+  [[nodiscard]] std::size_t count() const { return data.size() / element_bytes(); }
+  /// Of element `index` in row-major order.
+  [[nodiscard]] std::uint64_t bits_at(std::size_t index) const {
+    const std::size_t place = is_transposed ? transposed(index, shape) : index;
+    return integer_at(data.substr(place * element_bytes(), element_bytes()), type[0] == '>');
+  }
 };
 
 Layout layout_of_npy(std::span<const std::byte> file) {
@@ -152,14 +162,10 @@ std::span<const std::byte> without_npy_header(std::span<const std::byte> file) {
 }
 
 NpyArray parse_npy(std::span<const std::byte> file) {
-  const auto [shape, type, is_transposed, rest] = layout_of_npy(file);
-  const auto bytes = static_cast<std::size_t>(type[2] - '0');
-  NpyArray array{shape, std::vector<double>(rest.size() / bytes)};
-  for (std::size_t index = 0; index < array.values.size(); ++index) {
-    const std::size_t place = is_transposed ? transposed(index, array.shape) : index;
-    array.values[index] =
-        value_of(type[1], bytes, integer_at(rest.substr(place * bytes, bytes), type[0] == '>'));
-  }
+  const Layout layout = layout_of_npy(file);
+  NpyArray array{layout.shape, std::vector<double>(layout.count())};
+  for (std::size_t index = 0; index < array.values.size(); ++index)
+    array.values[index] = value_of(layout.type[1], layout.element_bytes(), layout.bits_at(index));
   return array;
 }
 
@@ -170,13 +176,12 @@ NpyArray load_npy(const std::filesystem::path& path) {
 
 RawArray load_raw_npy(const std::filesystem::path& path) {
   const FileView file = view_file(path, kMaxNpyBytes);
-  const auto [shape, type, is_transposed, data] =
-      within(path.string(), [&] { return layout_of_npy(file.bytes); });
-  const auto bytes = static_cast<std::size_t>(type[2] - '0');
-  RawArray array{shape, std::string(type.substr(1)), std::vector<std::byte>(data.size())};
-  for (std::size_t index = 0; index < data.size() / bytes; ++index) {
-    const std::size_t place = is_transposed ? transposed(index, shape) : index;
-    const std::uint64_t bits = integer_at(data.substr(place * bytes, bytes), type[0] == '>');
+  const Layout layout = within(path.string(), [&] { return layout_of_npy(file.bytes); });
+  const std::size_t bytes = layout.element_bytes();
+  RawArray array{layout.shape, std::string(layout.type.substr(1)),
+                 std::vector<std::byte>(layout.data.size())};
+  for (std::size_t index = 0, count = layout.count(); index < count; ++index) {
+    const std::uint64_t bits = layout.bits_at(index);
     std::memcpy(&array.bytes[index * bytes], &bits, bytes);
   }
   return array;
